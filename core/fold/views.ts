@@ -1,0 +1,285 @@
+// What the fold produces. Every view is plain JSON, so it can be stored, printed and sent as it is.
+import type { Check, CheckResult, Finding, Records, Ref, Usage } from "../records/types.ts";
+
+/** What every view of one record carries. */
+export interface Entry extends Ref {
+  /** A short name for the URI that people can type. */
+  id: string;
+  author: string;
+  createdAt: string;
+}
+
+/** Why a record was left out. */
+export interface Problem {
+  uri: string;
+  reason: string;
+}
+
+export type MemberKind = Records["addMember"]["kind"];
+export type Role = Records["addMember"]["role"];
+
+export interface GrantView extends Entry {
+  kind: MemberKind;
+  role: Role;
+}
+
+export interface MemberView {
+  did: string;
+  kind: MemberKind;
+  role: Role;
+  founder: boolean;
+  /** For admins: how many grants away from the founder. */
+  layer?: number;
+  grants: GrantView[];
+}
+
+export interface TypeView extends Entry {
+  name: string;
+  description: string;
+  scope: Records["artifactType"]["scope"];
+  lifecycle: Records["artifactType"]["lifecycle"];
+  instructions: string;
+}
+
+export interface ProjectView extends Entry {
+  name: string;
+  gitUrl: string;
+  defaultBranch?: string;
+  setup?: string;
+  checks: Check[];
+  autoReview: string[];
+  /** When each type in `autoReview` was switched on. Older artifacts are not reviewed. */
+  autoReviewSince: Record<string, string>;
+  updatedAt: string;
+}
+
+export type GoalState = "live" | "ended";
+
+export interface SavedView extends Entry {
+  name: string;
+  labels: string[];
+  state: GoalState | "all";
+  project?: string;
+}
+
+/** One profile of an agent member, with the types that it takes in this space. */
+export interface AgentView extends Entry {
+  profile: string;
+  harness: string;
+  artifactTypes: string[];
+}
+
+/** A removal that counts, and so holds older work. */
+export interface RemovalView {
+  uri: string;
+  createdAt: string;
+  unsettled: string[];
+}
+
+export interface SpaceView {
+  uri: string;
+  id: string;
+  founder: string;
+  /** Absent until the space record has been read. */
+  cid?: string;
+  name: string;
+  description: string;
+  private: boolean;
+  createdAt?: string;
+  members: MemberView[];
+  /** Whose repos a reader needs: the members, and those who left by revoking their own grant. */
+  readable: string[];
+  removals: RemovalView[];
+  types: TypeView[];
+  projects: ProjectView[];
+  views: SavedView[];
+  agents: AgentView[];
+  guestComments: boolean;
+}
+
+/** Where a request, artifact or message lives. `target` is the goal, or else the project. */
+export interface Placed {
+  target: string;
+  goal?: string;
+  project: string;
+}
+
+export type RequestState =
+  | "open"
+  | "waiting"
+  | "parked"
+  | "held"
+  | "declined"
+  | "retracted"
+  | "done";
+
+export interface ClaimView extends Ref {
+  author: string;
+  generation: number;
+  createdAt: string;
+  expiresAt: string;
+  renewedAt?: string;
+  released: boolean;
+}
+
+export interface RequestView extends Entry, Placed {
+  type: string;
+  /** The goal's title, or the project's name. */
+  targetTitle: string;
+  body: string;
+  assignee?: string;
+  subject?: Ref;
+  after?: string;
+  state: RequestState;
+  /** Its goal has ended, so nothing is dispatched whatever the state. */
+  ended: boolean;
+  /** `basedOn`, and the approved version that met `after`. */
+  inputs: Ref[];
+  /** The version that the next one follows: the head of the unit being revised. */
+  revises?: Ref;
+  /** The unit's first request, or `<project>#<type>` for a living document. One turn at a time. */
+  unit: string;
+  /** The terminal record that counts. */
+  result?: Ref;
+  /** Further terminal records that answered it. */
+  duplicates: Ref[];
+  /** The unanswered question that parks it, or the message that declined it. */
+  question?: Ref;
+  /** How many of its questions have been answered. Each answer starts a fresh round of attempts. */
+  round: number;
+  /** An agent's review request that lost to this earlier one for the same version. */
+  supersededBy?: string;
+  /** Every claim on this version of the request. Which are live depends on the time. */
+  claims: ClaimView[];
+}
+
+export interface Provenance {
+  model?: string;
+  usage?: Usage;
+}
+
+export interface ReviewView extends Entry, Provenance {
+  subject: Ref;
+  verdict: Records["review"]["verdict"];
+  body: string;
+  findings: Finding[];
+  request?: Ref;
+  /** An agent's verdict is advice. */
+  human: boolean;
+  /** Another terminal record counts for its request. */
+  duplicate: boolean;
+}
+
+export interface CheckRunView extends Entry {
+  commit: string;
+  passed: boolean;
+  results: CheckResult[];
+}
+
+export interface PullView extends Entry {
+  state: Records["pullState"]["state"];
+  ci?: Records["pullState"]["ci"];
+  ciDetail?: string;
+}
+
+export type Approval = "approved" | "changes_requested" | "unreviewed";
+
+/** An artifact without its long texts, as lists show it. */
+export interface ArtifactSummary extends Entry, Placed, Provenance {
+  type: string;
+  title: string;
+  request: Ref;
+  requester: string;
+  prev?: Ref;
+  unit: string;
+  /** From 1 within its unit. A duplicate has the number of the version that counts. */
+  version: number;
+  head: boolean;
+  duplicate: boolean;
+  branch?: string;
+  commit?: string;
+  pr?: string;
+  /** The forge's own record of the pull request, where the forge is on atproto. */
+  pullRecord?: string;
+  approval: Approval;
+  /** The latest observation of the pull request or branch. */
+  pull?: PullView;
+  /** Absent until the checks have run. */
+  checksPassed?: boolean;
+  /** A review of this version exists or has been requested, even if since retracted. */
+  reviewAsked: boolean;
+  ended: boolean;
+}
+
+export interface ArtifactView extends ArtifactSummary {
+  body: string;
+  reviews: ReviewView[];
+  checks?: CheckRunView;
+}
+
+export interface UnitView {
+  key: string;
+  type: string;
+  /** Oldest first; the last is the head. */
+  versions: ArtifactView[];
+  duplicates: ArtifactView[];
+}
+
+export type MessageFlag = "reply" | "question" | "unanswered" | "declined";
+
+export interface MessageView extends Entry, Provenance {
+  body: string;
+  artifact?: Ref;
+  parent?: Ref;
+  root?: Ref;
+  re?: Ref;
+  answers?: Ref;
+  mentions: string[];
+  depth: number;
+  flags: MessageFlag[];
+}
+
+/** A blessing: `author` vouches for what `guest` wrote. */
+export interface BlessingView extends Entry {
+  guest: string;
+  comment: Ref;
+  body: string;
+}
+
+export interface GoalSummary extends Entry {
+  project: string;
+  title: string;
+  labels: string[];
+  state: GoalState;
+  disposition?: Records["closeGoal"]["disposition"];
+  /** For a board: the most pressing thing about it. */
+  stage: "new" | "working" | "blocked" | "review" | "settled" | "ended";
+  updatedAt: string;
+  counts: { units: number; unsettled: number; messages: number };
+}
+
+export interface GoalView extends GoalSummary {
+  body: string;
+  origin?: Ref;
+}
+
+/** Everything filed under one goal, or directly under one project. Lists are oldest first. */
+export interface TargetView {
+  uri: string;
+  project: string;
+  goal?: GoalView;
+  requests: RequestView[];
+  units: UnitView[];
+  messages: MessageView[];
+  blessings: BlessingView[];
+}
+
+export interface InboxItem extends Placed {
+  /** Whom it waits on. */
+  did: string;
+  kind: "question" | "review" | "failure" | "assigned" | "held" | "mention";
+  /** The message, artifact or request to act on. */
+  subject: Entry;
+  targetTitle: string;
+  summary: string;
+}

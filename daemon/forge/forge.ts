@@ -1,0 +1,85 @@
+import type { ArtifactSummary, ProjectView, PullView } from "../../core/fold/views.ts";
+import type { Actor } from "../../core/bus.ts";
+import type { Attachment, TurnSite } from "../turn/attachment.ts";
+
+export interface Checkout {
+  /** A fresh directory that the caller now owns, or must remove. */
+  dir: string;
+  commit: string;
+  /** The project's default branch, as discovered. */
+  base: string;
+}
+
+/** What a turn may do at the forge. */
+export type ForgeRole =
+  | { kind: "none" }
+  | { kind: "review" }
+  | {
+    kind: "implementation";
+    /** The only branch it may push. */
+    branch: string;
+    /** Where its artifact will be written, for the pull request's body. */
+    artifactUri: string;
+    /** The version that it revises. */
+    previous?: ArtifactSummary;
+  };
+
+export interface ForgeTurnOptions {
+  role: ForgeRole;
+  actor: Actor;
+  checkout: Checkout;
+  /** Whether the turn still holds its request. Pushes are refused once it does not. */
+  holds(): boolean;
+}
+
+/** What the agent says it delivered. */
+export interface Delivery {
+  title: string;
+  body: string;
+  branch?: string;
+  commit?: string;
+  pr?: string;
+}
+
+/** What the forge confirms. */
+export interface Delivered {
+  branch: string;
+  commit: string;
+  pr?: string;
+  pull?: string;
+}
+
+export interface ForgeTurn extends Attachment {
+  /** Markdown steps for the prompt, ending with the exact `radial artifact submit` command. */
+  instructions: string;
+  /** Verifies an implementation, and opens its pull where that is the daemon's job. */
+  deliver(delivery: Delivery, signal: AbortSignal): Promise<Delivered>;
+}
+
+export type Observation = Pick<PullView, "state" | "ci" | "ciDetail">;
+
+/** One project's repository, as this operator may use it for one space. */
+export interface Repository {
+  /** Whether implementations can be pushed. If not, this is why, with the remedy. */
+  readonly pushRefusal: string | undefined;
+  /** A hint to fetch and prepare a checkout ahead of need. */
+  warm(): void;
+  /**
+   * At `commit` if given. Else on `branch`, which starts from the default branch if the remote
+   * lacks it. Else on the default branch. Never older than the remote was at the call.
+   */
+  checkout(at: { branch?: string; commit?: string }, signal: AbortSignal): Promise<Checkout>;
+  begin(site: TurnSite, options: ForgeTurnOptions): Promise<ForgeTurn>;
+  /** Safe to call often: it answers nothing until the forge is due to be asked again. */
+  observe(artifact: ArtifactSummary, signal: AbortSignal): Promise<Observation | undefined>;
+}
+
+export interface Repositories {
+  /** Rejects, saying how to allow it, if this operator cannot use the repository for the space. */
+  open(
+    space: { uri: string; private: boolean },
+    project: ProjectView,
+    signal: AbortSignal,
+  ): Promise<Repository>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,69 @@
+import type { RequestListener } from "node:http";
+import type { Readable } from "node:stream";
+
+export interface SandboxSpec {
+  image: string;
+  /** A check's sandbox never reaches the daemon's handlers and holds no secret. */
+  purpose: "turn" | "check";
+}
+
+/** Where processes inside a sandbox reach whatever `Sandbox.serve` was given. */
+export interface SandboxEndpoint {
+  /** Plain HTTP on the sandbox's own loopback, with no trailing slash. */
+  url: string;
+  /** The same, as a Unix socket. */
+  socket: string;
+}
+
+/** A file to create inside a sandbox, under its home or `/run/radial-forge`. */
+export interface SandboxFile {
+  path: string;
+  content: string;
+  mode?: number;
+}
+
+export interface Command {
+  argv: string[];
+  cwd: string;
+  /** Added to the image's environment for this process only. */
+  env: Record<string, string>;
+  stdin?: string;
+}
+
+export interface SandboxProcess {
+  /** Resolves once the program is running, and rejects if it cannot start. */
+  started: Promise<void>;
+  stdout: Readable;
+  stderr: Readable;
+  /** Both streams end soon after the program exits, even if a child of it holds them open. */
+  exited: Promise<number>;
+}
+
+/** One container or pod, used for one turn or one check run. */
+export interface Sandbox {
+  readonly id: string;
+  /** The writable home directory inside. */
+  readonly home: string;
+  readonly endpoint: SandboxEndpoint;
+  /** Takes over the host directory and returns its path inside. */
+  attachCheckout(dir: string, options: { writable: boolean }, signal: AbortSignal): Promise<string>;
+  writeFiles(files: SandboxFile[], signal: AbortSignal): Promise<void>;
+  /** Sets what answers HTTP requests made to `endpoint`. Until then they are refused. */
+  serve(listener: RequestListener): void;
+  exec(command: Command): SandboxProcess;
+  /** Kills everything inside and removes what it left. Safe to call twice. */
+  destroy(): Promise<void>;
+}
+
+export interface Runner {
+  /** Who must own a checkout's files, if not the daemon's own user. */
+  readonly owner: { uid: number; gid: number } | undefined;
+  /** Checks the engine and the image, throwing the remedy, and says what it found. */
+  inspect(image: string, signal: AbortSignal): Promise<string[]>;
+  /** Removes whatever an earlier run on this data directory left behind. */
+  sweep(signal: AbortSignal): Promise<void>;
+  /** A hint that a sandbox like this will be wanted. */
+  warm(spec: SandboxSpec): void;
+  acquire(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,60 @@
+import type { Actor } from "../../core/bus.ts";
+import type { ArtifactInput } from "../../core/actions/artifact.ts";
+import type { MessageInput } from "../../core/actions/message.ts";
+import type { ReviewInput } from "../../core/actions/review.ts";
+import type { RequestView } from "../../core/fold/views.ts";
+import type { Usage } from "../../core/records/types.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
+import type { Repository } from "../forge/forge.ts";
+import type { Harness, HarnessEvent, HarnessFailure, TurnBudget } from "../harness/harness.ts";
+import type { Runner } from "../runner/runner.ts";
+
+/** What a turn hands back, anchored and stamped, as the input of the action that writes it. */
+export type Submission =
+  | { kind: "artifact"; input: ArtifactInput }
+  | { kind: "review"; input: ReviewInput }
+  | { kind: "answer" | "question" | "decline"; input: MessageInput };
+
+/** A line of a turn's log, with secrets already removed. */
+export type TurnEvent =
+  | HarnessEvent
+  | { kind: "stderr"; text: string }
+  /** A start-up step finished, this long after the turn began. The last is `harness`. */
+  | { kind: "timing"; step: string; ms: number };
+
+export interface TurnLimits {
+  timeoutMs: number;
+  silenceMs: number;
+  budget: TurnBudget;
+}
+
+export interface TurnJob {
+  index: SpaceIndex;
+  request: RequestView;
+  actor: Actor;
+  harness: Harness;
+  repository: Repository;
+  runner: Runner;
+  image: string;
+  limits: TurnLimits;
+  /** The sandbox is prepared meanwhile, but no harness starts unless this resolves to true. */
+  confirmed: Promise<boolean>;
+  /** Whether the turn still holds its request. */
+  holds(): boolean;
+  log(event: TurnEvent): void;
+  /** Resolves once the submission is durable, written or not. Rejects if it can never count. */
+  submit(submission: Submission): Promise<void>;
+}
+
+export type TurnEnding =
+  | { kind: "submitted"; submission: Submission["kind"] }
+  /** The job's signal aborted, or the claim was lost. */
+  | { kind: "stopped" }
+  | { kind: "failed"; cause: string; failure?: HarnessFailure };
+
+export type TurnOutcome = TurnEnding & {
+  model?: string;
+  usage?: Usage;
+  /** Resolves once the sandbox is gone. The turn's slot is free before that. */
+  cleaned: Promise<void>;
+};
