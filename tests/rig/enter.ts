@@ -1,0 +1,132 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+import { CACHE } from "./cache.ts";
+import { exitCode, note } from "./child.ts";
+import { inNetworkOf } from "./namespace.ts";
+import { readRig, type Rig, rigEnv } from "./state.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** A link to the directory of the rig that `deno task rig` keeps running. */
+export const SHARED_RIG: string = join(CACHE, "running");
+
+export interface EnterOptions {
+  env?: Record<string, string>;
+  /** Takes the command's stdout. It then runs unattended, and whatever it leaves is killed. */
+  onStdout?: (text: string) => void;
+}
+
+/** The rig that RADIAL_RIG names, else the one `deno task rig` keeps. `RADIAL_RIG=new` finds none. */
+export function findRig(): Rig | undefined {
+  const named = process.env.RADIAL_RIG;
+  if (named === "new") return undefined;
+  try {
+    const rig = readRig(named || SHARED_RIG);
+    process.kill(rig.pid, 0);
+    if (!rig.namespacePid || existsSync(`/proc/${rig.namespacePid}`)) return rig;
+  } catch (cause) {
+    if (named) throw new Error(`no rig runs at RADIAL_RIG=${named}; unset it`, { cause });
+  }
+}
+
+/** Joins the running rig or starts one, which disposing of `stack` then stops. */
+export async function openRig(stack: AsyncDisposableStack): Promise<Rig> {
+  let rig = findRig();
+  if (!rig) {
+    delete process.env.RADIAL_RIG;
+    rig = await (await import("./start.ts")).startRig(stack);
+  }
+  return rig;
+}
+
+/** Runs `command` in the rig's network, with its variables and a TMPDIR that is removed after. */
+export async function runInRig(
+  rig: Rig,
+  command: string[],
+  { env, onStdout }: EnterOptions = {},
+): Promise<number> {
+  const temp = await mkdtemp("/tmp/radial-");
+  const [file, ...args] = inNetworkOf(rig.namespacePid, command);
+  const child = spawn(file, args, {
+    stdio: onStdout ? ["ignore", "pipe", "inherit"] : "inherit",
+    detached: Boolean(onStdout),
+    env: {
+      ...process.env,
+      ...rigEnv(rig),
+      ...env,
+      RADIAL_RIG: rig.directory,
+      TMPDIR: temp,
+      PATH: process.env.PATH + delimiter + dirname(Deno.execPath()),
+    },
+  });
+  if (onStdout) child.stdout!.setEncoding("utf8").on("data", onStdout);
+  const drained = onStdout && once(child.stdout!, "close");
+  // A terminal sends Ctrl-C to an attended command itself.
+  const forward = (signal: NodeJS.Signals) => (): void => {
+    if (onStdout || signal !== "SIGINT" || !process.stdin.isTTY) child.kill(signal);
+  };
+  const forwarders = SIGNALS.map((signal) => [signal, forward(signal)] as const);
+  for (const [signal, listener] of forwarders) process.on(signal, listener);
+  commandRunning = true;
+  try {
+    const [code, signal] = await once(child, "exit");
+    if (onStdout) killGroup(child.pid!);
+    await drained;
+    return exitCode(code, signal);
+  } finally {
+    for (const [signal, listener] of forwarders) process.off(signal, listener);
+    if (process.env.RADIAL_TEST_KEEP) note(`kept ${temp}`);
+    else await rm(temp, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function killGroup(leader: number): void {
+  try {
+    process.kill(-leader, "SIGKILL");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ESRCH") throw error;
+  }
+}
+
+let commandRunning = false;
+
+/**
+ * Runs a script's `main`, tears down what it put on the stack, and exits with its code. A signal
+ * during set-up tears down at once; one that comes later is the running command's to handle.
+ */
+export async function supervise(
+  main: (stack: AsyncDisposableStack) => Promise<number>,
+  last: () => void = () => {},
+): Promise<never> {
+  const stack = new AsyncDisposableStack();
+  const interrupted = new Promise<number>((resolve) => {
+    for (const signal of SIGNALS) {
+      process.on(signal, () => commandRunning || resolve(exitCode(null, signal)));
+    }
+  });
+  const code = await Promise.race([main(stack), interrupted]).catch((error: Error) => {
+    note(error.message);
+    return 1;
+  });
+  await stack.disposeAsync();
+  last();
+  return Deno.exit(code);
+}
+
+/**
+ * For the top of a script that needs the rig: `await insideRig(import.meta.url)`. Inside a rig it
+ * returns. Outside, it runs `prepare`, runs the script again inside one, and exits with its code.
+ */
+export async function insideRig(script: string, prepare?: () => Promise<unknown>): Promise<void> {
+  if (process.env.RADIAL_RIG_SCRIPT === script) return;
+  await supervise(async (stack) => {
+    await prepare?.();
+    const command = [Deno.execPath(), "run", "-A", fileURLToPath(script), ...Deno.args];
+    return runInRig(await openRig(stack), command, { env: { RADIAL_RIG_SCRIPT: script } });
+  });
+}

@@ -1,0 +1,128 @@
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import process from "node:process";
+import type { Account } from "./accounts.ts";
+import { ROOT } from "./cache.ts";
+import { Child, output, type Result, run } from "./child.ts";
+import type { TestHost } from "./host.ts";
+import { rigEnv } from "./state.ts";
+import { tempDir } from "./temp.ts";
+
+const ENTRIES = { radial: "cli/main.ts", radiald: "daemon/main.ts" };
+const COMMANDS_WITH_SIDECAR = ["run", "up", "doctor"];
+
+export type ProgramName = keyof typeof ENTRIES;
+
+export interface RunOptions {
+  /** Added to the clean environment; `undefined` removes a variable. */
+  env?: Record<string, string | undefined>;
+  /** Default: the machine's home. */
+  cwd?: string;
+  /** Written to stdin. */
+  input?: string | Uint8Array;
+}
+
+export interface MachineOptions extends Pick<RunOptions, "env"> {
+  dataDir?: string;
+  /** Run the programs in this host's network. */
+  host?: TestHost;
+}
+
+/** The words that start a program: its source, or its binary when RADIAL_TEST_DIST is set. */
+export function programCommand(name: ProgramName): string[] {
+  const dist = distDirectory();
+  if (dist) return [join(dist, name)];
+  const flags = ["--quiet", "-A", "--no-check", "--config", join(ROOT, "deno.json")];
+  return [Deno.execPath(), "run", ...flags, join(ROOT, ENTRIES[name])];
+}
+
+/** RADIAL_TEST_DIST is a directory of binaries, or `1` for the checkout's `dist`. */
+export function distDirectory(): string | undefined {
+  const value = process.env.RADIAL_TEST_DIST;
+  return value ? resolve(ROOT, value === "1" ? "dist" : value) : undefined;
+}
+
+let denoDir: Promise<string> | undefined;
+
+/** Deno's cache follows HOME, which the programs do not share with the tests. */
+function denoDirectory(): Promise<string> {
+  return denoDir ??= output([Deno.execPath(), "info", "--no-config", "--json"])
+    .then((json) => JSON.parse(json).denoDir);
+}
+
+/** One person's computer: a home, a data directory, and none of the caller's environment. */
+export class Machine {
+  readonly home: string = tempDir();
+  readonly dataDir: string;
+
+  constructor(private readonly options: MachineOptions = {}) {
+    this.dataDir = options.dataDir ?? join(this.home, "data");
+  }
+
+  /** Runs `radial` to its end, whatever its exit code. */
+  radial(args: string[], options: RunOptions = {}): Promise<Result> {
+    return this.run("radial", args, options);
+  }
+
+  /** Runs `radiald` to its end, whatever its exit code. */
+  radiald(args: string[], options: RunOptions = {}): Promise<Result> {
+    return this.run("radiald", args, options);
+  }
+
+  /** Runs `radial`, which must succeed, and returns its trimmed stdout. */
+  async ok(args: string[], options: RunOptions = {}): Promise<string> {
+    return output(...await this.prepare("radial", args, options));
+  }
+
+  /** Runs `radial ARGS --json`, which must succeed, and returns what it printed. */
+  async json<T>(args: string[], options: RunOptions = {}): Promise<T> {
+    return JSON.parse(await this.ok([...args, "--json"], options));
+  }
+
+  /** Signs in with `radial auth login`. */
+  async login({ handle, password }: Account, profile?: string): Promise<void> {
+    const flags = ["--identifier", handle, ...profile ? ["--profile", profile] : []];
+    await this.ok(["auth", "login", ...flags, "--password-stdin"], { input: password });
+  }
+
+  /** Starts a program and leaves it running: `await using daemon = await machine.spawn(…)`. */
+  async spawn(name: ProgramName, args: string[], options: RunOptions = {}): Promise<Child> {
+    return new Child(...await this.prepare(name, args, options));
+  }
+
+  /** The environment that the programs get. */
+  async env(extra: RunOptions["env"] = {}): Promise<Record<string, string>> {
+    const variables = Object.entries({
+      PATH: process.env.PATH,
+      HOME: this.home,
+      TMPDIR: tmpdir(),
+      NO_COLOR: "1",
+      DENO_DIR: distDirectory() ? undefined : await denoDirectory(),
+      DENO_NO_UPDATE_CHECK: "1",
+      RADIAL_DATA_DIR: this.dataDir,
+      ...rigEnv(),
+      ...this.options.env,
+      ...extra,
+    });
+    return Object.fromEntries(
+      variables.filter((pair): pair is [string, string] => pair[1] !== undefined),
+    );
+  }
+
+  private async run(name: ProgramName, args: string[], options: RunOptions): Promise<Result> {
+    return run(...await this.prepare(name, args, options));
+  }
+
+  private async prepare(
+    name: ProgramName,
+    args: string[],
+    options: RunOptions,
+  ): Promise<ConstructorParameters<typeof Child>> {
+    const sidecar = name === "radiald" && args.some((arg) => COMMANDS_WITH_SIDECAR.includes(arg))
+      ? { RADIAL_SIDECAR: await (await import("./sidecar.ts")).sidecarBinary() }
+      : {};
+    const command = [...programCommand(name), ...args];
+    const env = await this.env({ ...sidecar, ...options.env });
+    return [this.options.host?.command(command) ?? command, { cwd: this.home, ...options, env }];
+  }
+}
