@@ -1,0 +1,23 @@
+import type { Finding } from "../records/types.ts";
+
+/**
+ * The bodies of `POST /sidecar/<name>`, which the sidecar sends over `$RADIAL_SOCKET` with
+ * `Authorization: Bearer $RADIAL_TURN_TOKEN`. They carry content only: the daemon anchors and
+ * stamps the record, and validates what arrives, since anything in a sandbox can send these.
+ */
+export interface SidecarCalls {
+  artifact: { title: string; body: string; branch?: string; commit?: string; pr?: string };
+  review: { verdict: "approve" | "request_changes"; body?: string; findings?: Finding[] };
+  answer: { body: string };
+  message: { body: string; decline?: boolean };
+}
+
+export type SidecarCall = keyof SidecarCalls;
+
+/** `message` with status 200, to be printed; `error` with any other. */
+export type SidecarReply = { message: string } | { error: string };
+
+export const SIDECAR_PATH = "/sidecar/";
+
+/** Of one call's JSON. Above the largest record, even where most characters need escaping. */
+export const MAX_CALL_BYTES: number = 4 * 1024 * 1024;
