@@ -1,0 +1,36 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { Buffer } from "node:buffer";
+import type { IncomingMessage } from "node:http";
+import type { TurnSite } from "../turn/attachment.ts";
+
+/** Where model providers expect a key, when not in `authorization`. */
+export const KEY_HEADERS: string[] = ["x-api-key", "x-goog-api-key", "api-key"];
+
+/** Compares digests, so that the time taken reveals neither the token nor its length. */
+export function sameToken(presented: string, token: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(presented), digest(token));
+}
+
+/**
+ * Whether the turn is still running and the request carries its token: as `Bearer`, as `token`,
+ * as a Basic password, or in a provider's key header.
+ */
+export function hasTurnToken(
+  request: IncomingMessage,
+  site: Pick<TurnSite, "token" | "signal">,
+): boolean {
+  const presented = [
+    fromAuthorization(request.headers.authorization ?? ""),
+    ...KEY_HEADERS.map((name) => request.headers[name]),
+  ];
+  return !site.signal.aborted &&
+    presented.some((value) => typeof value === "string" && sameToken(value, site.token));
+}
+
+function fromAuthorization(header: string): string | undefined {
+  const [, scheme, value] = /^(bearer|token|basic) +(\S+)$/i.exec(header) ?? [];
+  if (scheme?.toLowerCase() !== "basic") return value;
+  const pair = Buffer.from(value, "base64").toString();
+  return pair.slice(pair.indexOf(":") + 1);
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+
+/** These belong to the daemon or to a forge, which decides for itself which turns get them. */
+const NOT_FOR_MODELS = /^(RADIAL_|(GH|GITHUB)(_ENTERPRISE)?_TOKEN$|HOME$|PATH$)/;
+
+const variable = z.string()
+  .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, without its value")
+  .refine((name) => !NOT_FOR_MODELS.test(name), "is not a model setting and is never forwarded");
+
+const dollars = z.number().nonnegative();
+
+const price = z.strictObject({
+  input: dollars.describe("US dollars per million input tokens."),
+  output: dollars.describe("US dollars per million output tokens."),
+  cacheRead: dollars.optional().describe("Per million tokens read from cache. Default: `input`."),
+  cacheWrite: dollars.optional().describe("Per million tokens written to cache. Default: `input`."),
+});
+
+/** The keys of `run` in radial.json that concern models. */
+export const harnessSettings = {
+  credentials: z.enum(["broker", "forward"]).default("broker").describe(
+    "`broker` keeps model keys and forge tokens in the daemon; `forward` puts them in the turn's " +
+      "container.",
+  ),
+  modelEnv: z.array(variable).default([]).describe(
+    "Further variables to pass from the daemon's environment to the harness, by name. One that " +
+      'holds a secret needs `credentials: "forward"`.',
+  ),
+  codexAuth: z.strictObject({
+    mode: z.enum(["env", "chatgpt-session"]).default("env").describe(
+      "`env` reads CODEX_API_KEY or CODEX_ACCESS_TOKEN; `chatgpt-session` uses the session that " +
+        "`radiald codex login` stored.",
+    ),
+  }).prefault({}).describe("How codex profiles authenticate."),
+  prices: z.record(z.string().min(1), price).default({}).describe(
+    "Prices by model id, ahead of the built-in ones. An id also covers its dated snapshots.",
+  ),
+};
+
+export type HarnessSettings = z.infer<z.ZodObject<typeof harnessSettings>>;
+export type Price = z.infer<typeof price>;
