@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { messageOf } from "../../core/errors.ts";
+import { parseGitUrl } from "../../core/git/url.ts";
+
+const gitUrl = z.string().trim().superRefine((text, context) => {
+  try {
+    parseGitUrl(text);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: messageOf(error) });
+  }
+});
+
+const allowedRepository = z.strictObject({
+  space: z.string().trim().startsWith("at://").describe("The space's at:// URI."),
+  url: gitUrl.describe("The repository, spelled as this machine should reach it."),
+  publish: z.boolean().default(false).describe(
+    "Consent to work on a non-public repository in a public space, where anyone can read what turns write about it.",
+  ),
+  workflows: z.boolean().default(false).describe("Let turns push changes to CI workflow files."),
+});
+
+const forge = z.strictObject({
+  kind: z.enum(["github", "tangled", "git"]).describe("What runs on the host."),
+  api: z.url({ protocol: /^https?$/ }).optional().describe(
+    "The forge's API, if not at its usual address.",
+  ),
+});
+
+export const forgeSettings = {
+  repos: z.array(allowedRepository).default([]).describe(
+    "The pairs of space and repository that your credentials, local paths and private network may be used for. `radiald allow` adds to it.",
+  ),
+  forges: z.record(z.string().trim().toLowerCase(), forge).default({}).describe(
+    "Forges by host. github.com and tangled.org are known; any other host is plain git unless named here.",
+  ),
+};
+
+export type AllowedRepository = z.infer<typeof allowedRepository>;
+export type ForgeEntry = z.infer<typeof forge>;
+
+export interface ForgeSettings {
+  repos: AllowedRepository[];
+  forges: Record<string, ForgeEntry>;
+  credentials: "broker" | "forward";
+}
