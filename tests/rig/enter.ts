@@ -7,7 +7,9 @@ import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { CACHE } from "./cache.ts";
 import { exitCode, note } from "./child.ts";
+import { ensureImage } from "./image.ts";
 import { inNetworkOf } from "./namespace.ts";
+import { startRig } from "./start.ts";
 import { readRig, type Rig, rigEnv } from "./state.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -39,8 +41,11 @@ export async function openRig(stack: AsyncDisposableStack): Promise<Rig> {
   let rig = findRig();
   if (!rig) {
     delete process.env.RADIAL_RIG;
-    rig = await (await import("./start.ts")).startRig(stack);
+    rig = await startRig(stack);
   }
+  const building = new AbortController();
+  stack.defer(() => building.abort());
+  await ensureImage(rig, building.signal);
   return rig;
 }
 

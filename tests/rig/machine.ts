@@ -1,9 +1,10 @@
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import process from "node:process";
 import type { Account } from "./accounts.ts";
 import { ROOT } from "./cache.ts";
 import { Child, output, type Result, run } from "./child.ts";
+import { distDirectory } from "./dist.ts";
 import type { TestHost } from "./host.ts";
 import { rigEnv } from "./state.ts";
 import { tempDir } from "./temp.ts";
@@ -34,12 +35,6 @@ export function programCommand(name: ProgramName): string[] {
   if (dist) return [join(dist, name)];
   const flags = ["--quiet", "-A", "--no-check", "--config", join(ROOT, "deno.json")];
   return [Deno.execPath(), "run", ...flags, join(ROOT, ENTRIES[name])];
-}
-
-/** RADIAL_TEST_DIST is a directory of binaries, or `1` for the checkout's `dist`. */
-export function distDirectory(): string | undefined {
-  const value = process.env.RADIAL_TEST_DIST;
-  return value ? resolve(ROOT, value === "1" ? "dist" : value) : undefined;
 }
 
 let denoDir: Promise<string> | undefined;

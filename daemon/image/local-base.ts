@@ -1,0 +1,55 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { RadialError } from "../../core/errors.ts";
+import bootstrap from "./bootstrap.sh" with { type: "text" };
+import provision from "./provision.sh" with { type: "text" };
+
+/** Everything that decides what a locally made base contains. */
+export const LOCAL_BASE_RECIPE: string = bootstrap + provision;
+
+/** Makes a provisioned Debian root with the host's network and packs it into `tarball`. */
+export async function makeLocalBase(
+  tarball: string,
+  onProgress: (line: string) => void,
+  signal?: AbortSignal,
+): Promise<void> {
+  if (process.platform !== "linux" || process.getuid?.() !== 0) {
+    throw new RadialError(
+      "making the turn image without a registry needs root on Debian or Ubuntu; " +
+        "run the build as root there, or give the engine access to a registry",
+    );
+  }
+  const work = await mkdtemp(join(dirname(tarball), "base-"));
+  try {
+    await writeFile(join(work, "bootstrap.sh"), bootstrap);
+    await writeFile(join(work, "provision.sh"), provision);
+    // In namespaces of their own, the script's mounts and children all end when it does.
+    const isolation = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
+    const child = spawn("unshare", [...isolation, "sh", "bootstrap.sh"], {
+      cwd: work,
+      stdio: ["ignore", "pipe", "pipe"],
+      signal,
+      killSignal: "SIGKILL",
+    });
+    let lastError = "no message";
+    createInterface(child.stdout).on("line", onProgress);
+    createInterface(child.stderr).on("line", (line) => {
+      if (line.trim()) lastError = line;
+      onProgress(line);
+    });
+    const [code] = await once(child, "close");
+    if (code !== 0) {
+      throw new RadialError(
+        `could not make the turn image's base on this machine (${lastError}); ` +
+          "fix that, or give the engine access to a registry",
+      );
+    }
+    await rename(join(work, "base.tar"), tarball);
+  } finally {
+    await rm(work, { recursive: true, force: true });
+  }
+}
