@@ -1,0 +1,66 @@
+import process from "node:process";
+import { safeLine } from "../text/terminal.ts";
+import { type Colour, paint } from "./colour.ts";
+import { notice, onTerminal, print, printJson, wantsJson } from "./output.ts";
+
+const GAP = "  ";
+const MIN_SHRUNK_WIDTH = 16;
+const DEFAULT_TERMINAL_WIDTH = 80;
+
+export interface Column<T> {
+  header: string;
+  /** The cell in a pipe, where it should be exact: a ref, a DID, a timestamp. */
+  value(item: T): string | number | undefined;
+  /** The cell on a terminal, if a person would rather see an id, a handle or an age. */
+  display?(item: T): string | undefined;
+  colour?(item: T): Colour | undefined;
+  /** Free text, which may be cut to fit a terminal. */
+  shrink?: boolean;
+}
+
+/**
+ * Prints `items` as JSON under `--json`, as a table on a terminal, and otherwise as tab-separated
+ * rows with no header. `empty` is what a person is told when there are none.
+ */
+export async function printTable<T>(items: T[], columns: Column<T>[], empty = ""): Promise<void> {
+  if (wantsJson()) return printJson(items);
+  if (items.length === 0) return void (empty && onTerminal() && notice(empty));
+  if (onTerminal()) return print(await layOut(items, columns));
+  print(items.map((item) => columns.map(({ value }) => cell(value(item))).join("\t")).join("\n"));
+}
+
+function cell(value: string | number | undefined): string {
+  return safeLine(String(value ?? "")) || "-";
+}
+
+async function layOut<T>(items: T[], columns: Column<T>[]): Promise<string> {
+  const { default: widthOf } = await import("string-width");
+  const { default: truncate } = await import("cli-truncate");
+  const rows = [
+    columns.map(({ header }) => header.toUpperCase()),
+    ...items.map((item) => columns.map((column) => cell((column.display ?? column.value)(item)))),
+  ];
+  const widths = columns.map((_, x) =>
+    rows.reduce((most, row) => Math.max(most, widthOf(row[x])), 0)
+  );
+  shrinkToFit(widths, columns.flatMap(({ shrink }, x) => shrink ? [x] : []));
+  return rows.map((row, y) =>
+    row.map((text, x) => {
+      const fitted = truncate(text, widths[x]);
+      const padding = " ".repeat(Math.max(0, widths[x] - widthOf(fitted)));
+      return paint(y === 0 ? "dim" : columns[x].colour?.(items[y - 1]), fitted) + padding;
+    }).join(GAP).trimEnd()
+  ).join("\n");
+}
+
+/** Takes what overflows the terminal from the widest of the columns that may shrink. */
+function shrinkToFit(widths: number[], shrinkable: number[]): void {
+  const available = process.stdout.columns || DEFAULT_TERMINAL_WIDTH;
+  for (const x of shrinkable) widths[x] = Math.min(widths[x], available);
+  let excess = widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - available;
+  for (; excess > 0 && shrinkable.length > 0; excess--) {
+    const widest = shrinkable.reduce((a, b) => widths[b] > widths[a] ? b : a);
+    if (widths[widest] <= MIN_SHRUNK_WIDTH) return;
+    widths[widest]--;
+  }
+}
