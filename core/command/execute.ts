@@ -1,7 +1,7 @@
 import process from "node:process";
 import { CommanderError } from "@commander-js/extra-typings";
 import { codeOf, messageOf, RadialError, UsageError } from "../errors.ts";
-import { flushOutput, notice } from "./output.ts";
+import { clearProgress, notice } from "./output.ts";
 import type { Program } from "./program.ts";
 import { buildTree } from "./tree.ts";
 
@@ -16,7 +16,7 @@ export async function execute(program: Program, args: string[]): Promise<never> 
   } catch (error) {
     process.exitCode = report(program.name, error);
   }
-  await flushOutput();
+  clearProgress();
   process.exit();
 }
 

@@ -1,16 +1,22 @@
+// Output goes straight to the file descriptors: setting up `process.stdout` takes longer than a
+// whole offline read.
+import { fstatSync, writeSync } from "node:fs";
 import process from "node:process";
-import { codeOf } from "../errors.ts";
+import { codeOf, messageOf, RadialError } from "../errors.ts";
 import type { Ref } from "../records/types.ts";
 import { formatRef } from "../records/uri.ts";
 import { safeLine } from "../text/terminal.ts";
 
 /** What JSON leaves bare but a terminal obeys: DEL, C1 controls and direction overrides. */
 const UNSAFE_IN_JSON = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+const STDOUT = 1;
+const STDERR = 2;
+const FULL_PIPE_WAIT_MS = 2;
 const CLEAR_LINE = "\r\x1b[K";
 
 let json = false;
 let progressShown = false;
-const used = new Set<NodeJS.WriteStream>();
+let terminal: boolean | undefined;
 
 export function useJson(): void {
   json = true;
@@ -23,12 +29,12 @@ export function wantsJson(): boolean {
 
 /** Whether stdout is read by a person, as opposed to a pipe or a file. */
 export function onTerminal(): boolean {
-  return process.stdout.isTTY === true;
+  return terminal ??= isTerminal(STDOUT);
 }
 
 /** Writes to stdout as is. Anyone's text must have been through `safeLine` or `safeText`. */
 export function print(text: string): void {
-  write(process.stdout, `${text}\n`);
+  write(STDOUT, `${text}\n`);
 }
 
 export function printJson(value: unknown, indent: number = onTerminal() ? 2 : 0): void {
@@ -51,36 +57,44 @@ export function printRef({ uri, cid }: Ref, details: object = {}): void {
 
 /** One line on stderr, made safe for a terminal. */
 export function notice(text: string): void {
-  write(process.stderr, `${safeLine(text)}\n`);
+  write(STDERR, `${safeLine(text)}\n`);
 }
 
 /** A passing status on a terminal's stderr, which the next output replaces. */
 export function progress(text: string): void {
-  if (!process.stderr.isTTY) return;
-  write(process.stderr, safeLine(text).slice(0, (process.stderr.columns || 80) - 1));
+  if (!isTerminal(STDERR)) return;
+  write(STDERR, safeLine(text).slice(0, (process.stderr.columns || 80) - 1));
   progressShown = true;
 }
 
-/** Resolves when everything printed has been handed to the system. */
-export async function flushOutput(): Promise<void> {
-  clearProgress();
-  await Promise.all([...used].map((stream) => new Promise((done) => stream.write("", done))));
+export function clearProgress(): void {
+  if (progressShown) write(STDERR, "");
 }
 
-function clearProgress(): void {
-  if (progressShown) process.stderr.write(CLEAR_LINE);
-  progressShown = false;
+function isTerminal(fd: number): boolean {
+  return fstatSync(fd).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(fd);
 }
 
-function write(stream: NodeJS.WriteStream, text: string): void {
-  clearProgress();
-  if (!used.has(stream)) used.add(stream.on("error", stopWriting));
-  stream.write(text);
+function write(fd: number, text: string): void {
+  if (progressShown) {
+    progressShown = false;
+    write(STDERR, CLEAR_LINE);
+  }
+  const bytes = new TextEncoder().encode(text);
+  for (let written = 0; written < bytes.length;) {
+    try {
+      written += writeSync(fd, bytes, written);
+    } catch (error) {
+      if (codeOf(error) === "EAGAIN") waitForReader();
+      // Nobody is left to tell, and the command's work still stands.
+      else if (fd === STDERR) return;
+      // A reader such as `head` that has had enough is no failure.
+      else if (codeOf(error) === "EPIPE") process.exit();
+      else throw new RadialError(`cannot write the output: ${messageOf(error)}`);
+    }
+  }
 }
 
-/** A reader such as `head` that has had enough is no failure. */
-function stopWriting(error: Error): void {
-  if (codeOf(error) === "EPIPE") process.exit();
-  console.error(`cannot write the output: ${error.message}`);
-  process.exit(1);
+function waitForReader(): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, FULL_PIPE_WAIT_MS);
 }

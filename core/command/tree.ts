@@ -2,7 +2,7 @@ import process from "node:process";
 import { Command, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import { UsageError } from "../errors.ts";
 import { versionLine } from "../version.ts";
-import { useJson } from "./output.ts";
+import { print, useJson } from "./output.ts";
 import { type Program, programHelp } from "./program.ts";
 
 /** Builds a program's commands. Those not `wanted` stay unloaded, with a name and summary only. */
@@ -49,7 +49,7 @@ function addSharedBehaviour(command: CommandUnknownOpts): void {
     if (!directory.trim()) throw new UsageError("--data-dir is empty; name a directory");
     process.env.RADIAL_DATA_DIR = directory;
   });
-  command.configureOutput({ outputError: () => {} });
+  command.configureOutput({ writeOut: (text) => print(text.trimEnd()), outputError: () => {} });
   command.exitOverride((error) => {
     if (error.exitCode === 0 || error.code === "commander.help") throw error;
     throw new UsageError(`${usageProblem(error)}; see "${commandPath(command)} --help"`);
