@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PROVIDERS } from "../broker/model/providers.ts";
 
 /** These belong to the daemon or to a forge, which decides for itself which turns get them. */
 const NOT_FOR_MODELS = /^(RADIAL_|(GH|GITHUB)(_ENTERPRISE)?_TOKEN$|HOME$|PATH$)/;
@@ -25,6 +26,13 @@ export const harnessSettings = {
   modelEnv: z.array(variable).default([]).describe(
     "Further variables to pass from the daemon's environment to the harness, by name. One that " +
       'holds a secret needs `credentials: "forward"`.',
+  ),
+  modelUrls: z.partialRecord(
+    z.enum([...Object.keys(PROVIDERS), "chatgpt"]),
+    z.url({ protocol: /^https?$/ }),
+  ).default({}).describe(
+    "Base URLs by provider, for a gateway or a compatible server. They come before " +
+      "ANTHROPIC_BASE_URL and OPENAI_BASE_URL.",
   ),
   codexAuth: z.strictObject({
     mode: z.enum(["env", "chatgpt-session"]).default("env").describe(

@@ -1,0 +1,146 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { messageOf, UnavailableError } from "../../../core/errors.ts";
+import type { HarnessFailure, TurnBudget } from "../../harness/harness.ts";
+import { redact } from "../../harness/redact.ts";
+import type { TurnSite } from "../../turn/attachment.ts";
+import { answerJson, readBody, relay, send, whileConnected } from "../proxy.ts";
+import { hasTurnToken } from "../token.ts";
+import type { ModelCredential } from "./credential.ts";
+import { Meter } from "./meter.ts";
+import { inferenceUrl } from "./providers.ts";
+import { isUsedUp, refusalOf } from "./refusal.ts";
+import { NO_TOKENS, type Spend } from "./spend.ts";
+
+export const MODEL_PATH = "/model";
+/** Anthropic's own limit, which is the highest that a harness works to. */
+export const MAX_REQUEST_BYTES: number = 32 * 1024 * 1024;
+/** Bounds the daemon's memory, and how far calls under way can overshoot a budget. */
+export const MAX_OPEN_CALLS = 16;
+/** Rate-limit replies in a row after which a turn stops retrying and gives up its slot. */
+export const MAX_RATE_LIMITS = 4;
+const MAX_RATE_LIMIT_WAIT_MS = 60_000;
+const MAX_ERROR_BYTES = 64 * 1024;
+const BYTES_PER_TOKEN = 4;
+
+export interface ModelBrokerOptions {
+  site: Pick<TurnSite, "token" | "signal">;
+  credential: ModelCredential;
+  spend: Spend;
+  budget: TurnBudget;
+  /** Called when running on is pointless. */
+  stop(failure: HarnessFailure): void;
+}
+
+/** Carries one turn's model calls, putting the real credential in place of the turn's token. */
+export class ModelBroker {
+  /** The model that answered last. */
+  model: string | undefined;
+  /** Why the last call failed, if it did. */
+  failure: HarnessFailure | undefined;
+  readonly #options: ModelBrokerOptions;
+  #open = 0;
+  #rateLimits = 0;
+
+  constructor(options: ModelBrokerOptions) {
+    this.#options = options;
+  }
+
+  route(request: IncomingMessage, response: ServerResponse): boolean {
+    if (!request.url?.startsWith(`${MODEL_PATH}/`)) return false;
+    const { site, credential, spend, budget } = this.#options;
+    const url = inferenceUrl(credential.url, request.url.slice(MODEL_PATH.length));
+    const exhausted = spend.exhausted(budget);
+    if (!hasTurnToken(request, site)) {
+      refuse(response, 401, "This is not a running turn's token.");
+    } else if (request.method !== "POST" || url === undefined) {
+      refuse(response, 404, "Radial carries inference calls only.");
+    } else if (exhausted) {
+      // Stopping here, and not when the last reply ends, lets that reply's submission through.
+      this.#options.stop(exhausted);
+      refuse(response, 402, exhausted.message);
+    } else if (this.#open >= MAX_OPEN_CALLS) {
+      refuse(response, 503, `A turn may have ${MAX_OPEN_CALLS} calls open at once; try again.`);
+    } else {
+      void this.#call(request, response, url);
+    }
+    return true;
+  }
+
+  async #call(request: IncomingMessage, response: ServerResponse, url: string): Promise<void> {
+    const { site, credential } = this.#options;
+    const signal = whileConnected(response, site.signal);
+    this.#open++;
+    try {
+      const body = await readBody(request, MAX_REQUEST_BYTES);
+      if (!body) return refuse(response, 413, `A call may be ${MAX_REQUEST_BYTES} bytes at most.`);
+      const headers = await credential.headers(request);
+      let reply = await send(request, { url, headers, body, signal });
+      if (reply.status === 401 && credential.renew) {
+        await reply.body?.cancel();
+        reply = await send(request, {
+          url,
+          headers: await credential.renew(headers),
+          body,
+          signal,
+        });
+      }
+      if (!reply.ok) return await this.#relayRefusal(reply, response, signal);
+      if (url.includes("/count_tokens")) return await relay(reply, response, signal);
+      await this.#relayReply(reply, response, signal, body.length);
+    } catch (error) {
+      if (signal.aborted) return void response.destroy();
+      const message = redact(messageOf(error), credential.secrets());
+      if (error instanceof UnavailableError) {
+        this.failure = { kind: "error", message: `The model call failed: ${message}` };
+      } else {
+        this.#options.stop({ kind: "credential", message });
+      }
+      refuse(response, 502, message);
+    } finally {
+      this.#open--;
+    }
+  }
+
+  async #relayReply(
+    reply: Response,
+    response: ServerResponse,
+    signal: AbortSignal,
+    sentBytes: number,
+  ): Promise<void> {
+    const { site, spend } = this.#options;
+    this.failure = undefined;
+    this.#rateLimits = 0;
+    const meter = new Meter((model, tokens) => {
+      this.model = model || this.model;
+      spend.add(model, tokens);
+    });
+    await relay(reply, response, signal, (chunk) => meter.push(chunk));
+    meter.end();
+    // Otherwise a caller that hangs up before the counts arrive would never reach its budget.
+    if (!meter.counted && !site.signal.aborted) {
+      spend.add(meter.model, { ...NO_TOKENS, input: Math.ceil(sentBytes / BYTES_PER_TOKEN) });
+    }
+  }
+
+  async #relayRefusal(
+    reply: Response,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const bytes = reply.body ? await readBody(reply.body, MAX_ERROR_BYTES) : undefined;
+    // Providers quote a key that they refuse.
+    const body = redact(bytes?.toString() ?? "", this.#options.credential.secrets());
+    const failure = this.failure = refusalOf(reply, body);
+    const hopeless = failure.kind === "quota" && (
+      ++this.#rateLimits >= MAX_RATE_LIMITS || reply.status !== 429 || isUsedUp(failure.message) ||
+      (failure.retryAt ?? 0) > Date.now() + MAX_RATE_LIMIT_WAIT_MS
+    );
+    if (hopeless || failure.kind === "credential") this.#options.stop(failure);
+    await relay(new Response(body || null, reply), response, signal);
+  }
+}
+
+/** In a shape that the clients of all providers show to the agent. */
+function refuse(response: ServerResponse, status: number, message: string): void {
+  answerJson(response, status, { type: "error", error: { type: "radial_error", message } });
+}

@@ -1,0 +1,69 @@
+import { count, fields, parseJson, text } from "../../harness/json.ts";
+import { Lines, MAX_LINE_LENGTH } from "../../harness/lines.ts";
+import { growth, NO_TOKENS, sum, type Tokens } from "./spend.ts";
+
+/** Reads the model and the token counts out of one reply as it passes, in any provider's format. */
+export class Meter {
+  model = "";
+  /** Whether the provider has reported any count. */
+  counted = false;
+  #tokens = NO_TOKENS;
+  /** The reply so far, if it is one JSON document and not a stream of events. */
+  #document: string | undefined;
+  readonly #lines = new Lines();
+  readonly #charge: (model: string, tokens: Tokens) => void;
+
+  /** `charge` gets each rise in the counts as soon as it is reported. */
+  constructor(charge: (model: string, tokens: Tokens) => void) {
+    this.#charge = charge;
+  }
+
+  push(chunk: Uint8Array): void {
+    for (const line of this.#lines.push(chunk)) this.#line(line);
+  }
+
+  end(): void {
+    for (const line of this.#lines.end()) this.#line(line);
+    if (this.#document) this.#read(this.#document);
+  }
+
+  #line(line: string): void {
+    if (line.startsWith("data:")) return this.#read(line.slice("data:".length));
+    if (line.startsWith("{")) this.#document ??= "";
+    if (this.#document !== undefined && this.#document.length < MAX_LINE_LENGTH) {
+      this.#document += line;
+    }
+  }
+
+  #read(json: string): void {
+    // Nearly all events are fragments of text, which are not worth parsing.
+    if (!json.includes('"usage')) return;
+    const event = fields(parseJson(json));
+    const reply = fields(event.message ?? event.response ?? event);
+    this.model = text(reply.model ?? reply.modelVersion) || this.model;
+    const usage = reply.usage ?? reply.usageMetadata ?? fields(reply.x_groq).usage;
+    if (!usage) return;
+    const added = growth(this.#tokens, tokensOf(usage));
+    this.#tokens = sum(this.#tokens, added);
+    this.counted = true;
+    this.#charge(this.model, added);
+  }
+}
+
+/** Anthropic counts cached tokens apart from the input. OpenAI and Google count them within it. */
+export function tokensOf(reported: unknown): Tokens {
+  const usage = fields(reported);
+  const details = fields(usage.input_tokens_details ?? usage.prompt_tokens_details);
+  const input = count(usage.input_tokens ?? usage.prompt_tokens ?? usage.promptTokenCount);
+  const cachedWithin = Math.min(
+    input,
+    count(details.cached_tokens ?? usage.cached_input_tokens ?? usage.cachedContentTokenCount),
+  );
+  return {
+    input: input - cachedWithin,
+    output: count(usage.output_tokens ?? usage.completion_tokens ?? usage.candidatesTokenCount) +
+      count(usage.thoughtsTokenCount),
+    cacheRead: cachedWithin + count(usage.cache_read_input_tokens),
+    cacheWrite: count(usage.cache_creation_input_tokens),
+  };
+}

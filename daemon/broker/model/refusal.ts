@@ -1,0 +1,41 @@
+import type { HarnessFailure } from "../../harness/harness.ts";
+import { count, fields, parseJson, text } from "../../harness/json.ts";
+
+/** A provider that names a later time is asked again after this long. */
+const MAX_PAUSE_MS = 7 * 24 * 3_600_000;
+
+const USED_UP = /usage[ _]limit|hit your .*limit|insufficient_quota|current quota|credit balance/i;
+const TOO_FAST = /\b429\b|rate[ _]limit|too many requests/i;
+const NOT_ACCEPTED =
+  /\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect).{0,3}api.key|api key not valid/i;
+
+/** Whether waiting a few seconds cannot help. */
+export function isUsedUp(message: string): boolean {
+  return USED_UP.test(message);
+}
+
+/** Sorts an error by its status where there is one, and by its words. */
+export function failureOf(message: string, status = 0, retryAt = 0): HarnessFailure {
+  const when = retryAt > Date.now() && { retryAt: Math.min(retryAt, Date.now() + MAX_PAUSE_MS) };
+  if (status === 402 || status === 429 || isUsedUp(message) || !status && TOO_FAST.test(message)) {
+    return { kind: "quota", message: `The model provider's limit is reached: ${message}`, ...when };
+  }
+  if (status === 401 || status === 403 || status < 500 && NOT_ACCEPTED.test(message)) {
+    return { kind: "credential", message: `The model provider refused the credential: ${message}` };
+  }
+  return { kind: "error", message: `The model call failed: ${message}` };
+}
+
+/** Reads a provider's error reply, whose text is `body`. */
+export function refusalOf({ status, headers }: Response, body: string): HarnessFailure {
+  const reply = fields(parseJson(body));
+  const error = fields(reply.error ?? reply);
+  const said = [text(error.code) || text(error.type), text(error.message ?? error.detail)];
+  const after = headers.get("retry-after") ?? "";
+  const resets = count(error.resets_at) ||
+    Number(status === 429 && headers.get("anthropic-ratelimit-unified-reset"));
+  const retryAt = /^\d+$/.test(after)
+    ? Date.now() + Number(after) * 1000
+    : Date.parse(after) || resets * 1000;
+  return failureOf([status, ...said].filter(Boolean).join(" "), status, retryAt);
+}

@@ -1,0 +1,86 @@
+import type { Usage } from "../../../core/records/types.ts";
+import type { HarnessFailure, TurnBudget } from "../../harness/harness.ts";
+import type { Price } from "../../harness/settings.ts";
+import { priceOf } from "./prices.ts";
+
+/** The four counts do not overlap, whichever way the provider reports them. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+/** What one turn has used. */
+export class Spend {
+  readonly #prices: Record<string, Price>;
+  #input = 0;
+  #output = 0;
+  #cached = 0;
+  #cost: number | undefined;
+  #reportedCost: number | undefined;
+
+  constructor(prices: Record<string, Price>) {
+    this.#prices = prices;
+  }
+
+  add(model: string, { input, output, cacheRead, cacheWrite }: Tokens): void {
+    this.#input += input + cacheWrite;
+    this.#output += output;
+    this.#cached += cacheRead;
+    const price = priceOf(model, this.#prices);
+    if (!price) return;
+    // Dollars per million tokens are also millionths of a dollar per token.
+    this.#cost = (this.#cost ?? 0) + input * price.input + output * price.output +
+      cacheRead * (price.cacheRead ?? price.input) + cacheWrite * (price.cacheWrite ?? price.input);
+  }
+
+  /** Adds what the harness says it spent, which counts where no price is known. */
+  addReportedCost(microUsd: number): void {
+    if (microUsd > 0) this.#reportedCost = (this.#reportedCost ?? 0) + microUsd;
+  }
+
+  usage(): Usage {
+    const cost = this.#cost ?? this.#reportedCost;
+    return {
+      inputTokens: this.#input,
+      outputTokens: this.#output,
+      ...(this.#cached > 0 && { cachedTokens: this.#cached }),
+      ...(cost !== undefined && { costMicroUsd: Math.round(cost) }),
+    };
+  }
+
+  /** Says which limit is used up, if one is. Cache reads count in cost only. */
+  exhausted(budget: TurnBudget): HarnessFailure | undefined {
+    const { inputTokens, outputTokens, costMicroUsd } = this.usage();
+    const limit = inputTokens + outputTokens >= budget.tokens
+      ? `${budget.tokens} tokens`
+      : costMicroUsd !== undefined && costMicroUsd >= budget.costMicroUsd
+      ? `$${budget.costMicroUsd / 1e6}`
+      : undefined;
+    if (limit === undefined) return undefined;
+    const message = `The turn used up its budget of ${limit}; ` +
+      "ask for less at once, or have the operator raise the limit.";
+    return { kind: "budget", message };
+  }
+}
+
+/** How far running counts have risen. They are repeated as a reply goes on, and never fall. */
+export function growth(before: Tokens, now: Tokens): Tokens {
+  return combine(before, now, (old, current) => Math.max(0, current - old));
+}
+
+export function sum(a: Tokens, b: Tokens): Tokens {
+  return combine(a, b, (x, y) => x + y);
+}
+
+function combine(a: Tokens, b: Tokens, operation: (x: number, y: number) => number): Tokens {
+  return {
+    input: operation(a.input, b.input),
+    output: operation(a.output, b.output),
+    cacheRead: operation(a.cacheRead, b.cacheRead),
+    cacheWrite: operation(a.cacheWrite, b.cacheWrite),
+  };
+}

@@ -1,0 +1,133 @@
+import { RadialError } from "../../core/errors.ts";
+import { ChatGptSession } from "../broker/model/chatgpt-session.ts";
+import { keyCredential, type ModelCredential } from "../broker/model/credential.ts";
+import { PROVIDERS } from "../broker/model/providers.ts";
+import { CODEX_KEY } from "./codex.ts";
+import type { DeclaredCredential, Program } from "./program.ts";
+import type { HarnessSettings } from "./settings.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+export interface HarnessOptions {
+  /** The profile's name, for messages. */
+  profile: string;
+  harness: string;
+  model?: string;
+  settings: HarnessSettings;
+  env: Environment;
+  dataDir: string;
+}
+
+/** How one profile's turns reach their model. */
+export interface Access {
+  /** What is in use, to be printed. */
+  names: string[];
+  /** Variables that enter the container with their real values. */
+  forwarded: Record<string, string>;
+  secrets(): string[];
+  credential?: DeclaredCredential;
+  /** Set if calls go through the broker. The turn's token then takes the credential's place. */
+  brokered?: ModelCredential;
+  /** Otherwise: the operator's address for the provider, and a session to copy in. */
+  url?: string;
+  session?: ChatGptSession;
+}
+
+const SECRET_NAME = /(^|_)((API)?KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|HEADERS)(_|$)/i;
+const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]*@/;
+const FORWARD = 'set run.credentials to "forward" to put it in the turn\'s container';
+
+/** Without the spaces and line ends that come with a pasted key. */
+export function valueOf(env: Environment, name: string): string | undefined {
+  return env[name]?.trim() || undefined;
+}
+
+/** Decides which credential a profile uses and what enters its containers, or refuses. */
+export async function resolveAccess(program: Program, options: HarnessOptions): Promise<Access> {
+  const { profile, harness, model, settings, env } = options;
+  const forward = settings.credentials === "forward";
+  const declared = program.credentials(model);
+  const present = declared.filter(({ variable }) => valueOf(env, variable));
+  const isDeclared = (name: string): boolean => declared.some(({ variable }) => variable === name);
+  const pick = (names: string[]): Record<string, string> =>
+    Object.fromEntries(names.map((name) => [name, valueOf(env, name)!]));
+
+  const extra = settings.modelEnv.filter((name) => valueOf(env, name) && !isDeclared(name));
+  const extraSecrets = extra.filter((name) =>
+    SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(env[name]!)
+  );
+  if (!forward && extraSecrets.length > 0) {
+    throw new RadialError(
+      `run.modelEnv names ${extraSecrets[0]}, a secret that the broker cannot carry; ` +
+        `remove it, or ${FORWARD}.`,
+    );
+  }
+  const values = Object.values(pick([...present.map(({ variable }) => variable), ...extraSecrets]));
+
+  if (harness === "codex" && settings.codexAuth.mode === "chatgpt-session") {
+    const url = settings.modelUrls.chatgpt;
+    const refreshUrl = valueOf(env, "CODEX_REFRESH_TOKEN_URL_OVERRIDE");
+    const session = new ChatGptSession(options.dataDir, url, refreshUrl);
+    await session.read();
+    return {
+      names: ["ChatGPT session", ...extra],
+      forwarded: pick(extra),
+      secrets: () => [...values, ...session.secrets()],
+      ...(forward ? { url, session } : { brokered: session, credential: { variable: CODEX_KEY } }),
+    };
+  }
+
+  const [credential] = present as [DeclaredCredential?];
+  if (!credential && extraSecrets.length === 0) throw noCredential(options, declared);
+  const url = credential?.provider && operatorUrl(credential.provider, options);
+  const secrets = (): string[] => values;
+  if (forward) {
+    const names = [...present.map(({ variable }) => variable), ...extra];
+    return { names, forwarded: pick(names), secrets, credential, url };
+  }
+  const { variable, provider } = credential!;
+  if (!provider) {
+    throw new RadialError(
+      `Profile "${profile}" would use ${variable}, which the broker cannot carry; ${FORWARD}.`,
+    );
+  }
+  const key = valueOf(env, variable)!;
+  if (!/^[\x21-\x7e]+$/.test(key)) {
+    throw new RadialError(
+      `${variable} holds a space or a character that no key has; set it again.`,
+    );
+  }
+  const brokered = keyCredential(url ?? PROVIDERS[provider].url, key);
+  return { names: [variable, ...extra], forwarded: pick(extra), secrets, credential, brokered };
+}
+
+function operatorUrl(provider: string, { settings, env }: HarnessOptions): string | undefined {
+  const { urlVariable } = PROVIDERS[provider];
+  const url = settings.modelUrls[provider] ?? (urlVariable && valueOf(env, urlVariable));
+  if (url === undefined || /^https?:\/\//i.test(url) && URL.canParse(url)) return url;
+  throw new RadialError(`${urlVariable} is not an http or https URL; correct it or unset it.`);
+}
+
+function noCredential(
+  { profile, harness, model }: HarnessOptions,
+  declared: DeclaredCredential[],
+): RadialError {
+  if (declared.length === 0) {
+    return new RadialError(
+      `Profile "${profile}" uses the model ${model}, whose provider the broker does not know; ` +
+        `name its key in run.modelEnv and ${FORWARD}.`,
+    );
+  }
+  const names = declared.map(({ variable }) => variable);
+  const choice = names.length > 4
+    ? `${names.slice(0, 4).join(", ")} or another provider's key`
+    : names.join(" or ");
+  const otherwise = harness === "codex"
+    ? ', or run `radiald codex login` and set run.codexAuth.mode to "chatgpt-session" ' +
+      "(codex does not accept OPENAI_API_KEY)"
+    : "";
+  return new RadialError(
+    `Profile "${profile}" has no credential for ${harness}; ` +
+      `set ${choice} in the daemon's environment${otherwise}.`,
+  );
+}

@@ -1,0 +1,59 @@
+import { RadialError } from "../../core/errors.ts";
+import { type Environment, type HarnessOptions, resolveAccess, valueOf } from "./access.ts";
+import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
+import type { Harness } from "./harness.ts";
+import { pi } from "./pi.ts";
+import type { Program } from "./program.ts";
+import { beginRun } from "./run.ts";
+
+export type HarnessName = "claude" | "codex" | "pi";
+
+export interface HarnessKind {
+  program: Program;
+  /** The variables that it can authenticate with. */
+  credentials: string[];
+}
+
+function kindOf(program: Program): HarnessKind {
+  return { program, credentials: program.credentials().map(({ variable }) => variable) };
+}
+
+export const HARNESSES: Record<HarnessName, HarnessKind> = {
+  claude: kindOf(claude),
+  codex: kindOf(codex),
+  pi: kindOf(pi),
+};
+
+export function checkHarnessName(input: string): HarnessName {
+  const name = input.trim().toLowerCase();
+  if (Object.hasOwn(HARNESSES, name)) return name as HarnessName;
+  throw new RadialError(
+    `There is no harness ${JSON.stringify(input)}; use one of ${
+      Object.keys(HARNESSES).join(", ")
+    }.`,
+  );
+}
+
+/** The first harness for which the environment has a credential. */
+export function detectHarness(
+  env: Environment,
+): { harness: HarnessName; credential: string } | undefined {
+  for (const [harness, { credentials }] of Object.entries(HARNESSES)) {
+    const credential = credentials.find((name) => valueOf(env, name));
+    if (credential) return { harness: harness as HarnessName, credential };
+  }
+}
+
+/** Throws if the harness is unknown, or has no credential that the settings let it use. */
+export async function openHarness(profile: HarnessOptions): Promise<Harness> {
+  const name = checkHarnessName(profile.harness);
+  const options = { ...profile, harness: name };
+  const { program } = HARNESSES[name];
+  const access = await resolveAccess(program, options);
+  return {
+    name,
+    credentials: access.names,
+    begin: (site, budget) => beginRun(program, access, options, site, budget),
+  };
+}

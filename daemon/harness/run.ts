@@ -1,0 +1,87 @@
+import { MODEL_PATH, ModelBroker } from "../broker/model/broker.ts";
+import { growth, NO_TOKENS, Spend, sum, type Tokens } from "../broker/model/spend.ts";
+import type { TurnSite } from "../turn/attachment.ts";
+import type { Access, HarnessOptions } from "./access.ts";
+import type { HarnessEvent, HarnessFailure, HarnessRun, TurnBudget } from "./harness.ts";
+import { fields, parseJson } from "./json.ts";
+import type { Program, Reading } from "./program.ts";
+
+/** A record has room for 200 bytes of it. */
+const MODEL_ID = /^[\x21-\x7e]{1,200}$/;
+
+/** Joins a program, a profile's access to its model, and one turn. */
+export async function beginRun(
+  program: Program,
+  access: Access,
+  { model: configured, settings }: HarnessOptions,
+  site: TurnSite,
+  budget: TurnBudget,
+): Promise<HarnessRun> {
+  const { credential, brokered, session } = access;
+  const spend = new Spend(settings.prices);
+  const stopped = Promise.withResolvers<HarnessFailure>();
+  let stoppedBy: HarnessFailure | undefined;
+  let reportedFailure: HarnessFailure | undefined;
+  let reportedModel: string | undefined;
+
+  const stop = (failure: HarnessFailure): void => stopped.resolve(stoppedBy ??= failure);
+  const broker = brokered && new ModelBroker({ site, credential: brokered, spend, budget, stop });
+  const model = (): string | undefined =>
+    [reportedModel, broker?.model, configured].find((id) => id && MODEL_ID.test(id));
+  const added = reportedTokens();
+
+  const url = broker ? site.endpoint.url + MODEL_PATH : access.url;
+  const { argv, env, files } = program.launch({ site, model: configured, credential, url });
+  if (session) {
+    const content = await session.copyForTurn();
+    files.push({ path: `${site.home}/.codex/auth.json`, content, mode: 0o600 });
+  }
+
+  function read(line: string): HarnessEvent[] {
+    const event = parseJson(line);
+    if (event === undefined) return line.trim() ? [{ kind: "notice", text: line }] : [];
+    const reading = program.read(fields(event));
+    reportedModel = reading.model || reportedModel;
+    if (reading.failure === null) reportedFailure = undefined;
+    // The time at which a limit lifts comes in an earlier event than its wording.
+    else if (reading.failure) reportedFailure = { ...reportedFailure, ...reading.failure };
+    spend.addReportedCost(reading.costMicroUsd ?? 0);
+    if (!broker && (reading.reply || reading.total)) {
+      // As with the broker, the reply that crosses the limit may still submit.
+      const exhausted = spend.exhausted(budget);
+      spend.add(model() ?? "", added(reading));
+      if (exhausted) stop(exhausted);
+    }
+    return reading.events ?? [];
+  }
+
+  return {
+    argv,
+    env: {
+      ...access.forwarded,
+      ...env,
+      ...(broker && credential && { [credential.variable]: site.token }),
+    },
+    files,
+    secrets: access.secrets,
+    route: (request, response) => broker?.route(request, response) ?? false,
+    read,
+    model,
+    usage: () => spend.usage(),
+    failure: () => stoppedBy ?? broker?.failure ?? reportedFailure,
+    stopped: stopped.promise,
+  };
+}
+
+/** Turns a program's running counts and totals, which overlap, into what each one adds. */
+function reportedTokens(): (reading: Reading) => Tokens {
+  let all = NO_TOKENS;
+  let last: Reading["reply"];
+  return ({ reply, total = NO_TOKENS }) => {
+    const before = reply?.id && reply.id === last?.id ? last.tokens : NO_TOKENS;
+    const added = reply ? growth(before, reply.tokens) : growth(all, total);
+    last = reply && { id: reply.id, tokens: sum(before, added) };
+    all = sum(all, added);
+    return added;
+  };
+}
