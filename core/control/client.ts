@@ -1,0 +1,123 @@
+import { type IncomingMessage, request } from "node:http";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
+import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
+import { controlSocket } from "./socket.ts";
+import {
+  type Control,
+  CONTROL_VERSION,
+  type DaemonStatus,
+  type TurnFilter,
+  type TurnLogLine,
+  type TurnView,
+  type UsageRow,
+} from "./types.ts";
+
+const REPLY_TIMEOUT_MS = 30_000;
+
+/** Nothing listens on the control socket. */
+export class NoDaemonError extends UnavailableError {
+  override name = "NoDaemonError";
+}
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+/** Talks to the daemon at RADIAL_CONTROL_SOCKET, or else to the one on this data directory. */
+export class ControlClient implements Control {
+  readonly socket: string;
+
+  constructor(dataDir: string) {
+    this.socket = process.env.RADIAL_CONTROL_SOCKET || controlSocket(dataDir);
+  }
+
+  async running(): Promise<boolean> {
+    try {
+      await this.status();
+      return true;
+    } catch (error) {
+      if (error instanceof NoDaemonError) return false;
+      throw error;
+    }
+  }
+
+  status(): Promise<DaemonStatus> {
+    return this.call("GET", "status");
+  }
+
+  turns(filter: TurnFilter = {}): Promise<TurnView[]> {
+    return this.call("GET", "turns", { ...filter });
+  }
+
+  async *log(
+    turn: string,
+    { follow, signal }: { follow?: boolean; signal?: AbortSignal } = {},
+  ): AsyncIterable<TurnLogLine> {
+    const response = await this.send("GET", "log", { turn, follow }, signal);
+    try {
+      for await (const line of createInterface({ input: response, signal })) yield JSON.parse(line);
+    } catch (error) {
+      if (!signal?.aborted) throw this.explain(error);
+    } finally {
+      response.destroy();
+    }
+  }
+
+  cancel(turn: string): Promise<TurnView> {
+    return this.call("POST", "cancel", { turn });
+  }
+
+  retry(turn: string): Promise<TurnView> {
+    return this.call("POST", "retry", { turn });
+  }
+
+  async resetClaim(request: string): Promise<void> {
+    await this.call("POST", "reset", { request });
+  }
+
+  usage(days: number): Promise<UsageRow[]> {
+    return this.call("GET", "usage", { days });
+  }
+
+  private async call<T>(method: string, name: string, query: Query = {}): Promise<T> {
+    return await json(
+      await this.send(method, name, query, AbortSignal.timeout(REPLY_TIMEOUT_MS)),
+    ) as T;
+  }
+
+  private async send(
+    method: string,
+    name: string,
+    query: Query,
+    signal?: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const given = Object.entries(query).filter(([, value]) => value !== undefined);
+    const search = new URLSearchParams(given.map(([key, value]) => [key, String(value)]));
+    const path = `/${CONTROL_VERSION}/${name}?${search}`;
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request({ socketPath: this.socket, method, path, signal, agent: false }, resolve)
+        .on("error", (error) => reject(this.explain(error)))
+        .end();
+    });
+    if (response.statusCode === 200) return response;
+    throw new RadialError((await json(response) as { error: string }).error);
+  }
+
+  private explain(error: unknown): RadialError {
+    switch (codeOf(error)) {
+      case "ENOENT":
+      case "ECONNREFUSED":
+        return new NoDaemonError(
+          `No daemon is listening at ${this.socket}; start one with \`radiald run\`.`,
+        );
+      case "EACCES":
+        return new RadialError(
+          `You may not use ${this.socket}; run as the daemon's user, or join the socket's group.`,
+        );
+      default:
+        return new UnavailableError(
+          `The daemon at ${this.socket} did not answer (${messageOf(error)}); check its log.`,
+        );
+    }
+  }
+}

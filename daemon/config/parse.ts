@@ -1,0 +1,63 @@
+import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import type { z } from "zod";
+import { messageOf, RadialError } from "../../core/errors.ts";
+import { checkHarnessName } from "../harness/registry.ts";
+import { type Config, CONFIG_VERSION, configSchema } from "./schema.ts";
+
+const REFERENCE = "see docs/radial-json.md";
+const MAX_NESTING = 64;
+
+/** Checks a configuration and fills in its defaults. `source` names it in errors. */
+export function parseConfig(value: unknown, source = "The configuration"): Config {
+  const version = (value as { version?: unknown } | null | undefined)?.version;
+  if (typeof version === "number" && version > CONFIG_VERSION) {
+    throw new RadialError(`${source} has version ${version}, which is newer; upgrade radiald.`);
+  }
+  const result = configSchema.safeParse(value);
+  if (!result.success) {
+    // A mistyped key also makes the right one missing, and is the better thing to hear of.
+    const { issues } = result.error;
+    const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
+    throw new RadialError(`${source}: ${describe(issue)}; ${REFERENCE}.`);
+  }
+  for (const [name, profile] of Object.entries(result.data.profiles)) {
+    try {
+      checkHarnessName(profile.harness);
+    } catch (error) {
+      throw new RadialError(`${source}: profiles.${name}.harness: ${messageOf(error)}`);
+    }
+  }
+  return result.data;
+}
+
+/** The same for JSON text, which may have comments and trailing commas. */
+export function parseConfigText(text: string, source: string): Config {
+  if (new RegExp(String.raw`(?:[[{]\s*){${MAX_NESTING}}`).test(text)) {
+    throw new RadialError(`${source} is nested too deeply to be a configuration; ${REFERENCE}.`);
+  }
+  const errors: ParseError[] = [];
+  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors.length > 0) {
+    const lines = text.slice(0, errors[0].offset).split("\n");
+    const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&").toLowerCase();
+    const place = `${source}:${lines.length}:${lines[lines.length - 1].length + 1}`;
+    throw new RadialError(`${place}: ${problem}; correct the JSON there.`);
+  }
+  return parseConfig(value === undefined ? {} : value, source);
+}
+
+function describe(issue: z.core.$ZodIssue): string {
+  if (issue.code === "unrecognized_keys") {
+    return `unknown key ${pathOf([...issue.path, issue.keys[0]])}`;
+  }
+  const { message } = issue.code === "invalid_key" ? issue.issues[0] : issue;
+  const reason = message.replace(/^Invalid input: /, "").replace(/\.$/, "");
+  return issue.path.length > 0 ? `${pathOf(issue.path)}: ${reason}` : reason;
+}
+
+function pathOf(path: PropertyKey[]): string {
+  return path
+    .map((key) => typeof key === "number" ? `[${key}]` : `.${String(key)}`)
+    .join("")
+    .slice(1);
+}
