@@ -1,28 +1,46 @@
 // Rewrites lexicons/generated from the lexicon JSON.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { ROOT } from "../tests/rig/cache.ts";
 
-export function generateLexicons(root: string, out = join(root, "lexicons/generated")): void {
+export const GENERATED: string = join(ROOT, "lexicons/generated");
+
+/** The generated files, by name. */
+export function generateLexicons(): Map<string, string> {
   const raw = Deno.makeTempDirSync();
-  const deno = (...args: string[]): unknown => execFileSync(Deno.execPath(), args, { cwd: root });
   try {
     deno(
       ...["run", "-A", "npm:@atproto/lex", "build", "--lexicons", "lexicons/com", "--out", raw],
       ...["--import-ext", ".ts", "--lib", "@atproto/lex-schema", "--no-pretty"],
     );
-    rmSync(out, { recursive: true, force: true });
-    Deno.mkdirSync(out, { recursive: true });
     // Only the definitions are kept: the generator's other files are namespace barrels.
     const from = join(raw, "com/disnetdev/radial");
-    for (const file of readdirSync(from).filter((name) => name.endsWith(".defs.ts"))) {
-      const source = readFileSync(join(from, file), "utf8")
-        .replaceAll("/*#__PURE__*/ ", "")
-        .replace(/^export const \$\w+ =.*\n?/gm, "");
-      writeFileSync(join(out, file), `// deno-lint-ignore-file\n${source}`);
-    }
-    deno("fmt", "--quiet", "--config", "deno.json", out);
+    const names = readdirSync(from).filter((name) => name.endsWith(".defs.ts"));
+    const paths = names.map((name) => join(from, name));
+    for (const path of paths) writeFileSync(path, tidy(readFileSync(path, "utf8")));
+    deno("fmt", "--quiet", "--config", "deno.json", ...paths);
+    return new Map(names.map((name) => [name, readFileSync(join(from, name), "utf8")]));
   } finally {
     rmSync(raw, { recursive: true });
   }
+}
+
+/** Drops unused shorthands, and casts that only lexicons that refer to themselves would need. */
+function tidy(source: string): string {
+  return "// deno-lint-ignore-file\n" + source
+    .replaceAll("/*#__PURE__*/ ", "")
+    .replace(/^export const \$\w+ =.*\n?/gm, "")
+    .replace(/<[\w.]+>\(\((\(\) => [\w.]+)\) as \w+\)/g, "($1)");
+}
+
+function deno(...args: string[]): void {
+  execFileSync(Deno.execPath(), args, { cwd: ROOT, stdio: "pipe" });
+}
+
+if (import.meta.main) {
+  const files = generateLexicons();
+  mkdirSync(GENERATED, { recursive: true });
+  for (const [name, source] of files) writeFileSync(join(GENERATED, name), source);
+  for (const name of readdirSync(GENERATED)) if (!files.has(name)) rmSync(join(GENERATED, name));
 }

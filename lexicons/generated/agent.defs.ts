@@ -34,11 +34,7 @@ const main = l.record<"any", Main>(
   l.object({
     "harness": l.string({ "maxLength": 64 }),
     "artifactTypes": l.array(l.string({ "maxLength": 64, "minLength": 1 }), { "maxLength": 100 }),
-    "scopes": l.optional(
-      l.array(l.ref<RadialDefs.AgentScope>((() => RadialDefs.agentScope) as any), {
-        "maxLength": 100,
-      }),
-    ),
+    "scopes": l.optional(l.array(l.ref(() => RadialDefs.agentScope), { "maxLength": 100 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

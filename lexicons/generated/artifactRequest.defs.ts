@@ -71,10 +71,8 @@ const main = l.record<"tid", Main>(
     "project": l.optional(l.string({ "format": "at-uri" })),
     "type": l.string({ "maxLength": 64, "minLength": 1 }),
     "assignee": l.optional(l.string({ "format": "did" })),
-    "basedOn": l.optional(
-      l.array(l.ref<RadialDefs.Ref>((() => RadialDefs.ref) as any), { "maxLength": 50 }),
-    ),
-    "subject": l.optional(l.ref<RadialDefs.Ref>((() => RadialDefs.ref) as any)),
+    "basedOn": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 50 })),
+    "subject": l.optional(l.ref(() => RadialDefs.ref)),
     "after": l.optional(l.string({ "format": "at-uri" })),
     "body": l.optional(l.string({ "maxLength": 100000 })),
     "createdAt": l.string({ "format": "datetime" }),

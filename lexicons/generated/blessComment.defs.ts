@@ -39,7 +39,7 @@ const main = l.record<"tid", Main>(
   l.object({
     "space": l.string({ "format": "at-uri" }),
     "goal": l.string({ "format": "at-uri" }),
-    "comment": l.ref<RadialDefs.Ref>((() => RadialDefs.ref) as any),
+    "comment": l.ref(() => RadialDefs.ref),
     "body": l.string({ "maxLength": 100000 }),
     "createdAt": l.string({ "format": "datetime" }),
   }),

@@ -46,11 +46,9 @@ const main = l.record<"any", Main>(
     "space": l.string({ "format": "at-uri" }),
     "goal": l.optional(l.string({ "format": "at-uri" })),
     "project": l.optional(l.string({ "format": "at-uri" })),
-    "artifact": l.ref<RadialDefs.Ref>((() => RadialDefs.ref) as any),
+    "artifact": l.ref(() => RadialDefs.ref),
     "commit": l.string({ "maxLength": 64, "minLength": 40 }),
-    "results": l.array(l.ref<RadialDefs.CheckResult>((() => RadialDefs.checkResult) as any), {
-      "maxLength": 21,
-    }),
+    "results": l.array(l.ref(() => RadialDefs.checkResult), { "maxLength": 21 }),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -44,7 +44,7 @@ const main = l.record<"any", Main>(
     "space": l.string({ "format": "at-uri" }),
     "goal": l.optional(l.string({ "format": "at-uri" })),
     "project": l.optional(l.string({ "format": "at-uri" })),
-    "request": l.ref<RadialDefs.Ref>((() => RadialDefs.ref) as any),
+    "request": l.ref(() => RadialDefs.ref),
     "generation": l.integer({ "minimum": 1 }),
     "expiresAt": l.string({ "format": "datetime" }),
     "renewedAt": l.optional(l.string({ "format": "datetime" })),

@@ -55,9 +55,7 @@ const main = l.record<"tid", Main>(
     "gitUrl": l.optional(l.string({ "maxLength": 2000, "minLength": 1 })),
     "defaultBranch": l.optional(l.string({ "maxLength": 255 })),
     "setup": l.optional(l.string({ "maxLength": 4000 })),
-    "checks": l.optional(
-      l.array(l.ref<RadialDefs.Check>((() => RadialDefs.check) as any), { "maxLength": 20 }),
-    ),
+    "checks": l.optional(l.array(l.ref(() => RadialDefs.check), { "maxLength": 20 })),
     "autoReview": l.optional(
       l.array(l.string({ "maxLength": 64, "minLength": 1 }), { "maxLength": 50 }),
     ),

@@ -46,7 +46,7 @@ const main = l.record<"tid", Main>(
     "project": l.string({ "format": "at-uri" }),
     "title": l.string({ "minLength": 1, "maxGraphemes": 300, "maxLength": 3000 }),
     "body": l.string({ "maxLength": 500000 }),
-    "origin": l.optional(l.ref<RadialDefs.Ref>((() => RadialDefs.ref) as any)),
+    "origin": l.optional(l.ref(() => RadialDefs.ref)),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -47,7 +47,7 @@ const main = l.record<"any", Main>(
     "space": l.string({ "format": "at-uri" }),
     "goal": l.optional(l.string({ "format": "at-uri" })),
     "project": l.optional(l.string({ "format": "at-uri" })),
-    "artifact": l.ref<RadialDefs.Ref>((() => RadialDefs.ref) as any),
+    "artifact": l.ref(() => RadialDefs.ref),
     "state": l.enum(["open", "merged", "closed"]),
     "ci": l.optional(l.enum(["pending", "passed", "failed"])),
     "ciDetail": l.optional(l.string({ "maxLength": 20000 })),

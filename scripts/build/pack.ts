@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { output, run } from "../../tests/rig/child.ts";
-import { outsideRig } from "../../tests/rig/namespace.ts";
 import { MAIN } from "./bundle.ts";
 import { npmPackage } from "./npm-package.ts";
 import { hostTarget, type Target } from "./targets.ts";
@@ -13,12 +12,15 @@ export const BUN_VERSION = "1.4.5";
 export type Packer = "deno" | "bun";
 
 /** Deno, unless the runtime that `deno compile` downloads for `target` is out of reach. */
-export async function choosePacker(target: Target): Promise<Packer> {
+export async function choosePacker(
+  target: Target,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<Packer> {
   const directory = await mkdtemp(join(tmpdir(), "radial-probe-"));
   try {
     await writeFile(join(directory, MAIN), "");
     const command = await denoCompile(directory, target, join(directory, "probe"));
-    const { code, stderr } = await run(outsideRig(command), { cwd: directory, env: packerEnv() });
+    const { code, stderr } = await run(command, { cwd: directory, env: packerEnv(env) });
     if (code === 0) return "deno";
     if (/denort/.test(stderr)) return "bun";
     throw new Error(`deno compile failed:\n${stderr}`);
@@ -38,7 +40,7 @@ export async function pack(
   try {
     const staged = join(staging, basename(file));
     const command = await (packer === "deno" ? denoCompile : bunCompile)(directory, target, staged);
-    await output(outsideRig(command), { cwd: directory, env: packerEnv() });
+    await output(command, { cwd: directory, env: packerEnv(process.env) });
     await rename(staged, file);
   } finally {
     await rm(staging, { recursive: true, force: true });
@@ -46,8 +48,7 @@ export async function pack(
 }
 
 /** DENORT_BIN would let any file pose as the runtime, and yield a binary that is not Radial. */
-function packerEnv(): NodeJS.ProcessEnv {
-  const { DENORT_BIN: _, ...env } = process.env;
+function packerEnv({ DENORT_BIN: _, ...env }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return { ...env, NO_COLOR: "1" };
 }
 

@@ -1,4 +1,4 @@
-import { mkdir } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { contentHash, ROOT, withLock } from "../../tests/rig/cache.ts";
 import { bundle, currentCommit, writeBundle } from "./bundle.ts";
@@ -14,6 +14,8 @@ export const PROGRAMS = {
 export type ProgramName = keyof typeof PROGRAMS;
 
 export const DIST: string = join(ROOT, "dist");
+
+const PACKER_FILE = "bundles/packer";
 
 export interface BuildOptions {
   target?: Target;
@@ -35,15 +37,26 @@ export async function buildPrograms(options: BuildOptions = {}): Promise<string[
     const binaries = [];
     for (const name of only) {
       const { entry, file } = PROGRAMS[name];
-      const platform = name === "sidecar" ? targetNamed(target.sidecar) : target;
+      const platform = platformOf(name, target);
       const directory = join(out, "bundles", file);
       const binary = join(out, file + platform.extension);
       await writeBundle(await bundle(entry, commit), directory, platform);
       await pack(directory, binary, platform, packer);
       binaries.push(binary);
     }
+    await writeFile(join(out, PACKER_FILE), packer);
     return binaries;
   });
+}
+
+/** The sidecar runs in a container, so it is a Linux program on every target. */
+export function platformOf(name: ProgramName, target: Target): Target {
+  return name === "sidecar" ? targetNamed(target.sidecar) : target;
+}
+
+/** What packed the binaries that a build left in `directory`. */
+export async function packerOf(directory: string): Promise<Packer> {
+  return await readFile(join(directory, PACKER_FILE), "utf8") as Packer;
 }
 
 async function settlePacker(target: Target, wanted?: Packer): Promise<Packer> {

@@ -7,3 +7,8 @@ export function distDirectory(): string | undefined {
   const value = process.env.RADIAL_TEST_DIST;
   return value ? resolve(ROOT, value === "1" ? "dist" : value) : undefined;
 }
+
+/** The file that starts a program's bundle, where `deno task test` has made one. */
+export function bundledEntry(name: string): string | undefined {
+  return JSON.parse(process.env.RADIAL_TEST_BUNDLES ?? "{}")[name];
+}

@@ -4,7 +4,7 @@ import process from "node:process";
 import type { Account } from "./accounts.ts";
 import { ROOT } from "./cache.ts";
 import { Child, output, type Result, run } from "./child.ts";
-import { distDirectory } from "./dist.ts";
+import { bundledEntry, distDirectory } from "./dist.ts";
 import type { TestHost } from "./host.ts";
 import { rigEnv } from "./state.ts";
 import { tempDir } from "./temp.ts";
@@ -27,14 +27,18 @@ export interface MachineOptions extends Pick<RunOptions, "env"> {
   dataDir?: string;
   /** Run the programs in this host's network. */
   host?: TestHost;
+  /** Run standalone binaries, whatever the rest of the run uses. */
+  packed?: boolean;
 }
 
-/** The words that start a program: its source, or its binary when RADIAL_TEST_DIST is set. */
+/** The words that start a program: its binary, its bundle or its source, as the run has chosen. */
 export function programCommand(name: ProgramName): string[] {
   const dist = distDirectory();
   if (dist) return [join(dist, name)];
-  const flags = ["--quiet", "-A", "--no-check", "--config", join(ROOT, "deno.json")];
-  return [Deno.execPath(), "run", ...flags, join(ROOT, ENTRIES[name])];
+  const deno = [Deno.execPath(), "run", "--quiet", "-A", "--no-check"];
+  const bundled = bundledEntry(name);
+  if (bundled) return [...deno, "--no-config", bundled];
+  return [...deno, "--config", join(ROOT, "deno.json"), join(ROOT, ENTRIES[name])];
 }
 
 let denoDir: Promise<string> | undefined;
@@ -116,7 +120,10 @@ export class Machine {
     const sidecar = name === "radiald" && args.some((arg) => COMMANDS_WITH_SIDECAR.includes(arg))
       ? { RADIAL_SIDECAR: await (await import("./sidecar.ts")).sidecarBinary() }
       : {};
-    const command = [...programCommand(name), ...args];
+    const program = this.options.packed
+      ? [await (await import("./binary.ts")).programBinary(name)]
+      : programCommand(name);
+    const command = [...program, ...args];
     const env = await this.env({ ...sidecar, ...options.env });
     return [this.options.host?.command(command) ?? command, { cwd: this.home, ...options, env }];
   }

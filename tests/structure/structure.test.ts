@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { build, stop } from "esbuild";
+import { GENERATED, generateLexicons } from "../../scripts/generate-lexicons.ts";
+import { ROOT } from "../rig/cache.ts";
+import { findCycles, modulesIn, parseModule, SHIPPED } from "./modules.ts";
+
+const MAX_LINES = 350;
+const MAY_IMPORT = {
+  cli: ["cli", "core", "lexicons"],
+  daemon: ["daemon", "core", "lexicons"],
+  sidecar: ["sidecar", "core", "lexicons"],
+  core: ["core", "lexicons"],
+  lexicons: ["lexicons"],
+};
+/** The build replaces this module, so its import never ships. */
+const WEB_BUNDLE_IMPORT = "cli/web/assets.ts → scripts/web-bundle.ts";
+
+const shipped = modulesIn(...SHIPPED);
+const everything = [...shipped, ...modulesIn("scripts", "tests")];
+const folderOf = (path) => path.split("/")[0];
+const matching = (modules, pattern) =>
+  modules.filter(({ text }) => pattern.test(text)).map(({ path }) => path);
+
+Deno.test("imports point from the programs to core to the lexicons", () => {
+  const folders = [...SHIPPED, "scripts", "tests", ".."];
+  const wrong = shipped.flatMap(({ path, imports }) =>
+    imports
+      .filter((to) => folders.includes(folderOf(to)))
+      .filter((to) => !MAY_IMPORT[folderOf(path)].includes(folderOf(to)))
+      .map((to) => `${path} → ${to}`)
+  );
+  assert.deepEqual(wrong.filter((edge) => edge !== WEB_BUNDLE_IMPORT), []);
+});
+
+Deno.test("no module imports itself, however indirectly", () => {
+  assert.deepEqual(findCycles(everything), []);
+});
+
+Deno.test("a cycle is found through plain, type and lazy imports", () => {
+  const modules = [
+    parseModule("core/a.ts", 'import "./x/b.ts";'),
+    parseModule("core/x/b.ts", 'import type {\n  C,\n} from "../c.ts";'),
+    parseModule("core/c.ts", 'const { a } = await import(\n  "./a.ts"\n);'),
+  ];
+  assert.deepEqual(findCycles(modules), ["core/a.ts → core/x/b.ts → core/c.ts → core/a.ts"]);
+});
+
+Deno.test("shipped code uses no API that only one runtime has", () => {
+  assert.deepEqual(matching(shipped, /\b(Deno|Bun)\.[a-zA-Z]/), []);
+});
+
+Deno.test("the fold and all that it imports bundle for a browser", async () => {
+  const entryPoints = modulesIn("core/fold").map(({ path }) => path);
+  const options = { absWorkingDir: ROOT, outdir: "out", write: false, logLevel: "silent" };
+  const bundling = build({ ...options, entryPoints, bundle: true, format: "esm" });
+  assert.equal((await bundling.finally(stop)).outputFiles.length, entryPoints.length);
+});
+
+Deno.test(`no file is longer than ${MAX_LINES} lines`, () => {
+  const long = everything.filter(({ text }) => text.trimEnd().split("\n").length > MAX_LINES);
+  assert.deepEqual(long.map(({ path }) => path), []);
+});
+
+Deno.test("no file casts its types away or leaves a note of unfinished work", () => {
+  assert.deepEqual(matching(everything, /\bas\sany\s*[;,)\]}]|(\/\/|\*)\s*(TO.?DO|FIX.?ME)\b/), []);
+});
+
+Deno.test("the generated types match the lexicons", () => {
+  const committed = readdirSync(GENERATED)
+    .map((name) => [name, readFileSync(join(GENERATED, name), "utf8")]);
+  assert.deepEqual(new Map(committed), generateLexicons(), "run `deno task generate`");
+});
