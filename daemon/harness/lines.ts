@@ -6,7 +6,6 @@ export const MAX_LINE_LENGTH: number = 8 * 1024 * 1024;
  * may hold, and has no limit. A longer line is dropped whole, since a cut could halve a secret.
  */
 export class Lines {
-  readonly #decoder = new TextDecoder();
   readonly #limit: number;
   /** Absent while the rest of an overlong line is being passed over. */
   #partial: string | undefined = "";
@@ -15,9 +14,9 @@ export class Lines {
     this.#limit = limit;
   }
 
-  push(chunk: Uint8Array): string[] {
+  push(chunk: string): string[] {
     const lines: string[] = [];
-    this.#decoder.decode(chunk, { stream: true }).split("\n").forEach((piece, position) => {
+    chunk.split("\n").forEach((piece, position) => {
       if (position > 0) lines.push(...this.end());
       const partial = this.#partial;
       const fits = partial !== undefined && partial.length + piece.length <= this.#limit;

@@ -31,9 +31,9 @@ const refreshed = z.object(tokens.shape).omit({ account_id: true }).partial()
 
 type AuthFile = z.infer<typeof authFile>;
 
-/** The CODEX_HOME that holds the daemon's session, apart from the operator's own. */
-export function sessionHome(dataDir: string): string {
-  return join(dataDir, "codex");
+/** The daemon's session, kept apart from the operator's own. */
+export function sessionFile(dataDir: string): string {
+  return join(dataDir, "codex", "auth.json");
 }
 
 /** A refresh token works once, so it stays in one file and is spent only under that file's lock. */
@@ -46,7 +46,7 @@ export class ChatGptSession implements ModelCredential {
 
   constructor(dataDir: string, url: string = CHATGPT_URL, refreshUrl: string = REFRESH_URL) {
     this.url = url;
-    this.#file = join(sessionHome(dataDir), "auth.json");
+    this.#file = sessionFile(dataDir);
     this.#refreshUrl = refreshUrl;
   }
 

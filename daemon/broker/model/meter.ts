@@ -10,6 +10,7 @@ export class Meter {
   #tokens = NO_TOKENS;
   /** The reply so far, if it is one JSON document and not a stream of events. */
   #document: string | undefined;
+  readonly #decoder = new TextDecoder();
   readonly #lines = new Lines();
   readonly #charge: (model: string, tokens: Tokens) => void;
 
@@ -19,7 +20,8 @@ export class Meter {
   }
 
   push(chunk: Uint8Array): void {
-    for (const line of this.#lines.push(chunk)) this.#line(line);
+    const decoded = this.#decoder.decode(chunk, { stream: true });
+    for (const line of this.#lines.push(decoded)) this.#line(line);
   }
 
   end(): void {

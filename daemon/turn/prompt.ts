@@ -1,0 +1,92 @@
+import type { RequestView, TypeView } from "../../core/fold/views.ts";
+import { quote } from "./quote.ts";
+
+/** About 100,000 tokens. A longer bundle would crowd out the work, so the agent reads it in parts. */
+export const MAX_INLINE_BUNDLE_LENGTH = 400_000;
+
+export interface PromptParts {
+  request: RequestView;
+  /** Absent for a review or an answer, which are not in the registry. */
+  type?: TypeView;
+  bundle: string;
+  bundlePath: string;
+  /** The forge's steps. For an implementation they end with the command that submits. */
+  forge: string;
+  /** The end of the setup command's output, if it failed. */
+  setupFailure?: string;
+}
+
+const READ_ONLY = "The repository is in your working directory, read-only. Write your own files " +
+  "under /tmp, and copy the repository there if you need to build it.";
+
+const REVIEW =
+  `Review the artifact under "Subject" in the bundle against what was asked of it. If it
+names a commit, that commit is checked out. Check its claims against the code. Request changes only
+for what must be fixed, and make each finding specific enough to act on.
+
+${READ_ONLY}
+
+Submit your verdict, \`approve\` or \`request_changes\`:
+
+    radial review submit --verdict approve --body-file /tmp/review.md --findings-file /tmp/findings.json
+
+The findings file is optional. It holds a JSON array of objects with \`severity\` (\`info\`, \`warning\` or
+\`error\`) and \`body\`, and with \`path\` and \`line\` where they apply.`;
+
+const ANSWER =
+  `Answer the question under "Request" in the bundle, or the message under "Subject" if there
+is one. Look in the code before you rely on memory. Your reply is posted in the thread, so keep it
+as short as the question allows, and say what you could not establish.
+
+${READ_ONLY}
+
+    radial answer submit --body-file /tmp/answer.md`;
+
+const SUBMIT_DOCUMENT = `${READ_ONLY}
+
+Submit the whole document as Markdown, with a title of a few words:
+
+    radial artifact submit --title "<title>" --body-file /tmp/artifact.md`;
+
+const IMPLEMENT = `The repository is in your working directory, on the branch reserved for this work
+($RADIAL_BRANCH). Run the project's checks before you submit. Keep scratch files, such as your
+summary, under /tmp.`;
+
+const REVISE =
+  `You are revising the artifact under "Previous version". Deal with each of its reviews and
+failed checks, or say why not. What you submit replaces it, so it must stand alone.`;
+
+/** What the harness reads on stdin. */
+export function buildPrompt(parts: PromptParts): string {
+  const { request, bundle, bundlePath, setupFailure } = parts;
+  return [
+    `# Radial turn: ${request.type.replace(/\s/g, " ")}`,
+    "You are working on one request from a team, alone in a container that is discarded " +
+    "afterwards. Nobody reads what you print. Your work counts only if you hand it in with the " +
+    "`radial` command below. It succeeds once and ends the turn; if it refuses, fix what it names " +
+    "and run it again.",
+    ...task(parts),
+    setupFailure !== undefined &&
+    `The project's setup command failed before you began:\n\n${quote(setupFailure)}`,
+    "If you cannot go on without a person's decision, ask instead of guessing. The request then " +
+    "waits for a reply, which a later turn finds in the thread:",
+    '    radial message post --body "<your question>"',
+    request.assignee && "If the request should not be done at all, add `--decline` and say why.",
+    bundle.length <= MAX_INLINE_BUNDLE_LENGTH
+      ? `The bundle follows. It is also at ${bundlePath}.\n\n${bundle}`
+      : `Begin by reading the bundle at ${bundlePath}. It is long: \`grep -n '^##'\` lists its parts.`,
+  ].filter(Boolean).join("\n\n");
+}
+
+function task({ request, type, forge }: PromptParts): (string | false | undefined)[] {
+  if (request.type === "review") return [REVIEW, forge];
+  if (request.type === "answer") return [ANSWER];
+  return [
+    `Produce what "Request" in the bundle asks for, for the ${request.goal ? "goal" : "project"} ` +
+    "described there.",
+    type?.instructions &&
+    `The space's admins define this type of artifact so:\n\n${quote(type.instructions)}`,
+    request.revises && REVISE,
+    ...request.type === "implementation" ? [IMPLEMENT, forge] : [SUBMIT_DOCUMENT],
+  ];
+}

@@ -1,0 +1,196 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { artifactUriFor } from "../../core/actions/artifact.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Provenance } from "../../core/fold/views.ts";
+import { formatRef, pin } from "../../core/records/uri.ts";
+import { answerJson } from "../broker/proxy.ts";
+import type { ForgeRole } from "../forge/forge.ts";
+import type { HarnessRun } from "../harness/harness.ts";
+import { redact } from "../harness/redact.ts";
+import type { Attachment, TurnSite } from "./attachment.ts";
+import { reservedBranch } from "./branch.ts";
+import { buildBundle } from "./bundle.ts";
+import { runProjectCommand } from "./command.ts";
+import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
+import { clip, mapStrings, TurnLog } from "./log.ts";
+import { buildPrompt } from "./prompt.ts";
+import { SidecarHandler } from "./sidecar.ts";
+import { supervise } from "./supervise.ts";
+import { type PendingWorkplace, prepareWorkplace, type Workplace } from "./workplace.ts";
+
+const TOKEN_BYTES = 24;
+const MAX_CAUSE_LENGTH = 2000;
+/** Of the turn's time limit, so that a setup command that hangs leaves time for the work. */
+const SETUP_SHARE = 0.5;
+const STOPPED: TurnEnding = { kind: "stopped" };
+
+/** Runs one request in a fresh sandbox. It never rejects: whatever goes wrong is the outcome. */
+export function runTurn(job: TurnJob, signal: AbortSignal): Promise<TurnOutcome> {
+  return new Turn(job).run(signal);
+}
+
+class Turn {
+  readonly #job: TurnJob;
+  readonly #log: TurnLog;
+  readonly #token = `radial-turn-${randomBytes(TOKEN_BYTES).toString("hex")}`;
+  readonly #ended = new AbortController();
+  readonly #attachments: Attachment[] = [];
+  #workplace: PendingWorkplace | undefined;
+  #harness: HarnessRun | undefined;
+  #sidecar: SidecarHandler | undefined;
+
+  constructor(job: TurnJob) {
+    this.#job = job;
+    this.#log = new TurnLog((event) => job.log(event), this.#secrets);
+  }
+
+  readonly #secrets = (): string[] => [
+    this.#token,
+    ...this.#attachments.flatMap((attachment) => attachment.secrets()),
+  ];
+
+  readonly #provenance = (): Provenance => {
+    const [model, usage] = [this.#harness?.model(), this.#harness?.usage()];
+    return { ...(model && { model }), ...(usage && { usage }) };
+  };
+
+  async run(signal: AbortSignal): Promise<TurnOutcome> {
+    const { confirmed, limits: { timeoutMs } } = this.#job;
+    const whileLive = { signal: this.#ended.signal };
+    const cause = `The turn ran for ${timeoutMs / 1000} s, the time limit, and was stopped.`;
+    const ending = signal.aborted ? STOPPED : await Promise.race([
+      this.#work(),
+      once(signal, "abort", whileLive).then(() => STOPPED),
+      confirmed.then((won) => won ? new Promise<never>(() => {}) : STOPPED),
+      sleep<TurnEnding>(timeoutMs, { kind: "failed", cause }, whileLive),
+    ]).catch((error): TurnEnding => ({ kind: "failed", cause: messageOf(error) }));
+
+    this.#ended.abort();
+    const cleaned = this.#workplace?.discard().catch((error) =>
+      this.#log.add({ kind: "notice", text: `Cleaning up failed: ${messageOf(error)}` })
+    );
+    // A submission that is already on its way to the outbox counts, however the turn ended.
+    await this.#sidecar?.settled();
+    const submission = this.#sidecar?.submitted;
+    return {
+      ...submission
+        ? { kind: "submitted", submission }
+        : mapStrings(ending, (text) => clip(redact(text, this.#secrets()), MAX_CAUSE_LENGTH)),
+      ...this.#provenance(),
+      cleaned: cleaned ?? Promise.resolve(),
+    };
+  }
+
+  async #work(): Promise<TurnEnding> {
+    const { index, request, actor, repository, runner, image, limits, confirmed } = this.#job;
+    const { signal } = this.#ended;
+    const log = this.#log;
+    const role = forgeRole(this.#job);
+    const branch = role.kind === "implementation" ? role.branch : undefined;
+    const reviewed = role.kind === "review" ? index.artifact(request.subject!.uri) : undefined;
+    this.#workplace = prepareWorkplace({
+      repository,
+      runner,
+      spec: { image, purpose: "turn" },
+      at: { branch, commit: reviewed?.commit },
+      writable: branch !== undefined,
+      onStep: (step) => log.timing(step),
+    }, signal);
+    const [workplace, bundle] = await Promise.all([
+      this.#workplace.ready,
+      // The checkout and the sandbox get their requests out first.
+      sleep(0).then(() => buildBundle(index, request)),
+    ]);
+    const { sandbox, checkout, workdir } = workplace;
+    log.timing("attach");
+
+    // The setup command runs before any credential is in the sandbox.
+    const setupFailure = branch && await this.#setUp(workplace);
+    const { endpoint, home } = sandbox;
+    const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
+    const holds = (): boolean => this.#job.holds();
+    const [run, forge] = await Promise.all([
+      this.#job.harness.begin(site, limits.budget),
+      repository.begin(site, { role, actor, checkout, holds }),
+    ]);
+    this.#attachments.push(run, forge);
+    const bundlePath = `${home}/bundle.md`;
+    const files = [{ path: bundlePath, content: bundle }, ...run.files, ...forge.files];
+    await sandbox.writeFiles(files, signal);
+    log.timing("files");
+
+    if (!await confirmed || signal.aborted) return STOPPED;
+    log.timing("claim");
+    this.#harness = run;
+    const sidecar = this.#sidecar = new SidecarHandler({
+      site,
+      index,
+      request,
+      actor,
+      holds,
+      secrets: this.#secrets,
+      provenance: this.#provenance,
+      deliver: (delivery) => forge.deliver(delivery, signal),
+      submit: (submission) => this.#job.submit(submission),
+    });
+    sandbox.serve((call, response) => {
+      if ([sidecar, run, forge].some((part) => part.route(call, response))) return;
+      answerJson(response, 404, { error: "This turn has no access to that." });
+    });
+    const process = sandbox.exec({
+      argv: run.argv,
+      cwd: workdir,
+      env: {
+        ...run.env,
+        ...forge.env,
+        RADIAL_SOCKET: endpoint.socket,
+        RADIAL_URL: endpoint.url,
+        RADIAL_TURN_TOKEN: this.#token,
+        RADIAL_TURN_TYPE: request.type,
+        RADIAL_REQUEST: formatRef(request),
+        RADIAL_BUNDLE: bundlePath,
+        ...(branch && { RADIAL_BRANCH: branch }),
+      },
+      stdin: buildPrompt({
+        request,
+        type: index.type(request.type),
+        bundle,
+        bundlePath,
+        forge: forge.instructions,
+        setupFailure,
+      }),
+    });
+    await process.started;
+    log.timing("harness");
+    return await supervise({ process, run, sidecar, log, silenceMs: limits.silenceMs, signal });
+  }
+
+  /** Returns how the setup command failed, if it did. Repairing it may be the very task. */
+  async #setUp({ sandbox, workdir }: Workplace): Promise<string | undefined> {
+    const { index, request, limits } = this.#job;
+    const command = index.project(request.project)?.setup;
+    if (!command) return undefined;
+    const { exitCode, output } = await runProjectCommand(
+      sandbox,
+      { name: "setup", command, cwd: workdir, timeoutMs: limits.timeoutMs * SETUP_SHARE },
+      this.#ended.signal,
+    );
+    this.#log.add({ kind: "tool", name: "setup", input: command });
+    this.#log.add({ kind: "result", output, failed: exitCode !== 0 });
+    this.#log.timing("setup");
+    return exitCode === 0 ? undefined : `$ ${command}\n${output}`;
+  }
+}
+
+function forgeRole({ index, request, actor }: TurnJob): ForgeRole {
+  if (request.type === "review") return { kind: "review" };
+  if (request.type !== "implementation") return { kind: "none" };
+  return {
+    kind: "implementation",
+    branch: reservedBranch(request),
+    artifactUri: artifactUriFor(actor.did, pin(request)),
+    previous: request.revises && index.artifact(request.revises.uri),
+  };
+}

@@ -1,0 +1,89 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { messageOf, RadialError } from "../../core/errors.ts";
+import { MAX_CALL_BYTES, SIDECAR_PATH, type SidecarReply } from "../../core/sidecar/calls.ts";
+import { answerJson, readBody } from "../broker/proxy.ts";
+import { hasTurnToken } from "../broker/token.ts";
+import { parseJson } from "../harness/json.ts";
+import { redact } from "../harness/redact.ts";
+import type { TurnSite } from "./attachment.ts";
+import type { Submission, TurnJob } from "./job.ts";
+import { clip } from "./log.ts";
+import { type SubmissionContext, submissionOf } from "./submission.ts";
+
+const MAX_ERROR_LENGTH = 4000;
+
+export interface SidecarOptions extends SubmissionContext, Pick<TurnJob, "holds" | "submit"> {
+  site: Pick<TurnSite, "token" | "signal">;
+}
+
+/** Answers one turn's sidecar. It takes one call at a time, and none after the first success. */
+export class SidecarHandler {
+  submitted: Submission["kind"] | undefined;
+  /** Why the last call was refused. */
+  refusal: string | undefined;
+  readonly #options: SidecarOptions;
+  readonly #accepted = Promise.withResolvers<void>();
+  #busy = false;
+  #recording: Promise<unknown> | undefined;
+
+  constructor(options: SidecarOptions) {
+    this.#options = options;
+  }
+
+  /** Resolves when a submission has been accepted. */
+  get accepted(): Promise<void> {
+    return this.#accepted.promise;
+  }
+
+  /** Resolves when no call that has fully arrived is undecided. */
+  async settled(): Promise<void> {
+    await this.#recording?.catch(() => {});
+  }
+
+  route(request: IncomingMessage, response: ServerResponse): boolean {
+    if (!request.url?.startsWith(SIDECAR_PATH)) return false;
+    const reply = (status: number, body: SidecarReply): void => answerJson(response, status, body);
+    if (!hasTurnToken(request, this.#options.site)) {
+      reply(401, {
+        error: "This is not a running turn's token; leave RADIAL_TURN_TOKEN as it is.",
+      });
+    } else if (request.method !== "POST") {
+      reply(405, { error: "Sidecar calls are POSTs; use the `radial` command." });
+    } else if (this.submitted) {
+      reply(409, { error: `This turn has already handed in its ${this.submitted}; stop now.` });
+    } else if (this.#busy) {
+      reply(409, { error: "An earlier call is still being recorded; wait for its answer." });
+    } else {
+      this.#busy = true;
+      this.#take(request).finally(() => this.#busy = false).then(
+        (kind) => reply(200, { message: `The ${kind} is recorded. The turn is over: stop now.` }),
+        (error) => {
+          this.refusal = clip(redact(messageOf(error), this.#options.secrets()), MAX_ERROR_LENGTH);
+          reply(error instanceof RadialError ? 400 : 500, { error: this.refusal });
+        },
+      );
+    }
+    return true;
+  }
+
+  async #take(request: IncomingMessage): Promise<Submission["kind"]> {
+    const body = await readBody(request, MAX_CALL_BYTES);
+    if (!body) throw new RadialError(`The call is over ${MAX_CALL_BYTES} bytes; shorten it.`);
+    const name = request.url!.slice(SIDECAR_PATH.length);
+    return await (this.#recording = this.#record(name, parseJson(body.toString())));
+  }
+
+  async #record(name: string, content: unknown): Promise<Submission["kind"]> {
+    this.#assertHeld();
+    const submission = await submissionOf(name, content, this.#options);
+    this.#assertHeld();
+    await this.#options.submit(submission);
+    this.#accepted.resolve();
+    return this.submitted = submission.kind;
+  }
+
+  #assertHeld(): void {
+    if (this.#options.holds() && !this.#options.site.signal.aborted) return;
+    throw new RadialError("This turn no longer holds its request; stop now.");
+  }
+}
