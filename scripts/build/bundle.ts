@@ -41,7 +41,7 @@ export async function bundle(entry: string, commit: string): Promise<Bundle> {
     banner: { js: REQUIRE_BANNER },
     define: { RADIAL_COMMIT: JSON.stringify(commit), __dirname: "import.meta.dirname" },
     logLevel: "silent",
-    plugins: [pinAddons(addons), nameLazyExports, embedWebApp],
+    plugins: [pinAddons(addons), nameLazyExports, deferCommanderImports, embedWebApp],
   });
   return {
     files: new Map(outputFiles.map((file) => [basename(file.path), file.contents])),
@@ -67,6 +67,29 @@ export async function currentCommit(): Promise<string> {
   const { code, stdout } = await run(describe, { cwd: ROOT });
   return code === 0 ? stdout.trim() : "unknown";
 }
+
+/** Commander imports these on every run and seldom calls them, at half an empty program's time. */
+const DEFERRED: Record<string, string> = {
+  "node:child_process": `export default {
+    spawn: (...args) => process.getBuiltinModule("child_process").spawn(...args),
+  };`,
+  "node:util": `export const stripVTControlCharacters = (text) =>
+    process.getBuiltinModule("util").stripVTControlCharacters(text);`,
+};
+
+const deferCommanderImports: Plugin = {
+  name: "defer-commander-imports",
+  setup(build): void {
+    build.onResolve({ filter: /^node:/ }, ({ importer, path }) => {
+      const deferred = path in DEFERRED && /node_modules[\\/]commander[\\/]/.test(importer);
+      return deferred ? { path, namespace: "deferred" } : undefined;
+    });
+    build.onLoad(
+      { filter: /./, namespace: "deferred" },
+      ({ path }) => ({ contents: DEFERRED[path] }),
+    );
+  },
+};
 
 /** From source the web app is bundled on demand. A binary carries the finished files instead. */
 const embedWebApp: Plugin = {

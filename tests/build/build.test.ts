@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { dirname, join } from "node:path";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { bundle } from "../../scripts/build/bundle.ts";
 import { cachedBinary, cachedBundle } from "../../scripts/build/cached-binary.ts";
-import { choosePacker } from "../../scripts/build/pack.ts";
+import { choosePacker, denoCompile } from "../../scripts/build/pack.ts";
 import { hostTarget, targetNamed } from "../../scripts/build/targets.ts";
-import { output } from "../rig/child.ts";
+import { output, run } from "../rig/child.ts";
 import { rigEnv } from "../rig/state.ts";
 import { tempDir } from "../rig/temp.ts";
 
@@ -31,6 +32,18 @@ Deno.test("a program with addons, lazy packages and embedded files", async (t) =
   await t.step("runs as one binary, and takes no settings from where it runs", async () => {
     const binary = await cachedBinary(probe, "probe", hostTarget());
     assert.deepEqual(await runInCheckout([binary]), { ...EXPECTED, packed: true });
+  });
+
+  // With Deno itself standing in for its runtime the result does not run, but all else is real.
+  await t.step("is embedded whole by deno compile", async () => {
+    const cwd = dirname(await cachedBundle(probe));
+    const command = await denoCompile(cwd, hostTarget(), join(tempDir(), "probe"));
+    const env = { DENORT_BIN: Deno.execPath(), DENO_DIR: tempDir(), DENO_NO_UPDATE_CHECK: "1" };
+    const { code, stderr } = await run(command, { cwd, env });
+    assert.equal(code, 0, stderr);
+    for (const name of [...probe.files.keys(), "addons.cjs", "libsql.node", "iroh.node"]) {
+      assert.ok(stderr.includes(name), `${name} is missing from:\n${stderr}`);
+    }
   });
 });
 
