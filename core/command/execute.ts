@@ -1,6 +1,7 @@
 import process from "node:process";
 import { CommanderError } from "@commander-js/extra-typings";
 import { codeOf, messageOf, RadialError, UsageError } from "../errors.ts";
+import { runAfterwards } from "./afterwards.ts";
 import { clearProgress, notice } from "./output.ts";
 import type { Program } from "./program.ts";
 import { buildTree } from "./tree.ts";
@@ -12,7 +13,7 @@ const WRONG_USAGE = 2;
 export async function execute(program: Program, args: string[]): Promise<never> {
   try {
     const root = await buildTree(program, (name) => args.includes(name));
-    await root.parseAsync(args, { from: "user" });
+    await root.parseAsync(args, { from: "user" }).finally(runAfterwards);
   } catch (error) {
     process.exitCode = report(program.name, error);
   }

@@ -1,6 +1,4 @@
-import process from "node:process";
 import type { Command } from "@commander-js/extra-typings";
-import { versionLine } from "../version.ts";
 
 /** What a command's module exports. `define` gives it options and an action, or subcommands. */
 export interface CommandModule {
@@ -19,18 +17,6 @@ export interface Program {
   /** Commands under their headings in the help. */
   groups: Record<string, CommandEntry[]>;
   examples: string[];
-}
-
-/** Runs the command line, and ends the process when the command's action has settled. */
-export async function runProgram(
-  program: Program,
-  args: string[] = process.argv.slice(2),
-): Promise<void> {
-  // These need only the registry. Loading the parser would double their time.
-  const only = args.length > 1 ? undefined : args[0] ?? "help";
-  if (only === "--help" || only === "-h" || only === "help") console.log(programHelp(program));
-  else if (only === "--version") console.log(`${program.name} ${versionLine()}`);
-  else await (await import("./execute.ts")).execute(program, args);
 }
 
 export function programHelp({ name, summary, groups, examples }: Program): string {
