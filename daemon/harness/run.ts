@@ -47,9 +47,10 @@ export async function beginRun(
     else if (reading.failure) reportedFailure = { ...reportedFailure, ...reading.failure };
     spend.addReportedCost(reading.costMicroUsd ?? 0);
     if (!broker && (reading.reply || reading.total)) {
-      // As with the broker, the reply that crosses the limit may still submit.
-      const exhausted = spend.exhausted(budget);
-      spend.add(model() ?? "", added(reading));
+      const tokens = added(reading);
+      // As with the broker, the reply that crosses the limit may still submit, and the next stops.
+      const exhausted = tokens.input + tokens.cacheRead > 0 && spend.exhausted(budget);
+      spend.add(model() ?? "", tokens);
       if (exhausted) stop(exhausted);
     }
     return reading.events ?? [];
