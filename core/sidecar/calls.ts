@@ -1,7 +1,7 @@
 import type { Finding } from "../records/types.ts";
 
 /**
- * The bodies of `POST /sidecar/<name>`, which the sidecar sends over `$RADIAL_SOCKET` with
+ * The bodies of `POST /sidecar/<name>`, which the sidecar sends to the sandbox's endpoint with
  * `Authorization: Bearer $RADIAL_TURN_TOKEN`. They carry content only: the daemon anchors and
  * stamps the record, and validates what arrives, since anything in a sandbox can send these.
  */
@@ -16,6 +16,10 @@ export type SidecarCall = keyof SidecarCalls;
 
 /** `message` with status 200, to be printed; `error` with any other. */
 export type SidecarReply = { message: string } | { error: string };
+
+/** The endpoint's port on every sandbox's own loopback. */
+export const ENDPOINT_PORT = 19741;
+export const ENDPOINT_URL: string = `http://127.0.0.1:${ENDPOINT_PORT}`;
 
 export const SIDECAR_PATH = "/sidecar/";
 

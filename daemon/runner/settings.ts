@@ -95,6 +95,10 @@ const settings = z.object({
     "Addresses that sandboxes cannot reach, except for DNS. Setting this replaces the default: " +
       "link-local addresses and cloud metadata services.",
   ),
+  guardImage: name.optional().describe(
+    "The image of the privileged container that blocks those ranges under Docker. It needs sh, " +
+      "nsenter and ip, and must be one that you trust with the machine. Unset, Radial's own.",
+  ),
   sandbox: sandbox.prefault({}).describe("Limits on one sandbox, and the warm pool."),
   kubernetes: kubernetes.prefault({}).describe("Settings of the `kubernetes` runner."),
 });
@@ -107,6 +111,8 @@ export type RunnerSettings = z.output<typeof settings>;
 export interface RunnerOptions {
   settings: RunnerSettings;
   dataDir: string;
+  /** The sidecar's binary, if not the one that ships with this program. */
+  sidecar?: string;
   /** For trouble in the background, which no caller is waiting to hear of. */
   log(message: string): void;
 }

@@ -1,0 +1,45 @@
+/**
+ * What the daemon and a sandbox's supervisor say to each other, in frames over the supervisor's
+ * stdin and stdout. An agent runs as the supervisor's user and can forge its side, so nothing that
+ * the supervisor sends asks the daemon to do anything.
+ */
+
+/** The hidden argument that makes the sidecar a supervisor. */
+export const SUPERVISE = "__supervise";
+
+/** The kinds of frame. `hello` keeps its number and shape in every version. */
+export const FRAME = {
+  /** A `Hello`, sent once, first. */
+  hello: 1,
+  /** An `Order`, the only thing that the daemon sends. Replies carry its id. */
+  order: 2,
+  /** The order is carried out; for `exec`, the program runs. */
+  done: 3,
+  /** Why it was not, as text. */
+  failed: 4,
+  stdout: 5,
+  stderr: 6,
+  /** The exit code in decimal. No output follows. */
+  exit: 7,
+} as const;
+
+export const MAX_ORDER_BYTES: number = 64 * 1024 * 1024;
+export const MAX_REPLY_BYTES: number = 256 * 1024;
+
+export interface Hello {
+  version: string;
+  commit: string;
+}
+
+/** The daemon's TCP listener. A connection opens with the token, and gets one byte if it is good. */
+export interface Gate {
+  host: string;
+  port: number;
+  token: string;
+}
+
+export type Order =
+  /** Without a gate, `socket` is the daemon's own, mounted from outside. */
+  | { op: "listen"; port: number; socket: string; gate?: Gate }
+  | { op: "write"; files: { path: string; content: string; mode?: number }[] }
+  | { op: "exec"; argv: string[]; cwd: string; env: Record<string, string>; stdin?: string };

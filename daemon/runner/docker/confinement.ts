@@ -1,0 +1,69 @@
+import process from "node:process";
+import type Dockerode from "dockerode";
+import { RadialError } from "../../../core/errors.ts";
+import { INSIDE, SANDBOX_USER } from "../layout.ts";
+import type { RunnerSettings } from "../settings.ts";
+import type { Engine } from "./engine.ts";
+
+const MIB = 1024 * 1024;
+const LOOPBACK = /^(127\.|::1$)/;
+const EVERY_INTERFACE = ["0.0.0.0", "::"];
+
+/** The engine's name for the machine that it runs on. */
+export const ENGINE_HOST = "host.docker.internal";
+
+export interface User {
+  uid: number;
+  gid: number;
+}
+
+/** Who a sandbox runs as: the daemon's own user where possible, so that files need no chown. */
+export function sandboxUser({ rootless }: Engine): { user: User; owner: User | undefined } {
+  // Only root in a rootless engine's container is the daemon's user, who has no privilege.
+  if (rootless) return { user: { uid: 0, gid: 0 }, owner: undefined };
+  const uid = process.getuid?.();
+  if (uid) return { user: { uid, gid: process.getgid!() }, owner: undefined };
+  return { user: SANDBOX_USER, owner: uid === 0 ? SANDBOX_USER : undefined };
+}
+
+/** The host that sandboxes dial for the TCP transport, or undefined for the Unix one. */
+export function gateHost(
+  { turnTransport, turnListen: { address, advertise } }: RunnerSettings,
+  { virtual }: Pick<Engine, "virtual">,
+): string | undefined {
+  if (turnTransport === "unix" || (turnTransport === "auto" && !virtual)) return undefined;
+  if (advertise) return advertise;
+  if (EVERY_INTERFACE.includes(address)) return ENGINE_HOST;
+  if (!LOOPBACK.test(address)) return address;
+  if (virtual) return ENGINE_HOST;
+  throw new RadialError(
+    `containers on this engine cannot reach ${address}; set run.turnListen.address to the ` +
+      `bridge's gateway, such as 172.17.0.1, or run.turnTransport to "auto"`,
+  );
+}
+
+/** A sandbox's limits, network and scratch space. */
+export function confinement(
+  { sandbox: { memoryMb, processes, cpus }, network }: RunnerSettings,
+  engine: Engine,
+  { uid, gid }: User,
+  scratch: string[],
+): Dockerode.HostConfig {
+  const own = `rw,exec,nosuid,nodev,size=${memoryMb}m,mode=0700,uid=${uid},gid=${gid}`;
+  return {
+    Init: true,
+    NetworkMode: network ?? "bridge",
+    Memory: memoryMb * MIB,
+    MemorySwap: memoryMb * MIB,
+    PidsLimit: processes,
+    NanoCpus: cpus && Math.round(Math.min(cpus, engine.cpus) * 1e9),
+    Tmpfs: {
+      "/tmp": `rw,exec,nosuid,nodev,size=${memoryMb}m,mode=1777`,
+      ...Object.fromEntries([INSIDE.home, ...scratch].map((path) => [path, own])),
+    },
+  };
+}
+
+export function hostNetworkRefused(network: string | undefined): RadialError {
+  return new RadialError(`${network} is the host's network; name a bridge network in run.network`);
+}

@@ -1,0 +1,201 @@
+import { randomBytes } from "node:crypto";
+import { chmod, chown, mkdir, readdir, realpath, rename } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type Dockerode from "dockerode";
+import { RadialError } from "../../../core/errors.ts";
+import { ENDPOINT_PORT } from "../../../core/sidecar/calls.ts";
+import { DEFAULT_IMAGE } from "../../image/build.ts";
+import { abortable } from "../abortable.ts";
+import { Endpoint } from "../endpoint.ts";
+import { TcpGate } from "../gate.ts";
+import { CHECKOUT, INSIDE } from "../layout.ts";
+import { Leftovers } from "../leftovers.ts";
+import { Pool } from "../pool.ts";
+import { removeTree } from "../remove-tree.ts";
+import type { Runner, Sandbox, SandboxSpec } from "../runner.ts";
+import { SupervisedSandbox } from "../sandbox.ts";
+import type { RunnerOptions, RunnerSettings } from "../settings.ts";
+import { findSidecar } from "../sidecar-binary.ts";
+import type { Supervisor } from "../supervisor.ts";
+import {
+  confinement,
+  ENGINE_HOST,
+  gateHost,
+  hostNetworkRefused,
+  sandboxUser,
+  type User,
+} from "./confinement.ts";
+import { bind, Containers, missingImage } from "./containers.ts";
+import { findEngine } from "./engine.ts";
+import { Guard } from "./guard.ts";
+
+export async function openDockerRunner(options: RunnerOptions): Promise<Runner> {
+  const engine = await findEngine();
+  const sidecar = await findSidecar(options.sidecar);
+  if (sidecar.arch !== engine.arch) {
+    throw new RadialError(
+      `${sidecar.path} is for ${sidecar.arch} but the engine runs ${engine.arch}; ` +
+        `set RADIAL_SIDECAR to the sidecar for linux-${engine.arch}`,
+    );
+  }
+  await mkdir(join(options.dataDir, "sandboxes"), { recursive: true, mode: 0o700 });
+  const dataDir = await realpath(options.dataDir);
+  const run = randomBytes(4).toString("hex");
+  return new DockerRunner(options, new Containers(engine, { dataDir, run, sidecar: sidecar.path }));
+}
+
+class DockerRunner implements Runner {
+  readonly owner: User | undefined;
+  readonly #user: User;
+  readonly #settings: RunnerSettings;
+  readonly #containers: Containers;
+  /** Holds a directory for each sandbox, named as its container is. */
+  readonly #root: string;
+  readonly #prefix: string;
+  readonly #gateHost: string | undefined;
+  readonly #gate: TcpGate;
+  readonly #leftovers: Leftovers;
+  readonly #guard: Guard | undefined;
+  readonly #pool: Pool<SupervisedSandbox>;
+  #started = 0;
+
+  constructor({ settings, log }: RunnerOptions, containers: Containers) {
+    const { user, owner } = sandboxUser(containers.engine);
+    const { blockedRanges, guardImage = DEFAULT_IMAGE } = settings;
+    this.owner = owner;
+    this.#user = user;
+    this.#settings = settings;
+    this.#containers = containers;
+    this.#root = join(containers.ownership.dataDir, "sandboxes");
+    this.#prefix = `radial-${containers.ownership.run}-`;
+    this.#gateHost = gateHost(settings, containers.engine);
+    this.#gate = new TcpGate(settings.turnListen);
+    this.#leftovers = new Leftovers(log);
+    if (blockedRanges.length > 0) {
+      this.#guard = new Guard(containers, this.#leftovers, guardImage, blockedRanges);
+    }
+    this.#pool = new Pool({ ...settings.sandbox, log, start: this.#start.bind(this) });
+  }
+
+  async inspect(image: string, signal: AbortSignal): Promise<string[]> {
+    const { engine, ownership } = this.#containers;
+    const { network = "bridge", blockedRanges, turnListen } = this.#settings;
+    const find = <T>(lookUp: Promise<T>, missing: Error): Promise<T> => {
+      const found = lookUp.catch((error) => {
+        throw error.statusCode === 404 ? missing : error;
+      });
+      return abortable(this.#containers.ask(() => found), signal);
+    };
+    for (const name of new Set([image, this.#guard?.image ?? image])) {
+      await find(engine.docker.getImage(name).inspect(), missingImage(name));
+    }
+    const { Driver } = await find(
+      engine.docker.getNetwork(network).inspect(),
+      new RadialError(`the engine has no network ${network}; create it, or change run.network`),
+    );
+    if (Driver === "host") throw hostNetworkRefused(network);
+    const transport = this.#gateHost ? `TCP on ${turnListen.address}` : "a Unix socket";
+    return [
+      `engine: ${engine.description}`,
+      `image: ${image}, as user ${this.#user.uid}`,
+      `sidecar: ${ownership.sidecar}, over ${transport}`,
+      `network: ${network}, blocking ${blockedRanges.join(", ") || "nothing"}`,
+    ];
+  }
+
+  async sweep(signal: AbortSignal): Promise<void> {
+    const orphans = await abortable(this.#containers.orphans(), signal);
+    const directories = (await readdir(this.#root)).filter((name) =>
+      !name.startsWith(this.#prefix)
+    );
+    await abortable(Promise.all(orphans.map((id) => this.#remove(id))), signal);
+    await abortable(Promise.all(directories.map((name) => this.#remove(name))), signal);
+  }
+
+  warm(spec: SandboxSpec): void {
+    this.#pool.warm(spec);
+  }
+
+  acquire(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox> {
+    return this.#pool.acquire(spec, signal);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#pool.close(), this.#guard?.close(), this.#gate.close()]);
+    await this.#leftovers.close();
+  }
+
+  async #start(spec: SandboxSpec, signal: AbortSignal): Promise<SupervisedSandbox> {
+    const id = this.#prefix + ++this.#started;
+    const outside = (path: string): string => join(this.#root, id, basename(path));
+    const endpoint = spec.purpose === "turn" ? new Endpoint() : undefined;
+    let supervisor: Supervisor | undefined;
+    try {
+      this.#guard?.prepare();
+      supervisor = await this.#containers.start({
+        ...spec,
+        name: id,
+        user: `${this.#user.uid}:${this.#user.gid}`,
+        // Claude Code runs unattended as root only if it is told that it is in a sandbox.
+        env: [`HOME=${INSIDE.home}`, ...this.#user.uid === 0 ? ["IS_SANDBOX=1"] : []],
+        host: await this.#prepareHost(spec, outside),
+      }, signal);
+
+      const { State, NetworkSettings } = await this.#containers.inspect(id);
+      if (NetworkSettings.Networks.host) throw hostNetworkRefused(this.#settings.network);
+      await this.#guard?.protect(id, State.Pid, signal);
+
+      if (endpoint) {
+        let gate;
+        if (this.#gateHost) gate = await endpoint.listenBehind(this.#gate, this.#gateHost);
+        else await endpoint.listenAt(join(outside(INSIDE.run), basename(INSIDE.socket)));
+        const address = { port: ENDPOINT_PORT, socket: INSIDE.socket };
+        await supervisor.order({ op: "listen", ...address, gate }, signal);
+      }
+      return new SupervisedSandbox({
+        id,
+        supervisor,
+        endpoint,
+        deliver: (dir, parent) => rename(dir, join(outside(parent), CHECKOUT)),
+        remove: () => this.#remove(id),
+      });
+    } catch (error) {
+      supervisor?.close(error as Error);
+      await endpoint?.close();
+      await this.#remove(id);
+      throw error;
+    }
+  }
+
+  /** Makes the directories that a sandbox mounts, which stay empty until it has a turn. */
+  async #prepareHost(
+    { purpose }: SandboxSpec,
+    outside: (path: string) => string,
+  ): Promise<Dockerode.HostConfig> {
+    const shared: string[] = [INSIDE.writable, INSIDE.readOnly];
+    const scratch: string[] = [INSIDE.forge];
+    if (purpose === "turn") (this.#gateHost ? scratch : shared).push(INSIDE.run);
+    for (const path of shared) {
+      await mkdir(outside(path), { recursive: true });
+      await chmod(outside(path), 0o755);
+    }
+    if (this.owner) await chown(outside(INSIDE.writable), this.owner.uid, this.owner.gid);
+    const { engine } = this.#containers;
+    const unnamed = purpose === "turn" && this.#gateHost === ENGINE_HOST && !engine.virtual;
+    return {
+      ...confinement(this.#settings, engine, this.#user, scratch),
+      Mounts: shared.map((path) =>
+        bind(outside(path), path, { writable: path === INSIDE.writable })
+      ),
+      ExtraHosts: unnamed ? [`${ENGINE_HOST}:host-gateway`] : [],
+    };
+  }
+
+  /** The container goes first, so that nothing changes its files while they are removed. */
+  #remove(name: string): Promise<void> {
+    return this.#leftovers.remove(name, async () => {
+      await this.#containers.remove(name);
+      await removeTree(join(this.#root, name));
+    });
+  }
+}

@@ -1,0 +1,60 @@
+import { once } from "node:events";
+import { chmod, open } from "node:fs/promises";
+import { createServer, type RequestListener } from "node:http";
+import type { Socket } from "node:net";
+import { basename, dirname } from "node:path";
+import type { Gate } from "../../core/sidecar/supervision.ts";
+import type { TcpGate } from "./gate.ts";
+
+const MAX_CONNECTIONS = 128;
+const MAX_SOCKET_PATH_BYTES = 100;
+
+const refuse: RequestListener = (_request, response) => {
+  response.writeHead(503, { "content-type": "application/json" })
+    .end(JSON.stringify({ error: "no turn is running in this sandbox" }));
+};
+
+/** The daemon's side of one sandbox's endpoint: an HTTP server that only that sandbox reaches. */
+export class Endpoint {
+  listener: RequestListener = refuse;
+  readonly #sockets = new Set<Socket>();
+  readonly #undo: (() => unknown)[] = [];
+  // Idle connections are kept: one closed just as its client reuses it would fail a model call.
+  readonly #server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 });
+
+  constructor() {
+    const answer: RequestListener = (request, response) => this.listener(request, response);
+    this.#server.on("request", answer);
+    this.#server.on("connection", (socket: Socket) => {
+      if (this.#sockets.size >= MAX_CONNECTIONS) return void socket.destroy();
+      this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
+    });
+  }
+
+  /** Any user may connect, so a directory above `path` must be private. */
+  async listenAt(path: string): Promise<void> {
+    let address = path;
+    if (new TextEncoder().encode(path).length > MAX_SOCKET_PATH_BYTES) {
+      // The handle stays open, since closing the server unlinks the socket by the same name.
+      const directory = await open(dirname(path));
+      this.#undo.push(() => directory.close());
+      address = `/proc/self/fd/${directory.fd}/${basename(path)}`;
+    }
+    await once(this.#server.listen(address), "listening");
+    await chmod(path, 0o666);
+  }
+
+  /** `host` is the gate's address as the sandbox dials it. */
+  async listenBehind(gate: TcpGate, host: string): Promise<Gate> {
+    const pass = await gate.issue((socket) => this.#server.emit("connection", socket));
+    this.#undo.push(pass.revoke);
+    return { host, port: pass.port, token: pass.token };
+  }
+
+  async close(): Promise<void> {
+    this.listener = refuse;
+    this.#server.close(() => {});
+    this.#sockets.forEach((socket) => socket.destroy());
+    await Promise.all(this.#undo.splice(0).map((undo) => undo()));
+  }
+}

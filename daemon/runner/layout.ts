@@ -1,0 +1,17 @@
+/** Where things are inside every sandbox. */
+export const INSIDE = {
+  sidecar: "/usr/local/bin/radial",
+  home: "/home/radial",
+  forge: "/run/radial-forge",
+  /** Holds the endpoint's socket. */
+  run: "/run/radial",
+  socket: "/run/radial/daemon.sock",
+  /** A checkout appears as `CHECKOUT` in one of these two, which are mounted before it exists. */
+  writable: "/work",
+  readOnly: "/src",
+} as const;
+
+export const CHECKOUT = "repo";
+
+/** The turn image's user, which a sandbox runs as unless it must share the daemon's. */
+export const SANDBOX_USER = { uid: 1000, gid: 1000 } as const;

@@ -1,0 +1,16 @@
+import { execFile } from "node:child_process";
+import { rm } from "node:fs/promises";
+import { promisify } from "node:util";
+
+const run = promisify(execFile);
+
+/** Removes a directory that an agent could write to. Symbolic links are never followed. */
+export async function removeTree(path: string): Promise<void> {
+  try {
+    await rm(path, { recursive: true, force: true });
+  } catch {
+    // It holds directories without permissions, such as Go's module cache, or paths over PATH_MAX.
+    await run("chmod", ["-R", "u+rwX", path]).catch(() => {});
+    await run("rm", ["-rf", path]);
+  }
+}

@@ -1,0 +1,82 @@
+import type { RequestListener } from "node:http";
+import { posix } from "node:path";
+import { RadialError } from "../../core/errors.ts";
+import { ENDPOINT_URL } from "../../core/sidecar/calls.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { CHECKOUT, INSIDE } from "./layout.ts";
+import type { Command, Sandbox, SandboxEndpoint, SandboxFile, SandboxProcess } from "./runner.ts";
+import type { Supervisor } from "./supervisor.ts";
+
+/** What a runner contributes to a sandbox. */
+export interface SandboxParts {
+  id: string;
+  supervisor: Supervisor;
+  /** Absent for a check. */
+  endpoint: Endpoint | undefined;
+  /** Makes the host directory appear as `CHECKOUT` in the directory `parent` inside. */
+  deliver(dir: string, parent: string, signal: AbortSignal): Promise<void>;
+  /** Never rejects: what cannot be removed now is the runner's to try again. */
+  remove(): Promise<void>;
+}
+
+/** A sandbox whose processes a supervisor starts, whichever runner made it. */
+export class SupervisedSandbox implements Sandbox {
+  readonly id: string;
+  readonly home: string = INSIDE.home;
+  readonly endpoint: SandboxEndpoint = { url: ENDPOINT_URL, socket: INSIDE.socket };
+  /** Resolves once nothing more can run in it. */
+  readonly ended: Promise<unknown>;
+  readonly #parts: SandboxParts;
+  #hasCheckout = false;
+  #delivery: Promise<void> | undefined;
+  #destroyed: Promise<void> | undefined;
+
+  constructor(parts: SandboxParts) {
+    this.id = parts.id;
+    this.ended = parts.supervisor.ended;
+    this.#parts = parts;
+  }
+
+  async attachCheckout(
+    dir: string,
+    { writable }: { writable: boolean },
+    signal: AbortSignal,
+  ): Promise<string> {
+    signal.throwIfAborted();
+    if (!this.#parts.supervisor.alive) throw await this.ended;
+    if (this.#hasCheckout) throw new Error(`sandbox ${this.id} already has a checkout`);
+    this.#hasCheckout = true;
+    const parent = writable ? INSIDE.writable : INSIDE.readOnly;
+    await (this.#delivery = this.#parts.deliver(dir, parent, signal));
+    return `${parent}/${CHECKOUT}`;
+  }
+
+  async writeFiles(files: SandboxFile[], signal: AbortSignal): Promise<void> {
+    const roots = [INSIDE.home, INSIDE.forge];
+    for (const { path } of files) {
+      if (roots.some((root) => posix.normalize(path).startsWith(`${root}/`))) continue;
+      throw new RadialError(`${path} is not under ${roots.join(" or ")}; put it there`);
+    }
+    await this.#parts.supervisor.order({ op: "write", files }, signal);
+  }
+
+  serve(listener: RequestListener): void {
+    if (!this.#parts.endpoint) throw new Error("a check's sandbox cannot reach the daemon");
+    this.#parts.endpoint.listener = listener;
+  }
+
+  exec(command: Command): SandboxProcess {
+    return this.#parts.supervisor.exec(command);
+  }
+
+  destroy(): Promise<void> {
+    return this.#destroyed ??= this.#destroy();
+  }
+
+  async #destroy(): Promise<void> {
+    this.#parts.supervisor.close(new RadialError("the sandbox was stopped"));
+    await this.#parts.endpoint?.close();
+    await this.#delivery?.catch(() => {});
+    await this.#parts.remove();
+  }
+}

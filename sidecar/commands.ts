@@ -1,0 +1,121 @@
+import { UsageError } from "../core/errors.ts";
+import type { SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
+import type { Flags, FlagSpec } from "./flags.ts";
+
+export interface Command<C extends SidecarCall = SidecarCall> {
+  verb: string;
+  summary: string;
+  flags: Record<string, FlagSpec>;
+  examples: string[];
+  content(flags: Flags): Promise<SidecarCalls[C]>;
+}
+
+const COMMON_FLAGS: Record<string, FlagSpec> = {
+  body: { value: "TEXT", help: "the text, in Markdown" },
+  "body-file": { value: "FILE", help: "read the text from a file; - is stdin" },
+  json: { help: "print the daemon's reply as JSON" },
+};
+
+/** Keyed by noun, which is also the name of the call. */
+export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
+  artifact: {
+    verb: "submit",
+    summary: "Hand in the plan, implementation or document that you were asked for.",
+    flags: {
+      title: { value: "TEXT", help: "a short phrase that names it (required)" },
+      branch: { value: "NAME", help: "implementations: the branch that you pushed" },
+      commit: { value: "SHA", help: "implementations: the full id of its last commit" },
+      pr: { value: "URL", help: "implementations: the pull request, if you opened one" },
+      ...COMMON_FLAGS,
+    },
+    examples: [
+      `--title "Cache the index" --body-file /tmp/plan.md`,
+      `--title "Cache the index" --body-file /tmp/summary.md \\\n` +
+      `    --branch "$RADIAL_BRANCH" --commit "$(git rev-parse HEAD)"`,
+    ],
+    content: async (flags) => ({
+      title: required(flags, "title"),
+      body: await requiredBody(flags),
+      branch: optional(flags, "branch"),
+      commit: optional(flags, "commit"),
+      pr: optional(flags, "pr"),
+    }),
+  },
+  review: {
+    verb: "submit",
+    summary: "Hand in your verdict, if you were asked for a review.",
+    flags: {
+      verdict: { value: "VERDICT", help: "approve or request_changes (required)" },
+      "findings-file": {
+        value: "FILE",
+        help: 'a JSON array of {"severity": "info"|"warning"|"error", "body", "path"?, "line"?}',
+      },
+      ...COMMON_FLAGS,
+    },
+    examples: [
+      `--verdict approve --body "The tests cover both paths."`,
+      `--verdict request_changes --findings-file /tmp/findings.json`,
+    ],
+    async content(flags) {
+      const verdict = required(flags, "verdict").toLowerCase().replace(/[- ]/, "_");
+      if (verdict !== "approve" && verdict !== "request_changes") {
+        const given = JSON.stringify(flags.get("verdict"));
+        throw new UsageError(`${given} is not a verdict; use approve or request_changes`);
+      }
+      const file = flags.get("findings-file");
+      if (file === "-" && flags.get("body-file") === "-") {
+        throw new UsageError("only one of the files can be stdin; name a file for the other");
+      }
+      const findings = file === undefined
+        ? undefined
+        : await (await import("../core/text/findings.ts")).readFindingsFile(file);
+      return { verdict, body: await body(flags) || undefined, findings };
+    },
+  },
+  answer: {
+    verb: "submit",
+    summary: "Hand in your reply, if you were asked a question in a thread.",
+    flags: COMMON_FLAGS,
+    examples: [`--body-file /tmp/answer.md`],
+    content: async (flags) => ({ body: await requiredBody(flags) }),
+  },
+  message: {
+    verb: "post",
+    summary: "If you cannot finish, ask the requester a question, or decline.",
+    flags: {
+      decline: { help: "give the request up for good; the text says why" },
+      ...COMMON_FLAGS,
+    },
+    examples: [
+      `--body "Should the cache survive a restart?"`,
+      `--decline --body "This repository has no such service."`,
+    ],
+    content: async (flags) => ({
+      body: await requiredBody(flags),
+      decline: flags.has("decline") || undefined,
+    }),
+  },
+};
+
+function optional(flags: Flags, name: string): string | undefined {
+  return flags.get(name)?.trim() || undefined;
+}
+
+function required(flags: Flags, name: string): string {
+  const value = optional(flags, name);
+  if (!value) throw new UsageError(`--${name} is missing or blank; give it a value`);
+  return value;
+}
+
+async function body(flags: Flags): Promise<string | undefined> {
+  const file = flags.get("body-file");
+  if (file === undefined) return flags.get("body");
+  if (flags.has("body")) throw new UsageError("--body and --body-file are both given; keep one");
+  return await (await import("../core/text/input.ts")).readTextFile(file);
+}
+
+async function requiredBody(flags: Flags): Promise<string> {
+  const text = await body(flags);
+  if (text?.trim()) return text;
+  throw new UsageError("the text is missing or blank; give --body TEXT or --body-file FILE");
+}

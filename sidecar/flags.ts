@@ -1,0 +1,45 @@
+import { UsageError } from "../core/errors.ts";
+
+/** A switch that was given maps to the empty string. */
+export type Flags = Map<string, string>;
+
+export interface FlagSpec {
+  /** What its value is called in help. A flag without one is a switch. */
+  value?: string;
+  help: string;
+}
+
+/** Written out because loading any parser, even Node's, costs half of a whole call. */
+export function parseFlags(args: string[], specs: Record<string, FlagSpec>): Flags {
+  const flags: Flags = new Map();
+  for (let i = 0; i < args.length; i++) {
+    const [, name, inline] = /^--([^=]+)(?:=(.*))?$/s.exec(args[i]) ?? [];
+    if (args[i] === "-h" || name === "help") return new Map([["help", ""]]);
+    if (!name) {
+      const shown = JSON.stringify(args[i].slice(0, 40));
+      throw new UsageError(`unexpected argument ${shown}; quote a value that has spaces`);
+    }
+    if (name === "parent") {
+      throw new UsageError(
+        "--parent is refused inside a turn, where the daemon decides what a message is attached " +
+          "to; leave it out",
+      );
+    }
+    if (!Object.hasOwn(specs, name)) {
+      const known = Object.keys(specs).map((flag) => `--${flag}`).join(", ");
+      throw new UsageError(`unknown option ${JSON.stringify(`--${name}`)}; use ${known}`);
+    }
+    if (flags.has(name)) throw new UsageError(`--${name} is given twice; give it once`);
+    if (specs[name].value) {
+      const value = inline ?? args[++i];
+      const isFlag = inline === undefined && value?.startsWith("--") &&
+        Object.hasOwn(specs, value.slice(2));
+      if (value === undefined || isFlag) throw new UsageError(`--${name} needs a value; add one`);
+      flags.set(name, value);
+    } else {
+      if (inline !== undefined) throw new UsageError(`--${name} takes no value; give it alone`);
+      flags.set(name, "");
+    }
+  }
+  return flags;
+}

@@ -1,0 +1,14 @@
+import process from "node:process";
+import { messageOf, UsageError } from "../core/errors.ts";
+import { SUPERVISE } from "../core/sidecar/supervision.ts";
+import { runCommand } from "./run.ts";
+
+const args = process.argv.slice(2);
+
+try {
+  if (args[0] === SUPERVISE) await (await import("./supervisor/supervise.ts")).supervise();
+  else console.log(await runCommand(args));
+} catch (error) {
+  console.error(`radial: ${messageOf(error)}`);
+  process.exitCode = error instanceof UsageError ? 2 : 1;
+}

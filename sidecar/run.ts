@@ -1,0 +1,33 @@
+import { UsageError } from "../core/errors.ts";
+import type { SidecarCall } from "../core/sidecar/calls.ts";
+import { versionLine } from "../core/version.ts";
+import { callDaemon } from "./call.ts";
+import { COMMANDS } from "./commands.ts";
+import { parseFlags } from "./flags.ts";
+import { commandHelp, overview } from "./help.ts";
+
+const HELP = ["--help", "-h", "help"];
+
+/** Carries out a command line, and returns what to print. */
+export async function runCommand(args: string[]): Promise<string> {
+  const [noun, verb, ...rest] = args;
+  if (noun === "--version" || noun === "-V") return `radial-sidecar ${versionLine()}`;
+  if (noun === undefined || HELP.includes(noun)) {
+    return isCall(verb) ? commandHelp(verb, COMMANDS[verb]) : overview();
+  }
+  if (isCall(noun) && HELP.includes(verb)) return commandHelp(noun, COMMANDS[noun]);
+  if (!isCall(noun) || verb !== COMMANDS[noun].verb) {
+    const allowed = Object.entries(COMMANDS).map(([noun, { verb }]) => `${noun} ${verb}`);
+    const given = JSON.stringify(args.slice(0, 2).join(" "));
+    throw new UsageError(`${given} is not available inside a turn; use ${allowed.join(", ")}`);
+  }
+  const command = COMMANDS[noun];
+  const flags = parseFlags(rest, command.flags);
+  if (flags.has("help")) return commandHelp(noun, command);
+  const message = await callDaemon(noun, await command.content(flags));
+  return flags.has("json") ? JSON.stringify({ message }) : message;
+}
+
+function isCall(noun: string): noun is SidecarCall {
+  return Object.hasOwn(COMMANDS, noun);
+}

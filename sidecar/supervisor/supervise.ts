@@ -1,0 +1,41 @@
+import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import process from "node:process";
+import { messageOf } from "../../core/errors.ts";
+import { encodeFrame, readFrames } from "../../core/sidecar/frames.ts";
+import { FRAME, type Hello, MAX_ORDER_BYTES, type Order } from "../../core/sidecar/supervision.ts";
+import { COMMIT, VERSION } from "../../core/version.ts";
+import { execute, type Reply } from "./execute.ts";
+import { listen } from "./relay.ts";
+
+/** Carries out the daemon's orders. It exits when the daemon goes, and the sandbox ends with it. */
+export async function supervise(): Promise<never> {
+  // Agents tidy up with broad kills, which must not end their own turn.
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => {});
+  const hello: Hello = { version: VERSION, commit: COMMIT };
+  await replyTo(0)(FRAME.hello, JSON.stringify(hello));
+  for await (const { id, payload } of readFrames(process.stdin, MAX_ORDER_BYTES)) {
+    const reply = replyTo(id);
+    carryOut(JSON.parse(payload.toString()), reply)
+      .catch((error) => reply(FRAME.failed, messageOf(error)));
+  }
+  process.exit(0);
+}
+
+function replyTo(id: number): Reply {
+  return (kind, payload) =>
+    new Promise((resolve) => process.stdout.write(encodeFrame(kind, id, payload), () => resolve()));
+}
+
+async function carryOut(order: Order, reply: Reply): Promise<void> {
+  if (order.op === "exec") return await execute(order, reply);
+  if (order.op === "listen") await listen(order);
+  else {
+    for (const { path, content, mode = 0o600 } of order.files) {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      writeFileSync(path, content, { mode });
+      chmodSync(path, mode);
+    }
+  }
+  await reply(FRAME.done);
+}
