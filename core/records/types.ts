@@ -83,6 +83,8 @@ export type Finding = Plain<defs.Finding>;
 
 /** A valid record, with where it was found. */
 export interface Stored<K extends Kind = Kind> extends Ref {
+  /** `shortId(uri)`. */
+  id: string;
   did: string;
   kind: K;
   value: Records[K];

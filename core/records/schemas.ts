@@ -1,0 +1,57 @@
+import type { l } from "@atproto/lex-schema";
+import { main as addMember } from "../../lexicons/generated/addMember.defs.ts";
+import { main as agent } from "../../lexicons/generated/agent.defs.ts";
+import { main as artifact } from "../../lexicons/generated/artifact.defs.ts";
+import { main as artifactRequest } from "../../lexicons/generated/artifactRequest.defs.ts";
+import { main as artifactType } from "../../lexicons/generated/artifactType.defs.ts";
+import { main as blessComment } from "../../lexicons/generated/blessComment.defs.ts";
+import { main as checkRun } from "../../lexicons/generated/checkRun.defs.ts";
+import { main as claim } from "../../lexicons/generated/claim.defs.ts";
+import { main as closeGoal } from "../../lexicons/generated/closeGoal.defs.ts";
+import { main as device } from "../../lexicons/generated/device.defs.ts";
+import { main as deviceAddress } from "../../lexicons/generated/deviceAddress.defs.ts";
+import { main as editProject } from "../../lexicons/generated/editProject.defs.ts";
+import { main as goal } from "../../lexicons/generated/goal.defs.ts";
+import { main as guestComments } from "../../lexicons/generated/guestComments.defs.ts";
+import { main as image } from "../../lexicons/generated/image.defs.ts";
+import { main as join } from "../../lexicons/generated/join.defs.ts";
+import { main as labelGoal } from "../../lexicons/generated/labelGoal.defs.ts";
+import { main as message } from "../../lexicons/generated/message.defs.ts";
+import { main as project } from "../../lexicons/generated/project.defs.ts";
+import { main as pullState } from "../../lexicons/generated/pullState.defs.ts";
+import { main as removeMember } from "../../lexicons/generated/removeMember.defs.ts";
+import { main as retractBlessing } from "../../lexicons/generated/retractBlessing.defs.ts";
+import { main as retractRequest } from "../../lexicons/generated/retractRequest.defs.ts";
+import { main as review } from "../../lexicons/generated/review.defs.ts";
+import { main as savedView } from "../../lexicons/generated/savedView.defs.ts";
+import { main as space } from "../../lexicons/generated/space.defs.ts";
+import type { Kind } from "./types.ts";
+
+export const SCHEMAS: Record<Kind, l.RecordSchema> = {
+  addMember,
+  agent,
+  artifact,
+  artifactRequest,
+  artifactType,
+  blessComment,
+  checkRun,
+  claim,
+  closeGoal,
+  device,
+  deviceAddress,
+  editProject,
+  goal,
+  guestComments,
+  image,
+  join,
+  labelGoal,
+  message,
+  project,
+  pullState,
+  removeMember,
+  retractBlessing,
+  retractRequest,
+  review,
+  savedView,
+  space,
+};

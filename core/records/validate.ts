@@ -1,0 +1,87 @@
+import { jsonToLex, type JsonValue } from "@atproto/lex-json";
+import type { l } from "@atproto/lex-schema";
+import { messageOf } from "../errors.ts";
+import { clip } from "../text/terminal.ts";
+import { SCHEMAS } from "./schemas.ts";
+import type { Kind, Records } from "./types.ts";
+import { collectionOf, kindOf } from "./uri.ts";
+
+const COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+const DATETIME_FIELDS = ["createdAt", "expiresAt", "renewedAt"];
+const MAX_PROBLEM_LENGTH = 300;
+
+/** These are filed under exactly one of a goal and a project. */
+const TARGETED: ReadonlySet<Kind> = new Set([
+  "artifact",
+  "artifactRequest",
+  "checkRun",
+  "claim",
+  "message",
+  "pullState",
+  "retractRequest",
+  "review",
+]);
+
+const UNITS: Record<string, string> = { grapheme: "characters", string: "bytes", array: "items" };
+
+export function isKind(name: string | undefined): name is Kind {
+  return name !== undefined && Object.hasOwn(SCHEMAS, name);
+}
+
+/** The record as it is stored and signed. */
+export function typed<K extends Kind>(kind: K, value: Records[K]): Records[K] & { $type: string } {
+  return { ...value, $type: collectionOf(kind) };
+}
+
+/**
+ * Why a record in JSON form is not a valid one of its kind, if it is not. Writers and readers all
+ * use this, so nothing is written that a reader would drop.
+ */
+export function problemWith(kind: string, value: unknown): string | undefined {
+  if (!isKind(kind)) return `this version does not know ${kind} records`;
+  try {
+    // Only an image holds a blob, the one field whose JSON form is not its data form.
+    const data = kind === "image" ? jsonToLex(value as JsonValue, { strict: true }) : value;
+    const result = SCHEMAS[kind].safeValidate(data);
+    if (!result.success) return clip(describe(result.reason.issues[0]), MAX_PROBLEM_LENGTH);
+  } catch (error) {
+    return clip(messageOf(error), MAX_PROBLEM_LENGTH);
+  }
+  return beyondLexicon(kind, value as Record<string, unknown>);
+}
+
+function describe(issue: l.Issue): string {
+  const field = issue.path.join(".") || "the record";
+  if ("maximum" in issue && "actual" in issue && "type" in issue) {
+    const unit = UNITS[String(issue.type)] ?? "";
+    return `${field} has ${issue.actual} ${unit}, over the limit of ${issue.maximum}`;
+  }
+  return `${field}: ${issue.message}`;
+}
+
+/** The rules that a lexicon cannot state. */
+function beyondLexicon(kind: Kind, value: Record<string, unknown>): string | undefined {
+  for (const field of kind === "claim" ? DATETIME_FIELDS : ["createdAt"]) {
+    const time = value[field];
+    if (typeof time === "string" && !isRealDate(time)) return `${field} is not a real date`;
+  }
+  if (TARGETED.has(kind)) {
+    const { goal, project } = value as { goal?: string; project?: string };
+    if ((goal === undefined) === (project === undefined)) {
+      return "it must name exactly one of a goal and a project";
+    }
+    const field = goal === undefined ? "project" : "goal";
+    if (kindOf(goal ?? project!) !== field) return `its ${field} is not a ${field} record`;
+  }
+  const commit = kind === "artifact" || kind === "checkRun" ? value.commit : undefined;
+  if (typeof commit === "string" && !COMMIT.test(commit)) {
+    return "commit must be 40 or 64 lowercase hex digits";
+  }
+}
+
+/** `Date` turns February 30 into March 2, and runtimes differ on a leap second. */
+function isRealDate(time: string): boolean {
+  if (Number.isNaN(Date.parse(time))) return false;
+  const day = Number(time.slice(8, 10));
+  return day <= 28 || new Date(time.slice(0, 10)).getUTCDate() === day;
+}

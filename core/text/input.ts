@@ -1,0 +1,49 @@
+import { Buffer } from "node:buffer";
+import { createReadStream } from "node:fs";
+import process from "node:process";
+import { codeOf, messageOf, RadialError } from "../errors.ts";
+
+/** Above the largest record, so that the record's own bound is the one that people meet. */
+export const MAX_TEXT_BYTES: number = 4 * 1024 * 1024;
+
+const REASONS: Record<string, string> = {
+  ENOENT: "no such file; check the path",
+  EISDIR: "it is a directory; name a file",
+  EACCES: "permission denied; check who owns it",
+};
+
+/** The text of a file, or of stdin for `-`, with no BOM and with LF line ends. */
+export async function readTextFile(
+  path: string,
+  { maxBytes = MAX_TEXT_BYTES }: { maxBytes?: number } = {},
+): Promise<string> {
+  const name = path === "-" ? "standard input" : path;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > maxBytes) break;
+    }
+  } catch (cause) {
+    const reason = REASONS[codeOf(cause) ?? ""] ?? messageOf(cause);
+    throw new RadialError(`cannot read ${name}: ${reason}`, { cause });
+  }
+  if (size > maxBytes) {
+    throw new RadialError(`${name} is over the limit of ${maxBytes} bytes; shorten it`);
+  }
+  const notText = new RadialError(`${name} is not UTF-8 text; save it as UTF-8 and try again`);
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+  } catch {
+    throw notText;
+  }
+  if (text.includes("\0")) throw notText;
+  return text.replace(/\r\n?/g, "\n");
+}
+
+export function readStdin(): Promise<string> {
+  return readTextFile("-");
+}
