@@ -283,3 +283,8 @@ export interface InboxItem extends Placed {
   targetTitle: string;
   summary: string;
 }
+
+export interface ImageView extends Entry {
+  blob: Records["image"]["blob"];
+  alt: string;
+}

@@ -1,0 +1,91 @@
+import type { Stored } from "../records/types.ts";
+import { pin } from "../records/uri.ts";
+import { clip, firstLine } from "../text/terminal.ts";
+import { entryOf } from "./partition.ts";
+import { approvalOf, foldReviews, wasApproved } from "./reviews.ts";
+import { isBuiltInTurn } from "./rules.ts";
+import { cannotAnswer, mapByUri, pinned, provenanceOf, type Scope } from "./scope.ts";
+import type { ArtifactView } from "./views.ts";
+
+const DERIVED_TITLE_LENGTH = 120;
+
+/** Every artifact that answers a request, oldest first, not yet placed in a unit. */
+export function foldArtifacts(
+  scope: Scope,
+  requests: Map<string, Stored<"artifactRequest">>,
+): ArtifactView[] {
+  const records = scope.partition.of("artifact", ({ did, value }) => {
+    if (isBuiltInTurn(value.type)) return `${value.type} is not a type of artifact`;
+    return cannotAnswer(pinned(requests, value.request), did, value.type);
+  });
+  const reviews = foldReviews(scope, requests, mapByUri(records));
+  const reviewsAsked = new Set(
+    [...requests.values()].filter(({ value }) => value.type === "review")
+      .map(({ value }) => value.subject?.cid),
+  );
+  const artifacts = records.map((record): ArtifactView => {
+    const { type, title, body, request, prev, branch, commit, pr, pull } = record.value;
+    const own = reviews.get(record.uri) ?? [];
+    return {
+      ...entryOf(record),
+      ...scope.placed,
+      ...provenanceOf(record.value),
+      type,
+      title: title?.trim() || clip(firstLine(body).replace(/^#+\s*/, ""), DERIVED_TITLE_LENGTH),
+      body,
+      request: pin(request),
+      requester: requests.get(request.uri)!.did,
+      prev: prev && pin(prev),
+      unit: request.uri,
+      version: 1,
+      head: false,
+      duplicate: true,
+      branch,
+      commit,
+      pr,
+      pullRecord: pull,
+      approval: approvalOf(record.did, own),
+      reviews: own,
+      reviewAsked: own.length > 0 || reviewsAsked.has(record.cid),
+      ended: scope.ended,
+    };
+  });
+  for (const rivals of Map.groupBy(artifacts, ({ request }) => request.uri).values()) {
+    (rivals.find((rival) => wasApproved(rival.author, rival.reviews)) ?? rivals[0])
+      .duplicate = false;
+  }
+  attachObservations(scope, mapByUri(artifacts));
+  return artifacts;
+}
+
+/** Gives each artifact its latest check run and pull state. */
+function attachObservations(
+  { partition, rules }: Scope,
+  artifacts: Map<string, ArtifactView>,
+): void {
+  const objection = (record: Stored<"checkRun" | "pullState">): string | false =>
+    rules.roster.notAgent(record) ||
+    !pinned(artifacts, record.value.artifact) && "its artifact is unknown or has been rewritten";
+
+  for (const record of partition.of("checkRun", objection)) {
+    const { commit, results } = record.value;
+    const artifact = artifacts.get(record.value.artifact.uri)!;
+    if (commit !== artifact.commit) {
+      partition.reject(record, "it ran on another commit than its artifact's");
+      continue;
+    }
+    artifact.checksPassed = results.every(({ exitCode }) => exitCode === 0);
+    artifact.checks = {
+      ...entryOf(record),
+      commit,
+      passed: artifact.checksPassed,
+      results: results.map(({ name, command, exitCode, durationMs, output }) => (
+        { name, command, exitCode, durationMs, output }
+      )),
+    };
+  }
+  for (const record of partition.of("pullState", objection)) {
+    const { artifact, state, ci, ciDetail } = record.value;
+    artifacts.get(artifact.uri)!.pull = { ...entryOf(record), state, ci, ciDetail };
+  }
+}

@@ -1,0 +1,74 @@
+import { clip, firstLine } from "../text/terminal.ts";
+import { isUnsettled } from "./rules.ts";
+import { mapByUri, type Scope } from "./scope.ts";
+import { artifactsOf, headOf } from "./units.ts";
+import type { Entry, InboxItem, TargetView } from "./views.ts";
+
+const SUMMARY_LENGTH = 200;
+
+/** What waits on whom in one goal or project. Nothing in an ended goal does. */
+export function foldInbox(
+  { placed, title, ended, rules }: Scope,
+  { requests, units, messages }: Pick<TargetView, "requests" | "units" | "messages">,
+): InboxItem[] {
+  if (ended) return [];
+  const items: InboxItem[] = [];
+  const add = (did: string, kind: InboxItem["kind"], about: Entry, text: string): void => {
+    const { uri, cid, id, author, createdAt } = about;
+    items.push({
+      ...placed,
+      did,
+      kind,
+      subject: { uri, cid, id, author, createdAt },
+      targetTitle: title,
+      summary: clip(firstLine(text), SUMMARY_LENGTH),
+    });
+  };
+  const thread = mapByUri(messages);
+  const artifacts = mapByUri(artifactsOf(units));
+  const lastOfType = new Map(requests.map((request) => [request.type, request]));
+
+  for (const request of requests) {
+    const { state, type, author, assignee, subject, question, body } = request;
+    if (request.supersededBy) continue;
+    const human = rules.roster.isHuman(author);
+    const asker = human ? author : artifacts.get(subject!.uri)!.requester;
+    const asked = question && thread.get(question.uri)!;
+    const askedAgain = lastOfType.get(type) !== request;
+    if (state === "parked") add(asker, "question", asked!, asked!.body);
+    if (state === "open" && assignee) {
+      add(assignee, "assigned", request, `${type}: ${body || title}`);
+    }
+    if (state === "held" && human && !askedAgain) {
+      add(asker, "held", request, `${type} is held since a member left; ask again or retract it`);
+    }
+    if (state === "declined" && !askedAgain) {
+      add(asker, "failure", request, `${type} was declined: ${firstLine(asked!.body)}`);
+    }
+  }
+
+  const beingRevised = new Set(requests.filter(isUnsettled).map((request) => request.unit));
+  for (const head of units.map(headOf)) {
+    if (beingRevised.has(head.unit) || head.pull && head.pull.state !== "open") continue;
+    const name = `${head.type} v${head.version}: ${head.title}`;
+    if (head.checksPassed === false) {
+      add(head.requester, "failure", head, `checks failed on ${name}`);
+    } else if (head.pull?.ci === "failed") {
+      add(head.requester, "failure", head, `CI failed on ${name}`);
+    }
+    if (head.approval === "unreviewed" && head.requester !== head.author) {
+      add(head.requester, "review", head, name);
+    }
+  }
+
+  // A mention waits until the person it names has written in the thread since.
+  const lastWord = new Map(messages.map(({ author }, at) => [author, at]));
+  const questions = new Set(items.map(({ did, subject }) => `${did} ${subject.uri}`));
+  messages.forEach((message, at) => {
+    for (const did of new Set(message.mentions)) {
+      if ((lastWord.get(did) ?? -1) >= at || questions.has(`${did} ${message.uri}`)) continue;
+      add(did, "mention", message, message.body);
+    }
+  });
+  return items;
+}

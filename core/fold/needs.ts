@@ -1,0 +1,23 @@
+import type { SpaceRules } from "./scope.ts";
+import type { ArtifactSummary } from "./views.ts";
+
+/** What a daemon may owe the head of a unit. */
+export type Need = "review" | "checks" | "observation";
+
+export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
+  if (head.ended || head.pull && head.pull.state !== "open") return [];
+  const project = rules.projects.get(head.project)!;
+  const at = Date.parse(head.createdAt);
+  const needs: Need[] = [];
+  // A removal drops reviews, and switching auto-review on is not a request to review the past.
+  if (
+    !head.reviewAsked && project.autoReview.includes(head.type) &&
+    at >= Date.parse(project.autoReviewSince[head.type]) &&
+    rules.removals.every((removal) => at > removal.at)
+  ) needs.push("review");
+  if (head.commit && project.checks.length > 0 && head.checksPassed === undefined) {
+    needs.push("checks");
+  }
+  if (head.commit && head.branch) needs.push("observation");
+  return needs;
+}

@@ -1,0 +1,54 @@
+// The small rules that the fold and the actions share.
+import type { MemberView, RequestView } from "./views.ts";
+
+/** `review` and `answer` are kinds of turn, never registered types and never units. */
+export function isBuiltInTurn(type: string): boolean {
+  return type === "review" || type === "answer";
+}
+
+/** Names and labels that differ only in case or spacing are the same. */
+export function nameKey(name: string): string {
+  return name.trim().replace(/\s+/g, " ").normalize().toLowerCase();
+}
+
+/** Whether work on the request is still to come. */
+export function isUnsettled({ state, ended, supersededBy }: RequestView): boolean {
+  return !ended && !supersededBy && (state === "open" || state === "waiting" || state === "parked");
+}
+
+type Objection = (record: { did: string }) => string | false;
+
+/** Who may write what. Each `not…` gives the reason that a record is left out. */
+export class Roster {
+  readonly #members: Map<string, MemberView>;
+
+  constructor(members: MemberView[]) {
+    this.#members = new Map(members.map((member) => [member.did, member]));
+  }
+
+  isAdmin(did: string): boolean {
+    return this.#members.get(did)?.role === "admin";
+  }
+
+  isAgent(did: string): boolean {
+    return this.#members.get(did)?.kind === "agent";
+  }
+
+  isHuman(did: string): boolean {
+    return this.#members.get(did)?.kind === "human";
+  }
+
+  readonly notMember: Objection = ({ did }) =>
+    !this.#members.has(did) && "its author is not a member";
+
+  readonly notAdmin: Objection = ({ did }) => !this.isAdmin(did) && "its author is not an admin";
+
+  readonly notAgent: Objection = ({ did }) => !this.isAgent(did) && "its author is not an agent";
+
+  /** For what only a record's own author or an admin may change. */
+  notOwner(did: string, owner: string | undefined, noun: string): string | false {
+    if (owner === undefined) return `its ${noun} is unknown`;
+    return did !== owner && !this.isAdmin(did) &&
+      `only the ${noun}'s author or an admin may do that`;
+  }
+}

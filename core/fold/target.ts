@@ -1,0 +1,81 @@
+import type { Stored } from "../records/types.ts";
+import { pin } from "../records/uri.ts";
+import { foldArtifacts } from "./artifacts.ts";
+import { foldInbox } from "./inbox.ts";
+import { entryOf, Partition } from "./partition.ts";
+import { admitRequests, foldRequests } from "./requests.ts";
+import { isUnsettled } from "./rules.ts";
+import type { Scope, SpaceRules } from "./scope.ts";
+import { foldBlessings, foldThread } from "./thread.ts";
+import { foldUnits } from "./units.ts";
+import type { GoalSummary, InboxItem, Problem, RequestView, TargetView } from "./views.ts";
+
+export interface FoldedTarget {
+  /** Absent if the goal or project itself does not count. */
+  view?: TargetView;
+  inbox: InboxItem[];
+  problems: Problem[];
+}
+
+/** Folds everything filed under one goal or project. */
+export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): FoldedTarget {
+  const partition = new Partition(records.filter((record) => !rules.roster.notMember(record)));
+  for (const record of records) {
+    const reason = rules.roster.notMember(record);
+    if (reason) partition.reject(record, reason);
+  }
+  const { problems } = partition;
+  const [goal] = partition.of("goal");
+  const project = rules.projects.get(goal?.value.project ?? uri);
+  if (!project) {
+    for (const record of partition.all()) {
+      partition.reject(record, `its ${record === goal ? "project" : "goal or project"} is unknown`);
+    }
+    return { inbox: [], problems };
+  }
+
+  const closure = goal && partition.of("closeGoal").at(-1)?.value;
+  const scope: Scope = {
+    rules,
+    partition,
+    placed: { target: uri, goal: goal?.uri, project: project.uri },
+    title: goal?.value.title ?? project.name,
+    ended: closure?.closed ?? false,
+  };
+  const admitted = admitRequests(scope);
+  const units = foldUnits(scope, foldArtifacts(scope, admitted));
+  const messages = foldThread(scope, admitted);
+  const requests = foldRequests(scope, admitted, units, messages);
+  const blessings = goal ? foldBlessings(scope) : [];
+  const view: TargetView = { uri, project: project.uri, requests, units, messages, blessings };
+  const inbox = foldInbox(scope, view);
+
+  if (goal) {
+    view.goal = {
+      ...entryOf(goal),
+      project: project.uri,
+      title: goal.value.title,
+      body: goal.value.body,
+      origin: goal.value.origin && pin(goal.value.origin),
+      labels: partition.of("labelGoal").at(-1)?.value.labels ?? [],
+      state: scope.ended ? "ended" : "live",
+      disposition: scope.ended ? closure?.disposition : undefined,
+      stage: scope.ended ? "ended" : stageOf(requests, inbox),
+      updatedAt: partition.all().findLast(({ kind }) => kind !== "claim")!.value.createdAt,
+      counts: {
+        units: units.length,
+        unsettled: requests.filter(isUnsettled).length,
+        messages: messages.length,
+      },
+    };
+  }
+  return { view, inbox, problems };
+}
+
+function stageOf(requests: RequestView[], inbox: InboxItem[]): GoalSummary["stage"] {
+  const waits = new Set(inbox.map((item) => item.kind));
+  if (waits.has("question") || waits.has("held") || waits.has("failure")) return "blocked";
+  if (waits.has("review")) return "review";
+  if (requests.some(isUnsettled)) return "working";
+  return requests.some(({ state }) => state === "done") ? "settled" : "new";
+}

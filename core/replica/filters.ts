@@ -1,0 +1,82 @@
+import { nameKey } from "../fold/rules.ts";
+import type { GoalState, GoalSummary, RequestState } from "../fold/views.ts";
+import type { Parameter } from "../sqlite.ts";
+
+export interface Page {
+  limit?: number;
+  offset?: number;
+}
+
+export interface GoalFilter extends Page {
+  project?: string;
+  /** All, if absent. */
+  state?: GoalState | "all";
+  stage?: GoalSummary["stage"];
+  /** A goal must carry every one. */
+  labels?: string[];
+  /** Words that must each occur in its id, title, labels or body. */
+  text?: string;
+}
+
+export interface RequestFilter extends Page {
+  states?: RequestState[];
+  project?: string;
+  target?: string;
+  assignee?: string;
+  type?: string;
+  /** Leave out those of ended goals. */
+  live?: boolean;
+  newestFirst?: boolean;
+}
+
+export interface ArtifactFilter extends Page {
+  project?: string;
+  target?: string;
+  type?: string;
+}
+
+export interface Where {
+  sql: string;
+  parameters: Parameter[];
+}
+
+/** Joins the conditions whose parameter is given. */
+function where(conditions: Record<string, Parameter | undefined>): Where {
+  const given = Object.entries(conditions).filter(([, value]) => value !== undefined);
+  return {
+    sql: given.map(([sql]) => sql).join(" AND ") || "true",
+    parameters: given.map(([, value]) => value!),
+  };
+}
+
+const list = (items: string[] | undefined): string | undefined =>
+  items?.length ? JSON.stringify(items) : undefined;
+
+export function whereGoals({ project, state, stage, labels, text }: GoalFilter): Where {
+  return where({
+    "project = ?": project,
+    "state = ?": state === "all" ? undefined : state,
+    "stage = ?": stage,
+    "NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))": list(
+      labels?.map(nameKey),
+    ),
+    "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value) = 0)": list(
+      nameKey(text ?? "").split(" ").filter(Boolean),
+    ),
+  });
+}
+
+export function whereRequests(filter: RequestFilter): Where {
+  return where({
+    "state IN (SELECT value FROM json_each(?))": list(filter.states),
+    "ended = ?": filter.live ? 0 : undefined,
+    "project = ?": filter.project,
+    "part = ?": filter.target,
+    "assignee = ?": filter.assignee,
+    "type = ?": filter.type,
+  });
+}
+
+export function whereArtifacts({ project, target, type }: ArtifactFilter): Where {
+  return where({ "project = ?": project, "part = ?": target, "type = ?": type });
+}

@@ -1,0 +1,201 @@
+import type { Need } from "../fold/needs.ts";
+import { entryOf, IMAGE_PARTITION, Partition, SPACE_PARTITION } from "../fold/partition.ts";
+import { SpaceRules } from "../fold/scope.ts";
+import { foldTarget } from "../fold/target.ts";
+import { artifactsOf } from "../fold/units.ts";
+import type * as views from "../fold/views.ts";
+import type { Kind, Ref } from "../records/types.ts";
+import { kindOf } from "../records/uri.ts";
+import type { Database } from "../sqlite.ts";
+import * as filters from "./filters.ts";
+import { refoldSpace, refoldTargets } from "./refold.ts";
+import { FOLD_VERSION } from "./schema.ts";
+import { readPartitions } from "./store.ts";
+
+const CACHED_TARGETS = 16;
+const MAX_MATCHES = 50;
+
+/**
+ * The fold of a replica, always as of its latest record. Lists come from stored rows, and one
+ * goal or project is folded when asked for, so no read grows with the size of the space. Views are
+ * shared between callers and must not be changed.
+ */
+export class SpaceIndex {
+  readonly #db: Database;
+  readonly #uri: string;
+  #space?: { stamp: string; rules: SpaceRules };
+  readonly #targets = new Map<string, { stamp: string; view?: views.TargetView }>();
+
+  constructor(db: Database, uri: string) {
+    this.#db = db;
+    this.#uri = uri;
+  }
+
+  #rules(): SpaceRules {
+    const current = (): string | undefined =>
+      this.#db.get<{ stamp: string }>(
+        "SELECT stamp FROM space WHERE fold = ? AND NOT EXISTS (SELECT 1 FROM dirty WHERE part = ?)",
+        [FOLD_VERSION, SPACE_PARTITION],
+      )?.stamp;
+    const stamp = current() ?? this.#db.transaction(() => {
+      refoldSpace(this.#db, this.#uri);
+      return current()!;
+    });
+    if (this.#space?.stamp !== stamp) {
+      const [view] = this.#db.json<views.SpaceView>("SELECT json FROM space");
+      this.#space = { stamp, rules: new SpaceRules(view) };
+      this.#targets.clear();
+    }
+    return this.#space.rules;
+  }
+
+  /** Does the folding that is owed. */
+  settle(): void {
+    this.#rules();
+    if (!this.#db.get("SELECT 1 FROM dirty LIMIT 1")) return;
+    this.#db.transaction(() => refoldTargets(this.#db, this.#rules()));
+  }
+
+  #list<View>(table: string, where: filters.Where, order: string, page: filters.Page): View[] {
+    this.settle();
+    return this.#db.json<View>(
+      `SELECT json FROM ${table} WHERE ${where.sql} ORDER BY ${order} LIMIT ? OFFSET ?`,
+      [...where.parameters, Number.isFinite(page.limit) ? page.limit! : -1, page.offset ?? 0],
+    );
+  }
+
+  space(): views.SpaceView {
+    return this.#rules().view;
+  }
+
+  member(did: string): views.MemberView | undefined {
+    return this.space().members.find((member) => member.did === did);
+  }
+
+  type(name: string): views.TypeView | undefined {
+    return this.#rules().types.get(name);
+  }
+
+  project(uri: string): views.ProjectView | undefined {
+    return this.#rules().projects.get(uri);
+  }
+
+  /** Latest activity first. */
+  goals(filter: filters.GoalFilter = {}): views.GoalSummary[] {
+    return this.#list("goals", filters.whereGoals(filter), "at DESC, part DESC", filter);
+  }
+
+  countGoals(filter: filters.GoalFilter = {}): number {
+    this.settle();
+    const { sql, parameters } = filters.whereGoals(filter);
+    return this.#db.json<number>(`SELECT count(*) AS json FROM goals WHERE ${sql}`, parameters)[0];
+  }
+
+  /** The labels on live goals, each in one of its spellings, most used first. */
+  labels(): string[] {
+    this.settle();
+    return this.#db.json(
+      `SELECT json_quote(min(value)) AS json FROM goals, json_each(goals.json, '$.labels')
+       WHERE state = 'live' GROUP BY lower(value) ORDER BY count(*) DESC, lower(value)`,
+    );
+  }
+
+  /** A goal or a project, with all that is filed under it. */
+  target(uri: string): views.TargetView | undefined {
+    const rules = this.#rules();
+    const { stamp } = this.#db.get<{ stamp: string }>(
+      "SELECT count(*) || ' ' || total(seq) AS stamp FROM records WHERE part = ?",
+      [uri],
+    )!;
+    let cached = this.#targets.get(uri);
+    if (cached?.stamp !== stamp) {
+      cached = { stamp, view: foldTarget(rules, uri, readPartitions(this.#db, [uri])).view };
+    }
+    this.#targets.delete(uri);
+    this.#targets.set(uri, cached);
+    const [oldest] = this.#targets.keys();
+    if (this.#targets.size > CACHED_TARGETS) this.#targets.delete(oldest);
+    return cached.view;
+  }
+
+  /** The goal or project that a record is, or is filed under. */
+  targetOf(uri: string): views.TargetView | undefined {
+    if (kindOf(uri) === "project") return this.target(uri);
+    const part = this.#db.get<{ part: string | null }>(
+      "SELECT part FROM records WHERE uri = ?",
+      [uri],
+    )?.part;
+    return part && part !== IMAGE_PARTITION ? this.target(part) : undefined;
+  }
+
+  request(uri: string): views.RequestView | undefined {
+    return this.targetOf(uri)?.requests.find((request) => request.uri === uri);
+  }
+
+  artifact(uri: string): views.ArtifactView | undefined {
+    return artifactsOf(this.targetOf(uri)?.units ?? []).find((artifact) => artifact.uri === uri);
+  }
+
+  /** The unit that an artifact belongs to. */
+  unit(artifact: string): views.UnitView | undefined {
+    const key = this.artifact(artifact)?.unit;
+    return this.targetOf(artifact)?.units.find((unit) => unit.key === key);
+  }
+
+  review(uri: string): views.ReviewView | undefined {
+    return artifactsOf(this.targetOf(uri)?.units ?? []).flatMap(({ reviews }) => reviews)
+      .find((review) => review.uri === uri);
+  }
+
+  message(uri: string): views.MessageView | undefined {
+    return this.targetOf(uri)?.messages.find((message) => message.uri === uri);
+  }
+
+  requests(filter: filters.RequestFilter = {}): views.RequestView[] {
+    const order = filter.newestFirst ? "at DESC, uri DESC" : "at, uri";
+    return this.#list("requests", filters.whereRequests(filter), order, filter);
+  }
+
+  /** The head of each unit, newest first. */
+  artifacts(filter: filters.ArtifactFilter = {}): views.ArtifactSummary[] {
+    return this.#list("heads", filters.whereArtifacts(filter), "at DESC, uri DESC", filter);
+  }
+
+  /** The heads that a daemon owes something, oldest first. */
+  needing(need: Need): views.ArtifactSummary[] {
+    // A partial index is used only if its condition is spelled out.
+    return this.#list("heads", { sql: `instr(needs, '${need}')`, parameters: [] }, "at, uri", {});
+  }
+
+  /** Newest first. */
+  inbox(did: string, limit?: number): views.InboxItem[] {
+    const where = { sql: "did = ?", parameters: [did] };
+    return this.#list("inbox", where, "at DESC, uri DESC, kind DESC", { limit });
+  }
+
+  images(): views.ImageView[] {
+    return new Partition(readPartitions(this.#db, [IMAGE_PARTITION]))
+      .of("image", this.#rules().roster.notMember)
+      .map((record) => ({ ...entryOf(record), blob: record.value.blob, alt: record.value.alt }));
+  }
+
+  /** The valid records whose short id starts with `prefix`, whether or not they count. */
+  find(prefix: string): (Ref & { kind: Kind })[] {
+    return this.#db.json(
+      `SELECT json_object('uri', uri, 'cid', cid, 'kind', kind) AS json FROM records
+       WHERE id >= ? AND id < ? AND stored IS NOT NULL ORDER BY id LIMIT ${MAX_MATCHES}`,
+      [prefix, `${prefix}~`],
+    );
+  }
+
+  /** The records left out, each with its reason. */
+  problems(): views.Problem[] {
+    this.settle();
+    return this.#db.json(
+      `SELECT json_object('uri', uri, 'reason', reason) AS json FROM (
+         SELECT uri, reason FROM problems
+         UNION ALL SELECT uri, problem FROM records WHERE problem IS NOT NULL
+       ) ORDER BY uri`,
+    );
+  }
+}

@@ -1,0 +1,61 @@
+// The rows that let a list be read without folding: derived from one goal or project at a time.
+import { needsOf } from "../fold/needs.ts";
+import { nameKey } from "../fold/rules.ts";
+import type { SpaceRules } from "../fold/scope.ts";
+import type { FoldedTarget } from "../fold/target.ts";
+import { headOf } from "../fold/units.ts";
+import type { Database } from "../sqlite.ts";
+
+const TABLES = ["goals", "requests", "heads", "inbox", "problems"] as const;
+
+type Rows = Record<(typeof TABLES)[number], Parameters<Database["insert"]>[1]>;
+
+const json = JSON.stringify;
+
+export function writeListings(
+  db: Database,
+  rules: SpaceRules,
+  folded: Map<string, FoldedTarget>,
+): void {
+  const rows: Rows = { goals: [], requests: [], heads: [], inbox: [], problems: [] };
+  for (const [part, target] of folded) addRows(rows, rules, part, target);
+  const parts = json([...folded.keys()]);
+  for (const table of TABLES) {
+    db.run(`DELETE FROM ${table} WHERE part IN (SELECT value FROM json_each(?))`, [parts]);
+    db.insert(`INSERT INTO ${table}`, rows[table]);
+  }
+}
+
+function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarget): void {
+  for (const { uri, reason } of target.problems) rows.problems.push([part, uri, reason]);
+  for (const item of target.inbox) {
+    const { uri, createdAt } = item.subject;
+    rows.inbox.push([part, item.did, Date.parse(createdAt), uri, item.kind, json(item)]);
+  }
+  if (!target.view) return;
+  const { goal, project, requests, units } = target.view;
+  if (goal) {
+    const { body, origin: _origin, ...summary } = goal;
+    rows.goals.push([
+      part,
+      project,
+      goal.state,
+      goal.stage,
+      Date.parse(goal.updatedAt),
+      json(goal.labels.map(nameKey)),
+      json(summary),
+      nameKey([goal.id, goal.title, ...goal.labels, body].join(" ")).replaceAll("\0", " "),
+    ]);
+  }
+  for (const request of requests) {
+    const { uri, state, ended, assignee, type, createdAt } = request;
+    const at = Date.parse(createdAt);
+    rows.requests.push([part, uri, project, state, ended, assignee, type, at, json(request)]);
+  }
+  for (const head of units.map(headOf)) {
+    const { body: _body, reviews: _reviews, checks: _checks, ...summary } = head;
+    const needs = needsOf(rules, head).join(" ");
+    const at = Date.parse(head.createdAt);
+    rows.heads.push([part, head.uri, project, head.type, at, needs, json(summary)]);
+  }
+}

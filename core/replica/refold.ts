@@ -1,0 +1,73 @@
+// Brings the stored views up to date by folding only the partitions marked dirty.
+import { IMAGE_PARTITION, partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
+import type { SpaceRules } from "../fold/scope.ts";
+import { foldSpace } from "../fold/space.ts";
+import { foldTarget } from "../fold/target.ts";
+import type { SpaceView } from "../fold/views.ts";
+import type { Database } from "../sqlite.ts";
+import { writeListings } from "./listings.ts";
+import { FOLD_VERSION } from "./schema.ts";
+import { readPartitions, repoRange } from "./store.ts";
+
+/** Partitions folded at once, which bounds the memory of a full fold. */
+const CHUNK = 100;
+
+const MARK = "INSERT OR IGNORE INTO dirty SELECT part FROM records WHERE part IS NOT NULL";
+
+/** Folds the space's own partition, and marks the goals and projects that the change can affect. */
+export function refoldSpace(db: Database, uri: string): void {
+  const [old] = db.json<SpaceView>("SELECT json FROM space WHERE fold = ?", [FOLD_VERSION]);
+  const { view, problems } = foldSpace(uri, readPartitions(db, [SPACE_PARTITION]));
+
+  if (!old || differs(old, view, wideRules)) db.run(MARK);
+  else {
+    const standing = ({ members }: SpaceView): [string, unknown][] =>
+      members.map(({ did, kind, role }) => [did, [kind, role]]);
+    for (const did of changedKeys(standing(old), standing(view))) {
+      db.run(`${MARK} AND uri >= ? AND uri < ?`, repoRange(did));
+    }
+    const settings = ({ projects }: SpaceView): [string, unknown][] =>
+      projects.map((project) => [project.uri, project]);
+    for (const project of changedKeys(settings(old), settings(view))) {
+      db.run(`${MARK} AND project = ?`, [project]);
+      db.run("INSERT OR IGNORE INTO dirty VALUES (?)", [project]);
+    }
+  }
+
+  db.run("DELETE FROM space");
+  db.insert("INSERT INTO space", [[FOLD_VERSION, crypto.randomUUID(), JSON.stringify(view)]]);
+  db.run("DELETE FROM problems WHERE part = ?", [SPACE_PARTITION]);
+  db.insert("INSERT INTO problems", problems.map((p) => [SPACE_PARTITION, p.uri, p.reason]));
+  db.run("DELETE FROM dirty WHERE part = ?", [SPACE_PARTITION]);
+}
+
+export function refoldTargets(db: Database, rules: SpaceRules): void {
+  const dirty = db.json<string>(
+    "SELECT json_quote(part) AS json FROM dirty WHERE part <> ?",
+    [IMAGE_PARTITION],
+  );
+  for (let at = 0; at < dirty.length; at += CHUNK) {
+    const parts = dirty.slice(at, at + CHUNK);
+    const records = Map.groupBy(readPartitions(db, parts), partitionOf);
+    const folded = new Map(
+      parts.map((part) => [part, foldTarget(rules, part, records.get(part) ?? [])]),
+    );
+    writeListings(db, rules, folded);
+  }
+  db.run("DELETE FROM dirty");
+}
+
+/** What can change the fold of a partition whoever wrote its records. */
+function wideRules({ removals, types }: SpaceView): unknown {
+  return [removals, types.map(({ name, lifecycle }) => [name, lifecycle])];
+}
+
+function differs<T>(a: T, b: T, part: (value: T) => unknown = (value) => value): boolean {
+  return JSON.stringify(part(a)) !== JSON.stringify(part(b));
+}
+
+function changedKeys(before: [string, unknown][], after: [string, unknown][]): string[] {
+  const [old, current] = [new Map(before), new Map(after)];
+  return [...new Set([...old.keys(), ...current.keys()])]
+    .filter((key) => differs(old.get(key), current.get(key)));
+}

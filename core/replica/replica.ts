@@ -1,0 +1,137 @@
+import { appendFileSync, watch, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Kind, Stored } from "../records/types.ts";
+import { splitUri } from "../records/uri.ts";
+import { type Database, newerFormat, openDatabase } from "../sqlite.ts";
+import { SpaceIndex } from "./index.ts";
+import { MIGRATIONS } from "./schema.ts";
+import { type Batch, lastSeq, readPartitions, repoRange, storeBatch } from "./store.ts";
+import type { Validator } from "./store.ts";
+
+export const REPLICA_FILE = "replica.db";
+
+/** Rewritten after each change, so that other processes can wait without polling. */
+const BELL_FILE = "changed";
+
+/** The latest state of one record, in the order that this replica learned of it. */
+export interface Change {
+  seq: number;
+  uri: string;
+  /** Null once deleted. */
+  cid: string | null;
+  kind: Kind;
+  did: string;
+  /** The goal or project that it is, or is filed under. */
+  target?: string;
+}
+
+/** One space's records on this machine, and their fold. Safe for several processes at once. */
+export class Replica {
+  readonly index: SpaceIndex;
+  readonly #listeners = new Set<() => void>();
+
+  private constructor(readonly directory: string, readonly space: string, readonly db: Database) {
+    this.index = new SpaceIndex(db, space);
+  }
+
+  static open(directory: string, space: string, options: { durable?: boolean } = {}): Replica {
+    const path = join(directory, REPLICA_FILE);
+    const db = openDatabase(path, { name: "replica", migrations: MIGRATIONS, ...options });
+    return new Replica(directory, space, db);
+  }
+
+  /** Gives a bus its own versioned tables, which it can commit together with records. */
+  extend(name: string, migrations: string[]): void {
+    const version = (): number =>
+      this.db.get<{ version: number }>("SELECT version FROM extensions WHERE name = ?", [name])
+        ?.version ?? 0;
+    const found = version();
+    if (found > migrations.length) {
+      throw newerFormat(`${name} replica`, this.directory, found, migrations.length);
+    }
+    if (found === migrations.length) return;
+    this.db.transaction(() => {
+      for (const migration of migrations.slice(version())) this.db.exec(migration);
+      this.db.run("REPLACE INTO extensions VALUES (?, ?)", [name, migrations.length]);
+    });
+  }
+
+  /**
+   * Stores what belongs to this space. Order and repeats do not matter: the higher revision wins.
+   * `validate` is `problemWith`, passed in so that a reader never loads the schemas.
+   */
+  apply(batch: Batch, validate: Validator): void {
+    this.db.transaction(() => {
+      if (storeBatch(this.db, this.space, batch, validate)) this.db.afterCommit(this.#ring);
+    });
+  }
+
+  /** Folds what `apply` has stored. Any read of the index does so too. */
+  settle(): void {
+    this.index.settle();
+  }
+
+  /** A valid record, whether or not it counts. */
+  record<K extends Kind = Kind>(uri: string): Stored<K> | undefined {
+    return this.db.json<Stored<K>>("SELECT stored AS json FROM records WHERE uri = ?", [uri])[0];
+  }
+
+  /** The valid records of one partition, whether or not they count. */
+  partition(part: string): Stored[] {
+    return readPartitions(this.db, [part]);
+  }
+
+  /** The CID of each record held from one repo, by URI. */
+  held(did: string): Map<string, string> {
+    return new Map(this.db.json<[string, string]>(
+      `SELECT json_array(uri, cid) AS json FROM records
+       WHERE uri >= ? AND uri < ? AND cid IS NOT NULL`,
+      repoRange(did),
+    ));
+  }
+
+  /** Grows with every change. */
+  seq(): number {
+    return lastSeq(this.db);
+  }
+
+  changes(afterSeq: number, limit = -1): Change[] {
+    return this.db.json<Omit<Change, "did">>(
+      `SELECT json_object('seq', seq, 'uri', uri, 'cid', cid, 'kind', kind, 'target', part) AS json
+       FROM records WHERE seq > ? AND problem IS NULL ORDER BY seq LIMIT ?`,
+      [afterSeq, limit],
+    ).map((change) => ({
+      ...change,
+      did: splitUri(change.uri).did,
+      target: change.target?.startsWith("at://") ? change.target : undefined,
+    }));
+  }
+
+  /** Calls back, perhaps more than once, after any process has changed the replica. */
+  watch(signal: AbortSignal, onChange: () => void): void {
+    if (signal.aborted) return;
+    const bell = join(this.directory, BELL_FILE);
+    appendFileSync(bell, "", { mode: 0o600 });
+    const listener = (): void => void (this.#listeners.has(listener) && onChange());
+    const watcher = watch(bell, listener);
+    this.#listeners.add(listener);
+    signal.addEventListener("abort", () => {
+      this.#listeners.delete(listener);
+      watcher.close();
+    }, { once: true });
+  }
+
+  readonly #ring = (): void => {
+    for (const listener of this.#listeners) queueMicrotask(listener);
+    try {
+      writeFileSync(join(this.directory, BELL_FILE), "\n", { mode: 0o600 });
+    } catch {
+      // The write has committed and must be reported as done. Watchers also poll.
+    }
+  };
+
+  close(): void {
+    this.#listeners.clear();
+    this.db.close();
+  }
+}

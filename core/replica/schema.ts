@@ -1,0 +1,46 @@
+/** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
+export const FOLD_VERSION = 1;
+
+// A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
+// after `dirty` is derived from `records`, one partition at a time.
+export const MIGRATIONS: string[] = [`
+  CREATE TABLE records (
+    uri TEXT PRIMARY KEY, cid TEXT, rev TEXT NOT NULL, seq INTEGER NOT NULL UNIQUE,
+    id TEXT NOT NULL, kind TEXT NOT NULL, part TEXT, project TEXT, problem TEXT, stored TEXT
+  );
+  CREATE INDEX records_part ON records (part, seq);
+  CREATE INDEX records_id ON records (id);
+  CREATE INDEX records_project ON records (project) WHERE project IS NOT NULL;
+  CREATE INDEX records_problem ON records (uri) WHERE problem IS NOT NULL;
+  CREATE TABLE extensions (name TEXT PRIMARY KEY, version INTEGER NOT NULL);
+  CREATE TABLE dirty (part TEXT PRIMARY KEY) WITHOUT ROWID;
+
+  CREATE TABLE space (fold INTEGER NOT NULL, stamp TEXT NOT NULL, json TEXT NOT NULL);
+  CREATE TABLE goals (
+    part TEXT PRIMARY KEY, project TEXT, state TEXT, stage TEXT, at INTEGER, labels TEXT,
+    json TEXT, text TEXT
+  );
+  CREATE INDEX goals_at ON goals (at, part);
+  CREATE INDEX goals_state ON goals (state, at, part);
+  CREATE INDEX goals_stage ON goals (stage, at, part);
+  CREATE TABLE requests (
+    part TEXT, uri TEXT, project TEXT, state TEXT, ended INTEGER, assignee TEXT, type TEXT,
+    at INTEGER, json TEXT
+  );
+  CREATE INDEX requests_part ON requests (part);
+  CREATE INDEX requests_at ON requests (at, uri);
+  CREATE INDEX requests_state ON requests (state, ended, at, uri);
+  CREATE TABLE heads (
+    part TEXT, uri TEXT, project TEXT, type TEXT, at INTEGER, needs TEXT, json TEXT
+  );
+  CREATE INDEX heads_part ON heads (part);
+  CREATE INDEX heads_at ON heads (at, uri);
+  CREATE INDEX heads_review ON heads (at, uri) WHERE instr(needs, 'review');
+  CREATE INDEX heads_checks ON heads (at, uri) WHERE instr(needs, 'checks');
+  CREATE INDEX heads_observation ON heads (at, uri) WHERE instr(needs, 'observation');
+  CREATE TABLE inbox (part TEXT, did TEXT, at INTEGER, uri TEXT, kind TEXT, json TEXT);
+  CREATE INDEX inbox_part ON inbox (part);
+  CREATE INDEX inbox_did ON inbox (did, at, uri, kind);
+  CREATE TABLE problems (part TEXT, uri TEXT, reason TEXT);
+  CREATE INDEX problems_part ON problems (part);
+`];

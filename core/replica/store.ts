@@ -1,0 +1,123 @@
+// The `records` table: what each member's repo holds for this space, before any rule is applied.
+import { partitionOf } from "../fold/partition.ts";
+import { shortId } from "../records/id.ts";
+import type { Kind, Stored } from "../records/types.ts";
+import { kindOf, splitUri } from "../records/uri.ts";
+import type { Database } from "../sqlite.ts";
+
+/** A record as it arrives: in JSON form, not yet validated. */
+export interface Incoming {
+  uri: string;
+  cid: string;
+  rev: string;
+  value: unknown;
+}
+
+export interface Batch {
+  puts?: Incoming[];
+  deletes?: { uri: string; rev: string }[];
+}
+
+export type Validator = (kind: string, value: unknown) => string | undefined;
+
+interface Held {
+  cid: string | null;
+  rev: string;
+  part: string | null;
+}
+
+const DIRECTORY_KINDS = ["device", "deviceAddress", "join"];
+
+/** Rows per statement, which bounds the memory that a large batch takes. */
+const CHUNK = 2000;
+
+export function lastSeq(db: Database): number {
+  return db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM records")!.seq ?? 0;
+}
+
+/** The bounds of the URIs in one repo. */
+export function repoRange(did: string): [string, string] {
+  return [`at://${did}/`, `at://${did}0`];
+}
+
+export function readPartitions(db: Database, parts: string[]): Stored[] {
+  return db.json<Stored>(
+    `SELECT stored AS json FROM records
+     WHERE part IN (SELECT value FROM json_each(?)) AND stored IS NOT NULL`,
+    [JSON.stringify(parts)],
+  );
+}
+
+/** Stores a batch and marks the partitions that it touches. Returns whether anything changed. */
+export function storeBatch(db: Database, space: string, batch: Batch, check: Validator): boolean {
+  const changes = [...batch.puts ?? [], ...batch.deletes ?? []];
+  let changed = false;
+  for (let at = 0; at < changes.length; at += CHUNK) {
+    changed = storeChunk(db, space, changes.slice(at, at + CHUNK), check) || changed;
+  }
+  return changed;
+}
+
+function storeChunk(
+  db: Database,
+  space: string,
+  changes: (Incoming | { uri: string; rev: string })[],
+  check: Validator,
+): boolean {
+  const held = new Map(db.json<[string, Held]>(
+    `SELECT json_array(uri, json_object('cid', cid, 'rev', rev, 'part', part)) AS json
+     FROM records WHERE uri IN (SELECT value FROM json_each(?))`,
+    [JSON.stringify(changes.map(({ uri }) => uri))],
+  ));
+  let seq = lastSeq(db);
+  const rows = new Map<string, (string | number | null)[]>();
+  const dirty = new Set<string | null | undefined>();
+
+  for (const change of changes) {
+    const { uri, rev } = change;
+    const kind = kindOf(uri);
+    if (kind === undefined || DIRECTORY_KINDS.includes(kind)) continue;
+    const old = held.get(uri);
+    const put = "cid" in change ? change : undefined;
+    if (old && !supersedes(rev, put?.cid ?? null, old)) continue;
+    const ours = put && belongs(space, kind, put) ? put : undefined;
+    if (put && !ours && !old) continue;
+
+    const cid = ours?.cid ?? null;
+    if (old && old.cid === cid) {
+      old.rev = rev;
+      if (rows.has(uri)) rows.get(uri)![2] = rev;
+      else db.run("UPDATE records SET rev = ? WHERE uri = ?", [rev, uri]);
+      continue;
+    }
+    const id = shortId(uri);
+    const problem = ours && check(kind, ours.value);
+    const record = ours && !problem
+      ? { uri, cid, id, did: splitUri(uri).did, kind: kind as Kind, value: ours.value } as Stored
+      : undefined;
+    const part = record ? partitionOf(record) : null;
+    const project = record?.kind === "goal" ? (record as Stored<"goal">).value.project : null;
+    const stored = record ? JSON.stringify(record) : null;
+    rows.set(uri, [uri, cid, rev, ++seq, id, kind, part, project, problem ?? null, stored]);
+    held.set(uri, { cid, rev, part });
+    dirty.add(part).add(old?.part);
+  }
+
+  db.insert("REPLACE INTO records", [...rows.values()]);
+  const parts = [...dirty].filter((part) => typeof part === "string");
+  db.insert("INSERT OR IGNORE INTO dirty", parts.map((part) => [part]));
+  return rows.size > 0;
+}
+
+/** At one revision a deletion beats a record, and a higher CID a lower. */
+function supersedes(rev: string, cid: string | null, old: Held): boolean {
+  if (rev !== old.rev) return rev > old.rev;
+  return old.cid !== null && (cid === null || cid > old.cid);
+}
+
+/** A repo holds records of any number of spaces. One that names none is kept, as a problem. */
+function belongs(space: string, kind: string, { uri, value }: Incoming): boolean {
+  if (kind === "space") return uri === space;
+  const named = (value as { space?: unknown } | null)?.space;
+  return kind === "agent" || typeof named !== "string" || named === space;
+}
