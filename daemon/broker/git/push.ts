@@ -1,0 +1,82 @@
+import { mkdir, mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import { RadialError } from "../../../core/errors.ts";
+import { reasonIn, tryGit } from "../../../core/git/run.ts";
+import { baseOf, type Mirror } from "../../git/mirror.ts";
+import type { Remote } from "../../git/remote.ts";
+import { removeTree } from "../../git/tree.ts";
+import { checkHolds, checkNothingDiscarded, checkWorkflows, type PushRules } from "./policy.ts";
+import { isZero, type RefUpdate } from "./protocol.ts";
+
+export const MAX_PUSH_BYTES = 512 * 1024 * 1024;
+/** Keeps a working copy's files as they are, whatever its own settings say. */
+const LOCAL_RECEIVER = "git -c receive.denyCurrentBranch=refuse receive-pack";
+
+export interface PushTarget extends PushRules {
+  remote(signal: AbortSignal): Promise<Remote>;
+}
+
+export interface Push {
+  update: RefUpdate;
+  pack: AsyncIterable<Uint8Array>;
+  /** The commits that this turn has brought to the remote. A successful push adds to it. */
+  pushed: Set<string>;
+}
+
+/**
+ * Checks a push and repeats it to the real remote. Its objects stay in a directory of their own:
+ * the mirror learns of them only by fetching what the remote accepted.
+ */
+export async function forwardPush(
+  mirror: Mirror,
+  target: PushTarget,
+  { update, pack, pushed }: Push,
+  signal: AbortSignal,
+): Promise<void> {
+  const snapshot = await mirror.refresh(signal);
+  const old = snapshot.branches.get(target.branch);
+  if (old !== (isZero(update.from) ? undefined : update.from)) {
+    throw new RadialError("the branch has moved: fetch, and build on top of it");
+  }
+  const baseTip = baseOf(snapshot, target.base).commit;
+  const quarantine = await mkdtemp(join(mirror.scratch, "push-"));
+  try {
+    await mkdir(join(quarantine, "pack"));
+    const objects = {
+      GIT_OBJECT_DIRECTORY: quarantine,
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(mirror.directory, "objects")),
+    };
+    const options = { env: objects, signal };
+    const index = ["index-pack", "--stdin", "--fix-thin", "--strict"];
+    await mirror.git([...index, `--max-input-size=${MAX_PUSH_BYTES}`], { ...options, input: pack });
+    const tip = update.to;
+    if ((await mirror.tryGit(["cat-file", "-t", tip], options)).stdout !== "commit\n") {
+      throw new RadialError("a branch must point at a commit");
+    }
+    const candidate = { mirror, options, old, tip, baseTip, pushed };
+    await checkNothingDiscarded(candidate, target);
+    await checkWorkflows(candidate, target);
+    const added = await mirror.git(["rev-list", tip, "--not", "--all", "--"], options);
+
+    const { url, env } = await target.remote(signal);
+    checkHolds(target);
+    const { code, stdout, stderr } = await tryGit([
+      "push",
+      "--porcelain",
+      "--no-follow-tags",
+      "--no-signed",
+      "--recurse-submodules=no",
+      `--force-with-lease=${update.ref}:${old ?? ""}`,
+      ...url.startsWith("/") ? [`--receive-pack=${LOCAL_RECEIVER}`] : [],
+      url,
+      `${tip}:${update.ref}`,
+    ], { cwd: "/", env: { ...env, ...objects, GIT_DIR: mirror.directory }, signal });
+    if (code !== 0) {
+      const verdict = /^!\t.*\t(.*)$/m.exec(stdout)?.[1] ?? "";
+      throw new RadialError(`the remote refused: ${verdict} ${reasonIn(stderr)}`);
+    }
+    for (const commit of added.split("\n")) pushed.add(commit);
+  } finally {
+    await removeTree(quarantine);
+  }
+}

@@ -1,0 +1,111 @@
+import { RadialError, UnavailableError } from "../../core/errors.ts";
+import type { Environment } from "../../core/git/run.ts";
+import { parseGitUrl } from "../../core/git/url.ts";
+import { anonymousRemote, probe } from "../git/remote.ts";
+import { GitHubLogin } from "./github/login.ts";
+import { forgeOf, openHost } from "./registry.ts";
+import type { AllowedRepository, ForgeSettings } from "./settings.ts";
+import { shellWord } from "./shell.ts";
+
+/** The operator has yet to agree that a public space may publish work on this repository. */
+export class ConsentError extends RadialError {
+  override name = "ConsentError";
+}
+
+export interface AllowRequest {
+  space: { uri: string; private: boolean };
+  url: string;
+  /** Where a relative path starts from. */
+  cwd?: string;
+  publish?: boolean;
+  workflows?: boolean;
+}
+
+export interface Operator {
+  settings: Pick<ForgeSettings, "forges">;
+  env: Environment;
+}
+
+export function findAllowed(
+  repos: AllowedRepository[],
+  space: string,
+  url: string,
+): AllowedRepository | undefined {
+  const { identity } = parseGitUrl(url);
+  return repos.find((entry) =>
+    entry.space === space && parseGitUrl(entry.url).identity === identity
+  );
+}
+
+/** `repos` with `entry` in place of any other for the same space and repository. */
+export function withRepository(
+  repos: AllowedRepository[],
+  entry: AllowedRepository,
+): AllowedRepository[] {
+  const replaced = findAllowed(repos, entry.space, entry.url);
+  return replaced ? repos.map((other) => other === replaced ? entry : other) : [...repos, entry];
+}
+
+/** Whether anyone can fetch it. Throws `UnavailableError` if the network leaves that unknown. */
+export async function isPublicRepository(
+  url: string,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const repository = parseGitUrl(url);
+  try {
+    await probe(await anonymousRemote(repository, env), signal);
+    return true;
+  } catch (error) {
+    // A host that is reached over ssh need not serve https at all.
+    const unknown = error instanceof UnavailableError && repository.kind === "https";
+    if (unknown || !(error instanceof RadialError)) throw error;
+    return false;
+  }
+}
+
+export async function checkConsent(
+  { space, url, publish }: AllowRequest,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<void> {
+  if (space.private || publish || await isPublicRepository(url, env, signal)) return;
+  throw new ConsentError(
+    `${url} is not public, and anyone can read what turns write about it in a public space; ` +
+      `to consent, run \`${allowCommand(space.uri, url)} --publish\`.`,
+  );
+}
+
+/** The entry for `run.repos`, once the operator has proved able to read the repository. */
+export async function allowRepository(
+  request: AllowRequest,
+  { settings, env }: Operator,
+  signal: AbortSignal,
+): Promise<AllowedRepository> {
+  const repository = parseGitUrl(request.url, request.cwd);
+  const { url } = repository;
+  const forge = forgeOf(repository, settings.forges);
+  const host = await openHost({ ...forge, credentials: "broker", env });
+  await probe(await host(repository).remote(signal), signal);
+  await checkConsent({ ...request, url }, env, signal);
+  const { space, publish = false, workflows = false } = request;
+  return { space: space.uri, url, publish, workflows };
+}
+
+/** Makes sure of a login where the forge needs one, and says which is used. */
+export async function ensureForgeLogin(
+  url: string,
+  { settings, env, interactive }: Operator & { interactive: boolean },
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { host, entry } = forgeOf(parseGitUrl(url, "/"), settings.forges);
+  if (entry.kind !== "github") return undefined;
+  const login = new GitHubLogin(host, env);
+  if (interactive && await login.find(signal) === undefined) await login.start(signal);
+  return `Using the ${host} token from ${(await login.require(signal)).source}.`;
+}
+
+/** A member chose the URL, and the operator may paste this into a shell. */
+export function allowCommand(space: string, url: string): string {
+  return `radiald allow ${shellWord(url)} --space ${shellWord(space)}`;
+}

@@ -1,0 +1,64 @@
+import type { ArtifactSummary } from "../../core/fold/views.ts";
+import type { Environment } from "../../core/git/run.ts";
+import type { GitUrl } from "../../core/git/url.ts";
+import type { Mirror } from "../git/mirror.ts";
+import type { Remote } from "../git/remote.ts";
+import type { Attachment, TurnSite } from "../turn/attachment.ts";
+import type { Delivered, Delivery, ForgeTurnOptions, Observation } from "./forge.ts";
+import type { ForgeEntry, ForgeSettings } from "./settings.ts";
+
+/** One host's forge. It lives as long as the daemon, so it can hold tokens and rate limits. */
+export type ForgeHost = (repository: GitUrl) => ForgeDriver;
+
+export interface HostOptions {
+  host: string;
+  entry: ForgeEntry;
+  credentials: ForgeSettings["credentials"];
+  env: Environment;
+}
+
+/** What differs between forges, for one repository that `run.repos` lists. */
+export interface ForgeDriver {
+  /** How the daemon fetches, and pushes unless a session says otherwise. */
+  remote(signal: AbortSignal): Promise<Remote>;
+  /** Why implementations cannot be pushed, with the remedy. */
+  pushRefusal(signal: AbortSignal): Promise<string | undefined>;
+  /** Called for implementations and reviews. Other turns get no forge access. */
+  begin(turn: DriverTurn): Promise<DriverSession>;
+  /** Answers nothing until the forge is due to be asked again. */
+  observe(
+    artifact: ArtifactSummary,
+    project: { mirror: Mirror; base?: string },
+    signal: AbortSignal,
+  ): Promise<Observation | undefined>;
+}
+
+export interface DriverTurn extends ForgeTurnOptions {
+  site: TurnSite;
+  mirror: Mirror;
+  dataDir: string;
+}
+
+/** A key, such as `remote.origin.url`, and its value. */
+export type GitSetting = [key: string, value: string];
+
+/** What a forge adds to the steps that every turn shares: commit, push, submit. */
+export interface DriverSession extends Partial<Attachment> {
+  /** For credentials forwarded into the sandbox: settings that replace the git broker. */
+  direct?: GitSetting[];
+  /** The `http://` URL that `origin` shows, for tools that read it. The broker still answers. */
+  origin?: string;
+  /** Where the broker pushes, if not the driver's `remote`. */
+  pushRemote?(signal: AbortSignal): Promise<Remote>;
+  /** The pull request is a series of patches, so the agent rebases and never merges. */
+  rebase?: boolean;
+  /** Markdown steps: after the push for an implementation, and all there is for a review. */
+  steps?: string[];
+  /** Added to the `radial artifact submit` command. */
+  submitFlags?: string;
+  /** Checks or opens the pull request. The commit is the branch's head, and is in the mirror. */
+  deliver?(
+    delivery: Delivery & Delivered,
+    signal: AbortSignal,
+  ): Promise<Pick<Delivered, "pr" | "pull">>;
+}

@@ -1,0 +1,116 @@
+import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
+import type { ProjectView } from "../../core/fold/views.ts";
+import type { Environment } from "../../core/git/run.ts";
+import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
+import { anonymousRemote, probe, type Remote } from "../git/remote.ts";
+import { GitStore, type StoreOptions } from "../git/store.ts";
+import { waitFor } from "../git/wait.ts";
+import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
+import type { ForgeDriver, ForgeHost } from "./driver.ts";
+import type { Repositories, Repository } from "./forge.ts";
+import { forgeOf, openHost } from "./registry.ts";
+import type { AllowedRepository, ForgeSettings } from "./settings.ts";
+import { beginTurn, type TurnSource } from "./turn.ts";
+
+export const ACCESS_RECHECK_MS = 10 * 60_000;
+export const REFUSAL_RECHECK_MS = 30_000;
+
+export interface RepositoriesOptions extends StoreOptions {
+  /** Read on every `open`, so a change to `repos` needs no restart. */
+  settings: ForgeSettings;
+  env: Environment;
+}
+
+type Space = Parameters<Repositories["open"]>[0];
+
+interface Access extends TurnSource {
+  pushRefusal: string | undefined;
+}
+
+/** Applies `run.repos`: a listed pair gets the operator's access, any other a stranger's. */
+export function openRepositories(options: RepositoriesOptions): Repositories {
+  const { settings, env, dataDir } = options;
+  const store = new GitStore(options);
+  const hosts = new Map<string, Promise<ForgeHost>>();
+  const drivers = new Map<string, ForgeDriver>();
+  const checked = new Map<string, { access: Promise<Access>; until: number }>();
+
+  async function driverFor(repository: GitUrl): Promise<ForgeDriver> {
+    const forge = forgeOf(repository, settings.forges);
+    const { credentials } = settings;
+    if (!hosts.has(forge.host)) hosts.set(forge.host, openHost({ ...forge, credentials, env }));
+    const host = await hosts.get(forge.host)!;
+    if (!drivers.has(repository.url)) drivers.set(repository.url, host(repository));
+    return drivers.get(repository.url)!;
+  }
+
+  /** The entry's spelling is used, never the member's, who could name another port or scheme. */
+  async function listed(space: Space, entry: AllowedRepository): Promise<Access> {
+    const repository = parseGitUrl(entry.url);
+    const driver = await driverFor(repository);
+    const [pushRefusal] = await Promise.all([
+      driver.pushRefusal(store.signal),
+      checkConsent({ ...entry, space }, env, store.signal),
+      driver.remote(store.signal).then((remote) => probe(remote, store.signal)),
+    ]);
+    const mirror = await store.mirror(`operator ${repository.url}`, (s) => driver.remote(s));
+    return { mirror, driver, dataDir, workflows: entry.workflows, pushRefusal };
+  }
+
+  async function unlisted(space: Space, repository: GitUrl): Promise<Access> {
+    const remote = (): Promise<Remote> => anonymousRemote(repository, env);
+    const remedy = `to use your access to it, run \`${allowCommand(space.uri, repository.url)}\`.`;
+    const refusal = `${repository.url} is not in run.repos for this space`;
+    try {
+      await probe(await remote(), store.signal);
+    } catch (error) {
+      if (!(error instanceof RadialError)) throw error;
+      const Failure = error instanceof UnavailableError ? UnavailableError : RadialError;
+      const reason = messageOf(error).replace(/^Could not read \S+ \((.*)\);.*$/, "$1");
+      throw new Failure(`${refusal} and cannot be fetched anonymously (${reason}); ${remedy}`);
+    }
+    const mirror = await store.mirror(`anonymous ${httpsUrlOf(repository)}`, remote);
+    const pushRefusal = `${refusal}, so nothing can be pushed to it; ${remedy}`;
+    return { mirror, dataDir, workflows: false, pushRefusal };
+  }
+
+  /** An old answer serves while it is checked again, so no dispatch waits on the check. */
+  function accessTo(space: Space, project: ProjectView): Promise<Access> {
+    const repository = parseGitUrl(project.gitUrl);
+    const entry = findAllowed(settings.repos, space.uri, project.gitUrl);
+    const key = JSON.stringify([space.uri, space.private, entry ?? repository.url]);
+    const held = checked.get(key);
+    if (held && Date.now() < held.until) return held.access;
+    const fresh = entry ? listed(space, entry) : unlisted(space, repository);
+    const state = { access: held?.access.catch(() => fresh) ?? fresh, until: Infinity };
+    checked.set(key, state);
+    fresh.then(({ pushRefusal }) => {
+      state.access = fresh;
+      state.until = Date.now() + (entry && pushRefusal ? REFUSAL_RECHECK_MS : ACCESS_RECHECK_MS);
+    }, () => {
+      state.access = fresh;
+      state.until = Date.now() + REFUSAL_RECHECK_MS;
+    });
+    return state.access;
+  }
+
+  return {
+    async open(space, project, signal): Promise<Repository> {
+      const access = await waitFor(accessTo(space, project), signal);
+      const { mirror, driver, pushRefusal } = access;
+      const base = project.defaultBranch;
+      return {
+        pushRefusal,
+        warm: () => store.checkouts.warm(mirror, base),
+        checkout: (at, signal) => store.checkouts.take(mirror, { ...at, base }, signal),
+        begin: (site, turn) =>
+          turn.role.kind === "implementation" && pushRefusal !== undefined
+            ? Promise.reject(new RadialError(pushRefusal))
+            : beginTurn(access, site, turn),
+        observe: async (artifact, signal) =>
+          await driver?.observe(artifact, { mirror, base }, signal),
+      };
+    },
+    close: () => store.close(),
+  };
+}

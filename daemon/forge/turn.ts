@@ -1,0 +1,85 @@
+import { RadialError } from "../../core/errors.ts";
+import { checkCommitId } from "../../core/git/branch.ts";
+import { gitBroker } from "../broker/git/broker.ts";
+import { baseOf, type Mirror } from "../git/mirror.ts";
+import type { TurnSite } from "../turn/attachment.ts";
+import type { DriverSession, ForgeDriver } from "./driver.ts";
+import type { Delivered, Delivery, ForgeTurn, ForgeTurnOptions } from "./forge.ts";
+import { agentEmail, gitFiles } from "./git-files.ts";
+import { instructionsFor } from "./instructions.ts";
+
+export interface TurnSource {
+  mirror: Mirror;
+  /** Absent for a repository that is fetched anonymously. */
+  driver?: ForgeDriver;
+  dataDir: string;
+  workflows: boolean;
+}
+
+/** The part of a turn that every forge shares, joined with the driver's own. */
+export async function beginTurn(
+  { mirror, driver, dataDir, workflows }: TurnSource,
+  site: TurnSite,
+  options: ForgeTurnOptions,
+): Promise<ForgeTurn> {
+  const { role, actor, checkout, holds } = options;
+  const session: DriverSession = role.kind === "none" || driver === undefined
+    ? {}
+    : await driver.begin({ ...options, site, mirror, dataDir });
+  const broker = role.kind === "none" || session.direct ? undefined : gitBroker({
+    site,
+    mirror,
+    origin: session.origin,
+    push: role.kind !== "implementation" ? undefined : {
+      branch: role.branch,
+      base: checkout.base,
+      start: checkout.commit,
+      revises: role.previous?.commit,
+      email: agentEmail(actor.did),
+      workflows,
+      holds,
+      remote: session.pushRemote ?? mirror.remote,
+    },
+  });
+
+  async function deliver(delivery: Delivery, signal: AbortSignal): Promise<Delivered> {
+    if (role.kind !== "implementation") {
+      throw new RadialError("Only an implementation delivers a branch; leave out --branch.");
+    }
+    const { branch } = role;
+    if (delivery.branch !== undefined && delivery.branch !== branch) {
+      throw new RadialError(`This turn's branch is ${branch}; push there and pass it as --branch.`);
+    }
+    if (delivery.commit !== undefined) checkCommitId(delivery.commit);
+    const snapshot = await mirror.refresh(signal);
+    const commit = snapshot.branches.get(branch);
+    if (commit === undefined || commit !== (delivery.commit ?? commit)) {
+      const state = commit === undefined ? "is not on the remote" : `is at ${commit} on the remote`;
+      throw new RadialError(`${branch} ${state}; run \`git push origin HEAD\`, then submit again.`);
+    }
+    // Such a commit would be observed as merged, unless it is an earlier version that truly was.
+    const merged = await mirror.contains(baseOf(snapshot, checkout.base).commit, commit, {
+      signal,
+    });
+    if (merged && commit !== role.previous?.commit) {
+      throw new RadialError(
+        `${branch} has no commit that ${checkout.base} lacks; commit your work and push it.`,
+      );
+    }
+    const pull = await session.deliver?.({ ...delivery, branch, commit }, signal);
+    return { branch, commit, ...pull };
+  }
+
+  return {
+    env: session.env ?? {},
+    files: [
+      ...gitFiles(site, options, session.direct ?? broker?.settings ?? []),
+      ...session.files ?? [],
+    ],
+    secrets: () => session.secrets?.() ?? [],
+    route: (request, response) =>
+      (broker?.route(request, response) || session.route?.(request, response)) ?? false,
+    instructions: instructionsFor(options, session, workflows),
+    deliver,
+  };
+}

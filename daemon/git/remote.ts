@@ -1,0 +1,118 @@
+import { lookup } from "node:dns/promises";
+import ipaddr from "ipaddr.js";
+import { codeOf, RadialError, UnavailableError } from "../../core/errors.ts";
+import { type Environment, reasonIn, runGit, tryGit } from "../../core/git/run.ts";
+import { type GitUrl, httpsUrlOf } from "../../core/git/url.ts";
+import { isolated, restrained, withConfig } from "./environment.ts";
+
+export const PROBE_TIMEOUT_MS = 30_000;
+/** Older versions ignore `http.curloptResolve`, and would look the host up a second time. */
+const PINNING_SINCE = "2.37";
+const TRUST_VARIABLES = ["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+/** These would point git at whatever repository the daemon was started from. */
+const LOCATION_VARIABLE =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|\w*OBJECT_DIRECTOR\w+|TRACE\w*)$/;
+const TRANSIENT =
+  /could not resolve|failed to connect|couldn't connect|connection (refused|reset|closed)|timed out|too slow|unreachable|empty reply|early EOF|unexpected disconnect|error: (429|5\d\d)/i;
+
+/** An address, and the environment in which git may use it. */
+export interface Remote {
+  url: string;
+  env: Environment;
+}
+
+export type Resolver = (hostname: string) => Promise<string[]>;
+
+/** The repository as the operator's own git reaches it, with their keys and credential helpers. */
+export function operatorRemote(repository: GitUrl, env: Environment): Remote {
+  const kept = Object.entries(env).filter(([name]) => !LOCATION_VARIABLE.test(name));
+  return {
+    url: repository.url,
+    env: restrained({
+      ...Object.fromEntries(kept),
+      GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file",
+      // Nobody is there to answer a prompt.
+      GCM_INTERACTIVE: "never",
+      SSH_ASKPASS: "false",
+      SSH_ASKPASS_REQUIRE: "force",
+    }),
+  };
+}
+
+/**
+ * The repository as a stranger reaches it: https, no credential, no proxy, no redirect, and only
+ * at the public addresses that were checked here.
+ */
+export async function anonymousRemote(
+  repository: GitUrl,
+  env: Environment,
+  resolve: Resolver = resolveHost,
+): Promise<Remote> {
+  const https = httpsUrlOf(repository);
+  if (https === undefined) throw new RadialError("it is a path on this machine");
+  const url = URL.parse(https);
+  if (url === null) throw new RadialError("its host is not a valid name or address");
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const literal = ipaddr.isValid(host);
+  const addresses = literal ? [host] : await resolve(host);
+  if (addresses.length === 0 || !addresses.every(isPublicAddress)) {
+    throw new RadialError(`${host} is not at a public address`);
+  }
+  await checkPinning();
+  const listed = addresses.map((address) => address.includes(":") ? `[${address}]` : address);
+  const trust = Object.fromEntries(TRUST_VARIABLES.filter((n) => env[n]).map((n) => [n, env[n]]));
+  return {
+    url: url.href,
+    // Without a HOME of its own, curl would find the operator's .netrc.
+    env: withConfig({ ...isolated(), ...trust, GIT_ALLOW_PROTOCOL: "https", HOME: "/dev/null" }, {
+      "http.followRedirects": "false",
+      ...literal ? {} : { "http.curloptResolve": `${host}:${url.port || 443}:${listed.join()}` },
+    }),
+  };
+}
+
+export function isPublicAddress(address: string): boolean {
+  const parsed = ipaddr.process(address);
+  if (parsed.range() !== "unicast") return false;
+  if (parsed.kind() === "ipv6") return parsed.match(ipaddr.parseCIDR("2000::/3"));
+  // Azure serves its platform endpoint from otherwise public space.
+  return parsed.toString() !== "168.63.129.16";
+}
+
+/** Throws unless the remote answers as a git repository. */
+export async function probe({ url, env }: Remote, signal: AbortSignal): Promise<void> {
+  const timeout = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+  const options = { cwd: "/", env, signal: AbortSignal.any([signal, timeout]) };
+  const result = await tryGit(["ls-remote", "--heads", "--", url, "HEAD"], options).catch((e) => {
+    if (!timeout.aborted) throw e;
+    throw new UnavailableError(`${url} gave no answer in ${PROBE_TIMEOUT_MS / 1000} s.`);
+  });
+  if (result.code !== 0) throw readFailure(url, result.stderr);
+}
+
+export function readFailure(url: string, stderr: string): RadialError {
+  const message = `Could not read ${url} (${reasonIn(stderr)})`;
+  if (TRANSIENT.test(stderr)) return new UnavailableError(`${message}; check the network.`);
+  const moved = /error: 30\d/.test(stderr);
+  const remedy = moved ? "it has moved, so use its new URL" : "check the URL and your access to it";
+  return new RadialError(`${message}; ${remedy}.`);
+}
+
+async function resolveHost(hostname: string): Promise<string[]> {
+  try {
+    return (await lookup(hostname, { all: true })).map(({ address }) => address);
+  } catch (error) {
+    if (codeOf(error) === "ENOTFOUND") return [];
+    throw new UnavailableError(`Could not look up ${hostname}; check the network.`, {
+      cause: error,
+    });
+  }
+}
+
+let version: string | undefined;
+
+async function checkPinning(): Promise<void> {
+  version ??= /\d+\.\d+/.exec(await runGit(["version"], { env: isolated() }))?.[0] ?? "0";
+  if (version.localeCompare(PINNING_SINCE, "en", { numeric: true }) >= 0) return;
+  throw new RadialError(`an anonymous fetch needs git ${PINNING_SINCE}, and this is ${version}`);
+}
