@@ -1,0 +1,9 @@
+import type { Identities } from "./identity/identities.ts";
+import type { Profiles } from "./identity/profiles.ts";
+
+/** A data directory, with who can write from it and what it knows of other accounts. */
+export interface Home {
+  readonly directory: string;
+  readonly profiles: Profiles;
+  readonly identities: Identities;
+}

@@ -1,0 +1,133 @@
+import { join } from "node:path";
+import { RadialError, UnavailableError, UsageError } from "../errors.ts";
+import type { DidDocument } from "./resolve.ts";
+import { namesIn, readStored, writeStored } from "./stored.ts";
+import { isDid, isHandle, normalizeActor } from "./syntax.ts";
+
+const DOCUMENT_TTL_MS = 60 * 60_000;
+const HANDLE_TTL_MS = 24 * 60 * 60_000;
+/** A DID may be longer than a file name. The entry holds the whole of it. */
+const MAX_FILE_NAME = 200;
+
+interface Entry {
+  did: string;
+  document: DidDocument;
+  fetchedAt: number;
+  /** Whether `document.handle` pointed back at the DID, and when that was asked. */
+  handleCheck?: { verified: boolean; at: number };
+}
+
+/** DID documents and verified handles, cached on disk. Only the async methods use the network. */
+export class Identities {
+  readonly #folder: string;
+  readonly #entries = new Map<string, Entry | undefined>();
+
+  constructor(dataDir: string) {
+    this.#folder = join(dataDir, "identities");
+  }
+
+  /** The handle last seen to belong to `did`. */
+  handleOf(did: string): string | undefined {
+    const entry = this.#entry(did);
+    return entry?.handleCheck?.verified ? entry.document.handle : undefined;
+  }
+
+  /** The DID last seen to own `handle`. */
+  didOf(handle: string): string | undefined {
+    const wanted = normalizeActor(handle);
+    return namesIn(this.#folder).filter((file) => file.endsWith(".json"))
+      .flatMap((file) => readStored<Entry>(join(this.#folder, file)) ?? [])
+      .filter((entry) => entry.handleCheck?.verified && entry.document.handle === wanted)
+      .sort((a, b) => b.handleCheck!.at - a.handleCheck!.at)[0]?.did;
+  }
+
+  /** The cached document while it is recent, or while its source cannot be reached. */
+  async document(
+    did: string,
+    { fresh = false, signal }: { fresh?: boolean; signal?: AbortSignal } = {},
+  ): Promise<DidDocument> {
+    const held = this.#entry(did);
+    if (held && !fresh && isRecent(held.fetchedAt, DOCUMENT_TTL_MS)) return held.document;
+    const { fetchDocument } = await import("./resolve.ts");
+    try {
+      const document = await fetchDocument(did, signal);
+      const handleCheck = held?.document.handle === document.handle ? held?.handleCheck : undefined;
+      await this.#store({ did, document, fetchedAt: Date.now(), handleCheck });
+      return document;
+    } catch (error) {
+      if (held && !fresh && error instanceof UnavailableError) return held.document;
+      throw error;
+    }
+  }
+
+  /** Makes the next `document` call ask again. */
+  expire(did: string): void {
+    const held = this.#entry(did);
+    if (held) held.fetchedAt = 0;
+  }
+
+  /** The DID that a user means. A handle is looked up afresh, since a grant may follow. */
+  async resolveActor(input: string, signal?: AbortSignal): Promise<string> {
+    const name = normalizeActor(input);
+    if (isDid(name)) return name;
+    if (!isHandle(name)) {
+      throw new UsageError(
+        `${JSON.stringify(input.slice(0, 100))} is neither a handle nor a DID; ` +
+          "write it as alice.example.com or did:plc:….",
+      );
+    }
+    const { lookUpHandle } = await import("./resolve.ts");
+    const did = await lookUpHandle(name, signal);
+    if (!did) {
+      throw new RadialError(
+        `No account was found with the handle ${name}; check the spelling and the network, or give the DID.`,
+      );
+    }
+    const document = await this.document(did, { fresh: true, signal });
+    if (document.handle !== name) {
+      throw new RadialError(
+        `The handle ${name} points at ${did}, which does not claim it; give the DID if you trust it.`,
+      );
+    }
+    await this.#noteHandle(did, true);
+    return did;
+  }
+
+  /** Checks the handles not checked lately. One that cannot be checked now stays as it was. */
+  async learnHandles(dids: Iterable<string>, signal?: AbortSignal): Promise<void> {
+    const due = [...new Set(dids)].filter((did) =>
+      !did.startsWith("did:key:") &&
+      !isRecent(this.#entry(did)?.handleCheck?.at ?? 0, HANDLE_TTL_MS)
+    );
+    await Promise.allSettled(due.map(async (did) => {
+      const { lookUpHandle } = await import("./resolve.ts");
+      const { handle } = await this.document(did, { signal });
+      await this.#noteHandle(did, !!handle && await lookUpHandle(handle, signal) === did);
+    }));
+  }
+
+  #noteHandle(did: string, verified: boolean): Promise<void> {
+    return this.#store({ ...this.#entry(did)!, handleCheck: { verified, at: Date.now() } });
+  }
+
+  #entry(did: string): Entry | undefined {
+    if (!this.#entries.has(did)) {
+      const entry = readStored<Entry>(this.#path(did));
+      this.#entries.set(did, entry?.did === did && entry.document ? entry : undefined);
+    }
+    return this.#entries.get(did);
+  }
+
+  #store(entry: Entry): Promise<void> {
+    this.#entries.set(entry.did, entry);
+    return writeStored(this.#path(entry.did), entry, { fsync: false });
+  }
+
+  #path(did: string): string {
+    return join(this.#folder, `${did.replace(/[^\w.-]/g, "_").slice(0, MAX_FILE_NAME)}.json`);
+  }
+}
+
+function isRecent(time: number, ttlMs: number): boolean {
+  return Math.abs(Date.now() - time) < ttlMs;
+}

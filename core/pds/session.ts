@@ -1,0 +1,69 @@
+import type { Actor } from "../bus.ts";
+import { RadialError } from "../errors.ts";
+import type { Home } from "../home.ts";
+import { HttpError } from "../identity/http.ts";
+import type { SessionProfile } from "../identity/profiles.ts";
+import { type Call, xrpc } from "./xrpc.ts";
+
+const TOKEN_ERRORS = ["ExpiredToken", "InvalidToken"];
+
+/** The session cannot be renewed: only logging in again helps. */
+export class SessionExpiredError extends RadialError {}
+
+/** Calls the actor's PDS with their session, renewing it if it has run out. */
+export async function callAs<T>(
+  home: Home,
+  actor: Actor,
+  nsid: string,
+  call: Call = {},
+): Promise<T> {
+  const send = ({ pds, pdsChosen, accessJwt }: SessionProfile): Promise<T> =>
+    xrpc<T>(pds, nsid, { ...call, token: accessJwt, trusted: pdsChosen });
+  const session = sessionOf(home, actor);
+  try {
+    return await send(session);
+  } catch (error) {
+    if (!isTokenError(error)) throw error;
+    return send(await renew(home, actor, session));
+  }
+}
+
+export function sessionOf(home: Home, actor: Actor): SessionProfile {
+  const profile = home.profiles.get(actor.profile);
+  if (profile.did !== actor.did) {
+    throw new RadialError(
+      `The profile ${profile.name} is now ${profile.did}, not ${actor.did}; log in to the right account.`,
+    );
+  }
+  if (profile.kind === "session") return profile;
+  throw new RadialError(
+    `The profile ${profile.name} is a key with no atproto account, so it cannot write in public; ` +
+      "use a private space, or run `radial auth login`.",
+  );
+}
+
+export function isTokenError(error: unknown): boolean {
+  return error instanceof HttpError &&
+    (error.status === 401 || TOKEN_ERRORS.includes(error.code ?? ""));
+}
+
+/** A refresh token is spent by use, so this takes the lock, and no signal can cut it short. */
+function renew(home: Home, actor: Actor, rejected: SessionProfile): Promise<SessionProfile> {
+  return home.profiles.update(actor.profile, async () => {
+    const session = sessionOf(home, actor);
+    if (session.accessJwt !== rejected.accessJwt) return session;
+    const { refreshSession } = await import("./session-api.ts");
+    try {
+      const { accessJwt, refreshJwt, handle } = await refreshSession(session);
+      return { ...session, accessJwt, refreshJwt, handle };
+    } catch (cause) {
+      if (!isTokenError(cause)) throw cause;
+      const flag = session.pdsChosen ? ` --pds ${session.pds}` : "";
+      throw new SessionExpiredError(
+        `The session of ${session.handle} has expired or was revoked; run ` +
+          `\`radial auth login --profile ${session.name} --identifier ${session.handle}${flag}\`.`,
+        { cause },
+      );
+    }
+  });
+}

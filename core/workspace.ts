@@ -1,0 +1,155 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Bus } from "./bus.ts";
+import { type Shelf, spaceDirectory, spaceOfFolder, UNCONFIRMED_FILE } from "./data-dir.ts";
+import { RadialError, UsageError } from "./errors.ts";
+import type { Home } from "./home.ts";
+import { Identities } from "./identity/identities.ts";
+import { Profiles } from "./identity/profiles.ts";
+import { namesIn } from "./identity/stored.ts";
+import { kindOf } from "./records/uri.ts";
+import { Replica } from "./replica/replica.ts";
+
+export interface HeldSpace {
+  uri: string;
+  private: boolean;
+}
+
+export interface LocateOptions {
+  offline?: boolean;
+  signal?: AbortSignal;
+}
+
+/** A data directory's spaces, each opened once. Network code loads only when a bus is asked for. */
+export class Workspace implements Home {
+  readonly profiles: Profiles;
+  readonly identities: Identities;
+  readonly #replicas = new Map<string, Promise<Replica>>();
+  readonly #buses = new Map<string, Promise<Bus>>();
+
+  constructor(readonly directory: string) {
+    this.profiles = new Profiles(directory);
+    this.identities = new Identities(directory);
+  }
+
+  spaces(): HeldSpace[] {
+    const uris = (["spaces", "private"] as const)
+      .flatMap((shelf) => namesIn(join(this.directory, shelf)))
+      .flatMap((name) => spaceOfFolder(name) ?? []);
+    return [...new Set(uris)].filter((uri) => this.holds(uri))
+      .map((uri) => ({ uri, private: this.isPrivate(uri) }));
+  }
+
+  isPrivate(uri: string): boolean {
+    return existsSync(join(this.#folder("private", uri), "space.json"));
+  }
+
+  holds(uri: string): boolean {
+    const folder = this.#folder("spaces", uri);
+    return this.isPrivate(uri) ||
+      (existsSync(folder) && !existsSync(join(folder, UNCONFIRMED_FILE)));
+  }
+
+  /** What is known of a space held here, with no use of the network. */
+  async replica(uri: string): Promise<Replica> {
+    const bus = this.#buses.get(uri);
+    if (bus) return (await bus).replica;
+    if (!this.holds(uri)) {
+      throw new RadialError(
+        `This machine does not hold ${uri}; run \`radial space join\` with it.`,
+      );
+    }
+    return once(this.#replicas, uri, () => {
+      const durable = this.isPrivate(uri);
+      return Replica.open(this.#folder(durable ? "private" : "spaces", uri), uri, { durable });
+    });
+  }
+
+  /** A space that is not held is taken to be public, and gets an empty replica. */
+  bus(uri: string): Promise<Bus> {
+    return once(this.#buses, uri, async () => {
+      if (this.isPrivate(uri)) return (await import("./private/bus.ts")).openPrivateBus(this, uri);
+      const folder = this.#folder("spaces", uri);
+      if (mkdirSync(folder, { recursive: true, mode: 0o700 })) {
+        writeFileSync(join(folder, UNCONFIRMED_FILE), "");
+      }
+      const { PdsBus } = await import("./pds/bus.ts");
+      return new PdsBus(this, await Replica.open(folder, uri));
+    });
+  }
+
+  /** The one space that all these records belong to. */
+  async locate(uris: string[], options: LocateOptions = {}): Promise<string> {
+    const spaces = new Set<string>();
+    const unknown: string[] = [];
+    for (const uri of uris) {
+      const space = await this.#locateHere(uri);
+      if (space) spaces.add(space);
+      else unknown.push(uri);
+    }
+    // A record that is named beside a known one is never looked up: its URI might be private.
+    if (spaces.size === 0 && unknown.length > 0) {
+      spaces.add(await this.#locateAtPds(unknown[0], options));
+    }
+    const [space, other] = spaces;
+    if (!space) throw new UsageError("No space was named; pass --space.");
+    if (other) {
+      throw new UsageError(`These references are in two spaces, ${space} and ${other}; use one.`);
+    }
+    return space;
+  }
+
+  /** Drops a public space's replica, which is only a cache. */
+  async forget(uri: string): Promise<void> {
+    if (this.isPrivate(uri)) {
+      throw new RadialError(`${uri} is private, so this replica may be its only copy; it is kept.`);
+    }
+    await this.#release(uri);
+    rmSync(this.#folder("spaces", uri), { recursive: true, force: true });
+  }
+
+  async close(): Promise<void> {
+    for (const uri of [...this.#buses.keys(), ...this.#replicas.keys()]) await this.#release(uri);
+  }
+
+  async #release(uri: string): Promise<void> {
+    const open = [this.#buses.get(uri), this.#replicas.get(uri)];
+    this.#buses.delete(uri);
+    this.#replicas.delete(uri);
+    for (const opening of open) await (await opening?.catch(() => undefined))?.close();
+  }
+
+  async #locateHere(uri: string): Promise<string | undefined> {
+    if (kindOf(uri) === "space") return uri;
+    for (const space of this.spaces()) {
+      if ((await this.replica(space.uri)).record(uri)) return space.uri;
+    }
+  }
+
+  async #locateAtPds(uri: string, { offline, signal }: LocateOptions): Promise<string> {
+    if (offline || uri.startsWith("at://did:key:")) {
+      const remedy = offline ? "run again without --offline" : "sync its private space first";
+      throw new RadialError(`No space on this machine holds ${uri}; check it, or ${remedy}.`);
+    }
+    const { fetchRecord } = await import("./pds/records.ts");
+    const { space } = kindOf(uri)
+      ? (await fetchRecord(this, uri, { signal })).value
+      : { space: null };
+    if (typeof space === "string" && kindOf(space) === "space") return space;
+    throw new RadialError(`${uri} is not a record of a Radial space; check the reference.`);
+  }
+
+  #folder(shelf: Shelf, uri: string): string {
+    return spaceDirectory(this.directory, shelf, uri);
+  }
+}
+
+/** Shares one opening among callers, and forgets one that fails. */
+function once<T>(cache: Map<string, Promise<T>>, key: string, open: () => Promise<T>): Promise<T> {
+  let opening = cache.get(key);
+  if (!opening) {
+    cache.set(key, opening = open());
+    opening.catch(() => cache.delete(key));
+  }
+  return opening;
+}
