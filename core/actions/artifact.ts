@@ -1,0 +1,75 @@
+import type { Actor, Write } from "../bus.ts";
+import { RadialError } from "../errors.ts";
+import { isBuiltInTurn } from "../fold/rules.ts";
+import type { Provenance, RequestView } from "../fold/views.ts";
+import { checkBranchName } from "../git/branch.ts";
+import type { Locator } from "../records/ref.ts";
+import type { Ref } from "../records/types.ts";
+import { pin, recordUri } from "../records/uri.ts";
+import type { SpaceIndex } from "../replica/index.ts";
+import { requiredPhrase, requiredText } from "./fields.ts";
+import { findArtifact, findRequest, findType } from "./lookup.ts";
+import { checkAnswerable, terminalKey, writeTerminal } from "./terminal.ts";
+import { type ActionContext, draft, indexOf, now, placement, requireMember } from "./write.ts";
+
+export interface ArtifactInput extends Provenance {
+  request: Locator;
+  title: string;
+  body: string;
+  /** The head of the unit that the request revises, if absent. */
+  prev?: Locator;
+  branch?: string;
+  commit?: string;
+  pr?: string;
+  pull?: string;
+}
+
+/** Where `did`'s artifact for a request will be, known before it is written. */
+export function artifactUriFor(did: string, request: Ref): string {
+  return recordUri(did, "artifact", terminalKey(request));
+}
+
+export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactInput): Write {
+  requireMember(index, actor);
+  const request = findRequest(index, input.request);
+  if (isBuiltInTurn(request.type)) {
+    const command = request.type === "review" ? "review post" : "message post";
+    throw new RadialError(`${request.uri} asks for a ${request.type}; use \`radial ${command}\``);
+  }
+  checkAnswerable(request, actor);
+  const { branch, commit, pr, pull, model, usage } = input;
+  if (pr !== undefined && !/^https?:\/\//.test(pr)) {
+    throw new RadialError(`"${pr}" is not a pull request's page; give its https URL`);
+  }
+  return draft("artifact", {
+    ...placement(index, request.target),
+    request: pin(request),
+    type: request.type,
+    title: requiredPhrase(input.title, "title"),
+    body: requiredText(input.body, "body"),
+    prev: input.prev ? checkedPrev(index, request, input.prev) : request.revises,
+    branch: branch === undefined ? undefined : checkBranchName(branch),
+    commit,
+    pr,
+    pull,
+    model,
+    usage,
+    createdAt: now(),
+  }, { rkey: terminalKey(request) });
+}
+
+export async function postArtifact(context: ActionContext, input: ArtifactInput): Promise<Ref> {
+  const record = draftArtifact(indexOf(context), context.actor, input);
+  return await writeTerminal(context, record, input.request);
+}
+
+function checkedPrev(index: SpaceIndex, { type, target }: RequestView, locator: Locator): Ref {
+  if (findType(index, type).lifecycle === "append-only") {
+    throw new RadialError(`${type} is append-only, so it has no previous version; leave that out`);
+  }
+  const prev = findArtifact(index, locator);
+  if (prev.type === type && prev.target === target) return pin(prev);
+  throw new RadialError(
+    `${prev.uri} cannot be the previous version; name a ${type} of the same goal or project`,
+  );
+}

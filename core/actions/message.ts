@@ -1,0 +1,72 @@
+import type { Actor, Write } from "../bus.ts";
+import { RadialError } from "../errors.ts";
+import type { Provenance } from "../fold/views.ts";
+import { derivedKey } from "../records/id.ts";
+import type { Locator } from "../records/ref.ts";
+import type { Ref } from "../records/types.ts";
+import { pin } from "../records/uri.ts";
+import type { SpaceIndex } from "../replica/index.ts";
+import { requiredText } from "./fields.ts";
+import { findArtifact, findMessage, findRequest, findTarget, sameTarget } from "./lookup.ts";
+import { checkAnswerable, terminalKey, writeTerminal } from "./terminal.ts";
+import { type ActionContext, draft, indexOf, now, placement, requireMember } from "./write.ts";
+
+export interface MessageInput extends Provenance {
+  /** A goal or project. It may be left to follow from the records named. */
+  target?: string;
+  body: string;
+  parent?: Locator;
+  artifact?: Locator;
+  mentions?: string[];
+  /** The request that this question parks, or that it declines. */
+  re?: Locator;
+  /** The answer request that it fulfils. It replies to that request's subject. */
+  answers?: Locator;
+  declined?: boolean;
+  /** Writing again with the same key finds the first write. */
+  key?: string;
+}
+
+export function draftMessage(index: SpaceIndex, actor: Actor, input: MessageInput): Write {
+  requireMember(index, actor);
+  const artifact = input.artifact && findArtifact(index, input.artifact);
+  const re = input.re && findRequest(index, input.re);
+  const answers = input.answers && findRequest(index, input.answers);
+  if (answers) {
+    if (answers.type !== "answer") {
+      throw new RadialError(`${answers.uri} asks for a ${answers.type}, not for an answer`);
+    }
+    checkAnswerable(answers, actor);
+  }
+  if (input.declined && re?.assignee !== actor.did) {
+    throw new RadialError("only a request's assignee can decline it; post a question instead");
+  }
+  const parent = input.parent
+    ? findMessage(index, input.parent)
+    : answers?.subject && index.message(answers.subject.uri);
+  const thread = parent && index.targetOf(parent.uri)!.uri;
+  const { uri: target } = findTarget(
+    index,
+    sameTarget(input.target, thread, artifact?.target, re?.target, answers?.target),
+  );
+  const rkey = answers ? terminalKey(answers) : input.key && derivedKey(input.key);
+  return draft("message", {
+    ...placement(index, target),
+    body: requiredText(input.body, "message"),
+    artifact: artifact && pin(artifact),
+    parent: parent && pin(parent),
+    root: parent && (parent.root ?? pin(parent)),
+    re: re && pin(re),
+    answers: answers && pin(answers),
+    mentions: input.mentions?.length ? [...new Set(input.mentions)] : undefined,
+    declined: input.declined || undefined,
+    model: input.model,
+    usage: input.usage,
+    createdAt: now(parent?.createdAt),
+  }, { rkey: rkey || undefined });
+}
+
+export async function postMessage(context: ActionContext, input: MessageInput): Promise<Ref> {
+  const record = draftMessage(indexOf(context), context.actor, input);
+  return await writeTerminal(context, record, input.answers);
+}

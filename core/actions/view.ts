@@ -1,0 +1,38 @@
+import { RadialError } from "../errors.ts";
+import { SPACE_PARTITION } from "../fold/partition.ts";
+import { nameKey } from "../fold/rules.ts";
+import type { Records, Ref } from "../records/types.ts";
+import { labelSet, requiredPhrase } from "./fields.ts";
+import { findProject } from "./lookup.ts";
+import { type ActionContext, draft, indexOf, requireMember, supersede, write } from "./write.ts";
+
+export type ViewInput = Pick<Records["savedView"], "name" | "labels" | "state" | "project">;
+
+/** Saving a name again edits that view. */
+export async function saveView(context: ActionContext, input: ViewInput): Promise<Ref> {
+  const { name, labels = [], state = "live", project } = input;
+  if (project !== undefined) findProject(indexOf(context), project);
+  return await writeView(context, { name, labels: labelSet(labels), state, project });
+}
+
+/** Writes a tombstone: deleting the record would bring back the version before it. */
+export async function deleteView(context: ActionContext, { name }: { name: string }): Promise<Ref> {
+  const own = indexOf(context).space().views.filter((view) => view.author === context.actor.did);
+  if (!own.some((view) => nameKey(view.name) === nameKey(name))) {
+    throw new RadialError(`you have no view named "${name}"; see \`radial view list\``);
+  }
+  return await writeView(context, { name, deleted: true });
+}
+
+function writeView(context: ActionContext, view: ViewInput & { deleted?: true }): Promise<Ref> {
+  requireMember(indexOf(context), context.actor);
+  const name = requiredPhrase(view.name, "name");
+  const createdAt = supersede(
+    context,
+    SPACE_PARTITION,
+    "savedView",
+    ({ did, value }) => did === context.actor.did && nameKey(value.name) === nameKey(name),
+  );
+  const { space } = context.bus.replica;
+  return write(context, draft("savedView", { space, ...view, name, createdAt }));
+}
