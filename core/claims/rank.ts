@@ -1,6 +1,8 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { AgentView } from "../fold/views.ts";
+import type { Ref } from "../records/types.ts";
+import { formatRef } from "../records/uri.ts";
 
 /** The DIDs that have published a profile taking this type. */
 export function capableAgents(agents: AgentView[], type: string): string[] {
@@ -9,12 +11,15 @@ export function capableAgents(agents: AgentView[], type: string): string[] {
 }
 
 /**
- * The order in which agents step forward for the record with this CID. Everyone computes it
+ * The order in which agents step forward for this record. Everyone computes it
  * alike, and it differs from one record to the next, so work spreads and claims rarely collide.
  */
-export function rankAgents(cid: string, dids: string[]): string[] {
+export function rankAgents(record: Ref, dids: string[]): string[] {
   return dids
-    .map((did) => ({ did, ticket: bytesToHex(sha256(utf8ToBytes(`${cid}\n${did}`))) }))
+    .map((did) => ({
+      did,
+      ticket: bytesToHex(sha256(utf8ToBytes(`${formatRef(record)}\n${did}`))),
+    }))
     .sort((a, b) => a.ticket < b.ticket ? -1 : 1)
     .map(({ did }) => did);
 }

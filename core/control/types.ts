@@ -37,7 +37,7 @@ export interface TurnView {
   /** Why it ended as it did. */
   cause?: string;
   startedAt: string;
-  /** From the daemon's first sight of the turn's slot to a running harness. */
+  /** From the turn's beginning to a running harness. */
   startupMs?: number;
   endedAt?: string;
   model?: string;
@@ -95,6 +95,8 @@ export interface SpaceStatus {
   name: string;
   /** Whether it has been read well enough to dispatch from. */
   ready: boolean;
+  /** If not, why. */
+  obstacle?: string;
   /** Members that have never been read, which hold up all dispatch. */
   waitingFor: string[];
   /** Members whose last read failed. */
@@ -117,6 +119,8 @@ export interface DaemonStatus {
   pid: number;
   startedAt: string;
   state: "starting" | "running" | "draining";
+  /** What is wrong with this machine, such as its engine or its clock. */
+  faults: string[];
   concurrency: number;
   profiles: ProfileStatus[];
   spaces: SpaceStatus[];

@@ -27,6 +27,7 @@ export function parseConfig(value: unknown, source = "The configuration"): Confi
       throw new RadialError(`${source}: profiles.${name}.harness: ${messageOf(error)}`);
     }
   }
+  for (const entry of result.data.run.repos) entry.space = entry.space.split("#")[0];
   return result.data;
 }
 

@@ -76,7 +76,9 @@ const run = z.strictObject({
     address: z.union([z.ipv4(), z.ipv6()]).default("127.0.0.1").describe(
       "The IP address to listen on.",
     ),
-  }).optional().describe("Serves `/healthz` and Prometheus `/metrics`. Unset, nothing listens."),
+  }).optional().describe(
+    "Serves `/healthz`, `/readyz` and Prometheus `/metrics`. Unset, nothing listens.",
+  ),
   ...forgeSettings,
   ...harnessSettings,
   ...runnerSettings,

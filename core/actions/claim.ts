@@ -1,0 +1,83 @@
+import { isLive, MAX_LEASE_MS } from "../claims/lease.ts";
+import { RadialError } from "../errors.ts";
+import type { ClaimView, RequestView } from "../fold/views.ts";
+import { derivedKey } from "../records/id.ts";
+import type { Records, Ref } from "../records/types.ts";
+import { pin, splitUri } from "../records/uri.ts";
+import { type ActionContext, draft, placement, write } from "./write.ts";
+
+export interface ClaimInput {
+  request: RequestView;
+  generation: number;
+  leaseMs: number;
+}
+
+export interface HeldClaim {
+  request: RequestView;
+  claim: ClaimView;
+}
+
+/** The key follows from the generation, so repeating a write that may have landed adds nothing. */
+export async function claimRequest(
+  context: ActionContext,
+  { request, generation, leaseMs }: ClaimInput,
+): Promise<Ref> {
+  if (context.bus.replica.index.member(context.actor.did)?.kind !== "agent") {
+    throw new RadialError(`only an agent member can claim a request; ${context.actor.did} is not`);
+  }
+  const now = Date.now();
+  const value = {
+    ...anchor(context, request),
+    generation,
+    createdAt: new Date(now).toISOString(),
+    expiresAt: expiry(now, leaseMs),
+  };
+  const rkey = derivedKey("claim", request.uri, request.cid, String(generation));
+  const [ref] = await write(context, draft("claim", value, { rkey }));
+  return ref;
+}
+
+/** A lapsed claim is never renewed: it would take the request back from whoever claimed next. */
+export async function renewClaim(
+  context: ActionContext,
+  held: HeldClaim & { leaseMs: number },
+): Promise<Ref> {
+  const now = Date.now();
+  if (!isLive(held.claim, now)) {
+    throw new RadialError(`the claim ${held.claim.uri} has lapsed; claim the next generation`);
+  }
+  return await rewrite(context, held, now, { expiresAt: expiry(now, held.leaseMs) });
+}
+
+export function releaseClaim(context: ActionContext, held: HeldClaim): Promise<Ref> {
+  return rewrite(context, held, Date.now(), { expiresAt: held.claim.expiresAt, released: true });
+}
+
+async function rewrite(
+  context: ActionContext,
+  { request, claim }: HeldClaim,
+  now: number,
+  change: Pick<Records["claim"], "expiresAt" | "released">,
+): Promise<Ref> {
+  const value = {
+    ...anchor(context, request),
+    generation: claim.generation,
+    createdAt: claim.createdAt,
+    renewedAt: new Date(now).toISOString(),
+    ...change,
+  };
+  const { rkey } = splitUri(claim.uri);
+  const [ref] = await write(context, draft("claim", value, { rkey, mode: "put" }));
+  return ref;
+}
+
+function anchor(
+  { bus }: ActionContext,
+  request: RequestView,
+): Pick<Records["claim"], "space" | "goal" | "project" | "request"> {
+  return { ...placement(bus.replica.index, request.target), request: pin(request) };
+}
+
+function expiry(now: number, leaseMs: number): string {
+  return new Date(now + Math.min(leaseMs, MAX_LEASE_MS)).toISOString();
+}

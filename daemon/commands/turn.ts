@@ -1,0 +1,83 @@
+import type { Command } from "@commander-js/extra-typings";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { examples, positiveInteger } from "../../core/command/options.ts";
+import { print, printJson, printResult, wantsJson } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import type { Control, TurnView } from "../../core/control/types.ts";
+
+const TURN = "a turn's number, or a request's URI or id for its latest turn";
+
+async function control(): Promise<Control> {
+  return (await import("../control/connect.ts")).connect();
+}
+
+export function define(command: Command): void {
+  command.command("list")
+    .description("List turns, newest first")
+    .option("--request <request>", "only this request's, by URI or id")
+    .option("--live", "only those that have not finished")
+    .option("--limit <count>", "how many", positiveInteger, 30)
+    .addHelpText("after", examples("radiald turn list", "radiald turn list --live --json"))
+    .action(async ({ request, live, limit }) =>
+      printTurns(await (await control()).turns({ request, live, limit }))
+    );
+
+  command.command("logs")
+    .description("Show where a turn's start-up time went, and what its agent did")
+    .argument("<turn>", TURN)
+    .option("-f, --follow", "go on until the turn ends")
+    .addHelpText("after", examples("radiald turn logs 12", 'radiald turn logs -f "$REQUEST"'))
+    .action(async (turn, { follow }) => {
+      const { logText } = await import("../../core/control/log-text.ts");
+      for await (const line of (await control()).log(turn, { follow, signal: interruptSignal() })) {
+        if (wantsJson()) printJson(line, 0);
+        else print(logText(line));
+      }
+    });
+
+  command.command("cancel")
+    .description("Stop a turn, release its claim, and leave its request to others")
+    .argument("<turn>", TURN)
+    .addHelpText("after", examples("radiald turn cancel 12"))
+    .action(async (turn) => {
+      const view = await (await control()).cancel(turn);
+      printResult(view, () => `Turn ${view.id} is cancelled.`);
+    });
+
+  command.command("retry")
+    .description("Run a turn's request again now, even if it is parked or its profile is paused")
+    .argument("<turn>", TURN)
+    .addHelpText("after", examples("radiald turn retry 12"))
+    .action(async (turn) => {
+      const view = await (await control()).retry(turn);
+      printResult(view, () => `The request of turn ${view.id} will run again.`);
+    });
+}
+
+async function printTurns(turns: TurnView[]): Promise<void> {
+  const { shortId } = await import("../../core/records/id.ts");
+  const { dollars } = await import("../control/text.ts");
+  await printTable(turns, [
+    { header: "turn", value: ({ id }) => id },
+    {
+      header: "state",
+      value: ({ state }) => state,
+      colour: ({ state }) => state === "failed" ? "red" : state === "done" ? "green" : undefined,
+    },
+    { header: "type", value: ({ type }) => type },
+    { header: "request", value: (t) => t.request.uri, display: (t) => shortId(t.request.uri) },
+    { header: "profile", value: ({ profile }) => profile },
+    {
+      header: "started",
+      value: ({ startedAt }) => startedAt,
+      display: ({ startedAt }) => startedAt.slice(5, 16).replace("T", " "),
+    },
+    { header: "tokens", value: ({ usage }) => usage && usage.inputTokens + usage.outputTokens },
+    {
+      header: "cost",
+      value: ({ usage }) => usage?.costMicroUsd && usage.costMicroUsd / 1e6,
+      display: ({ usage }) => usage?.costMicroUsd ? dollars(usage.costMicroUsd) : undefined,
+    },
+    { header: "about", value: ({ cause, title }) => cause ?? title, shrink: true },
+  ], "No turns yet.");
+}

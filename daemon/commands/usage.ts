@@ -1,0 +1,28 @@
+import type { Command } from "@commander-js/extra-typings";
+import { examples, positiveInteger } from "../../core/command/options.ts";
+import { printTable } from "../../core/command/table.ts";
+
+export function define(command: Command): void {
+  command
+    .description("Show turns, tokens and cost by day (UTC), profile, requester and space")
+    .option("--days <count>", "how many days, today included", positiveInteger, 7)
+    .addHelpText("after", examples("radiald usage", "radiald usage --days 30 --json"))
+    .action(async ({ days }) => {
+      const { shortId } = await import("../../core/records/id.ts");
+      const { connect } = await import("../control/connect.ts");
+      const { dollars } = await import("../control/text.ts");
+      await printTable(await (await connect()).usage(days), [
+        { header: "day", value: (row) => row.day },
+        { header: "profile", value: (row) => row.profile },
+        { header: "requester", value: (row) => row.requester },
+        { header: "space", value: (row) => row.space, display: (row) => shortId(row.space) },
+        { header: "turns", value: (row) => row.turns },
+        { header: "tokens", value: (row) => row.tokens },
+        {
+          header: "cost",
+          value: (row) => row.costMicroUsd / 1e6,
+          display: (row) => dollars(row.costMicroUsd),
+        },
+      ], "No turns in that time.");
+    });
+}

@@ -1,0 +1,144 @@
+import type {
+  Control,
+  DaemonStatus,
+  TurnFilter,
+  TurnLogLine,
+  TurnView,
+  UsageRow,
+} from "../../core/control/types.ts";
+import { RadialError } from "../../core/errors.ts";
+import { shortId } from "../../core/records/id.ts";
+import { formatRef, sameRef } from "../../core/records/uri.ts";
+import type { Dispatcher } from "../dispatch/dispatcher.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Parcel } from "../ledger/outbox.ts";
+import { readTurnLog } from "../ledger/turn-log.ts";
+import { statusOf } from "./status.ts";
+
+const MIN_ID_LENGTH = 3;
+const MAX_QUOTED_LENGTH = 200;
+
+/** Answers from the ledger. With no dispatcher it serves a data directory whose daemon is down. */
+export class LedgerControl implements Control {
+  constructor(private readonly ledger: Ledger, private readonly dispatcher?: Dispatcher) {}
+
+  status(): Promise<DaemonStatus> {
+    return Promise.try(() => statusOf(this.running()));
+  }
+
+  turns(filter: TurnFilter = {}): Promise<TurnView[]> {
+    return Promise.try(() =>
+      this.ledger.turns.list({ ...filter, request: filter.request && this.uriOf(filter.request) })
+    );
+  }
+
+  async *log(
+    turn: string,
+    { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {},
+  ): AsyncIterable<TurnLogLine> {
+    const { id, startedAt, endedAt } = this.find(turn);
+    const growing = (): boolean => follow && this.dispatcher?.turns.live.has(id) === true;
+    const at = Date.parse(endedAt ?? startedAt);
+    let empty = true;
+    for await (const line of readTurnLog(this.ledger.turns.logPath(id), growing, signal)) {
+      empty = false;
+      yield line;
+    }
+    if (empty) yield { at, kind: "notice", text: "The log was removed to fit run.logs.totalKb." };
+    const unwritten = this.ledger.turns.kept(id) ??
+      this.ledger.outbox.all().find((entry) => entry.turn === id)?.parcel;
+    if (!unwritten || (follow && !endedAt)) return;
+    yield { at, kind: "notice", text: `This ${unwritten.kind} has not been written:` };
+    yield { at, kind: "text", text: textOf(unwritten) };
+  }
+
+  cancel(turn: string): Promise<TurnView> {
+    return Promise.try(() => {
+      const view = this.find(turn);
+      const dispatcher = this.running();
+      const live = dispatcher.turns.live.get(view.id);
+      if (!live || live.phase === "submitted") {
+        throw new RadialError(
+          `turn ${view.id} is already ${view.state}; see \`radiald turn list\``,
+        );
+      }
+      dispatcher.turns.cancel(live);
+      dispatcher.context.wake();
+      return { ...view, state: "cancelled" };
+    });
+  }
+
+  retry(turn: string): Promise<TurnView> {
+    return Promise.try(() => {
+      const view = this.find(turn);
+      const { spaces, turns, outbox, context } = this.running();
+      const space = spaces.get(view.space);
+      const request = space?.index.request(view.request.uri);
+      const live = [...turns.live.values()].some((turn) => sameRef(turn.request, request));
+      if (live || outbox.unwritten().has(formatRef(view.request))) {
+        throw new RadialError(`the request of turn ${view.id} is under way; wait, or cancel it`);
+      }
+      if (!space || !request || request.ended || !["open", "parked"].includes(request.state)) {
+        const state = request?.ended ? "on an ended goal" : request?.state ?? "gone";
+        throw new RadialError(`the request of turn ${view.id} is ${state}; make a new request`);
+      }
+      const { round, claims } = request;
+      const generation = claims.reduce((most, claim) => Math.max(most, claim.generation), 0);
+      const known = this.ledger.notes.all.get(formatRef(request))?.generation ?? generation;
+      this.ledger.notes.set(request, { generation: known, round, failures: 0, retried: true });
+      turns.pauses.delete(view.profile);
+      space.invalidate();
+      context.wake();
+      return view;
+    });
+  }
+
+  resetClaim(request: string): Promise<void> {
+    return Promise.try(() => {
+      const uri = this.uriOf(request);
+      if (!this.ledger.notes.reset(uri) && this.ledger.turns.list({ request: uri }).length === 0) {
+        throw unknown(request);
+      }
+      this.dispatcher?.context.wake();
+    });
+  }
+
+  usage(days: number): Promise<UsageRow[]> {
+    return Promise.try(() => this.ledger.usage.rows(days));
+  }
+
+  private running(): Dispatcher {
+    if (this.dispatcher) return this.dispatcher;
+    throw new RadialError("no daemon is running on this data directory; start `radiald run`");
+  }
+
+  private find(text: string): TurnView {
+    const { turns } = this.ledger;
+    const numbered = /^\d{1,15}$/.test(text.trim()) ? turns.get(Number(text)) : undefined;
+    const view = numbered ?? turns.list({ request: this.uriOf(text), limit: 1 }).at(0);
+    if (!view) throw unknown(text);
+    return view;
+  }
+
+  /** The URI of the request that a ref, or the start of an id, names. */
+  private uriOf(input: string): string {
+    const text = input.trim();
+    if (text.startsWith("at://")) return text.split("#")[0];
+    const matches = text.length < MIN_ID_LENGTH
+      ? []
+      : this.ledger.turns.requests().filter((uri) => shortId(uri).startsWith(text.toLowerCase()));
+    if (matches.length === 1) return matches[0];
+    if (matches.length === 0) throw unknown(text);
+    throw new RadialError(`${text} fits ${matches.length} requests; give more of the id`);
+  }
+}
+
+function unknown(text: string): RadialError {
+  const quoted = JSON.stringify(text.slice(0, MAX_QUOTED_LENGTH));
+  return new RadialError(`this daemon has had no turn for ${quoted}; see \`radiald turn list\``);
+}
+
+function textOf({ input }: Parcel): string {
+  const { body, ...rest } = { body: "", ...input };
+  return `${JSON.stringify(rest)}\n\n${body ?? ""}`;
+}

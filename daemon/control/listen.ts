@@ -1,0 +1,30 @@
+import { once } from "node:events";
+import { createServer, type RequestListener, type Server } from "node:http";
+import type { ListenOptions } from "node:net";
+import { messageOf, RadialError } from "../../core/errors.ts";
+
+export interface Listening {
+  server: Server;
+  close(): Promise<void>;
+}
+
+/** `remedy` is what to do if the address cannot be used. */
+export async function listen(
+  address: ListenOptions,
+  listener: RequestListener,
+  remedy: string,
+): Promise<Listening> {
+  const server = createServer(listener).listen(address);
+  await once(server, "listening").catch((cause) => {
+    const where = address.path ?? `${address.host}:${address.port}`;
+    throw new RadialError(`cannot listen on ${where} (${messageOf(cause)}); ${remedy}`, { cause });
+  });
+  return {
+    server,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+}

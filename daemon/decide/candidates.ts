@@ -1,0 +1,143 @@
+// Which open requests this daemon could take now, before slots and budgets are counted.
+import { isLive, leaseEnd, winningClaim } from "../../core/claims/lease.ts";
+import { capableAgents, rankAgents } from "../../core/claims/rank.ts";
+import type { RequestView } from "../../core/fold/views.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { exhausted, noteOn } from "./attempts.ts";
+import type { Decision, Situation, SpaceState, Worker } from "./situation.ts";
+
+export interface Candidate {
+  space: SpaceState;
+  request: RequestView;
+  /** Those that may take it, best first, with how many agents rank ahead of each. */
+  workers: { worker: Worker; rank: number }[];
+  /** Every agent that may claim it. */
+  capable: string[];
+  /** Since when it has been free to claim, by this daemon's clock. */
+  freeSince: number;
+}
+
+/** Records why a request waits. */
+export function wait(
+  decision: Decision,
+  { space, request }: Pick<Candidate, "space" | "request">,
+  reason: string,
+  attention = false,
+): void {
+  decision.waits.push({
+    space: space.uri,
+    request: request.uri,
+    type: request.type,
+    reason,
+    attention,
+  });
+}
+
+/** Whether a project's repository is open, asking for it if not. */
+export function opened(space: SpaceState, project: string, decision: Decision): boolean {
+  const access = space.access.get(project);
+  if (!access || (access.retryAt !== undefined && decision.reached(access.retryAt))) {
+    decision.steps.push({ kind: "open", space: space.uri, project });
+  }
+  return access !== undefined && access.refusal === undefined;
+}
+
+export function candidatesIn(
+  situation: Situation,
+  space: SpaceState,
+  decision: Decision,
+): Candidate[] {
+  const capableOf = new Map<string, string[]>();
+  for (const { type } of space.requests) {
+    if (!capableOf.has(type)) capableOf.set(type, capableAgents(space.agents, type));
+  }
+  const leaders = unitLeaders(situation, space, capableOf);
+  const running = new Set(situation.turns.map((turn) => formatRef(turn.request)));
+  return space.requests.flatMap((request) => {
+    if (request.supersededBy || running.has(formatRef(request))) return [];
+    const capable = capableOf.get(request.type) ?? [];
+    const leads = (leaders.get(unitOf(request)) ?? request.uri) === request.uri;
+    return consider(situation, { space, request, capable, leads }, decision) ?? [];
+  });
+}
+
+function consider(
+  { now, settings, halted, skewed, notes, unwritten }: Situation,
+  subject: { space: SpaceState; request: RequestView; capable: string[]; leads: boolean },
+  decision: Decision,
+): Candidate | undefined {
+  const { space, request, capable, leads } = subject;
+  const { assignee, type } = request;
+  const waits = (reason: string, attention?: boolean): undefined =>
+    void wait(decision, subject, reason, attention);
+
+  const ours = space.workers.filter(({ did }) => assignee === undefined || did === assignee);
+  const workers = ours.filter(({ types }) => types.includes(type));
+  if (workers.length === 0) {
+    if (assignee ? ours.length === 0 : capable.length > 0 || space.unready) return undefined;
+    const who = assignee ? `profile of ${assignee}` : "agent in this space";
+    return waits(`no ${who} takes "${type}" requests; add it to a profile's artifactTypes`, true);
+  }
+  if (unwritten.has(formatRef(request))) return waits("its result is waiting to be written");
+  if (space.unready) return waits(space.unready);
+
+  const note = noteOn(request, notes);
+  if (note.cancelled) return waits("it was cancelled here; `radiald turn retry` runs it again");
+  if (exhausted(note, settings)) {
+    decision.steps.push({ kind: "park", space: space.uri, worker: workers[0], request, note });
+    return undefined;
+  }
+  if (halted) return waits(halted);
+  if (skewed && !assignee) return waits(skewed);
+  const holder = assignee ? undefined : winningClaim(request.claims, capable, now);
+  if (holder) {
+    decision.reached(leaseEnd(holder));
+    return waits(`${holder.author} holds the claim`);
+  }
+  if (!leads) return waits("another request on the same unit goes first");
+
+  const usable = opened(space, request.project, decision);
+  const access = space.access.get(request.project);
+  const refusal = access?.refusal ?? (type === "implementation" ? access?.pushRefusal : undefined);
+  if (refusal) return waits(refusal, true);
+  if (!usable) return waits("its repository is being opened");
+  if (!decision.reached(note.notBefore ?? 0)) return waits(`it will be retried: ${note.cause}`);
+
+  const order = assignee ? [assignee] : rankAgents(request, capable);
+  const ranked = workers
+    .map((worker) => ({ worker, rank: order.indexOf(worker.did) }))
+    .filter(({ rank }) => rank >= 0)
+    .sort((a, b) => a.rank - b.rank);
+  if (ranked.length === 0) return waits("this agent's profile is not published yet");
+  const ends = request.claims.map(leaseEnd).filter((end) => end <= now);
+  const freeSince = ends.reduce(
+    (a, b) => Math.max(a, b),
+    space.seenAt.get(formatRef(request)) ?? now,
+  );
+  return { space, request, workers: ranked, capable, freeSince };
+}
+
+/** Reviews and answers add no version to a unit, so any number may run beside one another. */
+function unitOf({ type, uri, unit }: RequestView): string {
+  return type === "review" || type === "answer" ? uri : unit;
+}
+
+/** The one request of each unit that may run: that under way, else the oldest an agent can take. */
+function unitLeaders(
+  { now, turns, unwritten }: Situation,
+  space: SpaceState,
+  capableOf: Map<string, string[]>,
+): Map<string, string> {
+  const takeable = space.requests.filter(({ type, assignee }) => {
+    const capable = capableOf.get(type) ?? [];
+    return assignee ? capable.includes(assignee) : capable.length > 0;
+  });
+  const underWay = takeable.filter((request) =>
+    unwritten.has(formatRef(request)) || request.claims.some((claim) => isLive(claim, now))
+  );
+  const leaders = new Map<string, string>();
+  for (const request of [...turns.map((turn) => turn.request), ...underWay, ...takeable]) {
+    if (!leaders.has(unitOf(request))) leaders.set(unitOf(request), request.uri);
+  }
+  return leaders;
+}

@@ -1,0 +1,104 @@
+// Everything the daemon chooses to do, as a pure function. The loop only carries it out.
+import { noteOn } from "./attempts.ts";
+import { nextDay, overBudget } from "./budget.ts";
+import { type Candidate, candidatesIn, opened, wait } from "./candidates.ts";
+import { judgeTurn, keepClaims } from "./holding.ts";
+import { autoReview } from "./reviews.ts";
+import { Decision, type Situation, type StartStep, type Worker } from "./situation.ts";
+
+/**
+ * In a backlog every stagger has long run out, and all daemons would reach for the oldest request.
+ * Treating a request as this much younger per rank sends each to different ones, and starves none.
+ */
+const QUEUE_SPREAD_MS = 30_000;
+
+export function decide(situation: Situation): Decision {
+  const { settings, spaces, turns, checking, halted } = situation;
+  const decision = new Decision(situation.now);
+  for (const space of spaces) {
+    for (const turn of turns) {
+      if (turn.space === space.uri) judgeTurn(situation, space, turn, decision);
+    }
+    keepClaims(situation, space, decision);
+    if (!space.unready) autoReview(situation, space, decision);
+  }
+  const free = settings.concurrency - turns.length - checking;
+  const checks = halted ? 0 : startChecks(situation, free, decision);
+  const candidates = spaces.flatMap((space) => candidatesIn(situation, space, decision));
+  startTurns(situation, candidates, free - checks, decision);
+  return decision;
+}
+
+/** The daemon that wrote an implementation checks it. Returns how many slots that took. */
+function startChecks({ spaces }: Situation, free: number, decision: Decision): number {
+  let started = 0;
+  for (const space of spaces.filter(({ unready }) => !unready)) {
+    for (const artifact of space.unchecked) {
+      const worker = space.workers.find(({ did }) => did === artifact.author);
+      if (!worker || started >= free || !opened(space, artifact.project, decision)) continue;
+      decision.steps.push({ kind: "check", space: space.uri, worker, artifact });
+      started++;
+    }
+  }
+  return started;
+}
+
+function startTurns(
+  situation: Situation,
+  candidates: Candidate[],
+  free: number,
+  decision: Decision,
+): void {
+  const { now, settings, turns, pauses, today } = situation;
+  const started: StartStep[] = [];
+  const uncounted = turns.filter(({ phase }) => phase === "claiming" || phase === "read");
+
+  /** After a pause, one turn finds out whether the provider is back before others follow. */
+  const rested = ({ profile }: Worker): boolean => {
+    const pause = pauses.get(profile);
+    return !pause || (decision.reached(pause.until) &&
+      ![...turns, ...started].some(({ worker }) => worker.profile === profile));
+  };
+  const queue = candidates
+    .map((candidate) => ({ candidate, place: placeOf(candidate) }))
+    .sort((a, b) => a.place - b.place);
+
+  for (const { candidate } of queue) {
+    const { space, request, workers, freeSince } = candidate;
+    const requesters = [...uncounted, ...started].map(({ request }) => request.author);
+    const spent = overBudget(request.author, today, requesters, settings.limits);
+    const choice = workers.find(({ worker }) => rested(worker));
+    if (spent) {
+      decision.reached(nextDay(now));
+      wait(decision, candidate, spent, true);
+    } else if (!choice) {
+      const { profile } = workers[0].worker;
+      wait(decision, candidate, `profile ${profile} is paused: ${pauses.get(profile)?.reason}`);
+    } else if (started.length >= free) {
+      wait(decision, candidate, "no slot is free");
+    } else if (!decision.reached(freeSince + choice.rank * settings.claims.staggerMs)) {
+      wait(decision, candidate, "another agent ranks ahead for it");
+    } else {
+      const claim = claimFor(situation, candidate, choice.worker);
+      started.push({ kind: "start", space: space.uri, request, worker: choice.worker, claim });
+    }
+  }
+  decision.steps.push(...started);
+}
+
+function placeOf({ request, workers }: Candidate): number {
+  return Date.parse(request.createdAt) + workers[0].rank * QUEUE_SPREAD_MS;
+}
+
+function claimFor(
+  { notes }: Situation,
+  { space, request, capable }: Candidate,
+  worker: Worker,
+): StartStep["claim"] {
+  if (request.assignee) return undefined;
+  const last = request.claims
+    .filter(({ author }) => author === worker.did)
+    .reduce((most, claim) => Math.max(most, claim.generation), noteOn(request, notes).generation);
+  const rivals = capable.filter((did) => !space.workers.some((ours) => ours.did === did));
+  return { generation: last + 1, rivals };
+}

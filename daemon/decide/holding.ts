@@ -1,0 +1,66 @@
+// Whether each live turn still holds its request, and the upkeep of this daemon's claims.
+import { isLive, leaseEnd, MAX_LEASE_MS, winningClaim } from "../../core/claims/lease.ts";
+import { capableAgents } from "../../core/claims/rank.ts";
+import type { ClaimView } from "../../core/fold/views.ts";
+import { formatRef, sameRef } from "../../core/records/uri.ts";
+import type { Decision, LiveTurn, Situation, SpaceState } from "./situation.ts";
+
+/** A claim is renewed once this share of its lease is left. */
+const RENEW_AT = 2 / 3;
+/** A turn stops with this share left, so that it is gone before a rival's clock says so. */
+const STOP_AT = 1 / 10;
+/** Work that cannot be written keeps other operators off its request for only this long. */
+const MAX_UNWRITTEN_HOLD_MS = MAX_LEASE_MS;
+
+function isClaimOf(turn: LiveTurn, claim: ClaimView): boolean {
+  return claim.author === turn.worker.did && claim.generation === turn.generation;
+}
+
+export function judgeTurn(
+  { now, settings }: Situation,
+  space: SpaceState,
+  turn: LiveTurn,
+  decision: Decision,
+): void {
+  if (turn.phase === "submitted" || turn.phase === "stopping") return;
+  const stop = (state: "lost" | "stopped", cause: string): void =>
+    void decision.steps.push({ kind: "stop", turn: turn.id, state, cause });
+
+  const request = space.requests.find((request) => sameRef(request, turn.request));
+  if (!request) return stop("stopped", "the request is no longer open");
+  if (request.supersededBy) return stop("stopped", "an earlier request covers the same review");
+  if (!space.workers.some(({ did }) => did === turn.worker.did)) {
+    return stop("stopped", "the agent is no longer a member");
+  }
+  if (turn.generation === undefined || turn.phase === "claiming") return;
+
+  const winner = winningClaim(request.claims, capableAgents(space.agents, request.type), now);
+  if (winner && !isClaimOf(turn, winner)) return stop("lost", `${winner.author} holds the claim`);
+  if (!winner || decision.reached(leaseEnd(winner) - settings.claims.leaseMs * STOP_AT)) {
+    return stop("lost", "the claim could not be renewed");
+  }
+  if (turn.phase === "read") decision.steps.push({ kind: "confirm", turn: turn.id });
+}
+
+/** Renews the claims that a turn or unwritten work needs, and releases the others. */
+export function keepClaims(situation: Situation, space: SpaceState, decision: Decision): void {
+  const { now, settings, notes, turns, unwritten } = situation;
+  for (const request of space.requests) {
+    for (const claim of request.claims) {
+      const worker = space.workers.find(({ did }) => did === claim.author);
+      // A claim that the ledger never began was written from another data directory.
+      const begun = claim.generation <= (notes.get(formatRef(request))?.generation ?? 0);
+      if (!worker || !begun || !isLive(claim, now)) continue;
+
+      const turn = turns.find((turn) => sameRef(turn.request, request) && isClaimOf(turn, claim));
+      const since = unwritten.get(formatRef(request));
+      const needed = (turn !== undefined && turn.phase !== "stopping") ||
+        (since !== undefined && now < since + MAX_UNWRITTEN_HOLD_MS);
+      const step = { space: space.uri, worker, request, claim };
+      if (!needed) decision.steps.push({ kind: "release", ...step });
+      else if (decision.reached(leaseEnd(claim) - settings.claims.leaseMs * RENEW_AT)) {
+        decision.steps.push({ kind: "renew", ...step });
+      }
+    }
+  }
+}

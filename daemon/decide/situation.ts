@@ -1,0 +1,119 @@
+// What `decide` is told, and what it answers.
+import type { Spend, TurnState, Wait } from "../../core/control/types.ts";
+import type { AgentView, ArtifactSummary, ClaimView, RequestView } from "../../core/fold/views.ts";
+import type { Ref } from "../../core/records/types.ts";
+import type { DispatchSettings } from "../config/dispatch-settings.ts";
+import type { Note, Pause } from "./attempts.ts";
+
+/** One of this daemon's profiles, as it stands in one space. */
+export interface Worker {
+  profile: string;
+  did: string;
+  types: string[];
+}
+
+/** What this operator may do with a project's repository. */
+export interface Access {
+  refusal?: string;
+  pushRefusal?: string;
+  /** When a refusal is worth asking about again. */
+  retryAt?: number;
+}
+
+export interface SpaceState {
+  uri: string;
+  /** Why nothing new may start here, if that is so. */
+  unready?: string;
+  agents: AgentView[];
+  /** Only the profiles whose DID is an agent member. */
+  workers: Worker[];
+  /** The open requests on live goals, and parked ones that the operator retried. Oldest first. */
+  requests: RequestView[];
+  /** Heads that are due an auto-review request. */
+  unreviewed: ArtifactSummary[];
+  /** Implementations with no check run, and none under way. */
+  unchecked: ArtifactSummary[];
+  /** When this daemon first saw each of the above, by `uri#cid`. */
+  seenAt: ReadonlyMap<string, number>;
+  /** By project. Absent until the repository has been opened. */
+  access: ReadonlyMap<string, Access>;
+}
+
+/**
+ * `claiming` lasts until the claim is written and the rivals' repos are read; `read` until it is
+ * judged. An assigned turn starts as `running`.
+ */
+export type Phase = "claiming" | "read" | "running" | "submitted" | "stopping";
+
+export interface LiveTurn {
+  id: number;
+  space: string;
+  request: RequestView;
+  worker: Worker;
+  /** Of its claim. An assigned turn has none. */
+  generation?: number;
+  phase: Phase;
+}
+
+export interface Spending {
+  total: Spend;
+  byRequester: ReadonlyMap<string, Spend>;
+}
+
+export interface Situation {
+  now: number;
+  settings: DispatchSettings;
+  /** Why nothing new may start anywhere, such as a drain or a missing engine. */
+  halted?: string;
+  /** Why this machine's clock cannot be trusted with a lease, if it cannot. */
+  skewed?: string;
+  spaces: SpaceState[];
+  turns: LiveTurn[];
+  /** How many check runs are under way. */
+  checking: number;
+  /** By the request's `uri#cid`. */
+  notes: ReadonlyMap<string, Note>;
+  /** Since when a record that settles or parks a request has waited in the outbox, by `uri#cid`. */
+  unwritten: ReadonlyMap<string, number>;
+  /** By profile. */
+  pauses: ReadonlyMap<string, Pause>;
+  today: Spending;
+}
+
+interface Acting {
+  space: string;
+  worker: Worker;
+}
+
+export interface StartStep extends Acting {
+  kind: "start";
+  request: RequestView;
+  /** The claim to write first, and whose repos to read before trusting it. */
+  claim?: { generation: number; rivals: string[] };
+}
+
+/** A step that is not a start, a confirm or a stop is repeated until its effect shows. */
+export type Step =
+  | StartStep
+  | { kind: "confirm"; turn: number }
+  | { kind: "stop"; turn: number; state: Extract<TurnState, "lost" | "stopped">; cause: string }
+  | Acting & { kind: "renew" | "release"; request: RequestView; claim: ClaimView }
+  | Acting & { kind: "park"; request: RequestView; note: Note }
+  | Acting & { kind: "retract"; request: Ref }
+  | Acting & { kind: "review" | "check"; artifact: ArtifactSummary }
+  | { kind: "open"; space: string; project: string };
+
+export class Decision {
+  readonly steps: Step[] = [];
+  readonly waits: Wait[] = [];
+  /** When to decide again if nothing else happens. */
+  wakeAt: number = Infinity;
+
+  constructor(private readonly now: number) {}
+
+  /** Whether the time has come. If not, the daemon wakes for it. */
+  reached(time: number): boolean {
+    if (time > this.now) this.wakeAt = Math.min(this.wakeAt, time);
+    return time <= this.now;
+  }
+}

@@ -1,0 +1,89 @@
+import { messageOf } from "../../core/errors.ts";
+import type { Log } from "../log.ts";
+
+const FIRST_BACKOFF_MS = 500;
+/** A chore that has not been asked for again in this long starts its back-off afresh. */
+const FORGET_AFTER_MS = 60_000;
+
+export interface Chore {
+  /** Chores with one key never overlap. */
+  key: string;
+  /** Completes "Could not …". */
+  what: string;
+  maxBackoffMs: number;
+  /** The least wait after a success, in case its effect never shows and it is asked for again. */
+  cooldownMs?: number;
+  work(): unknown;
+}
+
+interface Rest {
+  failures: number;
+  over: boolean;
+  timer: ReturnType<typeof setTimeout>;
+}
+
+/** Runs background work that the loop asks for on every pass until its effect shows. */
+export class Chores {
+  private readonly running = new Map<string, Promise<void>>();
+  private readonly resting = new Map<string, Rest>();
+
+  constructor(
+    private readonly log: Log,
+    private readonly wake: () => void,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Whether every chore whose key starts like this could run now, and so none is left to. */
+  idle(prefix: string): boolean {
+    const keys = [...this.running.keys(), ...this.resting.keys()];
+    return !keys.some((key) => key.startsWith(prefix) && this.blocked(key));
+  }
+
+  /** Whether it is under way, or too soon to try again. */
+  blocked(key: string): boolean {
+    return this.running.has(key) || this.resting.get(key)?.over === false;
+  }
+
+  run(chore: Chore): void {
+    if (this.blocked(chore.key) || this.signal.aborted) return;
+    const attempt = this.attempt(chore).finally(() => {
+      this.running.delete(chore.key);
+      this.wake();
+    });
+    this.running.set(chore.key, attempt);
+  }
+
+  /** Call once the signal has aborted. */
+  async close(): Promise<void> {
+    await Promise.all(this.running.values());
+    for (const { timer } of this.resting.values()) clearTimeout(timer);
+  }
+
+  private async attempt({ key, what, maxBackoffMs, cooldownMs, work }: Chore): Promise<void> {
+    const earlier = this.resting.get(key);
+    clearTimeout(earlier?.timer);
+    this.resting.delete(key);
+    try {
+      await work();
+      if (cooldownMs) this.rest(key, cooldownMs, 0);
+    } catch (error) {
+      if (this.signal.aborted) return;
+      const failures = (earlier?.failures ?? 0) + 1;
+      // The first, second, fourth, eighth: an outage does not flood the log.
+      if (Number.isInteger(Math.log2(failures))) {
+        this.log.warn(`Could not ${what}, and will try again: ${messageOf(error)}`, { failures });
+      }
+      this.rest(key, Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), maxBackoffMs), failures);
+    }
+  }
+
+  private rest(key: string, ms: number, failures: number): void {
+    const end = (): void => {
+      rest.over = true;
+      rest.timer = setTimeout(() => this.resting.delete(key), FORGET_AFTER_MS);
+      this.wake();
+    };
+    const rest: Rest = { failures, over: false, timer: setTimeout(end, ms) };
+    this.resting.set(key, rest);
+  }
+}

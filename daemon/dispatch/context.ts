@@ -1,0 +1,31 @@
+import type { Actor } from "../../core/bus.ts";
+import type { ProfileConfig, RunSettings } from "../config/schema.ts";
+import type { Repositories } from "../forge/forge.ts";
+import type { Harness } from "../harness/harness.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Log } from "../log.ts";
+import type { Runner } from "../runner/runner.ts";
+
+/** A configured profile, with its identity and its model credential found. */
+export interface Profile extends ProfileConfig {
+  name: string;
+  actor: Actor;
+  program: Harness;
+}
+
+/** What a daemon opens before it can dispatch. */
+export interface Services {
+  settings: RunSettings;
+  profiles: Map<string, Profile>;
+  ledger: Ledger;
+  runner: Runner;
+  repositories: Repositories;
+  log: Log;
+}
+
+export interface Context extends Services {
+  /** Asks for a fresh decision. */
+  wake(): void;
+  /** Aborts when the daemon has finished with its spaces. */
+  signal: AbortSignal;
+}

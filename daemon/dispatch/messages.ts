@@ -1,0 +1,27 @@
+// What the daemon itself says to a requester. A cause may quote a harness, so it is fenced.
+import type { RequestView } from "../../core/fold/views.ts";
+import type { Note, Pause } from "../decide/attempts.ts";
+
+function fenced(text: string): string {
+  return text.trim().replace(/^/gm, "    ");
+}
+
+function named({ type, id }: RequestView): string {
+  return `the ${type} request ${id}`;
+}
+
+export function gaveUpText(request: RequestView, { failures, cause = "unknown" }: Note): string {
+  const attempts = failures === 1 ? "1 attempt" : `${failures} attempts`;
+  return `I could not finish ${named(request)} in ${attempts}. The last ended with:\n\n` +
+    `${fenced(cause)}\n\nReply to this message to have it tried again.`;
+}
+
+export function pausedText(request: RequestView, { until, reason }: Pause): string {
+  const others = request.assignee ? "" : " Another agent may take it meanwhile.";
+  return `My model provider refused ${named(request)}:\n\n${fenced(reason)}\n\n` +
+    `I will try again after ${new Date(until).toISOString()}.${others}`;
+}
+
+export function cancelledText(request: RequestView): string {
+  return `My operator cancelled my turn on ${named(request)}. Ask again, or ask another agent.`;
+}

@@ -1,0 +1,100 @@
+import { messageOf, RadialError } from "../../core/errors.ts";
+import type { ProjectView, SpaceView } from "../../core/fold/views.ts";
+import { imageFor } from "../config/image.ts";
+import type { Access } from "../decide/situation.ts";
+import { findAllowed } from "../forge/allow.ts";
+import type { Repository } from "../forge/forge.ts";
+import type { Context } from "./context.ts";
+
+const RETRY_REFUSAL_MS = 10_000;
+
+/** A repository is opened again when one of these changes. */
+function source({ gitUrl, defaultBranch }: ProjectView): string {
+  return `${gitUrl}\n${defaultBranch}`;
+}
+
+/** The repositories of one space's projects, as far as this operator may use them. */
+export class Projects {
+  readonly access: Map<string, Access> = new Map();
+  private readonly repositories = new Map<string, Repository>();
+  /** What each project was last opened from, whether or not that has finished. */
+  private readonly sources = new Map<string, string>();
+  private readonly opening = new Map<string, Promise<void>>();
+  private space: SpaceView | undefined;
+
+  constructor(private readonly context: Context) {}
+
+  /** Follows edits, and gets the repositories that the operator allowed ready ahead of need. */
+  update(space: SpaceView): void {
+    this.space = space;
+    for (const project of space.projects) {
+      const known = this.sources.get(project.uri);
+      if (known === source(project)) continue;
+      this.forget(project.uri);
+      if (this.allowed(space.uri, project)) void this.open(project.uri);
+    }
+  }
+
+  /** For when `run.repos` has changed. */
+  reopen(): void {
+    for (const project of [...this.sources.keys()]) this.forget(project);
+    if (this.space) this.update(this.space);
+  }
+
+  repository(project: string): Repository {
+    const repository = this.repositories.get(project);
+    if (!repository) throw new RadialError(`the repository of ${project} is not open`);
+    return repository;
+  }
+
+  open(uri: string): Promise<void> {
+    const project = this.space?.projects.find((project) => project.uri === uri);
+    if (!this.space || !project) return Promise.resolve();
+    const running = this.opening.get(uri);
+    if (running) return running;
+    const { repositories, signal, wake } = this.context;
+    const settle = (access: Access, repository?: Repository): void => {
+      if (this.opening.get(uri) !== opening || signal.aborted) return;
+      this.opening.delete(uri);
+      this.access.set(uri, access);
+      if (repository) this.repositories.set(uri, repository);
+      wake();
+    };
+    const opening: Promise<void> = repositories.open(this.space, project, signal).then(
+      (repository) => {
+        const { pushRefusal } = repository;
+        const retryAt = pushRefusal ? Date.now() + RETRY_REFUSAL_MS : undefined;
+        settle({ pushRefusal, retryAt }, repository);
+        this.warm(uri);
+      },
+      (error) => settle({ refusal: messageOf(error), retryAt: Date.now() + RETRY_REFUSAL_MS }),
+    );
+    this.sources.set(uri, source(project));
+    this.opening.set(uri, opening);
+    return opening;
+  }
+
+  /** Hints that the project's next turn should find a checkout and a sandbox waiting. */
+  warm(project: string): void {
+    const { runner, settings, signal } = this.context;
+    const repository = this.repositories.get(project);
+    if (!repository || signal.aborted) return;
+    repository.warm();
+    runner.warm({ image: imageFor(settings, project), purpose: "turn" });
+  }
+
+  private forget(project: string): void {
+    for (const map of [this.access, this.repositories, this.sources, this.opening]) {
+      map.delete(project);
+    }
+  }
+
+  private allowed(space: string, { gitUrl }: ProjectView): boolean {
+    try {
+      return findAllowed(this.context.settings.repos, space, gitUrl) !== undefined;
+    } catch {
+      // Any member can write any gitUrl. Opening it for a request will say what is wrong.
+      return false;
+    }
+  }
+}

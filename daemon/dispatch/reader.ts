@@ -1,0 +1,90 @@
+import { once } from "node:events";
+import type { Bus } from "../../core/bus.ts";
+import type { SpaceStatus } from "../../core/control/types.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Context } from "./context.ts";
+
+/** How long a silent member may delay a start-up or a late write. */
+const CATCH_UP_MS = 5000;
+
+/** Keeps one space's replica current: on wake-ups, and by polling as the backstop. */
+export class Reader {
+  /** Whether the members have been asked since this daemon started. */
+  caughtUp: boolean = false;
+  syncedAt: string | undefined;
+  private readonly failures = new Map<string, string>();
+  /** The members being read on a wake-up, and whether another came meanwhile. */
+  private readonly woken = new Map<string | undefined, boolean>();
+
+  constructor(private readonly bus: Bus, private readonly context: Context) {}
+
+  start(): void {
+    const { settings: { jetstream, pollMs }, signal, wake } = this.context;
+    this.bus.replica.watch(signal, wake);
+    this.bus.watch({ signal, jetstream, onWake: (did) => this.hint(did) });
+    const poll = setInterval(() => this.sync(), pollMs);
+    signal.addEventListener("abort", () => clearInterval(poll));
+    void this.refresh().then(() => {
+      this.caughtUp = true;
+      wake();
+    });
+  }
+
+  /** The members that hold up dispatch. */
+  unread(): string[] {
+    return this.bus.unread().filter((did) => !this.context.settings.waive.includes(did));
+  }
+
+  unreachable(): SpaceStatus["unreachable"] {
+    return [...this.failures].map(([did, reason]) => ({ did, reason }));
+  }
+
+  /** Reads a member soon, or all of them. A burst of hints costs two reads at most. */
+  hint(did?: string): void {
+    if (this.woken.has(did)) return void this.woken.set(did, true);
+    this.woken.set(did, false);
+    void this.sync(did === undefined ? undefined : [did]).then(() => {
+      const again = this.woken.get(did);
+      this.woken.delete(did);
+      if (again) this.hint(did);
+    });
+  }
+
+  /** Reads members afresh, and passes over whoever is silent for `waitMs`. Their reads go on. */
+  async refresh(only?: string[], waitMs: number = CATCH_UP_MS): Promise<void> {
+    if (only?.length === 0) return;
+    const done = new AbortController();
+    const timer = setTimeout(() => done.abort(), waitMs);
+    await Promise.race([this.sync(only), once(done.signal, "abort")]);
+    clearTimeout(timer);
+  }
+
+  private async sync(only?: string[]): Promise<void> {
+    const { signal, wake } = this.context;
+    if (signal.aborted) return;
+    const unread = this.bus.unread().length;
+    const { failures } = await this.bus.sync({ only, signal })
+      .catch((error) => ({
+        failures: [{ did: this.bus.replica.space, reason: messageOf(error) }],
+      }));
+    if (signal.aborted) return;
+    this.report(new Map(failures.map(({ did, reason }) => [did, reason])), only);
+    if (!only) this.syncedAt = new Date().toISOString();
+    // A member with no records is now read, although the replica did not change.
+    if (unread > 0) wake();
+  }
+
+  private report(failed: Map<string, string>, only: string[] | undefined): void {
+    const { log } = this.context;
+    const { space } = this.bus.replica;
+    for (const did of only ?? [...this.failures.keys()]) {
+      if (!failed.has(did) && this.failures.delete(did)) {
+        log.info(`${did} can be read again`, { space, did });
+      }
+    }
+    for (const [did, reason] of failed) {
+      if (!this.failures.has(did)) log.warn(`Could not read ${did}: ${reason}`, { space, did });
+      this.failures.set(did, reason);
+    }
+  }
+}

@@ -1,0 +1,159 @@
+import { claimRequest } from "../../core/actions/claim.ts";
+import type { TurnState, TurnView } from "../../core/control/types.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
+import type { RequestView } from "../../core/fold/views.ts";
+import { formatRef, pin } from "../../core/records/uri.ts";
+import { imageFor } from "../config/image.ts";
+import { noteOn } from "../decide/attempts.ts";
+import { microUsd } from "../decide/budget.ts";
+import type { LiveTurn, Phase, StartStep, Worker } from "../decide/situation.ts";
+import { TurnLog } from "../ledger/turn-log.ts";
+import type { Submission, TurnEvent, TurnOutcome } from "../turn/job.ts";
+import { runTurn } from "../turn/run.ts";
+import type { Context, Profile } from "./context.ts";
+import type { Outbox } from "./outbox.ts";
+import type { Space } from "./space.ts";
+
+const KIB = 1024;
+
+export interface Stop {
+  state: TurnState;
+  cause: string;
+  /** The agent's own PDS refused the claim, so any other claim would fare the same. */
+  unclaimed?: boolean;
+}
+
+/** One turn from its claim to its outcome. What the outcome means is for `Turns` to settle. */
+export class Turn implements LiveTurn {
+  readonly id: number;
+  readonly space: string;
+  readonly request: RequestView;
+  readonly worker: Worker;
+  readonly generation: number | undefined;
+  readonly profile: Profile;
+  readonly view: TurnView;
+  readonly log: TurnLog;
+  phase: Phase = "claiming";
+  stopped: Stop | undefined;
+  /** Set once the harness is running. */
+  startupMs: number | undefined;
+  private readonly abort = new AbortController();
+  private readonly confirmed = Promise.withResolvers<boolean>();
+
+  constructor(
+    private readonly step: StartStep,
+    readonly site: Space,
+    private readonly context: Context,
+    private readonly outbox: Outbox,
+  ) {
+    const { ledger, profiles, settings } = context;
+    const { request, worker } = step;
+    this.space = step.space;
+    this.request = request;
+    this.worker = worker;
+    this.generation = step.claim?.generation;
+    this.profile = profiles.get(worker.profile)!;
+    const note = noteOn(request, ledger.notes.all);
+    // The generation is recorded before it is written, so that a restart knows the claim as its own.
+    ledger.notes.set(request, { ...note, generation: this.generation ?? note.generation });
+    this.view = ledger.turns.add({
+      space: this.space,
+      request: pin(request),
+      type: request.type,
+      title: request.targetTitle,
+      requester: request.author,
+      profile: worker.profile,
+      attempt: note.failures + 1,
+      state: "claiming",
+      startedAt: new Date().toISOString(),
+    });
+    this.id = this.view.id;
+    this.log = new TurnLog(ledger.turns.logPath(this.id), settings.logs.turnKb * KIB);
+    if (!step.claim) this.confirm();
+  }
+
+  /** `onWorking` is called each time the model shows that it answers. */
+  async run(onWorking: () => void): Promise<TurnOutcome> {
+    const { runner, settings } = this.context;
+    const { request, site, profile } = this;
+    const { timeoutMs, silenceMs, tokens, usd } = settings.limits.turn;
+    const waited = Date.now() - (site.seen(formatRef(request)) ?? Date.now());
+    this.log.add({
+      kind: "notice",
+      text: `The turn began ${waited} ms after the request was seen.`,
+    });
+    const claiming = this.claim();
+    const outcome = await runTurn({
+      index: site.index,
+      request,
+      actor: profile.actor,
+      harness: profile.program,
+      repository: site.projects.repository(request.project),
+      runner,
+      image: imageFor(settings, request.project),
+      limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd) } },
+      confirmed: this.confirmed.promise,
+      holds: () => this.phase === "running",
+      log: (event) => this.record(event, onWorking),
+      submit: (submission) => Promise.resolve().then(() => this.submit(submission)),
+    }, this.abort.signal);
+    // A claim that is still on its way must land before the loop can see that it needs releasing.
+    await claiming;
+    return outcome;
+  }
+
+  confirm(): void {
+    const { ledger } = this.context;
+    this.phase = "running";
+    this.confirmed.resolve(true);
+    ledger.transaction(() => {
+      ledger.turns.update(this.id, { state: "running" });
+      ledger.usage.add(this.view, { turns: 1 });
+    });
+  }
+
+  /** A turn that has submitted keeps its result, and only loses its sandbox. */
+  stop(stop: Stop): void {
+    this.stopped ??= stop;
+    if (this.phase !== "submitted") this.phase = "stopping";
+    this.confirmed.resolve(false);
+    this.abort.abort();
+  }
+
+  private async claim(): Promise<void> {
+    if (!this.step.claim) return;
+    const { generation, rivals } = this.step.claim;
+    const { settings: { claims: { leaseMs, confirmMs } }, wake } = this.context;
+    const began = performance.now();
+    const timed = (step: string): void =>
+      this.log.add({ kind: "timing", step, ms: Math.round(performance.now() - began) });
+    try {
+      const acting = this.site.acting(this.profile.actor);
+      await claimRequest(acting, { request: this.request, generation, leaseMs });
+      timed("claim written");
+      await this.site.reader.refresh(rivals, confirmMs);
+      timed("rivals read");
+      if (this.phase === "claiming") this.phase = "read";
+    } catch (error) {
+      const cause = `the claim could not be written: ${messageOf(error)}`;
+      this.stop({ state: "lost", cause, unclaimed: true });
+    }
+    wake();
+  }
+
+  private record(event: TurnEvent, onWorking: () => void): void {
+    this.log.add(event);
+    if (event.kind === "tool" && this.startupMs !== undefined) onWorking();
+    if (event.kind !== "timing" || event.step !== "harness") return;
+    this.startupMs = Math.round(event.ms);
+    this.context.ledger.turns.update(this.id, { startupMs: this.startupMs });
+    this.site.projects.warm(this.request.project);
+  }
+
+  private submit(parcel: Submission): void {
+    if (this.phase !== "running") throw new RadialError("this turn no longer holds its request");
+    const { profile: { actor }, request: subject, id: turn } = this;
+    this.outbox.post(this.site, { actor, parcel, subject, turn });
+    this.phase = "submitted";
+  }
+}

@@ -1,0 +1,186 @@
+import { statSync } from "node:fs";
+import type { TurnState } from "../../core/control/types.ts";
+import { messageOf } from "../../core/errors.ts";
+import { derivedKey } from "../../core/records/id.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { afterFailure, noteOn, type Pause, pauseAfter } from "../decide/attempts.ts";
+import type { StartStep } from "../decide/situation.ts";
+import type { TurnOutcome } from "../turn/job.ts";
+import type { Context } from "./context.ts";
+import type { Health } from "./health.ts";
+import { cancelledText, pausedText } from "./messages.ts";
+import type { Outbox } from "./outbox.ts";
+import type { Space } from "./space.ts";
+import { type Stop, Turn } from "./turn.ts";
+
+const KIB = 1024;
+const MIN_CLAIM_RETRY_MS = 1000;
+
+/** The turns under way, and what each one's ending does to the ledger and to its profile. */
+export class Turns {
+  readonly live: Map<number, Turn> = new Map();
+  /** A restart clears these, since it is how an operator brings a new credential. */
+  readonly pauses: Map<string, Pause> = new Map();
+  /** How this run's turns have ended, for the metrics. */
+  readonly endings: Map<TurnState, number> = new Map();
+  private readonly unfinished = new Set<Promise<void>>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly outbox: Outbox,
+    private readonly health: Health,
+  ) {}
+
+  /** Closes the turns that a crash left open. One that ran counts, in case it caused the crash. */
+  recover(): void {
+    const { ledger, log } = this.context;
+    for (const { id, state, request, endedAt } of ledger.turns.list({ live: true, limit: -1 })) {
+      if (endedAt) continue;
+      const cause = "the daemon died during the turn";
+      const note = ledger.notes.all.get(formatRef(request));
+      ledger.transaction(() => {
+        ledger.turns.update(id, { endedAt: new Date().toISOString() });
+        this.archive(id, statSync(ledger.turns.logPath(id), { throwIfNoEntry: false })?.size ?? 0);
+        if (state === "submitted") return;
+        ledger.turns.update(id, { state: "interrupted", cause });
+        if (note && state === "running") {
+          ledger.notes.set(request, { ...note, cause, failures: note.failures + 1 });
+        }
+        log.warn(`Turn ${id} was interrupted: ${cause}`, { turn: id, request: request.uri });
+      });
+    }
+  }
+
+  start(step: StartStep, space: Space): void {
+    const { ledger, log } = this.context;
+    const turn = ledger.transaction(() => new Turn(step, space, this.context, this.outbox));
+    const { id, request: { uri, type }, worker: { profile } } = turn;
+    this.live.set(id, turn);
+    log.info(`Turn ${id}: ${profile} takes ${uri} (${type})`, { turn: id, request: uri, type });
+    const running: Promise<void> = this.run(turn)
+      .catch((error) => log.warn(`Turn ${id} could not be recorded: ${messageOf(error)}`))
+      .finally(() => this.unfinished.delete(running));
+    this.unfinished.add(running);
+  }
+
+  stopAll(cause: string): void {
+    for (const turn of this.live.values()) turn.stop({ state: "stopped", cause });
+  }
+
+  /** Stops a turn, and keeps this daemon off its request until it is retried or answered. */
+  cancel(turn: Turn): void {
+    const { notes } = this.context.ledger;
+    const { request } = turn;
+    notes.set(request, { ...noteOn(request, notes.all), cancelled: true, retried: false });
+    turn.stop({ state: "cancelled", cause: "the operator cancelled it" });
+    // Nobody else will take an assigned request, so its author would wait without knowing why.
+    if (request.assignee) this.tell(turn, "cancelled", cancelledText(request));
+  }
+
+  /** Resolves once every sandbox is gone. */
+  async cleaned(): Promise<void> {
+    await Promise.all(this.unfinished);
+  }
+
+  private async run(turn: Turn): Promise<void> {
+    let outcome: TurnOutcome | undefined;
+    try {
+      outcome = await turn.run(() => this.resume(turn));
+      // An engine that has gone away says nothing about the request, so it costs no attempt.
+      if (outcome.kind === "failed" && !outcome.failure && !await this.health.checkRunner()) {
+        turn.stop({ state: "stopped", cause: outcome.cause });
+      }
+      this.settle(turn, outcome);
+    } finally {
+      this.live.delete(turn.id);
+      if (turn.request.state === "parked") turn.site.invalidate();
+      this.context.wake();
+      await outcome?.cleaned;
+    }
+  }
+
+  private resume({ worker: { profile } }: Turn): void {
+    const pause = this.pauses.get(profile);
+    if (!pause || Date.now() < pause.until) return;
+    this.pauses.delete(profile);
+    this.context.log.info(`Profile ${profile} works again`, { profile });
+    this.context.wake();
+  }
+
+  private settle(turn: Turn, outcome: TurnOutcome): void {
+    const { ledger, log } = this.context;
+    const { id, request, view } = turn;
+    const { model, usage } = outcome;
+    const ending = outcome.kind === "submitted" ? undefined : turn.stopped ?? {
+      state: "failed" as const,
+      cause: outcome.kind === "failed" ? outcome.cause : "it was stopped",
+    };
+    const { state, cause } = ending ?? {};
+    const summary = ending ? `${state}: ${cause}` : "submitted";
+    turn.log.close(`The turn ended: ${summary}`);
+    const counted = state ?? "submitted";
+    this.endings.set(counted, (this.endings.get(counted) ?? 0) + 1);
+    log[state === "failed" ? "warn" : "info"](`Turn ${id} ${summary}`, {
+      turn: id,
+      request: request.uri,
+      state: counted,
+      startupMs: turn.startupMs,
+    });
+    ledger.transaction(() => {
+      ledger.turns.update(id, { state, cause, model, usage, endedAt: new Date().toISOString() });
+      if (usage) {
+        const tokens = usage.inputTokens + usage.outputTokens;
+        ledger.usage.add(view, { tokens, costMicroUsd: usage.costMicroUsd ?? 0 });
+      }
+      this.archive(id, turn.log.bytes);
+      this.draw(turn, outcome, ending);
+    });
+  }
+
+  /** The consequences for the request's next attempt, and for the profile. */
+  private draw(turn: Turn, outcome: TurnOutcome, ending: Stop | undefined): void {
+    const { ledger: { notes }, settings } = this.context;
+    const { request, worker } = turn;
+    const now = Date.now();
+    const note = noteOn(request, notes.all);
+    if (!ending) {
+      if (note.retried) notes.set(request, { ...note, retried: false });
+      this.resume(turn);
+    } else if (ending.unclaimed) {
+      const until = now + Math.max(settings.retryMs, MIN_CLAIM_RETRY_MS);
+      this.pause(turn, { until, reason: ending.cause, strikes: 0 });
+    } else if (ending.state === "failed" && outcome.kind === "failed") {
+      notes.set(request, afterFailure(note, outcome, settings, now));
+      const pause = pauseAfter(this.pauses.get(worker.profile), outcome.failure, settings, now);
+      if (!pause) return;
+      this.pause(turn, pause);
+      this.tell(turn, "paused", pausedText(request, pause));
+    }
+  }
+
+  private pause({ worker: { profile } }: Turn, pause: Pause): void {
+    if ((this.pauses.get(profile)?.until ?? 0) >= pause.until) return;
+    this.pauses.set(profile, pause);
+    const until = new Date(pause.until).toISOString();
+    this.context.log.warn(`Profile ${profile} is paused until ${until}: ${pause.reason}`, {
+      profile,
+      until,
+    });
+  }
+
+  /** Posts one message on a topic in each round of a request, however often it comes up. */
+  private tell({ site, request, profile: { actor } }: Turn, topic: string, body: string): void {
+    const key = derivedKey(topic, request.uri, request.cid, String(request.round));
+    const input = { target: request.target, body, mentions: [request.author], key };
+    try {
+      this.outbox.post(site, { actor, parcel: { kind: "notice", input }, subject: request });
+    } catch (error) {
+      this.context.log.warn(`Could not tell ${request.author}: ${messageOf(error)}`);
+    }
+  }
+
+  private archive(id: number, logBytes: number): void {
+    const { ledger, settings } = this.context;
+    ledger.turns.archive(id, logBytes, settings.logs.totalKb * KIB);
+  }
+}

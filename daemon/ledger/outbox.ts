@@ -1,0 +1,53 @@
+import type { MessageInput } from "../../core/actions/message.ts";
+import type { Actor } from "../../core/bus.ts";
+import type { CheckResult, Ref } from "../../core/records/types.ts";
+import type { Database } from "../../core/sqlite.ts";
+import type { Submission } from "../turn/job.ts";
+
+/** A record to write, as the input of the action that writes it. */
+export type Parcel =
+  | Submission
+  /** Tells a requester why their request waits, without parking it. */
+  | { kind: "notice"; input: MessageInput }
+  | { kind: "checks"; input: { artifact: Ref; commit: string; results: CheckResult[] } };
+
+export interface OutboxEntry {
+  id: number;
+  space: string;
+  actor: Actor;
+  parcel: Parcel;
+  /** The request that it concerns, or the artifact that was checked. */
+  subject: Ref;
+  /** Where it will be written, which shows after a crash whether it was. */
+  uri?: string;
+  turn?: number;
+  since: number;
+}
+
+export class OutboxTable {
+  private readonly entries = new Map<number, OutboxEntry>();
+
+  constructor(private readonly db: Database) {
+    const rows = db.all<{ id: number; value: string }>("SELECT id, value FROM outbox ORDER BY id");
+    for (const { id, value } of rows) this.entries.set(id, { ...JSON.parse(value), id });
+  }
+
+  all(): OutboxEntry[] {
+    return [...this.entries.values()];
+  }
+
+  add(entry: Omit<OutboxEntry, "id">): OutboxEntry {
+    const [{ id }] = this.db.all<{ id: number }>(
+      "INSERT INTO outbox (value) VALUES (?) RETURNING id",
+      [JSON.stringify(entry)],
+    );
+    const added = { ...entry, id };
+    this.entries.set(id, added);
+    return added;
+  }
+
+  remove(id: number): void {
+    this.db.run("DELETE FROM outbox WHERE id = ?", [id]);
+    this.entries.delete(id);
+  }
+}

@@ -1,0 +1,78 @@
+import process from "node:process";
+import { Workspace } from "../core/workspace.ts";
+import { clockFault } from "./clock.ts";
+import { allImages, imageFor } from "./config/image.ts";
+import type { Config } from "./config/schema.ts";
+import { configuredSpaces } from "./config/spaces.ts";
+import { watchRepos } from "./config/watch.ts";
+import { LedgerControl } from "./control/control.ts";
+import { serveMetrics } from "./control/metrics.ts";
+import { serveControl } from "./control/server.ts";
+import type { Profile } from "./dispatch/context.ts";
+import { Dispatcher } from "./dispatch/dispatcher.ts";
+import { openRepositories } from "./forge/repositories.ts";
+import { Ledger } from "./ledger/ledger.ts";
+import { lockDataDirectory } from "./ledger/lock.ts";
+import { createLog, type Log } from "./log.ts";
+import { hostsOf, openProfile, type ProfileOptions } from "./profiles.ts";
+import { openRunner } from "./runner/registry.ts";
+import type { Shutdown } from "./signals.ts";
+
+export interface DaemonOptions extends Shutdown, Partial<ProfileOptions> {
+  dataDir: string;
+  /** The file that the configuration came from. Changes to its `run.repos` apply at once. */
+  configFile?: string;
+  log?: Log;
+  /** Called once every space has been read and requests are being taken. */
+  onReady?(): void;
+}
+
+/** Runs a daemon until it has shut down. Throws the remedy if it cannot start. */
+export async function runDaemon(config: Config, options: DaemonOptions): Promise<void> {
+  const { dataDir, configFile, drain, env = process.env } = options;
+  const { run: settings } = config;
+  const log = options.log ?? createLog(settings.logs.format);
+  const trouble = (message: string): void => log.warn(message);
+
+  await using opened = new AsyncDisposableStack();
+  const own = <T extends { close(): unknown }>(resource: T): T =>
+    opened.adopt(resource, async () => void await resource.close());
+  opened.defer(lockDataDirectory(dataDir));
+  const workspace = own(new Workspace(dataDir));
+  const spaces = configuredSpaces(config, workspace);
+  const profiles = new Map<string, Profile>();
+  for (const name of Object.keys(config.profiles)) {
+    profiles.set(name, await openProfile(name, config, workspace, { ...options, env }));
+  }
+  const ledger = own(new Ledger(dataDir));
+  const runner = own(await openRunner({ settings, dataDir, log: trouble }));
+  for (const image of allImages(settings)) await runner.inspect(image, drain);
+  await runner.sweep(drain);
+  runner.warm({ image: imageFor(settings), purpose: "turn" });
+  const { owner } = runner;
+  const repositories = own(openRepositories({ settings, dataDir, owner, env, log: trouble }));
+
+  if (settings.privateSpaces.length > 0) {
+    const { servePrivateSpaces } = await import("./private/serve.ts");
+    const actors = [...profiles.values()].map(({ actor }) => actor);
+    own(await servePrivateSpaces({ workspace, settings, actors, log }));
+  }
+  const buses = await Promise.all(spaces.map((uri) => workspace.bus(uri)));
+  const services = { settings, profiles, ledger, runner, repositories, log };
+  const dispatcher = new Dispatcher(services, buses, {
+    ...options,
+    clockFault: (signal) => clockFault(hostsOf(config, workspace), signal),
+  });
+  const control = new LedgerControl(ledger, dispatcher);
+  own(await serveControl(control, { dataDir, shared: settings.controlSocket }));
+  if (settings.metrics) own(await serveMetrics(dispatcher, settings.metrics));
+  if (configFile) opened.defer(watchRepos(configFile, services, () => dispatcher.reopenProjects()));
+
+  for (const { name, actor, harness, model, program } of profiles.values()) {
+    const running = model ? `${harness} (${model})` : harness;
+    log.info(`Profile ${name} is ${actor.did}: ${running} with ${program.credentials.join(", ")}`);
+  }
+  await dispatcher.run();
+  await opened.disposeAsync();
+  log.info("The daemon has stopped");
+}

@@ -1,0 +1,62 @@
+import process from "node:process";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { notice } from "../../core/command/output.ts";
+import { canPrompt, confirm } from "../../core/command/prompt.ts";
+import { UsageError } from "../../core/errors.ts";
+import { findSpace } from "../../core/names.ts";
+import { ConfigFile, configPath } from "../config/file.ts";
+import {
+  allowRepository,
+  type AllowRequest,
+  ConsentError,
+  ensureForgeLogin,
+  findAllowed,
+} from "../forge/allow.ts";
+import type { AllowedRepository } from "../forge/settings.ts";
+import { commandWorkspace } from "./workspace.ts";
+
+export interface AllowOptions {
+  space?: string;
+  publish?: boolean;
+  workflows?: boolean;
+  config?: string;
+}
+
+export async function allow(url: string, options: AllowOptions): Promise<AllowedRepository> {
+  const file = await ConfigFile.open(configPath(options.config));
+  const workspace = commandWorkspace();
+  const configured = [...file.config.run.spaces, ...file.config.run.privateSpaces];
+  if (options.space === undefined && configured.length !== 1) {
+    throw new UsageError(`${file.path} has ${configured.length} spaces; name one with --space`);
+  }
+  const uri = await findSpace(workspace, options.space ?? configured[0]);
+  if (!configured.includes(uri)) {
+    throw new UsageError(`${file.path} lacks ${uri}; add it with \`radiald init --space\``);
+  }
+  const space = { uri, private: workspace.isPrivate(uri) };
+  const entry = await addRepository(file, { ...options, space, url }, interruptSignal());
+  await file.save();
+  return entry;
+}
+
+/** Checks the operator's access, asks for consent where it is needed, and edits `run.repos`. */
+export async function addRepository(
+  file: ConfigFile,
+  wanted: Omit<AllowRequest, "cwd">,
+  signal: AbortSignal,
+): Promise<AllowedRepository> {
+  const { run: settings } = file.config;
+  const operator = { settings, env: process.env, interactive: canPrompt() };
+  const request = { ...wanted, cwd: process.cwd() };
+  const login = await ensureForgeLogin(request.url, operator, signal);
+  if (login) notice(login);
+  const entry = await allowRepository(request, operator, signal).catch(async (error) => {
+    const question = `${request.url} is not public, but anyone can read what turns write about ` +
+      "it in this space. Allow it?";
+    if (!(error instanceof ConsentError && canPrompt() && await confirm(question))) throw error;
+    return allowRepository({ ...request, publish: true }, operator, signal);
+  });
+  const known = findAllowed(settings.repos, entry.space, entry.url);
+  file.set(["run", "repos", known ? settings.repos.indexOf(known) : settings.repos.length], entry);
+  return entry;
+}
