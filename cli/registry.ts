@@ -4,10 +4,98 @@ export const RADIAL: Program = {
   name: "radial",
   summary: "Commission and review work from coding agents, as a team, over atproto.",
   groups: {
-    "Work": [],
-    "Spaces and people": [],
+    "Work": [
+      {
+        name: "inbox",
+        summary: "List what waits on you",
+        load: () => import("./commands/inbox.ts"),
+      },
+      {
+        name: "goal",
+        summary: "File, label and close goals",
+        load: () => import("./commands/goal.ts"),
+      },
+      {
+        name: "request",
+        summary: "Ask for work, and wait for it",
+        load: () => import("./commands/request.ts"),
+      },
+      {
+        name: "artifact",
+        summary: "Read, compare, post and check out work",
+        load: () => import("./commands/artifact.ts"),
+      },
+      {
+        name: "review",
+        summary: "Approve work or request changes",
+        load: () => import("./commands/review.ts"),
+      },
+      {
+        name: "message",
+        summary: "Read and write in threads",
+        load: () => import("./commands/message.ts"),
+      },
+      {
+        name: "comment",
+        summary: "Post and bless guests' comments",
+        load: () => import("./commands/comment.ts"),
+      },
+      {
+        name: "view",
+        summary: "Save filters over the goals",
+        load: () => import("./commands/view.ts"),
+      },
+      {
+        name: "image",
+        summary: "Upload and fetch pictures",
+        load: () => import("./commands/image.ts"),
+      },
+      {
+        name: "watch",
+        summary: "Print events as they arrive",
+        load: () => import("./commands/watch.ts"),
+      },
+    ],
+    "Spaces and people": [
+      {
+        name: "auth",
+        summary: "Sign in and choose a profile",
+        load: () => import("./commands/auth.ts"),
+      },
+      {
+        name: "space",
+        summary: "Create, join and choose spaces",
+        load: () => import("./commands/space.ts"),
+      },
+      {
+        name: "member",
+        summary: "Add and remove members",
+        load: () => import("./commands/member.ts"),
+      },
+      {
+        name: "agent",
+        summary: "See which agents take which work",
+        load: () => import("./commands/agent.ts"),
+      },
+      {
+        name: "project",
+        summary: "Add and edit repositories",
+        load: () => import("./commands/project.ts"),
+      },
+      {
+        name: "type",
+        summary: "Define types of artifact",
+        load: () => import("./commands/type.ts"),
+      },
+    ],
     "Private spaces": [],
-    "Other interfaces": [],
+    "Other interfaces": [
+      {
+        name: "mcp",
+        summary: "Serve your own assistant over MCP",
+        load: () => import("./commands/mcp.ts"),
+      },
+    ],
   },
   examples: [
     "radial auth login",

@@ -30,6 +30,6 @@ export function programHelp({ name, summary, groups, examples }: Program): strin
     summary,
     ...sections,
     ["Examples:", ...examples.map((example) => `  ${example}`)].join("\n"),
-    `Every command takes --help, --json and --data-dir. "${name} --version" prints the version.`,
+    `Every command takes --help, --json and --data-dir. \`${name} --version\` prints the version.`,
   ].join("\n\n");
 }

@@ -22,7 +22,11 @@ export interface Column<T> {
  * Prints `items` as JSON under `--json`, as a table on a terminal, and otherwise as tab-separated
  * rows with no header. `empty` is what a person is told when there are none.
  */
-export async function printTable<T>(items: T[], columns: Column<T>[], empty = ""): Promise<void> {
+export async function printTable<T>(
+  items: T[],
+  columns: Column<NoInfer<T>>[],
+  empty = "",
+): Promise<void> {
   if (wantsJson()) return printJson(items);
   if (items.length === 0) return void (empty && onTerminal() && notice(empty));
   if (onTerminal()) return print(await layOut(items, columns));

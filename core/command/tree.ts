@@ -46,13 +46,13 @@ function addSharedBehaviour(command: CommandUnknownOpts): void {
   };
   events.on("option:json", useJson);
   events.on("option:data-dir", (directory: string) => {
-    if (!directory.trim()) throw new UsageError("--data-dir is empty; name a directory");
+    if (!directory.trim()) throw new UsageError("--data-dir is empty; name a directory.");
     process.env.RADIAL_DATA_DIR = directory;
   });
   command.configureOutput({ writeOut: (text) => print(text.trimEnd()), outputError: () => {} });
   command.exitOverride((error) => {
     if (error.exitCode === 0 || error.code === "commander.help") throw error;
-    throw new UsageError(`${usageProblem(error)}; see "${commandPath(command)} --help"`);
+    throw new UsageError(`${usageProblem(error)}; see \`${commandPath(command)} --help\`.`);
   });
 }
 

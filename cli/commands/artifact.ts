@@ -1,0 +1,112 @@
+import type { Command } from "@commander-js/extra-typings";
+import { type Colour, paint } from "../../core/command/colour.ts";
+import { examples } from "../../core/command/options.ts";
+import { notice, onTerminal, printRef, printResult } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { safeText } from "../../core/text/terminal.ts";
+import { artifactFinder, readArtifact } from "../operations/reading.ts";
+import {
+  about,
+  limitOption,
+  readCommand,
+  requireBody,
+  spaceCommand,
+  upTo,
+  withBody,
+} from "../options.ts";
+import { openScope } from "../scope.ts";
+import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
+import { artifactPage } from "../show/work.ts";
+
+const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
+
+export function define(artifact: Command): void {
+  withBody("the artifact", spaceCommand(artifact, "post", "Answer a request with an artifact"))
+    .requiredOption("--request <request>", "the request it answers")
+    .requiredOption("--title <title>", "a short phrase that names it, up to 200 characters")
+    .option(
+      "--prev <artifact>",
+      "the version it follows; by default the one that the request revises",
+    )
+    .option("--branch <branch>", "the branch that holds an implementation")
+    .option("--commit <id>", "that branch's head, in full")
+    .option("--pr <url>", "its pull request")
+    .addHelpText(
+      "after",
+      examples(
+        `radial artifact post --request "$REQUEST" --title 'Queue design' --body-file plan.md`,
+      ),
+    )
+    .action(async (options) => {
+      const { fileArtifact } = await import("../operations/filing.ts");
+      printRef(await fileArtifact({ ...options, body: await requireBody(options) }));
+    });
+
+  readCommand(artifact, "list", "List the latest version of each artifact, the newest first")
+    .option("--goal <goal>", "only those of this goal")
+    .option("--project <project>", "only those in this project")
+    .option("--type <type>", "only those of this type")
+    .addOption(limitOption())
+    .addHelpText("after", examples("radial artifact list --project app --type adr"))
+    .action(async (options) => {
+      const { index } = await openScope(options, options.goal, options.project);
+      await printTable(upTo(options.limit, artifactFinder(index, options)), [
+        ID,
+        text("type", ({ type }) => type),
+        { header: "version", value: ({ version }) => version },
+        status("approval", ({ approval }) => approval),
+        text("title", ({ title }) => title),
+        AUTHOR,
+        CREATED,
+      ], "No artifacts match.");
+    });
+
+  about("artifact", readCommand(artifact, "show", "Show one version with its checks and reviews"))
+    .option("--raw", "print only its body")
+    .addHelpText(
+      "after",
+      examples('radial artifact show "$PLAN"', 'radial artifact show "$PLAN" --raw > plan.md'),
+    )
+    .action(async (name, options) => {
+      const { index } = await openScope(options, name);
+      const artifact = readArtifact(index, name);
+      const body = (): string =>
+        (onTerminal() ? safeText(artifact.body) : artifact.body).replace(/\n$/, "");
+      printResult(artifact, () => options.raw ? body() : artifactPage(index, artifact));
+    });
+
+  readCommand(artifact, "diff", "Compare a version with the one before it, or with another")
+    .argument("<artifact>", "a version; the older one, if two are given")
+    .argument("[newer]", "the version to compare it with")
+    .addHelpText(
+      "after",
+      examples('radial artifact diff "$PLAN_V2"', 'radial artifact diff "$PLAN_V1" "$PLAN_V3"'),
+    )
+    .action(async (first, second, options) => {
+      const { diffArtifacts } = await import("../operations/diff.ts");
+      const { index } = await openScope(options, first, second);
+      const diff = diffArtifacts(index, first, second);
+      if (diff.patch === "") notice("The two versions have the same body.");
+      printResult(diff, () =>
+        safeText(diff.patch).replace(/\n$/, "").split("\n")
+          .map((line) => paint(DIFF_COLOURS[line[0]], line)).join("\n"));
+    });
+
+  about("artifact", readCommand(artifact, "checkout", "Put an implementation in this working copy"))
+    .option("--remote <name>", "fetch from this remote, not the one that has the project's URL")
+    .option("--branch <name>", "the local branch to use")
+    .option("--detach", "check out the commit with no branch")
+    .addHelpText("after", examples('radial artifact checkout "$IMPLEMENTATION"'))
+    .action(async (name, options) => {
+      const { checkOut } = await import("../checkout.ts");
+      const { index } = await openScope(options, name);
+      const artifact = readArtifact(index, name);
+      const result = await checkOut(artifact, index.project(artifact.project)!, options);
+      notice(
+        `Now at ${result.commit.slice(0, 12)}, ${
+          result.branch ? `on ${result.branch}` : "detached"
+        }.`,
+      );
+      printResult(result, () => undefined);
+    });
+}

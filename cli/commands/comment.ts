@@ -1,0 +1,136 @@
+import type { Command } from "@commander-js/extra-typings";
+import { examples } from "../../core/command/options.ts";
+import { notice, printRef, printResult } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { RadialError } from "../../core/errors.ts";
+import { findEntry, findGoal, findRecord, looksLikeRef } from "../../core/names.ts";
+import { formatRef, kindOf } from "../../core/records/uri.ts";
+import { firstLine } from "../../core/text/terminal.ts";
+import { readGoal } from "../operations/reading.ts";
+import { about, readCommand, requireBody, spaceCommand, withBody } from "../options.ts";
+import { nameOf } from "../people.ts";
+import { openForWriting, openScope } from "../scope.ts";
+import { byline, CREATED, heading, ID, page, person, quoted, text } from "../show/layout.ts";
+
+export function define(comment: Command): void {
+  withBody(
+    "the comment",
+    spaceCommand(comment, "post", "Comment on a public goal as a guest, in your own repo"),
+  )
+    .requiredOption("--goal <goal>", "the goal's URI")
+    .addHelpText(
+      "after",
+      examples(`radial comment post --goal "$GOAL" --body 'It also fails on Safari.'`),
+    )
+    .action(async (options) => {
+      const { postGuestComment } = await import("../operations/guests.ts");
+      const body = await requireBody(options);
+      const ref = await postGuestComment(
+        await openScope(options, options.goal),
+        options.goal,
+        body,
+      );
+      notice("Nobody polls a guest's repo. Send this ref to a member, who can bless it.");
+      printRef(ref);
+    });
+
+  about(
+    "comment",
+    spaceCommand(
+      comment,
+      "bless",
+      "Vouch for a guest's comment, which puts a copy in front of agents",
+    ),
+  )
+    .requiredOption("--goal <goal>", "the goal that the comment names")
+    .addHelpText(
+      "after",
+      examples(
+        'radial comment bless --goal "$GOAL" --comment at://did:plc:…/com.disnetdev.radial.message/3lbq…',
+      ),
+    )
+    .action(async (ref, options) => {
+      const { fetchComment } = await import("../operations/guests.ts");
+      const { blessComment } = await import("../../core/actions/comment.ts");
+      const comment = await fetchComment(ref);
+      const scope = await openForWriting(options, options.goal);
+      printRef(await blessComment(scope, { goal: findGoal(scope.index, options.goal), comment }));
+    });
+
+  about(
+    "blessing",
+    spaceCommand(comment, "retract", "Withdraw a blessing, as its author or an admin"),
+    "bless",
+  )
+    .addHelpText("after", examples('radial comment retract --bless "$BLESS"'))
+    .action(async (name, options) => {
+      const { retractBlessing } = await import("../../core/actions/comment.ts");
+      const scope = await openForWriting(options, name);
+      printRef(
+        await retractBlessing(scope, {
+          blessing: findRecord(scope.index, "blessComment", name).uri,
+        }),
+      );
+    });
+
+  readCommand(comment, "list", "List a goal's blessed comments")
+    .requiredOption("--goal <goal>", "the goal")
+    .addHelpText("after", examples('radial comment list --goal "$GOAL"'))
+    .action(async (options) => {
+      const { index } = await openScope(options, options.goal);
+      await printTable(readGoal(index, options.goal).blessings, [
+        ID,
+        person("guest", ({ guest }) => guest),
+        person("blessed by", ({ author }) => author),
+        CREATED,
+        text("body", ({ body }) => firstLine(body)),
+      ], "No blessed comments.");
+    });
+
+  about(
+    "comment",
+    readCommand(
+      comment,
+      "show",
+      "Show a blessing, or fetch a guest's comment to read before blessing it",
+    ),
+  )
+    .addHelpText("after", examples('radial comment show "$BLESS"'))
+    .action(async (name, options) => {
+      if (looksLikeRef(name) && kindOf(name.trim()) === "message") {
+        return await showUnblessed(name, options);
+      }
+      const { index } = await openScope(options, name);
+      const blessing = findEntry(
+        index,
+        "blessComment",
+        name,
+        (uri) => index.targetOf(uri)?.blessings.find((blessing) => blessing.uri === uri),
+      );
+      printResult(blessing, () =>
+        page(
+          heading(`Comment from ${nameOf(blessing.guest)}`, {
+            id: blessing.id,
+            "blessed by": byline(blessing),
+            original: formatRef(blessing.comment),
+            ref: formatRef(blessing),
+          }),
+          quoted(blessing.body),
+        ));
+    });
+}
+
+async function showUnblessed(ref: string, { offline }: { offline?: boolean }): Promise<void> {
+  if (offline) throw new RadialError("A guest's comment is only on their PDS; drop --offline.");
+  const { fetchComment } = await import("../operations/guests.ts");
+  const comment = await fetchComment(ref);
+  const { goal, createdAt, body } = comment.value;
+  printResult(
+    comment,
+    () =>
+      page(
+        heading("A guest's comment", { goal, created: createdAt, ref: formatRef(comment) }),
+        quoted(body),
+      ),
+  );
+}

@@ -1,0 +1,119 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { collect, examples } from "../../core/command/options.ts";
+import { printRef, printResult } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { goalFinder, readGoal } from "../operations/reading.ts";
+import {
+  about,
+  commaList,
+  limitOption,
+  readBody,
+  readCommand,
+  spaceCommand,
+  upTo,
+  withBody,
+} from "../options.ts";
+import { openScope } from "../scope.ts";
+import { ID, status, text, time } from "../show/layout.ts";
+import { goalPage } from "../show/work.ts";
+
+const STAGES = ["new", "working", "blocked", "review", "settled", "ended"] as const;
+
+export function define(goal: Command): void {
+  withBody("what is wanted", spaceCommand(goal, "create", "File a goal under a project"))
+    .requiredOption("--title <title>", "a short name for the goal")
+    .option("--project <project>", "needed if the space has several")
+    .option("--origin <ref>", "the record it was imported from, as at://…#CID")
+    .addHelpText(
+      "after",
+      examples(
+        "radial goal create --title 'Add dark mode' --body 'Follow the system setting.'",
+        "radial goal create --project app --title 'Fix login' --body-file report.md",
+      ),
+    )
+    .action(async (options) => {
+      const { fileGoal } = await import("../operations/filing.ts");
+      printRef(await fileGoal({ ...options, body: await readBody(options) }));
+    });
+
+  readCommand(goal, "list", "List goals, the most recently active first")
+    .option("--project <project>", "only those of this project")
+    .addOption(
+      new Option("--state <state>", "live unless given").choices(["live", "ended", "all"] as const),
+    )
+    .addOption(new Option("--stage <stage>", "only those at this stage").choices(STAGES))
+    .option("--label <label>", "only those with this label (repeatable)", collect)
+    .option("--search <text>", "only those that mention this")
+    .option("--view <view>", "start from a saved view")
+    .addOption(limitOption())
+    .addHelpText(
+      "after",
+      examples(
+        "radial goal list --label bug --state all",
+        "radial goal list --view 'My bugs' --json",
+      ),
+    )
+    .action(async (options) => {
+      const scope = await openScope(options, options.project, options.view);
+      const projects = new Map(scope.index.space().projects.map(({ uri, name }) => [uri, name]));
+      await printTable(upTo(options.limit, goalFinder(scope, options)), [
+        ID,
+        status("stage", ({ stage }) => stage),
+        text("project", ({ project }) => projects.get(project)),
+        text("title", ({ title }) => title),
+        text("labels", ({ labels }) => labels.join(", ")),
+        time("updated", ({ updatedAt }) => updatedAt),
+      ], "No goals match. File one with `radial goal create`.");
+    });
+
+  about("goal", readCommand(goal, "show", "Show a goal with its requests, artifacts and thread"))
+    .addHelpText(
+      "after",
+      examples("radial goal show 'Add dark mode'", 'radial goal show "$GOAL" --json'),
+    )
+    .action(async (name, options) => {
+      const { index } = await openScope(options, name);
+      const target = readGoal(index, name);
+      printResult(target, () => goalPage(index, target.goal, target));
+    });
+
+  about(
+    "goal",
+    spaceCommand(goal, "close", "End a goal, so that none of its requests is dispatched"),
+  )
+    .addOption(
+      new Option("--disposition <why>", "why it ends")
+        .choices(["completed", "abandoned", "duplicate"] as const).default("completed" as const),
+    )
+    .addHelpText("after", examples('radial goal close "$GOAL" --disposition abandoned'))
+    .action(async (goal, options) => {
+      const { closeGoal } = await import("../operations/filing.ts");
+      printRef(await closeGoal({ ...options, goal }));
+    });
+
+  about("goal", spaceCommand(goal, "reopen", "Make an ended goal live again"))
+    .addHelpText("after", examples('radial goal reopen "$GOAL"'))
+    .action(async (goal, options) => {
+      const { reopenGoal } = await import("../operations/filing.ts");
+      printRef(await reopenGoal({ ...options, goal }));
+    });
+
+  about("goal", spaceCommand(goal, "label", "Change a goal's labels"))
+    .addOption(
+      new Option("--set <labels>", 'the whole set, comma separated; "" clears it')
+        .argParser(commaList).conflicts(["add", "remove"]),
+    )
+    .option("--add <labels>", "labels to add", commaList)
+    .option("--remove <labels>", "labels to remove", commaList)
+    .addHelpText(
+      "after",
+      examples(
+        'radial goal label "$GOAL" --set "bug, needs design"',
+        'radial goal label "$GOAL" --add urgent --remove bug',
+      ),
+    )
+    .action(async (goal, options) => {
+      const { labelGoal } = await import("../operations/filing.ts");
+      printRef(await labelGoal({ ...options, goal }));
+    });
+}

@@ -1,0 +1,49 @@
+import type { Command } from "@commander-js/extra-typings";
+import { examples } from "../../core/command/options.ts";
+import { notice, onTerminal, wantsJson } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import type { InboxItem } from "../../core/fold/views.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { limitOption, upTo, withReading } from "../options.ts";
+import { openScope } from "../scope.ts";
+import { person, status, text, time } from "../show/layout.ts";
+
+const NEXT_STEPS: Record<InboxItem["kind"], string> = {
+  question: "radial message post --parent ID --body TEXT",
+  review: "radial artifact show ID, then radial review post ID --verdict approve|request_changes",
+  failure: "radial artifact show ID, then radial request revise ID",
+  assigned: "radial request show ID",
+  held: "radial request show ID, then ask again or radial request retract ID",
+  mention: "radial message show ID",
+};
+
+export function define(inbox: Command): void {
+  withReading(inbox)
+    .addOption(limitOption())
+    .addHelpText(
+      "after",
+      examples("radial inbox", "radial inbox --profile work --space Acme --json"),
+    )
+    .action(async (options) => {
+      const { index, me } = await openScope(options);
+      const { did } = me();
+      const items = upTo(options.limit, (limit) => index.inbox(did, limit));
+      await printTable(items, [
+        {
+          header: "id",
+          value: ({ subject }) => formatRef(subject),
+          display: ({ subject }) => subject.id,
+          colour: () => "cyan",
+        },
+        status("kind", ({ kind }) => kind),
+        text("in", ({ targetTitle }) => targetTitle),
+        text("what", ({ summary }) => summary),
+        person("from", ({ subject }) => subject.author),
+        time("since", ({ subject }) => subject.createdAt),
+      ], "Nothing waits on you.");
+      if (!onTerminal() || wantsJson()) return;
+      for (const kind of new Set(items.map((item) => item.kind))) {
+        notice(`${kind}: ${NEXT_STEPS[kind]}`);
+      }
+    });
+}

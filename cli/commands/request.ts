@@ -1,0 +1,171 @@
+import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { collect, duration, examples } from "../../core/command/options.ts";
+import { notice, onTerminal, printRef, printResult, progress } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { RadialError } from "../../core/errors.ts";
+import type { RequestState, RequestView } from "../../core/fold/views.ts";
+import { readRequest, REQUEST_STATES, requestFinder } from "../operations/reading.ts";
+import {
+  about,
+  commaList,
+  limitOption,
+  readBody,
+  readCommand,
+  spaceCommand,
+  upTo,
+  withBody,
+} from "../options.ts";
+import { nameOf } from "../people.ts";
+import { openScope, type ScopeOptions } from "../scope.ts";
+import { CREATED, ID, person, status, text } from "../show/layout.ts";
+import { claimants, describeRef, requestPage } from "../show/work.ts";
+
+const ASSIGNEE = "a member's handle or DID, or @me";
+
+export function define(request: Command): void {
+  withBody(
+    "instructions",
+    spaceCommand(request, "create", "Ask for an artifact, a review or an answer"),
+  )
+    .requiredOption("--type <type>", "one from `radial type list`, or review, or answer")
+    .option("--goal <goal>", "the goal it is for")
+    .option("--project <project>", "the project it is for, if the type is project-scoped")
+    .option("--assignee <member>", `${ASSIGNEE}; without it any capable agent may claim it`)
+    .option("--based-on <artifact>", "a version to work from (repeatable)", collect)
+    .option("--subject <record>", "the artifact to review, or the message to answer")
+    .option("--after <request>", "wait until that request's artifact is approved")
+    .addHelpText(
+      "after",
+      examples(
+        'PLAN=$(radial request create --goal "$GOAL" --type plan)',
+        'radial request create --type implementation --after "$PLAN"',
+        'radial request create --type review --subject "$ARTIFACT" --assignee bob.example',
+      ),
+    )
+    .action(async (options) => {
+      const { fileRequest } = await import("../operations/filing.ts");
+      printRef(await fileRequest({ ...options, body: await readBody(options) }));
+    });
+
+  withBody(
+    "further instructions",
+    about(
+      "artifact",
+      spaceCommand(
+        request,
+        "revise",
+        "Ask for an artifact's next version, with its reviews attached",
+      ),
+    ),
+  )
+    .option("--assignee <member>", `${ASSIGNEE}; by default the last request's assignee`)
+    .addHelpText("after", examples(`radial request revise "$PLAN" --body 'Keep the old API.'`))
+    .action(async (artifact, options) => {
+      const { reviseArtifact } = await import("../operations/filing.ts");
+      printRef(await reviseArtifact({ ...options, artifact, body: await readBody(options) }));
+    });
+
+  about(
+    "request",
+    spaceCommand(request, "retract", "Withdraw a request, as its author or an admin"),
+  )
+    .addHelpText("after", examples('radial request retract "$REQUEST"'))
+    .action(async (request, options) => {
+      const { retractRequest } = await import("../operations/filing.ts");
+      printRef(await retractRequest({ ...options, request }));
+    });
+
+  about(
+    "request",
+    spaceCommand(request, "wait", "Wait until a request is done, and print its result's ref"),
+  )
+    .option("--timeout <time>", "give up after this long, such as 90s or 15m", duration)
+    .option("--keep-waiting", "do not fail when it is parked or held, or its goal ends")
+    .option("--jetstream <url>", "also take wake-ups from this Jetstream")
+    .addHelpText(
+      "after",
+      examples('radial artifact show "$(radial request wait "$REQUEST" --timeout 30m)"'),
+    )
+    .action(wait);
+
+  readCommand(request, "list", "List requests, the newest first")
+    .option("--goal <goal>", "only those of this goal")
+    .option("--project <project>", "only those in this project")
+    .option(
+      "--state <states>",
+      `${REQUEST_STATES.join(", ")} or all; by default the unsettled`,
+      states,
+    )
+    .option("--type <type>", "only those of this type")
+    .option("--assignee <member>", "only those assigned to this handle or DID, or @me")
+    .addOption(limitOption())
+    .addHelpText(
+      "after",
+      examples(
+        "radial request list --assignee @me",
+        'radial request list --goal "$GOAL" --state all',
+      ),
+    )
+    .action(async (options) => {
+      const scope = await openScope(options, options.goal, options.project);
+      await printTable(upTo(options.limit, await requestFinder(scope, options)), [
+        ID,
+        status("state", ({ state }) => state),
+        text("type", ({ type }) => type),
+        person("with", (request) => request.assignee ?? claimants(request)[0]),
+        text("for", ({ targetTitle }) => targetTitle),
+        CREATED,
+      ], "No requests match. --state all includes the settled ones.");
+    });
+
+  about("request", readCommand(request, "show", "Show a request and where it stands"))
+    .addHelpText("after", examples('radial request show "$REQUEST"'))
+    .action(async (name, options) => {
+      const { index } = await openScope(options, name);
+      const request = readRequest(index, name);
+      printResult(request, () => requestPage(index, request));
+    });
+}
+
+function states(value: string, previous: RequestState[] = []): RequestState[] {
+  const named = commaList(value).flatMap((name) => name === "all" ? REQUEST_STATES : [name]);
+  const known = named.filter((name): name is RequestState =>
+    REQUEST_STATES.some((state) => state === name)
+  );
+  if (known.length > 0 && known.length === named.length) return [...previous, ...known];
+  throw new InvalidArgumentError(`Allowed choices are ${REQUEST_STATES.join(", ")}, all.`);
+}
+
+async function wait(
+  name: string,
+  options: ScopeOptions & { timeout?: number; keepWaiting?: boolean; jetstream?: string },
+): Promise<void> {
+  const { obstacle, waitForRequest } = await import("../operations/waiting.ts");
+  const deadline = options.timeout === undefined ? [] : [AbortSignal.timeout(options.timeout)];
+  const scope = await openScope(options, name);
+  const request = await waitForRequest(scope, name, {
+    ...options,
+    signal: AbortSignal.any([interruptSignal(), ...deadline]),
+    onChange: (request) =>
+      progress(`Waiting for ${request.type} ${request.id}: ${standing(request)}`),
+  });
+  if (request.state === "done" && request.result) {
+    if (onTerminal()) notice(`Done: ${describeRef(scope.index, request.result)}`);
+    return printRef(request.result, { request });
+  }
+  interruptSignal().throwIfAborted();
+  throw new RadialError(
+    obstacle(scope.index, request) ??
+      `Timed out with request ${request.id} still ${standing(request)}; ` +
+        "check that an agent for it is running (`radial agent list`), or raise --timeout.",
+  );
+}
+
+function standing(request: RequestView): string {
+  const [claimant] = claimants(request);
+  if (claimant) return `claimed by ${nameOf(claimant)}`;
+  return request.assignee
+    ? `${request.state}, assigned to ${nameOf(request.assignee)}`
+    : request.state;
+}

@@ -1,0 +1,97 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { examples } from "../../core/command/options.ts";
+import { printRef, printResult } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { UsageError } from "../../core/errors.ts";
+import { findEntry } from "../../core/names.ts";
+import { firstLine } from "../../core/text/terminal.ts";
+import { ifGiven, readArtifact, readTarget } from "../operations/reading.ts";
+import { about, readBody, readCommand, spaceCommand, withBody } from "../options.ts";
+import { openScope } from "../scope.ts";
+import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
+import { reviewPage } from "../show/work.ts";
+
+export function define(review: Command): void {
+  withBody(
+    "your reasons",
+    about(
+      "artifact",
+      spaceCommand(review, "post", "Give a verdict on one version of an artifact"),
+      "subject",
+    ),
+  )
+    .addOption(
+      new Option("--verdict <verdict>", "what you decide")
+        .choices(["approve", "request_changes"] as const).makeOptionMandatory(),
+    )
+    .option(
+      "--findings-file <file>",
+      "a JSON array of {severity, body, path?, line?}, or - for stdin",
+    )
+    .option("--request <request>", "the review request that this answers")
+    .addHelpText(
+      "after",
+      examples(
+        'radial review post "$PLAN" --verdict approve',
+        'radial review post "$PLAN" --verdict request_changes --findings-file findings.json',
+      ),
+    )
+    .action(async (subject, options) => {
+      if (options.bodyFile === "-" && options.findingsFile === "-") {
+        throw new UsageError(
+          "Stdin can hold the body or the findings, not both; put one in a file.",
+        );
+      }
+      const { fileReview } = await import("../operations/filing.ts");
+      const { readFindingsFile } = await import("../../core/text/findings.ts");
+      const findings = await ifGiven(options.findingsFile, readFindingsFile);
+      printRef(await fileReview({ ...options, subject, findings, body: await readBody(options) }));
+    });
+
+  readCommand(
+    review,
+    "list",
+    "List the reviews of one version, or of everything under a goal or project",
+  )
+    .addOption(
+      new Option("--subject <artifact>", "those of this version").conflicts(["goal", "project"]),
+    )
+    .option("--goal <goal>", "those of this goal's artifacts")
+    .option("--project <project>", "those of this project's own artifacts")
+    .addHelpText(
+      "after",
+      examples('radial review list --subject "$PLAN"', 'radial review list --goal "$GOAL"'),
+    )
+    .action(async (options) => {
+      const { subject, goal, project } = options;
+      if ((subject ?? goal ?? project) === undefined) {
+        throw new UsageError("Say which reviews, with --subject, --goal or --project.");
+      }
+      const { index } = await openScope(options, subject, goal, project);
+      const versions = subject === undefined
+        ? readTarget(index, options).units.flatMap((unit) => unit.versions)
+        : [readArtifact(index, subject)];
+      const names = new Map(versions.map(({ uri, type, version }) => [uri, `${type} v${version}`]));
+      await printTable(versions.flatMap((version) => version.reviews), [
+        ID,
+        {
+          header: "of",
+          value: ({ subject }) => subject.uri,
+          display: ({ subject }) => names.get(subject.uri),
+        },
+        status("verdict", ({ verdict }) => verdict),
+        AUTHOR,
+        CREATED,
+        { header: "findings", value: ({ findings }) => findings.length },
+        text("body", ({ body }) => firstLine(body)),
+      ], "No reviews yet.");
+    });
+
+  about("review", readCommand(review, "show", "Show a review with its findings"))
+    .addHelpText("after", examples('radial review show "$REVIEW"'))
+    .action(async (name, options) => {
+      const { index } = await openScope(options, name);
+      const review = findEntry(index, "review", name, (uri) => index.review(uri));
+      printResult(review, () => reviewPage(index, review));
+    });
+}

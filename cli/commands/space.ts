@@ -1,0 +1,167 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { examples } from "../../core/command/options.ts";
+import { notice, onTerminal, printRef, printResult } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { UsageError } from "../../core/errors.ts";
+import { findSpace, looksLikeRef } from "../../core/names.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { setDefaultSpace } from "../default-space.ts";
+import { about, readCommand, spaceCommand, withProfile } from "../options.ts";
+import { nameOf } from "../people.ts";
+import { listSpaces, openForWriting, openScope, openWorkspace } from "../scope.ts";
+import { heading, item, page, person, quoted, section, text } from "../show/layout.ts";
+
+export function define(space: Command): void {
+  withProfile(space.command("create").description("Found a space, and make it the default"))
+    .requiredOption("--name <name>", "what people call it")
+    .option("--description <text>", "what it is for")
+    .option("--private", "keep its records off every PDS; otherwise anyone can read them")
+    .option("--no-builtins", "do not publish the built-in artifact types")
+    .addHelpText(
+      "after",
+      examples(
+        "SPACE=$(radial space create --name Acme --description 'Open development')",
+        "radial space create --private --name Skunkworks",
+      ),
+    )
+    .action(async (options) => {
+      const { foundSpace } = await import("../operations/founding.ts");
+      const { space, types } = await foundSpace(options);
+      if (onTerminal()) {
+        notice(
+          `${options.name} is now the default space. ${
+            options.private ? "It is private." : "Anyone can read it."
+          }`,
+        );
+      }
+      printRef(space, { space, types });
+    });
+
+  about(
+    "space",
+    withProfile(
+      space.command("join").description(
+        "Read a public space from its URI, and make it the default",
+      ),
+    ),
+  )
+    .addHelpText(
+      "after",
+      examples("radial space join at://did:plc:…/com.disnetdev.radial.space/3lbq…"),
+    )
+    .action(async (ref, options) => {
+      if (!looksLikeRef(ref)) {
+        throw new UsageError(
+          `"${ref}" is not an at:// URI; a member's \`radial space show\` prints the space's.`,
+        );
+      }
+      const { index, viewer } = await openScope({ ...options, space: ref });
+      const { uri, cid, name } = index.space();
+      const did = viewer();
+      await setDefaultSpace(uri);
+      if (!did) notice(`You can read ${name}. To write, sign in with \`radial auth login\`.`);
+      else if (!index.member(did)) {
+        notice(`You can read ${name}. To write, ask an admin to run \`radial member add ${did}\`.`);
+      } else if (onTerminal()) notice(`${name} is now the default space.`);
+      printRef({ uri, cid: cid! }, {
+        name,
+        member: did !== undefined && index.member(did) !== undefined,
+      });
+    });
+
+  about(
+    "space",
+    space.command("use").description("Choose the space that commands use when they name none"),
+  )
+    .addHelpText("after", examples("radial space use Acme"))
+    .action(async (text) => {
+      const space = await findSpace(openWorkspace(), text);
+      const { uri, name } = (await openScope({ space, offline: !looksLikeRef(text) })).index
+        .space();
+      await setDefaultSpace(uri);
+      notice(`${name} is now the default space.`);
+      printResult({ uri, name }, () => undefined);
+    });
+
+  withProfile(space.command("list").description("List the spaces held on this machine"))
+    .addHelpText("after", examples("radial space list"))
+    .action(async () => {
+      await printTable(await listSpaces(), [
+        { header: "id", value: ({ uri }) => uri, display: ({ id }) => id, colour: () => "cyan" },
+        text("name", ({ name }) => name),
+        { header: "visibility", value: (space) => space.private ? "private" : "public" },
+        person("founder", ({ founder }) => founder),
+        { header: "default", value: (space) => space.default ? "default" : undefined },
+      ], "No spaces yet. Run `radial space create` or `radial space join`.");
+    });
+
+  readCommand(space, "show", "Show a space with its members and projects")
+    .argument("[space]", "by default the default space")
+    .addHelpText("after", examples("radial space show", "radial space show Acme --json"))
+    .action(async (name, options) => {
+      const space = (await openScope({ ...options, space: name ?? options.space })).index.space();
+      printResult(space, () =>
+        page(
+          heading(space.name, {
+            id: space.id,
+            visibility: space.private ? "private" : "public",
+            founder: nameOf(space.founder),
+            "guest comments": space.guestComments ? "invited" : "not invited",
+            types: space.types.map(({ name }) => name).join(", "),
+            ref: formatRef({ uri: space.uri, cid: space.cid! }),
+          }),
+          quoted(space.description),
+          section(
+            "Members",
+            space.members.map(({ did, kind, role }) => item(nameOf(did), kind, role)),
+          ),
+          section("Projects", space.projects.map(({ id, name, gitUrl }) => item(id, name, gitUrl))),
+        ));
+    });
+
+  readCommand(
+    space,
+    "doctor",
+    "List the records that were left out, and the members who cannot be read",
+  )
+    .argument("[space]", "by default the default space")
+    .addHelpText(
+      "after",
+      examples("radial space doctor", "radial space doctor --json | jq -r .digest"),
+    )
+    .action(async (name, options) => {
+      const { indexDigest } = await import("../../core/replica/digest.ts");
+      const { index, failures } = await openScope({ ...options, space: name ?? options.space });
+      const problems = index.problems();
+      const digest = await indexDigest(index);
+      printResult({ space: index.space().uri, digest, problems, failures }, () =>
+        page(
+          heading(index.space().name, {
+            digest,
+            "left out": problems.length,
+            unreadable: failures.length,
+          }),
+          section("Left out", problems.map(({ uri, reason }) => item(uri, reason))),
+          section("Unreadable", failures.map(({ did, reason }) => item(nameOf(did), reason))),
+        ));
+    });
+
+  spaceCommand(
+    space,
+    "guest-comments",
+    "Say whether the web app invites comments from non-members, as an admin",
+  )
+    .addOption(
+      new Option("--enabled <boolean>", "it changes nothing about who may write")
+        .choices(["true", "false"] as const).makeOptionMandatory(),
+    )
+    .addHelpText("after", examples("radial space guest-comments --enabled true"))
+    .action(async (options) => {
+      const { setGuestComments } = await import("../../core/actions/space.ts");
+      printRef(
+        await setGuestComments(await openForWriting(options), {
+          enabled: options.enabled === "true",
+        }),
+      );
+    });
+}

@@ -1,0 +1,82 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { examples } from "../../core/command/options.ts";
+import { printRef, printResult } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { UsageError } from "../../core/errors.ts";
+import { findType } from "../../core/names.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { about, readBody, readCommand, spaceCommand } from "../options.ts";
+import { openForWriting, openScope } from "../scope.ts";
+import { byline, heading, page, quoted, text } from "../show/layout.ts";
+
+export function define(type: Command): void {
+  spaceCommand(type, "create", "Define or redefine a type of artifact, as an admin")
+    .requiredOption("--name <name>", "what requests call it; review and answer are taken")
+    .addOption(
+      new Option("--scope <scope>", "what it belongs to")
+        .choices(["goal", "project"] as const).default("goal" as const),
+    )
+    .addOption(
+      new Option("--lifecycle <lifecycle>", "revised by request, one per project, or never revised")
+        .choices(["versioned", "living", "append-only"] as const).default("versioned" as const),
+    )
+    .option("--description <text>", "one line for lists")
+    .addOption(
+      new Option("--instructions <text>", "what an agent is told to produce").conflicts(
+        "instructionsFile",
+      ),
+    )
+    .option("--instructions-file <file>", "read the instructions from a file, or from stdin for -")
+    .addHelpText(
+      "after",
+      examples(
+        "radial type create --name test-plan --instructions 'List the cases that prove the goal.'",
+        "radial type create --name runbook --scope project --lifecycle living --instructions-file runbook.md",
+      ),
+    )
+    .action(async (options) => {
+      const { name, scope, lifecycle, description } = options;
+      const instructions = await readBody({
+        body: options.instructions,
+        bodyFile: options.instructionsFile,
+      });
+      if (instructions === undefined) {
+        throw new UsageError(
+          "Say what an agent should produce, with --instructions or --instructions-file.",
+        );
+      }
+      const { createType } = await import("../../core/actions/type.ts");
+      const input = { name, scope, lifecycle, description, instructions };
+      printRef(await createType(await openForWriting(options), input));
+    });
+
+  readCommand(type, "list", "List the types of artifact that can be requested")
+    .addHelpText("after", examples("radial type list"))
+    .action(async (options) => {
+      const { index } = await openScope(options);
+      await printTable(index.space().types, [
+        { header: "name", value: ({ name }) => name },
+        { header: "scope", value: ({ scope }) => scope },
+        { header: "lifecycle", value: ({ lifecycle }) => lifecycle },
+        text("description", ({ description }) => description),
+      ], "No types yet. Define one with `radial type create`.");
+    });
+
+  about("type", readCommand(type, "show", "Show a type with its instructions"), "name")
+    .addHelpText("after", examples("radial type show plan"))
+    .action(async (name, options) => {
+      const type = findType((await openScope(options, name)).index, name);
+      const { description, scope, lifecycle } = type;
+      printResult(type, () =>
+        page(
+          heading(type.name, {
+            description,
+            scope,
+            lifecycle,
+            author: byline(type),
+            ref: formatRef(type),
+          }),
+          quoted(type.instructions),
+        ));
+    });
+}

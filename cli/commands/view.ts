@@ -1,0 +1,72 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { collect, examples } from "../../core/command/options.ts";
+import { printRef, printResult } from "../../core/command/output.ts";
+import { printTable } from "../../core/command/table.ts";
+import { findProject, findView } from "../../core/names.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { ifGiven } from "../operations/reading.ts";
+import { about, readCommand, spaceCommand } from "../options.ts";
+import { openForWriting, openScope } from "../scope.ts";
+import { AUTHOR, byline, heading, ID, text } from "../show/layout.ts";
+
+export function define(view: Command): void {
+  about(
+    "name",
+    spaceCommand(view, "save", "Save a filter over the goals, replacing yours of that name"),
+  )
+    .option("--label <label>", "goals must carry this label (repeatable)", collect)
+    .addOption(
+      new Option("--state <state>", "goals must be in this state")
+        .choices(["live", "ended", "all"] as const).default("live" as const),
+    )
+    .option("--project <project>", "goals must be under this project")
+    .addHelpText("after", examples("radial view save --name 'My bugs' --label bug --project app"))
+    .action(async (name, options) => {
+      const { saveView } = await import("../../core/actions/view.ts");
+      const scope = await openForWriting(options, options.project);
+      const project = ifGiven(options.project, (text) => findProject(scope.index, text).uri);
+      printRef(
+        await saveView(scope, { name, labels: options.label, state: options.state, project }),
+      );
+    });
+
+  about("name", spaceCommand(view, "delete", "Withdraw your view of that name"))
+    .addHelpText("after", examples("radial view delete --name 'My bugs'"))
+    .action(async (name, options) => {
+      const { deleteView } = await import("../../core/actions/view.ts");
+      printRef(await deleteView(await openForWriting(options), { name }));
+    });
+
+  readCommand(view, "list", "List every member's saved views")
+    .addHelpText("after", examples("radial view list"))
+    .action(async (options) => {
+      const { index } = await openScope(options);
+      await printTable(index.space().views, [
+        ID,
+        text("name", ({ name }) => name),
+        AUTHOR,
+        { header: "state", value: ({ state }) => state },
+        text("labels", ({ labels }) => labels.join(", ")),
+        text("project", ({ project }) => project && index.project(project)?.name),
+      ], "No views yet. Save one with `radial view save`.");
+    });
+
+  about("name", readCommand(view, "show", "Show a view's filter"))
+    .addHelpText(
+      "after",
+      examples("radial view show 'My bugs'", "radial goal list --view 'My bugs'"),
+    )
+    .action(async (name, options) => {
+      const { index, viewer } = await openScope(options, name);
+      const view = findView(index, name, viewer());
+      printResult(view, () =>
+        heading(view.name, {
+          id: view.id,
+          state: view.state,
+          labels: view.labels.join(", "),
+          project: view.project && index.project(view.project)?.name,
+          author: byline(view),
+          ref: formatRef(view),
+        }));
+    });
+}

@@ -1,0 +1,57 @@
+import type { Command } from "@commander-js/extra-typings";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { examples } from "../../core/command/options.ts";
+import { notice, onTerminal, print, printJson, wantsJson } from "../../core/command/output.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { safeLine } from "../../core/text/terminal.ts";
+import { eventOf, type SpaceEvent } from "../events.ts";
+import { follow } from "../follow.ts";
+import { findTarget } from "../operations/reading.ts";
+import { withSpace } from "../options.ts";
+import { nameOf } from "../people.ts";
+import { openScope } from "../scope.ts";
+import { item } from "../show/layout.ts";
+
+const CHANGES_PER_READ = 500;
+
+export function define(watch: Command): void {
+  withSpace(watch)
+    .description("Print events as they arrive, one a line, until interrupted")
+    .option("--goal <goal>", "only those of this goal")
+    .option("--jetstream <url>", "also take wake-ups from this Jetstream")
+    .addHelpText(
+      "after",
+      examples("radial watch", `radial watch --json | jq 'select(.kind == "artifact")'`),
+    )
+    .action(async (options) => {
+      const { workspace, replica, index } = await openScope(options, options.goal);
+      const target = findTarget(index, options);
+      const bus = await workspace.bus(replica.space);
+      const signal = interruptSignal();
+      let seen = replica.seq();
+      notice(`Watching ${index.space().name}. Ctrl-C stops.`);
+      await follow(bus, { signal, jetstream: options.jetstream }, () => {
+        for (let batch; (batch = replica.changes(seen, CHANGES_PER_READ)).length > 0;) {
+          seen = batch.at(-1)!.seq;
+          for (const change of batch) {
+            const event = (!target || change.target === target) && eventOf(replica, change);
+            if (event) printEvent(event);
+          }
+        }
+      });
+    });
+}
+
+function printEvent(event: SpaceEvent): void {
+  const { at, kind, uri, cid, id, author, summary } = event;
+  if (wantsJson()) return printJson(event, 0);
+  if (onTerminal()) {
+    return print(
+      item(new Date(at).toTimeString().slice(0, 8), id, nameOf(author), summary).trimStart(),
+    );
+  }
+  print(
+    [cid ? formatRef({ uri, cid }) : uri, author, at, kind, summary].map((cell) => safeLine(cell))
+      .join("\t"),
+  );
+}

@@ -1,0 +1,147 @@
+// Reads that take names. The command line and the MCP server both call these.
+import { UsageError } from "../../core/errors.ts";
+import type {
+  ArtifactSummary,
+  ArtifactView,
+  GoalState,
+  GoalSummary,
+  GoalView,
+  MessageView,
+  RequestState,
+  RequestView,
+  TargetView,
+} from "../../core/fold/views.ts";
+import { findDid, findEntry, findGoal, findProject, findView, notFound } from "../../core/names.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
+import type { Scope } from "../scope.ts";
+
+export const UNSETTLED: RequestState[] = ["open", "waiting", "parked", "held"];
+export const REQUEST_STATES: RequestState[] = [...UNSETTLED, "declined", "retracted", "done"];
+
+export interface TargetNames {
+  goal?: string;
+  project?: string;
+}
+
+export interface GoalQuery {
+  project?: string;
+  state?: GoalState | "all";
+  label?: string[];
+  stage?: GoalSummary["stage"];
+  search?: string;
+  view?: string;
+}
+
+export interface RequestQuery extends TargetNames {
+  state?: RequestState[];
+  type?: string;
+  assignee?: string;
+}
+
+export type ThreadMessage = MessageView & { ref: string; inReplyTo?: string };
+
+/** Applies `resolve` to a name that may have been left out. An empty one is still resolved. */
+export function ifGiven<T>(text: string | undefined, resolve: (text: string) => T): T | undefined {
+  return text === undefined ? undefined : resolve(text);
+}
+
+/** A handle or DID, or `@me`. */
+export async function didOf(scope: Scope, text: string): Promise<string> {
+  return text.trim() === "@me" ? scope.me().did : await findDid(scope.workspace, text);
+}
+
+export function findTarget(index: SpaceIndex, { goal, project }: TargetNames): string | undefined {
+  if (goal !== undefined && project !== undefined) {
+    throw new UsageError("Both a goal and a project were named; give only one.");
+  }
+  return goal === undefined ? projectUri(index, project) : findGoal(index, goal);
+}
+
+function projectUri(index: SpaceIndex, text?: string): string | undefined {
+  return ifGiven(text, (name) => findProject(index, name).uri);
+}
+
+/** A saved view sets the filter. The rest of the query adds labels to it and overrides it. */
+export function goalFinder(
+  scope: Scope,
+  query: GoalQuery,
+): (limit: number) => GoalSummary[] {
+  const { index } = scope;
+  const view = ifGiven(query.view, (name) => findView(index, name, scope.viewer()));
+  const filter = {
+    project: projectUri(index, query.project) ?? view?.project,
+    state: query.state ?? view?.state ?? (query.stage === "ended" ? "ended" : "live"),
+    labels: [...view?.labels ?? [], ...query.label ?? []],
+    stage: query.stage,
+    text: query.search,
+  };
+  return (limit) => index.goals({ ...filter, limit });
+}
+
+export async function requestFinder(
+  scope: Scope,
+  query: RequestQuery,
+): Promise<(limit: number) => RequestView[]> {
+  const filter = {
+    ...placeFilter(scope.index, query),
+    states: query.state ?? UNSETTLED,
+    live: query.state === undefined && query.goal === undefined ? true : undefined,
+    type: query.type,
+    assignee: await ifGiven(query.assignee, (name) => didOf(scope, name)),
+  };
+  return (limit) => scope.index.requests({ ...filter, newestFirst: true, limit });
+}
+
+export function artifactFinder(
+  index: SpaceIndex,
+  query: TargetNames & { type?: string },
+): (limit: number) => ArtifactSummary[] {
+  const filter = { ...placeFilter(index, query), type: query.type };
+  return (limit) => index.artifacts({ ...filter, limit });
+}
+
+function placeFilter(
+  index: SpaceIndex,
+  { goal, project }: TargetNames,
+): { target?: string; project?: string } {
+  return {
+    target: ifGiven(goal, (name) => readGoal(index, name).uri),
+    project: projectUri(index, project),
+  };
+}
+
+export function readGoal(index: SpaceIndex, text: string): TargetView & { goal: GoalView } {
+  const target = index.target(findGoal(index, text));
+  if (!target?.goal) throw notFound(index, "goal", text);
+  return { ...target, goal: target.goal };
+}
+
+export function readTarget(index: SpaceIndex, names: TargetNames): TargetView {
+  const uri = findTarget(index, names);
+  if (uri === undefined) throw new UsageError("Say which thread, with --goal or --project.");
+  const target = index.target(uri);
+  if (!target) throw notFound(index, "goal", uri);
+  return target;
+}
+
+export function readRequest(index: SpaceIndex, text: string): RequestView {
+  return findEntry(index, "artifactRequest", text, (uri) => index.request(uri));
+}
+
+export function readArtifact(index: SpaceIndex, text: string): ArtifactView {
+  return findEntry(index, "artifact", text, (uri) => index.artifact(uri));
+}
+
+export function readThread(
+  index: SpaceIndex,
+  query: TargetNames & { unanswered?: boolean },
+): ThreadMessage[] {
+  return readTarget(index, query).messages
+    .filter(({ flags }) => !query.unanswered || flags.includes("unanswered"))
+    .map((message) => ({
+      ...message,
+      ref: formatRef(message),
+      inReplyTo: message.parent && formatRef(message.parent),
+    }));
+}

@@ -1,0 +1,58 @@
+import { RadialError } from "../../core/errors.ts";
+import type { RequestView } from "../../core/fold/views.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
+import { firstLine } from "../../core/text/terminal.ts";
+import { follow, type FollowOptions } from "../follow.ts";
+import type { Scope } from "../scope.ts";
+import { readRequest } from "./reading.ts";
+
+export interface WaitOptions extends FollowOptions {
+  /** Wait on while the request needs a person: it is parked or held, or its goal has ended. */
+  keepWaiting?: boolean;
+  onChange?(request: RequestView): void;
+}
+
+/** The request once no agent can take it further, or as it stands when the signal aborts. */
+export async function waitForRequest(
+  scope: Scope,
+  text: string,
+  options: WaitOptions,
+): Promise<RequestView> {
+  const { index, workspace, replica } = scope;
+  const { uri } = readRequest(index, text);
+  const stopped = await follow(await workspace.bus(replica.space), options, () => {
+    const request = index.request(uri);
+    if (!request) throw new RadialError(`${uri} is gone: its author deleted it or was removed.`);
+    const final = ["done", "declined", "retracted"].includes(request.state);
+    if (final || (!options.keepWaiting && obstacle(index, request))) return request;
+    options.onChange?.(request);
+  });
+  return stopped ?? readRequest(index, uri);
+}
+
+/** Why a request will not be done without a person, and what that person can do. */
+export function obstacle(index: SpaceIndex, request: RequestView): string | undefined {
+  const message = request.question && index.message(request.question.uri);
+  const said = firstLine(message?.body ?? "");
+  const name = `Request ${request.id}`;
+  switch (request.state) {
+    case "done":
+      return undefined;
+    case "retracted":
+      return `${name} was retracted`;
+    case "declined":
+      return `${name} was declined: "${said}"`;
+    case "held":
+      return `${name} is held since a member was removed; ask again with \`radial request create\``;
+    case "parked":
+      return `${name} is parked on a question: "${said}"; reply with ` +
+        `\`radial message post --parent ${message?.id} --body TEXT\``;
+  }
+  if (request.ended) {
+    return `The goal of request ${request.id} has ended; \`radial goal reopen\` resumes it`;
+  }
+  const before = request.state === "waiting" ? index.request(request.after!) : undefined;
+  if (before?.state === "retracted" || before?.state === "declined") {
+    return `${name} waits on request ${before.id}, which was ${before.state}; retract it and ask again`;
+  }
+}

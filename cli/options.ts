@@ -1,0 +1,100 @@
+// The options that many commands share.
+import { type Command, Option, type OptionValues } from "@commander-js/extra-typings";
+import { positiveInteger } from "../core/command/options.ts";
+import { notice } from "../core/command/output.ts";
+import { UsageError } from "../core/errors.ts";
+
+export const DEFAULT_LIMIT = 30;
+
+type ProfileOptions = { profile?: string };
+type SpaceOptions = ProfileOptions & { space?: string };
+type ReadOptions = SpaceOptions & { offline?: true };
+export type BodyOptions = { body?: string; bodyFile?: string };
+
+export function withProfile(command: Command): Command<[], ProfileOptions> {
+  return command.option("--profile <name>", "act as this profile, not the default one");
+}
+
+export function withSpace(command: Command): Command<[], SpaceOptions> {
+  return withProfile(command).option("--space <space>", "use this space, not the default one");
+}
+
+export function withReading(command: Command): Command<[], ReadOptions> {
+  return withSpace(command).option("--offline", "read what is held here, without syncing first");
+}
+
+/** A subcommand that works in a space. */
+export function spaceCommand(
+  parent: Command,
+  name: string,
+  description: string,
+): Command<[], SpaceOptions> {
+  return withSpace(parent.command(name).description(description));
+}
+
+/** A subcommand that only reads. */
+export function readCommand(
+  parent: Command,
+  name: string,
+  description: string,
+): Command<[], ReadOptions> {
+  return withReading(parent.command(name).description(description));
+}
+
+/** Gives a command the one thing that it acts on, as its argument or as `--<flag>`. */
+export function about<Options extends OptionValues>(
+  noun: string,
+  command: Command<[], Options>,
+  flag: string = noun,
+): Command<[string], Options> {
+  command.usage(`[options] <${noun}>`).argument(`[${noun}]`)
+    .option(`--${flag} <${noun}>`, `another way to give <${noun}>`);
+  command.hook("preAction", () => {
+    const given = [command.args[0], command.opts()[flag]].filter((text) => text !== undefined);
+    if (given.length !== 1) {
+      const path = `radial ${command.parent?.name()} ${command.name()}`;
+      throw new UsageError(
+        `Name one ${noun}, as in \`${path} <${noun}>\`; see \`${path} --help\`.`,
+      );
+    }
+    (command.processedArgs as unknown[])[0] = given[0];
+  });
+  return command as unknown as Command<[string], Options>;
+}
+
+export function withBody<Args extends unknown[], Options extends OptionValues>(
+  what: string,
+  command: Command<Args, Options>,
+): Command<Args, Options & BodyOptions> {
+  command.addOption(new Option("--body <text>", `${what}, in Markdown`).conflicts("bodyFile"))
+    .option("--body-file <file>", "read the body from a file, or from stdin for -");
+  return command as Command<Args, Options & BodyOptions>;
+}
+
+export async function readBody({ body, bodyFile }: BodyOptions): Promise<string | undefined> {
+  if (bodyFile === undefined) return body;
+  return (await import("../core/text/input.ts")).readTextFile(bodyFile);
+}
+
+export async function requireBody(options: BodyOptions): Promise<string> {
+  const body = await readBody(options);
+  if (body !== undefined) return body;
+  throw new UsageError("The body is missing; give --body TEXT, or --body-file FILE (- for stdin).");
+}
+
+export function limitOption(): Option<"-L, --limit <count>", undefined, number, number> {
+  return new Option("-L, --limit <count>", "list at most this many")
+    .argParser(positiveInteger).default(DEFAULT_LIMIT);
+}
+
+/** Fetches one more than `limit`, to be able to say that the list is cut short. */
+export function upTo<T>(limit: number, fetch: (limit: number) => T[]): T[] {
+  const items = fetch(limit + 1);
+  if (items.length > limit) notice(`Showing the first ${limit}. Raise --limit to see more.`);
+  return items.slice(0, limit);
+}
+
+/** Parses an option that may be repeated or hold several values with commas between. */
+export function commaList(value: string, previous: string[] = []): string[] {
+  return [...previous, ...value.split(",").map((item) => item.trim()).filter(Boolean)];
+}

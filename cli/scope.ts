@@ -1,0 +1,127 @@
+// Settles which space a command works in and as whom, and brings that space up to date.
+import process from "node:process";
+import type { Actor, Bus, SyncReport } from "../core/bus.ts";
+import { afterwards } from "../core/command/afterwards.ts";
+import { dataDirectory } from "../core/data-dir.ts";
+import { RadialError, UsageError } from "../core/errors.ts";
+import { findSpace, heldSpaces, listed, looksLikeRef } from "../core/names.ts";
+import { parseRef } from "../core/records/ref.ts";
+import type { SpaceIndex } from "../core/replica/index.ts";
+import type { Replica } from "../core/replica/replica.ts";
+import { Workspace } from "../core/workspace.ts";
+import { defaultSpace } from "./default-space.ts";
+
+export interface ScopeOptions {
+  space?: string;
+  profile?: string;
+  offline?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Scope {
+  workspace: Workspace;
+  replica: Replica;
+  index: SpaceIndex;
+  /** The members that the sync could not read. */
+  failures: SyncReport["failures"];
+  /** Who is acting. Throws if nobody is logged in. */
+  me(): Actor;
+  /** Their DID, for a read that also works with nobody logged in. */
+  viewer(): string | undefined;
+}
+
+export interface WritingScope extends Scope {
+  bus: Bus;
+  actor: Actor;
+  signal?: AbortSignal;
+}
+
+export interface SpaceRow {
+  uri: string;
+  id: string;
+  name: string;
+  founder: string;
+  private: boolean;
+  default: boolean;
+}
+
+let opened: Workspace | undefined;
+
+export function openWorkspace(): Workspace {
+  if (opened) return opened;
+  const workspace = opened = new Workspace(dataDirectory());
+  afterwards(() => workspace.close());
+  return workspace;
+}
+
+/** The profile that the flag or the variable names. Absent, the default one applies. */
+export function profileName({ profile }: ScopeOptions): string | undefined {
+  return profile ?? (process.env.RADIAL_PROFILE || undefined);
+}
+
+/** `names` are the command's arguments that may be refs. If any is, it decides the space. */
+export async function chooseSpace(
+  workspace: Workspace,
+  options: ScopeOptions,
+  ...names: (string | undefined)[]
+): Promise<string> {
+  const uris = names.flatMap((name) => name && looksLikeRef(name) ? [parseRef(name).uri] : []);
+  if (options.space !== undefined) return await findSpace(workspace, options.space);
+  if (uris.length > 0) return await workspace.locate(uris, options);
+  if (process.env.RADIAL_SPACE) return await findSpace(workspace, process.env.RADIAL_SPACE);
+  const usual = usualSpace(workspace);
+  if (usual !== undefined) return usual;
+  const held = await heldSpaces(workspace);
+  throw held.length === 0
+    ? new RadialError(
+      "There is no space on this machine; run `radial space create` or `radial space join`.",
+    )
+    : new UsageError(`Say which space, with --space or \`radial space use\`: ${listed(held)}.`);
+}
+
+function usualSpace(workspace: Workspace): string | undefined {
+  const held = workspace.spaces().map(({ uri }) => uri);
+  const chosen = defaultSpace();
+  return held.find((uri) => uri === chosen) ?? (held.length === 1 ? held[0] : undefined);
+}
+
+export async function listSpaces(): Promise<SpaceRow[]> {
+  const workspace = openWorkspace();
+  const usual = usualSpace(workspace);
+  return (await heldSpaces(workspace)).map(({ uri, id, name, founder }) => (
+    { uri, id, name, founder, private: workspace.isPrivate(uri), default: uri === usual }
+  ));
+}
+
+export async function openScope(
+  options: ScopeOptions,
+  ...names: (string | undefined)[]
+): Promise<Scope> {
+  const workspace = openWorkspace();
+  const { profiles } = workspace;
+  const profile = profileName(options);
+  if (profile !== undefined) profiles.get(profile);
+  const uri = await chooseSpace(workspace, options, ...names);
+  const failures = options.offline
+    ? []
+    : await (await import("./sync.ts")).syncSpace(workspace, uri, options.signal);
+  const replica = await workspace.replica(uri);
+  const me = (): Actor => profiles.actor(profile);
+  const viewer = (): string | undefined =>
+    (profile ?? profiles.defaultName()) === undefined ? undefined : me().did;
+  return { workspace, replica, index: replica.index, failures, me, viewer };
+}
+
+export async function openForWriting(
+  options: ScopeOptions,
+  ...names: (string | undefined)[]
+): Promise<WritingScope> {
+  const actor = openWorkspace().profiles.actor(profileName(options));
+  const scope = await openScope(options, ...names);
+  return {
+    ...scope,
+    actor,
+    bus: await scope.workspace.bus(scope.replica.space),
+    signal: options.signal,
+  };
+}

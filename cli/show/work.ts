@@ -1,0 +1,213 @@
+// The pages for goals and what is filed under them.
+import type {
+  ArtifactSummary,
+  ArtifactView,
+  GoalView,
+  MessageView,
+  Provenance,
+  RequestView,
+  ReviewView,
+  TargetView,
+} from "../../core/fold/views.ts";
+import type { Finding, Ref } from "../../core/records/types.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
+import { firstLine } from "../../core/text/terminal.ts";
+import { nameOf } from "../people.ts";
+import { byline, heading, item, page, quoted, section } from "./layout.ts";
+
+const FAILED_CHECK_LINES = 20;
+
+export function goalPage(index: SpaceIndex, goal: GoalView, target: TargetView): string {
+  return page(
+    heading(goal.title, {
+      id: goal.id,
+      state: `${goal.state} (${goal.disposition ?? goal.stage})`,
+      project: index.project(goal.project)?.name,
+      labels: goal.labels.join(", "),
+      author: byline(goal),
+      origin: goal.origin && formatRef(goal.origin),
+      ref: formatRef(goal),
+    }),
+    quoted(goal.body),
+    ...targetSections(target),
+  );
+}
+
+export function targetSections({ requests, units, messages, blessings }: TargetView): string[] {
+  const artifacts = units.flatMap((unit) => [...unit.versions, ...unit.duplicates]);
+  return [
+    section("Requests", requests.map(requestItem)),
+    section("Artifacts", artifacts.map(artifactItem)),
+    section("Thread", messages.map(messageItem)),
+    section(
+      "Guest comments",
+      blessings.map((blessing) =>
+        `${item(blessing.id, nameOf(blessing.guest), `blessed by ${byline(blessing)}`)}\n` +
+        quoted(blessing.body, 4)
+      ),
+    ),
+  ];
+}
+
+function requestItem({ id, type, state, assignee, body }: RequestView): string {
+  return item(id, type, state, assignee && `for ${nameOf(assignee)}`, firstLine(body));
+}
+
+function artifactItem(artifact: ArtifactSummary): string {
+  const { id, type, version, duplicate, approval, title, author } = artifact;
+  const standing = duplicate ? "duplicate" : approval;
+  return item(
+    id,
+    `${type} v${version}`,
+    standing,
+    title,
+    `by ${nameOf(author)}`,
+    progressOf(artifact),
+  );
+}
+
+/** How an implementation is doing outside Radial. */
+export function progressOf({ checksPassed, pull }: ArtifactSummary): string {
+  return [
+    checksPassed !== undefined && `checks ${checksPassed ? "passed" : "failed"}`,
+    pull?.ci && `CI ${pull.ci}`,
+    pull?.state,
+  ].filter(Boolean).join(", ");
+}
+
+function messageItem(message: MessageView): string {
+  return `${item(message.id, byline(message), message.flags.join(","))}\n${
+    quoted(message.body, 4)
+  }`;
+}
+
+/** The agents that say they are on a request. Their leases are taken at face value. */
+export function claimants({ state, claims }: RequestView): string[] {
+  if (state !== "open") return [];
+  const held = claims.filter((claim) =>
+    !claim.released && Date.parse(claim.expiresAt) > Date.now()
+  );
+  return [...new Set(held.map((claim) => claim.author))];
+}
+
+export function requestPage(index: SpaceIndex, request: RequestView): string {
+  const question = request.question && index.message(request.question.uri);
+  const describe = (ref?: Ref): string | undefined => ref && describeRef(index, ref);
+  return page(
+    heading(`${request.type} request for ${request.targetTitle}`, {
+      id: request.id,
+      state: request.state + (request.ended ? " (its goal has ended)" : ""),
+      author: byline(request),
+      assignee: request.assignee && nameOf(request.assignee),
+      "claimed by": claimants(request).map(nameOf).join(", "),
+      after: request.after && (index.request(request.after)?.id ?? request.after),
+      subject: describe(request.subject),
+      revises: describe(request.revises),
+      inputs: request.inputs.map(describe).join("; "),
+      result: describe(request.result),
+      duplicates: request.duplicates.map(describe).join("; "),
+      ref: formatRef(request),
+    }),
+    quoted(request.body),
+    question &&
+      section(request.state === "declined" ? "Declined" : "Question", [messageItem(question)]),
+  );
+}
+
+/** A record in a few words, with the id to show it by. */
+export function describeRef(index: SpaceIndex, ref: Ref): string {
+  const artifact = index.artifact(ref.uri);
+  if (artifact) return `${artifact.id} (${artifact.type} v${artifact.version}: ${artifact.title})`;
+  const review = index.review(ref.uri);
+  if (review) return `${review.id} (review: ${review.verdict})`;
+  const message = index.message(ref.uri);
+  return message ? `${message.id} (message)` : formatRef(ref);
+}
+
+export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string {
+  const versions = index.unit(artifact.uri)?.versions ?? [];
+  return page(
+    heading(artifact.title, {
+      id: artifact.id,
+      type: artifact.type,
+      version: `${artifact.version} of ${versions.length}` +
+        (artifact.duplicate ? " (a duplicate)" : ""),
+      latest: !artifact.head && versions.at(-1)?.id,
+      approval: artifact.approval,
+      author: byline(artifact),
+      ...provenance(artifact),
+      branch: artifact.branch,
+      commit: artifact.commit,
+      "pull request": artifact.pr,
+      status: progressOf(artifact),
+      request: index.request(artifact.request.uri)?.id,
+      ref: formatRef(artifact),
+    }),
+    quoted(artifact.body),
+    section(
+      "Checks",
+      (artifact.checks?.results ?? []).flatMap(({ name, exitCode, output }) =>
+        exitCode === 0 ? [item(name, "passed")] : [
+          item(name, `failed with exit code ${exitCode}`),
+          quoted(output.trimEnd().split("\n").slice(-FAILED_CHECK_LINES).join("\n"), 4),
+        ]
+      ),
+    ),
+    artifact.pull?.ciDetail && section("CI", [quoted(artifact.pull.ciDetail)]),
+    section("Reviews", artifact.reviews.map(reviewItem)),
+  );
+}
+
+function reviewItem(review: ReviewView): string {
+  return [
+    item(review.id, review.verdict, byline(review), !review.human && "(an agent's advice)"),
+    quoted(review.body, 4),
+    ...review.findings.map((finding) => quoted(findingText(finding), 4)),
+  ].filter(Boolean).join("\n");
+}
+
+function findingText({ severity, path, line, body }: Finding): string {
+  const place = [path, line].filter((part) => part !== undefined).join(":");
+  return `[${severity}] ${place && `${place}: `}${body}`;
+}
+
+export function reviewPage(index: SpaceIndex, review: ReviewView): string {
+  return page(
+    heading(`Review of ${describeRef(index, review.subject)}`, {
+      id: review.id,
+      verdict: review.verdict + (review.human ? "" : " (an agent's advice)"),
+      author: byline(review),
+      ...provenance(review),
+      ref: formatRef(review),
+    }),
+    quoted(review.body),
+    section("Findings", review.findings.map((finding) => quoted(findingText(finding)))),
+  );
+}
+
+export function messagePage(index: SpaceIndex, message: MessageView): string {
+  return page(
+    heading(`Message from ${byline(message)}`, {
+      id: message.id,
+      flags: message.flags.join(","),
+      "in reply to": message.parent && describeRef(index, message.parent),
+      artifact: message.artifact && describeRef(index, message.artifact),
+      request: message.re && index.request(message.re.uri)?.id,
+      mentions: message.mentions.map(nameOf).join(", "),
+      ...provenance(message),
+      ref: formatRef(message),
+    }),
+    quoted(message.body),
+  );
+}
+
+function provenance({ model, usage }: Provenance): Record<string, string | undefined> {
+  const cost = usage?.costMicroUsd === undefined
+    ? ""
+    : `, $${(usage.costMicroUsd / 1e6).toFixed(2)}`;
+  return {
+    model,
+    usage: usage && `${usage.inputTokens} tokens in, ${usage.outputTokens} out${cost}`,
+  };
+}

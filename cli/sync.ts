@@ -1,0 +1,66 @@
+import process from "node:process";
+import type { SyncOptions, SyncReport } from "../core/bus.ts";
+import { clearProgress, notice, progress } from "../core/command/output.ts";
+import { RadialError } from "../core/errors.ts";
+import type { Workspace } from "../core/workspace.ts";
+
+const QUIET_START_MS = 500;
+/** A log gets a line this often, where a terminal gets one that keeps changing. */
+const LOGGED_PROGRESS_MS = 5000;
+const HANDLE_WAIT_MS = 2000;
+
+type Failure = SyncReport["failures"][number];
+
+/** Reads what is new, says on stderr who could not be read, and returns them. */
+export async function syncSpace(
+  workspace: Workspace,
+  uri: string,
+  signal?: AbortSignal,
+): Promise<Failure[]> {
+  const wasHeld = workspace.holds(uri);
+  const bus = await workspace.bus(uri);
+  const { failures } = await bus.sync({ signal, onProgress: progressReporter() }).finally(
+    clearProgress,
+  );
+  const { cid, members } = bus.replica.index.space();
+  if (cid === undefined) {
+    if (!wasHeld) await workspace.forget(uri);
+    throw missingSpace(workspace, uri, failures);
+  }
+  const dids = members.map(({ did }) => did);
+  await workspace.identities.learnHandles(dids, AbortSignal.timeout(HANDLE_WAIT_MS));
+  for (const failure of failures) notice(describeFailure(workspace, failure));
+  return failures;
+}
+
+export function describeFailure({ identities }: Workspace, { did, reason }: Failure): string {
+  return `Could not read ${
+    identities.handleOf(did) ?? did
+  }, so their records may be out of date: ${reason}`;
+}
+
+function missingSpace(workspace: Workspace, uri: string, [failure]: Failure[]): RadialError {
+  if (workspace.isPrivate(uri)) {
+    return new RadialError(
+      `The records of ${uri} have not arrived yet; run \`radial private sync\`.`,
+    );
+  }
+  if (failure) return new RadialError(`Could not read the space ${uri}: ${failure.reason}`);
+  return new RadialError(
+    `There is no public space ${uri}; check the URI, or if it is private, accept a ticket for it.`,
+  );
+}
+
+function progressReporter(): SyncOptions["onProgress"] {
+  const start = performance.now();
+  let logged = start;
+  return ({ done, total, records }) => {
+    const now = performance.now();
+    if (now - start < QUIET_START_MS) return;
+    const line = `Syncing: ${done} of ${total} members read, ${records} records`;
+    if (process.stderr.isTTY) return progress(line);
+    if (now - logged < LOGGED_PROGRESS_MS) return;
+    logged = now;
+    notice(line);
+  };
+}
