@@ -113,6 +113,8 @@ export interface RunnerOptions {
   dataDir: string;
   /** The sidecar's binary, if not the one that ships with this program. */
   sidecar?: string;
+  /** Where to look for DOCKER_HOST and the like, if not in the process's environment. */
+  env?: Record<string, string | undefined>;
   /** For trouble in the background, which no caller is waiting to hear of. */
   log(message: string): void;
 }

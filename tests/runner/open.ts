@@ -3,7 +3,7 @@ import { z } from "zod";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { openRunner } from "../../daemon/runner/registry.ts";
 import type { Command, Sandbox } from "../../daemon/runner/runner.ts";
-import { runnerSettings } from "../../daemon/runner/settings.ts";
+import { type RunnerOptions, runnerSettings } from "../../daemon/runner/settings.ts";
 import { sidecarBinary } from "../rig/sidecar.ts";
 import { tempDir } from "../rig/temp.ts";
 
@@ -17,12 +17,16 @@ export const CHECK = { image: DEFAULT_IMAGE, purpose: "check" } as const;
 export const never: AbortSignal = new AbortController().signal;
 
 /** A runner on the rig's engine, with no warm pool unless `run` asks for one. */
-export async function testRunner(run: RunSettings = {}, dataDir = tempDir(), sidecar?: string) {
+export async function testRunner(
+  run: RunSettings = {},
+  dataDir = tempDir(),
+  options: Partial<RunnerOptions> = {},
+) {
   const settings = schema.parse({ ...run, sandbox: { warm: 0, ...run.sandbox } });
   const logged: string[] = [];
   const log = (line: string) => void logged.push(line);
-  sidecar ??= await sidecarBinary();
-  const runner = await openRunner({ settings, dataDir, sidecar, log });
+  const sidecar = options.sidecar ?? await sidecarBinary();
+  const runner = await openRunner({ settings, dataDir, sidecar, log, ...options });
   return Object.assign(runner, { dataDir, logged, [Symbol.asyncDispose]: () => runner.close() });
 }
 

@@ -133,6 +133,7 @@ export class Containers {
       WorkingDir: "/",
       Labels: { [LABEL.dataDir]: dataDir, [LABEL.run]: run, [LABEL.purpose]: purpose },
       Healthcheck: { Test: ["NONE"] },
+      StopSignal: "SIGKILL",
       // Stdin closes when the daemon goes, however it goes, and the supervisor then exits.
       OpenStdin: true,
       StdinOnce: true,

@@ -27,7 +27,7 @@ export interface Engine {
 
 type Env = Record<string, string | undefined>;
 
-interface Candidate {
+export interface Candidate {
   host: string;
   source: string;
 }
@@ -36,11 +36,8 @@ interface Candidate {
 export async function findEngine(
   { env = process.env, signal }: { env?: Env; signal?: AbortSignal } = {},
 ): Promise<Engine> {
-  const chosen = env.DOCKER_HOST?.trim()
-    ? { host: env.DOCKER_HOST.trim(), source: "DOCKER_HOST" }
-    : currentContext(env);
   let failure: unknown;
-  for (const candidate of chosen ? [chosen] : usualPlaces(env)) {
+  for (const candidate of engineCandidates(env)) {
     try {
       return await connect(candidate, env, signal);
     } catch (error) {
@@ -52,6 +49,14 @@ export async function findEngine(
     "found no Docker engine at DOCKER_HOST, in a docker context, or at the sockets of Docker, " +
       "Docker Desktop, rootless Docker or Podman; start one, or set DOCKER_HOST",
   );
+}
+
+/** Where to look, in order. A choice that the user made is the only candidate. */
+export function engineCandidates(env: Env): Candidate[] {
+  const chosen = env.DOCKER_HOST?.trim()
+    ? { host: env.DOCKER_HOST.trim(), source: "DOCKER_HOST" }
+    : currentContext(env);
+  return chosen ? [chosen] : usualPlaces(env);
 }
 
 function currentContext(env: Env): Candidate | undefined {
@@ -106,16 +111,15 @@ async function connect(
   const abortSignal = signal ? AbortSignal.any([signal, timeout]) : timeout;
   try {
     const docker = new Dockerode(clientOptions(host, env));
+    const get = <T>(path: string): Promise<T> =>
+      new Promise((resolve, reject) => {
+        const call = { path, method: "GET", abortSignal, statusCodes: { 200: true } };
+        docker.modem.dial(call, (error, body) => error ? reject(error) : resolve(body as T));
+      });
     const [info, version] = await Promise.all([
       get<{ NCPU: number; OperatingSystem: string; SecurityOptions?: string[] }>("/info"),
       get<Dockerode.DockerVersion>("/version"),
     ]);
-    function get<T>(path: string): Promise<T> {
-      return new Promise((resolve, reject) => {
-        const call = { path, method: "GET", abortSignal, statusCodes: { 200: true } };
-        docker.modem.dial(call, (error, body) => error ? reject(error) : resolve(body as T));
-      });
-    }
     if (version.Os !== "linux") {
       throw new RadialError(`the engine at ${host} runs ${version.Os} containers; switch to Linux`);
     }

@@ -30,7 +30,7 @@ import { findEngine } from "./engine.ts";
 import { Guard } from "./guard.ts";
 
 export async function openDockerRunner(options: RunnerOptions): Promise<Runner> {
-  const engine = await findEngine();
+  const engine = await findEngine({ env: options.env });
   const sidecar = await findSidecar(options.sidecar);
   if (sidecar.arch !== engine.arch) {
     throw new RadialError(
