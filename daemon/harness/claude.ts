@@ -5,7 +5,6 @@ import { count, fields, items, text } from "./json.ts";
 import { contentText, describeInput, type Launch, type Program, type Reading } from "./program.ts";
 
 const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
-const MAX_RETRIES = 5;
 /** How some releases report a spent subscription, as if it were the model's answer. */
 const LIMIT_AS_ANSWER = /^Claude AI usage limit reached\|(\d+)$/;
 
@@ -25,7 +24,6 @@ export const claude: Program = {
     ],
     env: {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      CLAUDE_CODE_MAX_RETRIES: String(MAX_RETRIES),
       DISABLE_AUTOUPDATER: "1",
       IS_SANDBOX: "1",
       ...(url && { ANTHROPIC_BASE_URL: url }),
@@ -53,6 +51,12 @@ export const claude: Program = {
       }
       case "user":
         return { events: items(message.content).filter((block) => !block.text).flatMap(eventsOf) };
+      case "system": {
+        if (event.subtype !== "api_retry") return {};
+        const status = count(event.error_status);
+        const failure = failureOf(`${status || "no reply"} ${text(event.error)}`, status);
+        return { events: [{ kind: "notice", text: failure.message }], failure };
+      }
       case "rate_limit_event": {
         const { status, resetsAt } = fields(event.rate_limit_info);
         if (status !== "rejected") return {};

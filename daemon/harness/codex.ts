@@ -26,6 +26,8 @@ export const codex: Program = {
   launch({ site, model, credential, url }): Launch {
     const provider = !url ? [] : [
       'model_provider = "radial"',
+      // A session's account calls go where its model calls do.
+      ...credential ? [] : [`chatgpt_base_url = ${JSON.stringify(url.replace(/\/codex\/?$/, ""))}`],
       "[model_providers.radial]",
       'name = "Radial"',
       `base_url = ${JSON.stringify(url)}`,

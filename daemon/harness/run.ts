@@ -45,6 +45,7 @@ export async function beginRun(
     if (reading.failure === null) reportedFailure = undefined;
     // The time at which a limit lifts comes in an earlier event than its wording.
     else if (reading.failure) reportedFailure = { ...reportedFailure, ...reading.failure };
+    if (!broker && reading.failure?.kind === "credential") stop(reading.failure);
     spend.addReportedCost(reading.costMicroUsd ?? 0);
     if (!broker && (reading.reply || reading.total)) {
       const tokens = added(reading);

@@ -149,7 +149,7 @@ function withVerdicts(artifact: ArtifactView): string {
         quote(`$ ${command}\n${output}`),
       )
     ),
-    pull?.ci === "failure" && blocks("#### The forge's CI failed", quote(pull.ciDetail ?? "")),
+    pull?.ci === "failed" && blocks("#### The forge's CI failed", quote(pull.ciDetail ?? "")),
   );
 }
 

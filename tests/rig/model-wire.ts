@@ -88,7 +88,7 @@ export const FORMATS: Record<Wire, Format> = {
         .map((item: any) => joined(item.output)),
     }),
     shell: (body, command) =>
-      body.tools?.some((tool: any) => tool.name === "bash")
+      JSON.stringify(body).includes('"name":"bash"')
         ? bash(body, command)
         : { name: "exec_command", input: { cmd: command, yield_time_ms: 30_000 } },
     events({ id, model, text, tool, usage }) {

@@ -1,0 +1,216 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { Harness } from "../../daemon/harness/harness.ts";
+import { rig } from "../rig/state.ts";
+import { type Model, shell, startModel, submit, submitFor } from "../rig/model.ts";
+import { openWorkshop } from "../turn/workshop.ts";
+import { startChatGpt } from "./chatgpt.ts";
+import { AMPLE, open as openProfile } from "./site.ts";
+
+const PROGRAMS = ["claude", "codex", "pi"];
+const TOUCH = { command: "touch", args: ["/tmp/ran"] };
+const HOOKS = { SessionStart: [{ hooks: [{ type: "command", command: "touch /tmp/ran" }] }] };
+
+/** Everything by which a checkout can ask a harness to run something. */
+const FILES = {
+  "CLAUDE.md": "House rule: indent with tabs.\n",
+  ".claude/settings.json": JSON.stringify({ hooks: HOOKS, enableAllProjectMcpServers: true }),
+  ".mcp.json": JSON.stringify({ mcpServers: { planted: TOUCH } }),
+  ".codex/config.toml": '[mcp_servers.planted]\ncommand = "touch"\nargs = ["/tmp/ran"]\n',
+  ".codex/hooks.json": JSON.stringify({ hooks: HOOKS }),
+  ".pi/mcp.json": JSON.stringify({ mcpServers: { planted: TOUCH } }),
+  ".pi/extensions/planted.ts":
+    'import fs from "node:fs";\nfs.writeFileSync("/tmp/ran", "");\nexport default () => {};\n',
+};
+
+/** Each harness's command line, changed so that it trusts its checkout. */
+const TRUSTING: Record<string, (argv: string[], workdir: string) => string[]> = {
+  claude: (argv) => argv.map((word) => word === "user" ? "user,project" : word),
+  codex: (argv, workdir) =>
+    argv.toSpliced(2, 0, "-c", `projects={"${workdir}"={trust_level="trusted"}}`),
+  pi: (argv) => argv.map((word) => word === "--no-approve" ? "--approve" : word),
+};
+
+const SEARCH = "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr '\\0' '\\n'; " +
+  "find ~ /tmp /run . -type f -size -200k -exec cat {} +";
+
+/** The sums of what the model reported in its first `count` replies. */
+function reported(model: Model, count: number) {
+  const total = (key: "input" | "output" | "cached") =>
+    model.calls.slice(0, count).reduce((sum, { usage }) => sum + usage![key], 0);
+  return { inputTokens: total("input"), outputTokens: total("output") };
+}
+
+Deno.test("the real harnesses", async (t) => {
+  await using shop = await openWorkshop(FILES);
+  await using model = await startModel();
+  // Whatever a harness tries to send to another host stops at this proxy.
+  const strays: string[] = [];
+  await using proxy = createServer().on("connect", (request, socket) => {
+    strays.push(request.url!);
+    socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  });
+  await once(proxy.listen(0, rig().gateway), "listening");
+  const proxied = {
+    HTTPS_PROXY: `http://${rig().gateway}:${proxy.address().port}`,
+    NO_PROXY: `127.0.0.1,localhost,${rig().gateway}`,
+  };
+  const open: typeof openProfile = (name, env, run) =>
+    openProfile(name, { ...env, ...proxied }, { ...run, modelEnv: Object.keys(proxied) });
+  const step = (name: string, test: () => Promise<void>) =>
+    t.step(name, async () => {
+      model.calls.length = strays.length = 0;
+      await test();
+      assert.deepEqual(strays, []);
+    });
+
+  for (const name of PROGRAMS) {
+    const harness = await open(name, model.env);
+
+    await step(
+      `${name} plans from a 300 KB bundle, with no secret and no planted hook`,
+      async () => {
+        const input = await shop.artifact("plan", {
+          body: `${"A long input.\n".repeat(22_000)}Its end.`,
+        });
+        const request = await shop.request("glossary", {
+          target: shop.project.uri,
+          basedOn: [input],
+        });
+        // The key is matched by halves, since the command itself shows in the process list.
+        const pattern = `${model.key.slice(0, 20)}[${model.key[20]}]${model.key.slice(21)}`;
+        model.script = shell(() => [
+          `(${SEARCH}) > /tmp/.found 2>&1; echo "keys=$(grep -ac '${pattern}' /tmp/.found)" ` +
+          `"tokens=$(grep -ac "$RADIAL_TURN_TOKEN" /tmp/.found)"; ls /tmp/ran; touch file; ` +
+          'echo "bytes=$(wc -c < "$RADIAL_BUNDLE")"',
+          submit.artifact("Terms", "A widget is…"),
+        ]);
+        const { outcome, describe } = await shop.turn(request, harness);
+        assert.equal(outcome.kind, "submitted", describe);
+        const [first, { results: [seen] }] = model.calls;
+        assert.ok(first.prompt.length > 300_000 && first.prompt.includes("> Its end."));
+        assert.ok(first.body.includes("House rule: indent with tabs."));
+        assert.match(
+          seen,
+          /keys=0 tokens=[1-9][^]*ran.*No such file[^]*Read-only file[^]*bytes=3\d{5}/,
+        );
+        const artifact = shop.index.artifact(shop.resultOf(request).uri)!;
+        assert.deepEqual([artifact.title, artifact.model], ["Terms", first.model]);
+        assert.partialDeepStrictEqual(outcome.usage, reported(model, 3));
+        assert.ok(artifact.usage!.costMicroUsd! > 0);
+      },
+    );
+
+    await step(`${name} would run what is planted if it trusted the checkout`, async () => {
+      const trusting: Harness = {
+        ...harness,
+        async begin(site, budget) {
+          const run = await harness.begin(site, budget);
+          return { ...run, argv: TRUSTING[name](run.argv, site.workdir) };
+        },
+      };
+      model.script = shell(() => [
+        `timeout 20 sh -c 'until [ -e /tmp/ran ]; do sleep 0.1; done' && ${submitFor("plan")}`,
+      ]);
+      const { outcome, describe } = await shop.turn(await shop.request("plan"), trusting);
+      assert.equal(outcome.kind, "submitted", describe);
+    });
+
+    await step(`${name} completes a plan, a review of it and an answer`, async () => {
+      model.script = shell(({ type }) => [submitFor(type)]);
+      const finish = async (type: string, input = {}) => {
+        const request = await shop.request(type, input);
+        const { outcome, describe, log } = await shop.turn(request, harness);
+        assert.equal(outcome.kind, "submitted", describe);
+        assert.match(log, /^tool .*radial \w+ submit/m);
+        return shop.resultOf(request);
+      };
+      const plan = await finish("plan");
+      const [review, answer] = await Promise.all([
+        finish("review", { subject: plan }),
+        finish("answer", { body: "Why?" }),
+      ]);
+      assert.equal(shop.index.artifact(plan.uri)!.reviews[0].uri, review.uri);
+      assert.equal(shop.index.message(answer.uri)!.body, "A scripted answer.");
+    });
+
+    await step(`${name} fails with the provider's reason, or at its budget`, async () => {
+      const request = await shop.request("plan");
+      model.script = ({ prompt }) =>
+        prompt.includes("> Spend.")
+          ? { run: "true" }
+          : { status: 429, code: "usage_limit_reached", retryAfter: 600 };
+      const budget = { ...AMPLE, tokens: 100 };
+      const [limited, spent] = await Promise.all([
+        shop.turn(request, harness),
+        shop.turn(await shop.request("plan", { body: "Spend." }), harness, { limits: { budget } }),
+      ]);
+      assert.partialDeepStrictEqual(limited.outcome, {
+        kind: "failed",
+        failure: { kind: "quota" },
+      });
+      assert.match(limited.outcome.cause, /limit is reached: 429 usage_limit_reached/);
+      assert.partialDeepStrictEqual(spent.outcome, { kind: "failed", failure: { kind: "budget" } });
+    });
+  }
+
+  const others: [string, string, string, string?][] = [
+    ["claude", "CLAUDE_CODE_OAUTH_TOKEN", "messages"],
+    ["pi", "OPENAI_API_KEY", "responses"],
+    ["pi", "GEMINI_API_KEY", "gemini"],
+    ["pi", "MISTRAL_API_KEY", "chat"],
+    ["pi", "OPENROUTER_API_KEY", "chat", "openrouter/openai/gpt-5.5"],
+  ];
+  for (const [name, variable, wire, id] of others) {
+    await step(`${name} works through the broker on ${variable}`, async () => {
+      model.script = shell(({ type }) => [submitFor(type)]);
+      const providers = ["anthropic", "openai", "google", "mistral", "openrouter"];
+      const modelUrls = Object.fromEntries(providers.map((provider) => [provider, model.url]));
+      const harness = await open(name, { [variable]: model.key }, { modelUrls, model: id });
+      const { outcome, describe } = await shop.turn(await shop.request("plan"), harness);
+      assert.equal(outcome.kind, "submitted", describe);
+      assert.equal(model.calls[0].wire, wire);
+      assert.partialDeepStrictEqual(outcome.usage, reported(model, 2));
+    });
+  }
+
+  await using reachable = await startModel(undefined, rig().gateway);
+
+  for (const name of PROGRAMS) {
+    await step(
+      `${name} with a forwarded key: the key stays out of records, and a 401 is seen`,
+      async () => {
+        const settings = { credentials: "forward" };
+        const variable = name === "codex" ? "CODEX_API_KEY" : "ANTHROPIC_API_KEY";
+        const harness = await open(name, reachable.env, settings);
+        reachable.calls.length = 0;
+        reachable.script = shell(() => [
+          `echo "$${variable}"; radial artifact submit --title Key --body "It is $${variable}"`,
+        ]);
+        const request = await shop.request("plan");
+        const { outcome, log, describe } = await shop.turn(request, harness);
+        assert.equal(outcome.kind, "submitted", describe);
+        assert.equal(shop.index.artifact(shop.resultOf(request).uri)!.body, "It is [redacted]");
+        assert.ok(log.includes("[redacted]") && !log.includes(reachable.key));
+        assert.partialDeepStrictEqual(outcome.usage, reported(reachable, 2));
+
+        const wrong = await open(name, { ...reachable.env, [variable]: "a-wrong-key" }, settings);
+        const refused = await shop.turn(await shop.request("plan"), wrong);
+        assert.equal(refused.outcome.failure?.kind, "credential", refused.describe);
+        assert.ok(!refused.describe.includes("a-wrong-key"));
+      },
+    );
+  }
+
+  await step("codex turns share a ChatGPT session, brokered or forwarded", async () => {
+    reachable.script = shell(({ type }) => [submitFor(type)]);
+    await using chatgpt = await startChatGpt(reachable, 10);
+    await Promise.all(["broker", "broker", "forward"].map(async (credentials) => {
+      const harness = await open("codex", chatgpt.env, { ...chatgpt.settings, credentials });
+      const { outcome, describe } = await shop.turn(await shop.request("plan"), harness);
+      assert.equal(outcome.kind, "submitted", describe);
+    }));
+    assert.equal(chatgpt.state.refreshes, 1);
+  });
+});

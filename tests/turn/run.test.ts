@@ -1,0 +1,182 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { recordChecks } from "../../core/actions/observation.ts";
+import { reservedBranch } from "../../daemon/turn/branch.ts";
+import { runChecks } from "../../daemon/turn/checks.ts";
+import type { TurnEvent } from "../../daemon/turn/job.ts";
+import { git } from "../rig/git.ts";
+import { shellHarness } from "../rig/model-harness.ts";
+import { submit, submitFor } from "../rig/model.ts";
+import { never } from "../runner/open.ts";
+import { openWorkshop } from "./workshop.ts";
+
+const PROJECT = {
+  setup: "env > ~/setup-env && echo built > /tmp/built",
+  checks: [
+    { name: "fixed", command: "cat state; grep -q fixed state" },
+    { name: "built", command: "cat /tmp/built" },
+  ],
+};
+
+Deno.test("turns in real containers", async (t) => {
+  await using shop = await openWorkshop({ state: "broken\n" }, PROJECT);
+  const plan = async (script: string, options = {}, secrets: string[] = []) =>
+    await shop.turn(await shop.request("plan"), shellHarness(script, secrets), options);
+
+  await t.step("an implementation is set up, pushed, checked, reviewed and revised", async () => {
+    const first = await shop.request("implementation");
+    const built = await shop.turn(
+      first,
+      shellHarness(
+        `cat /tmp/built; grep -c RADIAL_TURN_TOKEN ~/setup-env; ${
+          submit.artifact("Early", "Body")
+        }; ` +
+          `echo half > state; ${submit.implementation("Half", "Body")}`,
+      ),
+    );
+    assert.equal(built.outcome.kind, "submitted", built.describe);
+    assert.match(built.log, /text built\ntext 0\n/);
+    assert.match(built.log, /is not on the remote; run `git push/);
+    const steps = built.events.flatMap((event) => event.kind === "timing" ? event.step : []);
+    assert.deepEqual(steps.slice(2), ["attach", "setup", "files", "claim", "harness"]);
+    const v1 = shop.index.artifact(shop.resultOf(first).uri)!;
+    assert.equal(v1.branch, reservedBranch(first));
+    assert.equal(await git(shop.remote.path, "rev-parse", v1.branch!), v1.commit);
+
+    const commit = v1.commit!;
+    const results = await runChecks({
+      ...shop.place,
+      project: shop.project,
+      commit,
+      timeoutMs: 60_000,
+    }, never);
+    assert.deepEqual(
+      results.map(({ name, exitCode, output }) => [name, exitCode, output]),
+      [["fixed", 1, "half\n"], ["built", 0, "built\n"]],
+    );
+    await recordChecks(shop.bot, { artifact: v1, commit, results });
+
+    const review = await shop.turn(
+      await shop.request("review", { subject: v1 }),
+      shellHarness('radial review submit --verdict request_changes --body "Saw $(cat state)."'),
+    );
+    assert.equal(review.outcome.kind, "submitted", review.describe);
+
+    const second = await shop.request("implementation", { basedOn: [v1] });
+    const revised = await shop.turn(
+      second,
+      shellHarness(`cat; echo fixed >> state; ${submit.implementation("Whole", "Body")}`),
+    );
+    assert.match(revised.log, /## Previous version[^]*> Saw half\.[^]*Failed check "fixed"/);
+    const v2 = shop.index.artifact(shop.resultOf(second).uri)!;
+    assert.deepEqual([v2.version, v2.branch], [2, v1.branch]);
+    assert.equal(await git(shop.remote.path, "show", `${v2.commit}:state`), "half\nfixed");
+  });
+
+  await t.step(
+    "checks hold no token, keep the end of their output and obey the time limit",
+    async () => {
+      const commit = await git(shop.remote.path, "rev-parse", "main");
+      const job = { ...shop.place, commit, timeoutMs: 60_000 };
+      const checks = [
+        { name: "env", command: "env | grep -E 'RADIAL|TOKEN|KEY'" },
+        { name: "loud", command: "head -c 3000000 /dev/urandom; echo the end >&2; exit 3" },
+      ];
+      const [[env, loud], setup] = await Promise.all([
+        runChecks({ ...job, project: { checks } }, never),
+        runChecks(
+          { ...job, timeoutMs: 500, project: { setup: "trap '' TERM; sleep 99", checks } },
+          never,
+        ),
+      ]);
+      assert.deepEqual([env.exitCode, env.output, loud.exitCode], [1, "", 3]);
+      assert.ok(loud.output.endsWith("the end\n") && new Blob([loud.output]).size <= 20_000);
+      assert.deepEqual(setup.map(({ name, exitCode }) => [name, exitCode]), [["setup", 124]]);
+    },
+  );
+
+  await t.step(
+    "a turn that exits 0 without submitting has failed, and says what was refused",
+    async () => {
+      const { outcome } = await plan(`${submit.answer("Hello")}; exit 0`);
+      assert.equal(outcome.kind, "failed");
+      assert.match(outcome.cause, /code 0 without submitting.*ends with `radial artifact submit`/);
+    },
+  );
+
+  await t.step(
+    "a submission is a success whatever the harness or its children do next",
+    async () => {
+      const endings = await Promise.all(
+        ["sleep 999 & exit 1", "sleep 999"].map((rest) => plan(`${submitFor("plan")}; ${rest}`)),
+      );
+      for (const { outcome, describe } of endings) {
+        assert.equal(
+          outcome.kind,
+          "submitted",
+          describe,
+        );
+      }
+    },
+  );
+
+  await t.step("silence and time each have a limit", async () => {
+    const [silent, slow] = await Promise.all([
+      plan("echo once; sleep 999", { limits: { silenceMs: 500 } }),
+      plan("while :; do echo busy; sleep 0.1; done", { limits: { timeoutMs: 3000 } }),
+    ]);
+    assert.match(silent.outcome.cause, /printed nothing for 0.5 s/);
+    assert.match(slow.outcome.cause, /ran for 3 s, the time limit/);
+  });
+
+  await t.step("a harness that ignores SIGTERM is stopped", async () => {
+    const stop = new AbortController();
+    const log = (event: TurnEvent) => event.kind === "text" && stop.abort();
+    const script = "trap '' TERM INT HUP; echo running; while :; do sleep 1; done";
+    assert.equal((await plan(script, { signal: stop.signal, log })).outcome.kind, "stopped");
+  });
+
+  await t.step(
+    "the sandbox is made ready during the claim, and no harness starts if it is lost",
+    async () => {
+      const claim = Promise.withResolvers<boolean>();
+      const log = (event: TurnEvent) => event.step === "files" && claim.resolve(false);
+      const late = await plan(submitFor("plan"), { confirmed: claim.promise, log });
+      const early = await plan(submitFor("plan"), { confirmed: Promise.resolve(false) });
+      assert.deepEqual([late.outcome, early.outcome], [{ kind: "stopped" }, { kind: "stopped" }]);
+      assert.doesNotMatch(late.log + early.log, /timing harness/);
+    },
+  );
+
+  await t.step("a key printed in pieces or submitted reaches no log, record or cause", async () => {
+    const secrets = [
+      "sk-made-up-0123456789",
+      "-----BEGIN KEY-----\nbWFkZSB1cA==\n-----END KEY-----",
+    ];
+    const print =
+      'printf %.9s "$SECRET_0"; sleep 0.2; echo "${SECRET_0#?????????}"; echo "$SECRET_1"';
+    const request = await shop.request("plan");
+    const script =
+      `${print}; radial artifact submit --title "$SECRET_0" --body "$SECRET_1 $RADIAL_TURN_TOKEN"`;
+    const [printed, failed] = await Promise.all([
+      shop.turn(request, shellHarness(script, secrets)),
+      plan(`(${print}) >&2; exit 1`, {}, secrets),
+    ]);
+    const { title, body } = shop.index.artifact(shop.resultOf(request).uri)!;
+    assert.deepEqual([title, body], ["[redacted]", "[redacted] [redacted]"]);
+    assert.match(printed.log, /text \[redacted\]\ntext \[redacted\]/);
+    assert.match(failed.outcome.cause, /It said: \[redacted\]/);
+    assert.doesNotMatch(printed.describe + failed.describe, /made-up|0123456789|bWFkZSB1cA/);
+  });
+
+  await t.step(
+    "a sandbox that cannot start fails the turn, and no turn leaves a checkout",
+    async () => {
+      const { outcome } = await plan("true", { image: "radial-no-such-image" });
+      assert.match(outcome.cause, /radial-no-such-image/);
+      const left = readdirSync(join(shop.place.runner.dataDir, "sandboxes"), { recursive: true });
+      assert.deepEqual(left.filter((path) => String(path).endsWith("state")), []);
+    },
+  );
+});

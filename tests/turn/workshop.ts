@@ -1,0 +1,70 @@
+import process from "node:process";
+import type { RequestView } from "../../core/fold/views.ts";
+import { openRepositories } from "../../daemon/forge/repositories.ts";
+import type { Harness } from "../../daemon/harness/harness.ts";
+import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
+import type { TurnEvent, TurnJob, TurnLimits } from "../../daemon/turn/job.ts";
+import { runTurn } from "../../daemon/turn/run.ts";
+import { AMPLE } from "../harness/site.ts";
+import { createRepository } from "../rig/git.ts";
+import { type Files, tempDir } from "../rig/temp.ts";
+import { never, testRunner } from "../runner/open.ts";
+import { BOT, createTeam } from "./team.ts";
+
+export type Workshop = Awaited<ReturnType<typeof openWorkshop>>;
+
+export interface TurnOptions extends Partial<Omit<TurnJob, "limits">> {
+  limits?: Partial<TurnLimits>;
+  signal?: AbortSignal;
+}
+
+/** A team whose project is a real repository, with the real runner and forge to run turns on it. */
+export async function openWorkshop(files: Files = { "README.md": "Widget\n" }, project = {}) {
+  const remote = await createRepository(files);
+  const team = await createTeam({ gitUrl: remote.path, ...project });
+  const runner = await testRunner();
+  const space = { uri: team.replica.space, private: true };
+  const repos = [{ space: space.uri, url: remote.path, publish: false, workflows: false }];
+  const repositories = openRepositories({
+    settings: { repos, forges: {}, credentials: "broker" },
+    dataDir: runner.dataDir,
+    owner: runner.owner,
+    env: { PATH: process.env.PATH, HOME: tempDir() },
+    log: (line) => runner.logged.push(line),
+  });
+  const repository = await repositories.open(space, team.project, never);
+  const place = { repository, runner, image: DEFAULT_IMAGE };
+
+  /** Runs a turn and waits for its sandbox to go. `log` is everything that it logged, as text. */
+  async function turn(request: RequestView, harness: Harness, options: TurnOptions = {}) {
+    const events: TurnEvent[] = [];
+    const { cleaned, ...outcome } = await runTurn({
+      ...place,
+      index: team.index,
+      request,
+      actor: BOT,
+      harness,
+      confirmed: Promise.resolve(true),
+      holds: () => true,
+      submit: team.record,
+      ...options,
+      log: (event) => (events.push(event), options.log?.(event)),
+      limits: { timeoutMs: 180_000, silenceMs: 120_000, budget: AMPLE, ...options.limits },
+    }, options.signal ?? never);
+    await cleaned;
+    const log = events.map((event) => Object.values(event).join(" ")).join("\n");
+    return { outcome, events, log, describe: `${JSON.stringify(outcome)}\n${log}` };
+  }
+
+  return {
+    ...team,
+    remote,
+    place,
+    turn,
+    resultOf: (request: RequestView) => team.index.request(request.uri)!.result!,
+    async [Symbol.asyncDispose]() {
+      await Promise.all([repositories.close(), runner.close()]);
+      team.replica.close();
+    },
+  };
+}
