@@ -1,3 +1,4 @@
+import { headOf } from "../../core/fold/units.ts";
 import type {
   ArtifactView,
   MessageView,
@@ -89,7 +90,7 @@ function section(title: string, ...parts: Block[]): Block {
 }
 
 function heads(target: TargetView | undefined): ArtifactView[] {
-  return target?.units.flatMap((unit) => unit.versions.slice(-1)) ?? [];
+  return target?.units.map(headOf) ?? [];
 }
 
 /** A late reply to an old question must count as new when the thread is cut. */

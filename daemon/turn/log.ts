@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import { clip } from "../../core/text/terminal.ts";
 import { Lines } from "../harness/lines.ts";
 import { redact, Redactor } from "../harness/redact.ts";
 import type { TurnEvent } from "./job.ts";
@@ -48,10 +49,6 @@ export class TurnLog {
     }
     [...lines.push(redactor.end()), ...lines.end()].forEach((line) => take(line));
   }
-}
-
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 }
 
 /** A copy of a JSON value with `change` applied to every string in it. */

@@ -5,6 +5,7 @@ import { artifactUriFor } from "../../core/actions/artifact.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Provenance } from "../../core/fold/views.ts";
 import { formatRef, pin } from "../../core/records/uri.ts";
+import { clip } from "../../core/text/terminal.ts";
 import { answerJson } from "../broker/proxy.ts";
 import type { ForgeRole } from "../forge/forge.ts";
 import type { HarnessRun } from "../harness/harness.ts";
@@ -14,7 +15,7 @@ import { reservedBranch } from "./branch.ts";
 import { buildBundle } from "./bundle.ts";
 import { runProjectCommand } from "./command.ts";
 import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
-import { clip, mapStrings, TurnLog } from "./log.ts";
+import { mapStrings, TurnLog } from "./log.ts";
 import { buildPrompt } from "./prompt.ts";
 import { SidecarHandler } from "./sidecar.ts";
 import { supervise } from "./supervise.ts";
@@ -43,7 +44,10 @@ class Turn {
 
   constructor(job: TurnJob) {
     this.#job = job;
-    this.#log = new TurnLog((event) => job.log(event), this.#secrets);
+    // What a sandbox prints as it is killed is no part of the turn.
+    this.#log = new TurnLog((event) => {
+      if (!this.#ended.signal.aborted) job.log(event);
+    }, this.#secrets);
   }
 
   readonly #secrets = (): string[] => [
@@ -69,7 +73,7 @@ class Turn {
 
     this.#ended.abort();
     const cleaned = this.#workplace?.discard().catch((error) =>
-      this.#log.add({ kind: "notice", text: `Cleaning up failed: ${messageOf(error)}` })
+      this.#job.log({ kind: "notice", text: `Cleaning up failed: ${messageOf(error)}` })
     );
     // A submission that is already on its way to the outbox counts, however the turn ended.
     await this.#sidecar?.settled();

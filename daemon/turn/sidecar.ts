@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { MAX_CALL_BYTES, SIDECAR_PATH, type SidecarReply } from "../../core/sidecar/calls.ts";
+import { clip } from "../../core/text/terminal.ts";
 import { answerJson, readBody } from "../broker/proxy.ts";
 import { hasTurnToken } from "../broker/token.ts";
 import { parseJson } from "../harness/json.ts";
 import { redact } from "../harness/redact.ts";
 import type { TurnSite } from "./attachment.ts";
 import type { Submission, TurnJob } from "./job.ts";
-import { clip } from "./log.ts";
 import { type SubmissionContext, submissionOf } from "./submission.ts";
 
 const MAX_ERROR_LENGTH = 4000;

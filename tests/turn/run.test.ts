@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { recordChecks } from "../../core/actions/observation.ts";
 import { reservedBranch } from "../../daemon/turn/branch.ts";
 import { runChecks } from "../../daemon/turn/checks.ts";
 import type { TurnEvent } from "../../daemon/turn/job.ts";
+import { output } from "../rig/child.ts";
 import { git } from "../rig/git.ts";
 import { shellHarness } from "../rig/model-harness.ts";
 import { submit, submitFor } from "../rig/model.ts";
@@ -108,9 +108,13 @@ Deno.test("turns in real containers", async (t) => {
   await t.step(
     "a submission is a success whatever the harness or its children do next",
     async () => {
+      const signal = AbortSignal.timeout(90_000);
       const endings = await Promise.all(
-        ["sleep 999 & exit 1", "sleep 999"].map((rest) => plan(`${submitFor("plan")}; ${rest}`)),
+        ["sleep 999 & exit 1", "sleep 999"].map((rest) =>
+          plan(`${submitFor("plan")}; ${rest}`, { signal })
+        ),
       );
+      assert.ok(!signal.aborted, "the turns had to be stopped");
       for (const { outcome, describe } of endings) {
         assert.equal(
           outcome.kind,
@@ -171,12 +175,26 @@ Deno.test("turns in real containers", async (t) => {
   });
 
   await t.step(
-    "a sandbox that cannot start fails the turn, and no turn leaves a checkout",
+    "a sandbox that cannot start fails the turn, and its checkout is removed",
     async () => {
-      const { outcome } = await plan("true", { image: "radial-no-such-image" });
+      const made: string[] = [];
+      const repository = {
+        async checkout() {
+          const checkout = await shop.place.repository.checkout({}, never);
+          made.push(checkout.dir);
+          return checkout;
+        },
+      };
+      const { outcome } = await plan("true", { image: "radial-no-such-image", repository });
       assert.match(outcome.cause, /radial-no-such-image/);
-      const left = readdirSync(join(shop.place.runner.dataDir, "sandboxes"), { recursive: true });
-      assert.deepEqual(left.filter((path) => String(path).endsWith("state")), []);
+      assert.deepEqual(made.map((dir) => existsSync(dir)), [false]);
     },
   );
+
+  await t.step("what a turn leaves in its checkout goes with it", async () => {
+    const script = "mkdir junk && head -c 50000000 /dev/urandom > junk/big && chmod 000 junk";
+    const { outcome } = await shop.turn(await shop.request("implementation"), shellHarness(script));
+    assert.match(outcome.cause, /exited with code 0/);
+    assert.ok(parseInt(await output(["du", "-sm", shop.place.runner.dataDir])) < 10);
+  });
 });
