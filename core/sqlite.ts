@@ -6,6 +6,11 @@ import { codeOf, messageOf, RadialError } from "./errors.ts";
 /** How long a write waits for another process's write. */
 export const BUSY_TIMEOUT_MS = 60_000;
 
+const CACHE_KIB = 16_000;
+
+/** A first sync grows the log to the size of the space. It shrinks back to this. */
+const KEPT_WAL_BYTES = 8 * 1024 * 1024;
+
 export type Parameter = string | number | bigint | Uint8Array | null;
 
 export interface DatabaseOptions {
@@ -120,7 +125,8 @@ export function openDatabase(path: string, options: DatabaseOptions): Database {
       opened.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
     const found = version();
     if (found > migrations.length) throw newerFormat(name, path, found, migrations.length);
-    opened.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"}`);
+    opened.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"};
+      PRAGMA cache_size = -${CACHE_KIB}; PRAGMA journal_size_limit = ${KEPT_WAL_BYTES}`);
     if (found < migrations.length) {
       enterWal(opened);
       opened.transaction(() => {

@@ -70,7 +70,7 @@ export function historyOf(dice) {
       add("artifactRequest", {
         ...under(artifact),
         type: pick(TYPES, a),
-        assignee: d % 3 ? undefined : pick(PEOPLE, e),
+        assignee: d % 2 ? undefined : pick(PEOPLE, e),
         basedOn: artifact && e % 2 ? [ref(artifact)] : undefined,
         subject: ref(artifact),
         after: e % 5 ? undefined : request?.uri,
@@ -137,7 +137,7 @@ export function historyOf(dice) {
           ...under(request),
           body: "why?",
           re: ref(request),
-          declined: e % 2 === 0,
+          declined: e % 3 > 0,
         }, request?.value.assignee),
       () =>
         add("message", {
