@@ -28,5 +28,5 @@ try {
   }
 } catch (error) {
   console.error(`build: ${messageOf(error)}`);
-  Deno.exitCode = 1;
+  Deno.exit(1);
 }

@@ -39,7 +39,11 @@ export async function bundle(entry: string, commit: string): Promise<Bundle> {
     jsx: "automatic",
     jsxImportSource: "preact",
     banner: { js: REQUIRE_BANNER },
-    define: { RADIAL_COMMIT: JSON.stringify(commit), __dirname: "import.meta.dirname" },
+    define: {
+      RADIAL_COMMIT: JSON.stringify(commit),
+      __dirname: "import.meta.dirname",
+      __filename: "import.meta.filename",
+    },
     logLevel: "silent",
     plugins: [pinAddons(addons), nameLazyExports, deferCommanderImports, embedWebApp],
   });
