@@ -24,7 +24,7 @@ export interface LocateOptions {
 export class Workspace implements Home {
   readonly profiles: Profiles;
   readonly identities: Identities;
-  readonly #replicas = new Map<string, Promise<Replica>>();
+  readonly #replicas = new Map<string, Replica>();
   readonly #buses = new Map<string, Promise<Bus>>();
 
   constructor(readonly directory: string) {
@@ -59,23 +59,22 @@ export class Workspace implements Home {
         `This machine does not hold ${uri}; run \`radial space join\` with it.`,
       );
     }
-    return once(this.#replicas, uri, () => {
+    if (!this.#replicas.has(uri)) {
       const durable = this.isPrivate(uri);
-      return Replica.open(this.#folder(durable ? "private" : "spaces", uri), uri, { durable });
-    });
+      const folder = this.#folder(durable ? "private" : "spaces", uri);
+      this.#replicas.set(uri, Replica.open(folder, uri, { durable }));
+    }
+    return this.#replicas.get(uri)!;
   }
 
   /** A space that is not held is taken to be public, and gets an empty replica. */
   bus(uri: string): Promise<Bus> {
-    return once(this.#buses, uri, async () => {
-      if (this.isPrivate(uri)) return (await import("./private/bus.ts")).openPrivateBus(this, uri);
-      const folder = this.#folder("spaces", uri);
-      if (mkdirSync(folder, { recursive: true, mode: 0o700 })) {
-        writeFileSync(join(folder, UNCONFIRMED_FILE), "");
-      }
-      const { PdsBus } = await import("./pds/bus.ts");
-      return new PdsBus(this, await Replica.open(folder, uri));
-    });
+    let opening = this.#buses.get(uri);
+    if (!opening) {
+      this.#buses.set(uri, opening = this.#openBus(uri));
+      opening.catch(() => this.#buses.delete(uri));
+    }
+    return opening;
   }
 
   /** The one space that all these records belong to. */
@@ -112,11 +111,22 @@ export class Workspace implements Home {
     for (const uri of [...this.#buses.keys(), ...this.#replicas.keys()]) await this.#release(uri);
   }
 
+  async #openBus(uri: string): Promise<Bus> {
+    if (this.isPrivate(uri)) return (await import("./private/bus.ts")).openPrivateBus(this, uri);
+    const folder = this.#folder("spaces", uri);
+    if (mkdirSync(folder, { recursive: true, mode: 0o700 })) {
+      writeFileSync(join(folder, UNCONFIRMED_FILE), "");
+    }
+    const { PdsBus } = await import("./pds/bus.ts");
+    return new PdsBus(this, Replica.open(folder, uri));
+  }
+
   async #release(uri: string): Promise<void> {
-    const open = [this.#buses.get(uri), this.#replicas.get(uri)];
-    this.#buses.delete(uri);
+    const opening = this.#buses.get(uri);
+    this.#replicas.get(uri)?.close();
     this.#replicas.delete(uri);
-    for (const opening of open) await (await opening?.catch(() => undefined))?.close();
+    this.#buses.delete(uri);
+    await (await opening?.catch(() => undefined))?.close();
   }
 
   async #locateHere(uri: string): Promise<string | undefined> {
@@ -142,14 +152,4 @@ export class Workspace implements Home {
   #folder(shelf: Shelf, uri: string): string {
     return spaceDirectory(this.directory, shelf, uri);
   }
-}
-
-/** Shares one opening among callers, and forgets one that fails. */
-function once<T>(cache: Map<string, Promise<T>>, key: string, open: () => Promise<T>): Promise<T> {
-  let opening = cache.get(key);
-  if (!opening) {
-    cache.set(key, opening = open());
-    opening.catch(() => cache.delete(key));
-  }
-  return opening;
 }

@@ -25,15 +25,17 @@ export async function login(home: Home, input: Login): Promise<SessionProfile> {
   const name = normalizeActor(input.identifier);
   if (password === "") throw new UsageError("The password is empty; give an app password.");
   if (input.profile !== undefined) home.profiles.checkFree(input.profile);
-  const { identifier, ...server } = input.pds === undefined
+  const { did, ...server } = input.pds === undefined
     ? await findServer(home, name, signal)
-    : { identifier: name, pds: await chosenServer(input.pds), pdsChosen: true };
+    : { did: undefined, pds: await chosenServer(input.pds), pdsChosen: true };
 
   const { createSession } = await import("./session-api.ts");
-  const tokens = await createSession(server, { identifier, password }, signal).catch((error) => {
-    throw error instanceof HttpError ? explain(error, name, server.pds) : error;
-  });
-  if (isDid(identifier) && tokens.did !== identifier) {
+  const tokens = await createSession(server, { identifier: name, password }, signal).catch(
+    (error) => {
+      throw error instanceof HttpError ? explain(error, name, server.pds) : error;
+    },
+  );
+  if (did !== undefined && tokens.did !== did) {
     throw new RadialError(
       `${server.pds} logged in ${tokens.did} in place of ${name}; tell its operator.`,
     );
@@ -75,7 +77,7 @@ async function findServer(
   { identities }: Home,
   name: string,
   signal?: AbortSignal,
-): Promise<{ identifier: string; pds: string; pdsChosen: boolean }> {
+): Promise<{ did: string; pds: string; pdsChosen: boolean }> {
   if (name.includes("@")) {
     throw new UsageError(
       "An email address does not say where the account is; give the handle, or add --pds.",
@@ -83,7 +85,7 @@ async function findServer(
   }
   const did = await identities.resolveActor(name, signal);
   const { pds } = await identities.document(did, { fresh: isDid(name), signal });
-  return { identifier: did, pds, pdsChosen: false };
+  return { did, pds, pdsChosen: false };
 }
 
 async function chosenServer(text: string): Promise<string> {

@@ -55,8 +55,8 @@ export function generateCorpus(options: CorpusOptions): Corpus {
 }
 
 /** Puts the corpus in the replica that a workspace on `dataDir` opens, with no PDS. */
-export async function storeCorpus(dataDir: string, { space, records }: Corpus): Promise<void> {
-  const replica = await Replica.open(spaceDirectory(dataDir, "spaces", space), space);
+export function storeCorpus(dataDir: string, { space, records }: Corpus): void {
+  const replica = Replica.open(spaceDirectory(dataDir, "spaces", space), space);
   replica.apply({ puts: records.map((record) => ({ ...record, rev: record.rkey })) }, problemWith);
   replica.settle();
   replica.close();
