@@ -39,7 +39,9 @@ export class Reads {
     const queue: Queue = {
       running: this.#run(did)
         .catch((error) => ({ records: 0, failure: messageOf(error) }))
-        .finally(() => queue.next || this.#queues.delete(did)),
+        .finally(() => {
+          if (!queue.next) this.#queues.delete(did);
+        }),
     };
     this.#queues.set(did, queue);
     return queue.running;
