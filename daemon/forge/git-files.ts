@@ -31,9 +31,6 @@ export function gitFiles(
     [`includeIf.gitdir:${workdir}/.git/.path`, `${directory}/checkout`],
   ];
   const inCheckout: GitSetting[] = [...origin];
-  if (origin.length > 0) {
-    inCheckout.push(["remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"]);
-  }
   if (role.kind === "implementation") {
     inCheckout.push(
       [`branch.${role.branch}.remote`, "origin"],

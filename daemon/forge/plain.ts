@@ -11,12 +11,13 @@ export const LOCAL_POLL_MS = 3000;
 const MAX_REMEMBERED = 10_000;
 
 /** Any git remote, a local one included: there is a branch, and no pull request. */
-export function plainHost({ env }: HostOptions): ForgeHost {
+export function plainHost({ env, entry }: HostOptions): ForgeHost {
+  const pollMs = entry.pollSeconds ? entry.pollSeconds * 1000 : BRANCH_POLL_MS;
   return (repository) => ({
     remote: () => Promise.resolve(operatorRemote(repository, env)),
     pushRefusal: () => Promise.resolve(undefined),
     begin: () => Promise.resolve({}),
-    observe: branchObserver(repository.kind === "local" ? LOCAL_POLL_MS : BRANCH_POLL_MS),
+    observe: branchObserver(repository.kind === "local" ? LOCAL_POLL_MS : pollMs),
   });
 }
 

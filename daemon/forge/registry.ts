@@ -9,7 +9,7 @@ const KNOWN_HOSTS: Record<string, ForgeEntry> = {
 
 const FORGES: Record<ForgeEntry["kind"], () => Promise<(options: HostOptions) => ForgeHost>> = {
   git: async () => (await import("./plain.ts")).plainHost,
-  github: async () => (await import("./plain.ts")).plainHost,
+  github: async () => (await import("./github/github.ts")).githubHost,
   tangled: async () => (await import("./plain.ts")).plainHost,
 };
 

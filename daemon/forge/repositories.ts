@@ -2,7 +2,7 @@ import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
-import { anonymousRemote, probe, type Remote } from "../git/remote.ts";
+import { anonymousRemote, probe, type Remote, type Resolver } from "../git/remote.ts";
 import { GitStore, type StoreOptions } from "../git/store.ts";
 import { waitFor } from "../git/wait.ts";
 import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
@@ -14,11 +14,14 @@ import { beginTurn, type TurnSource } from "./turn.ts";
 
 export const ACCESS_RECHECK_MS = 10 * 60_000;
 export const REFUSAL_RECHECK_MS = 30_000;
+export const MAX_ANONYMOUS_BYTES = 2 * 2 ** 30;
 
 export interface RepositoriesOptions extends StoreOptions {
   /** Read on every `open`, so a change to `repos` needs no restart. */
   settings: ForgeSettings;
   env: Environment;
+  /** Where an anonymous fetch may connect. Default: the host's addresses, if all are public. */
+  locate?: Resolver;
 }
 
 type Space = Parameters<Repositories["open"]>[0];
@@ -58,7 +61,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   }
 
   async function unlisted(space: Space, repository: GitUrl): Promise<Access> {
-    const remote = (): Promise<Remote> => anonymousRemote(repository, env);
+    const remote = (): Promise<Remote> => anonymousRemote(repository, env, options.locate);
     const remedy = `to use your access to it, run \`${allowCommand(space.uri, repository.url)}\`.`;
     const refusal = `${repository.url} is not in run.repos for this space`;
     try {
@@ -69,7 +72,11 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       const reason = messageOf(error).replace(/^Could not read \S+ \((.*)\);.*$/, "$1");
       throw new Failure(`${refusal} and cannot be fetched anonymously (${reason}); ${remedy}`);
     }
-    const mirror = await store.mirror(`anonymous ${httpsUrlOf(repository)}`, remote);
+    const mirror = await store.mirror(
+      `anonymous ${httpsUrlOf(repository)}`,
+      remote,
+      MAX_ANONYMOUS_BYTES,
+    );
     const pushRefusal = `${refusal}, so nothing can be pushed to it; ${remedy}`;
     return { mirror, dataDir, workflows: false, pushRefusal };
   }

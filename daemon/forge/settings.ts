@@ -24,6 +24,9 @@ const forge = z.strictObject({
   api: z.url({ protocol: /^https?$/ }).optional().describe(
     "The forge's API, if not at its usual address.",
   ),
+  pollSeconds: z.number().min(1).max(86_400).optional().describe(
+    "How often to look for merged work. The default is 30.",
+  ),
 });
 
 export const forgeSettings = {

@@ -6,6 +6,7 @@ import { RadialError } from "../../core/errors.ts";
 import { type GitOptions, type GitResult, runGit, tryGit } from "../../core/git/run.ts";
 import { isolated } from "./environment.ts";
 import { readFailure, type Remote } from "./remote.ts";
+import { transfer } from "./transfer.ts";
 import { waitFor } from "./wait.ts";
 
 /** Each fetch that brings something adds a pack. Past this many, the small ones are merged. */
@@ -27,6 +28,8 @@ export interface MirrorOptions {
   /** For half-made things. It is on the same file system, and is emptied at start-up. */
   scratch: string;
   remote(signal: AbortSignal): Promise<Remote>;
+  /** The most that its packs, or one checkout's files, may come to. */
+  maxBytes?: number;
   /** Aborts when the daemon stops. */
   signal: AbortSignal;
 }
@@ -36,6 +39,7 @@ export class Mirror {
   readonly directory: string;
   readonly scratch: string;
   readonly remote: MirrorOptions["remote"];
+  readonly maxBytes: number | undefined;
   /** The result of the last fetch, if this process has made one. */
   latest: Snapshot | undefined;
   readonly #signal: AbortSignal;
@@ -47,6 +51,7 @@ export class Mirror {
     this.directory = options.directory;
     this.scratch = options.scratch;
     this.remote = options.remote;
+    this.maxBytes = options.maxBytes;
     this.#signal = options.signal;
   }
 
@@ -148,18 +153,10 @@ export class Mirror {
     const { url, env } = await this.remote(this.#signal);
     const directory = await mkdtemp(join(this.scratch, "mirror-"));
     try {
-      const args = [
-        "clone",
-        "--bare",
-        "--no-local",
-        "--quiet",
-        "--template=",
-        "--",
-        url,
-        directory,
-      ];
-      const { code, stderr } = await tryGit(args, { cwd: "/", env, signal: this.#signal });
-      if (code !== 0) throw readFailure(url, stderr);
+      const flags = ["--bare", "--no-local", "--quiet", "--template="];
+      const args = ["clone", ...flags, "--", url, directory];
+      const into = { gitDir: directory, maxBytes: this.maxBytes };
+      await transfer(args, { url, env }, into, this.#signal);
       // The clone of an empty repository may have the wrong hash function, so it is not kept.
       if ((await readdir(join(directory, "objects", "pack"))).length === 0) throw empty(url);
       await mkdir(dirname(this.directory), { recursive: true, mode: 0o700 });
@@ -172,9 +169,9 @@ export class Mirror {
   async #fetchRefs(refspecs: string[]): Promise<void> {
     const { url, env } = await this.remote(this.#signal);
     const flags = ["--quiet", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
-    const options = { cwd: "/", env: { ...env, GIT_DIR: this.directory }, signal: this.#signal };
-    const { code, stderr } = await tryGit(["fetch", ...flags, url, ...refspecs], options);
-    if (code !== 0) throw readFailure(url, stderr);
+    const remote = { url, env: { ...env, GIT_DIR: this.directory } };
+    const into = { gitDir: this.directory, maxBytes: this.maxBytes };
+    await transfer(["fetch", ...flags, url, ...refspecs], remote, into, this.#signal);
   }
 
   /** The name costs a listing of every ref, so it is asked for only when the known one is off. */

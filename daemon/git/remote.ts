@@ -21,6 +21,7 @@ export interface Remote {
   env: Environment;
 }
 
+/** A host's addresses. */
 export type Resolver = (hostname: string) => Promise<string[]>;
 
 /** The repository as the operator's own git reaches it, with their keys and credential helpers. */
@@ -46,7 +47,7 @@ export function operatorRemote(repository: GitUrl, env: Environment): Remote {
 export async function anonymousRemote(
   repository: GitUrl,
   env: Environment,
-  resolve: Resolver = resolveHost,
+  locate: Resolver = publicAddresses,
 ): Promise<Remote> {
   const https = httpsUrlOf(repository);
   if (https === undefined) throw new RadialError("it is a path on this machine");
@@ -54,10 +55,7 @@ export async function anonymousRemote(
   if (url === null) throw new RadialError("its host is not a valid name or address");
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const literal = ipaddr.isValid(host);
-  const addresses = literal ? [host] : await resolve(host);
-  if (addresses.length === 0 || !addresses.every(isPublicAddress)) {
-    throw new RadialError(`${host} is not at a public address`);
-  }
+  const addresses = await locate(host);
   await checkPinning();
   const listed = addresses.map((address) => address.includes(":") ? `[${address}]` : address);
   const trust = Object.fromEntries(TRUST_VARIABLES.filter((n) => env[n]).map((n) => [n, env[n]]));
@@ -71,7 +69,17 @@ export async function anonymousRemote(
   };
 }
 
-export function isPublicAddress(address: string): boolean {
+/** Throws unless every address is public, since git may pick any of them. */
+export async function publicAddresses(
+  host: string,
+  resolve: Resolver = resolveHost,
+): Promise<string[]> {
+  const addresses = ipaddr.isValid(host) ? [host] : await resolve(host);
+  if (addresses.length > 0 && addresses.every(isPublicAddress)) return addresses;
+  throw new RadialError(`${host} is not at a public address`);
+}
+
+function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.process(address);
   if (parsed.range() !== "unicast") return false;
   if (parsed.kind() === "ipv6") return parsed.match(ipaddr.parseCIDR("2000::/3"));

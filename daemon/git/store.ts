@@ -40,12 +40,12 @@ export class GitStore {
   }
 
   /** One mirror for each `key`, which must cover both the repository and who fetches it. */
-  async mirror(key: string, remote: MirrorOptions["remote"]): Promise<Mirror> {
+  async mirror(key: string, remote: MirrorOptions["remote"], maxBytes?: number): Promise<Mirror> {
     await this.#repaired;
     const name = createHash("sha256").update(key).digest("hex").slice(0, 24);
     const directory = join(this.#root, `${name}.git`);
     const mirror = this.#mirrors.get(key) ??
-      new Mirror({ directory, scratch: this.#scratch, remote, signal: this.signal });
+      new Mirror({ directory, scratch: this.#scratch, remote, maxBytes, signal: this.signal });
     this.#mirrors.set(key, mirror);
     if (mirror.exists) await utimes(directory, new Date(), new Date());
     return mirror;

@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import { runGit, tryGit } from "../../core/git/run.ts";
 import { isolated, withConfig } from "./environment.ts";
 import { canBeDefault, type Mirror, type Snapshot } from "./mirror.ts";
+import { checkTreeSize, transfer } from "./transfer.ts";
 
 const SHA256_DIGITS = 64;
 
@@ -42,7 +43,7 @@ export async function createTree(
     await writeFile(join(dir, ".git", "packed-refs"), "");
     await writeFile(join(dir, ".git", "refs/remotes/origin/HEAD"), "");
     await mirror.copyPacks(join(dir, ".git"));
-    await readTree(dir, commit, signal);
+    await readTree(mirror, dir, commit, signal);
     await handTo(owner, dir, signal);
     return { dir, commit };
   } catch (error) {
@@ -64,7 +65,7 @@ export async function moveTree(
     // Git rereads every file that is as new as the index. Nothing has touched these since.
     const later = new Date(Date.now() + 2000);
     await utimes(join(tree.dir, ".git", "index"), later, later);
-    await readTree(tree.dir, commit, signal);
+    await readTree(mirror, tree.dir, commit, signal);
     await handTo(owner, tree.dir, signal);
     tree.commit = commit;
   } else await handTo(owner, join(tree.dir, ".git"), signal);
@@ -102,17 +103,19 @@ export async function cloneTip(
   const dir = await newDirectory(mirror);
   const remote = { cwd: "/", env, signal };
   const local = { cwd: dir, env: isolated(), signal };
+  const into = { gitDir: join(dir, ".git"), maxBytes: mirror.maxBytes };
   let kept = false;
   try {
     const flags = ["--depth=1", "--no-checkout", "--no-local", "--template=", "--origin=origin"];
     if (at.base !== undefined) flags.push(`--branch=${at.base}`);
     const [cloned, existing] = await Promise.all([
-      tryGit(["clone", "--quiet", ...flags, "--", url, dir], remote),
+      transfer(["clone", "--quiet", ...flags, "--", url, dir], { url, env }, into, signal)
+        .then(() => true, () => false),
       at.branch === undefined
         ? undefined
         : tryGit(["ls-remote", "--heads", "--exit-code", "--", url, at.branch], remote),
     ]);
-    if (cloned.code !== 0 || (existing && existing.code !== 2)) return undefined;
+    if (!cloned || (existing && existing.code !== 2)) return undefined;
     const head = await tryGit(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], local);
     const [, commit, base] = /^(\w+)\nrefs\/heads\/(.+)\n$/.exec(head.stdout) ?? [];
     if (!canBeDefault(base)) return undefined;
@@ -121,7 +124,7 @@ export async function cloneTip(
     await mkdir(join(dir, ".git", "refs/remotes/origin"), { recursive: true });
     const snapshot = { branches: new Map([[base, commit]]), tags: new Map() };
     await position({ dir, commit }, { snapshot, base, branch: at.branch ?? base });
-    await readTree(dir, commit, signal);
+    await readTree(mirror, dir, commit, signal);
     await handTo(owner, dir, signal);
     kept = true;
     return { dir, commit, base };
@@ -152,14 +155,22 @@ function configFor(commit: string): string {
     // The index must stay valid when the files change owner or are copied into a pod.
     "trustctime = false",
     "checkStat = minimal",
+    '[remote "origin"]',
+    "fetch = +refs/heads/*:refs/remotes/origin/*",
     ...sha256 ? ["[extensions]", "objectformat = sha256"] : [],
     "",
   ].join("\n");
 }
 
-async function readTree(dir: string, commit: string, signal: AbortSignal): Promise<void> {
+async function readTree(
+  { maxBytes }: Mirror,
+  dir: string,
+  commit: string,
+  signal: AbortSignal,
+): Promise<void> {
   const place = { GIT_DIR: join(dir, ".git"), GIT_WORK_TREE: dir };
   const env = withConfig({ ...isolated(), ...place }, { "checkout.workers": "0" });
+  await checkTreeSize(commit, maxBytes, { cwd: dir, env, signal });
   await runGit(["read-tree", "--reset", "-u", commit], { cwd: dir, env, signal });
 }
 

@@ -114,7 +114,7 @@ Deno.test("the git broker", async (t) => {
     await using review = await startTurn(repository, { kind: "review" });
     assert.match(await review.fails(`git fetch -q; git push origin HEAD:${BRANCH}`), /only reads/);
     await using plan = await startTurn(repository, { kind: "none" });
-    assert.equal(await plan.ok("git remote"), "");
+    await plan.fails("git fetch origin");
     const headers = { authorization: `Bearer ${plan.site.token}` };
     const url = `${plan.site.endpoint.url}/git/origin.git/info/refs?service=git-upload-pack`;
     const reply = await fetch(url, { headers });

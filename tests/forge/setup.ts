@@ -30,18 +30,19 @@ export const implementation = (more = {}): ForgeRole => (
 export interface OperatorOptions extends Partial<ForgeSettings> {
   env?: Record<string, string>;
   dataDir?: string;
+  locate?: (host: string) => Promise<string[]>;
   owner?: { uid: number; gid: number };
 }
 
 /** An operator's forge side, with `urls` listed for `SPACE`. */
 export function operator(urls: string[], options: OperatorOptions = {}) {
-  const { env: extra, dataDir = tempDir(), owner, ...chosen } = options;
+  const { env: extra, dataDir = tempDir(), owner, locate, ...chosen } = options;
   const repos = urls.map((url) => allowed(url));
   const settings: ForgeSettings = { repos, forges: {}, credentials: "broker", ...chosen };
   const env = { PATH: process.env.PATH, HOME: tempDir(), GIT_CONFIG_NOSYSTEM: "1", ...extra };
   const logged: string[] = [];
   const log = (line: string) => void logged.push(line);
-  const repositories = openRepositories({ settings, dataDir, owner, env, log });
+  const repositories = openRepositories({ settings, dataDir, owner, env, log, locate });
   return {
     settings,
     dataDir,

@@ -1,0 +1,79 @@
+import { Buffer } from "node:buffer";
+import { RadialError, UnavailableError } from "../../../core/errors.ts";
+import type { GitUrl } from "../../../core/git/url.ts";
+import { withConfig } from "../../git/environment.ts";
+import { operatorRemote, type Remote } from "../../git/remote.ts";
+import type { ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
+import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
+import { ApiError, GitHubApi } from "./api.ts";
+import { GitHubLogin } from "./login.ts";
+import { PullObserver } from "./observer.ts";
+import { type GitHubRepository, pullNumber } from "./pulls.ts";
+import { beginSession } from "./session.ts";
+
+interface RepositoryReply {
+  archived: boolean;
+  permissions?: { pull: boolean; push: boolean };
+}
+
+/** github.com, or an Enterprise host. */
+export function githubHost({ host, entry, credentials, env }: HostOptions): ForgeHost {
+  const login = new GitHubLogin(host, env);
+  const api = new GitHubApi(login, entry.api);
+
+  return (url: GitUrl): ForgeDriver => {
+    if (!/^[\w.-]+\/[\w.-]+$/.test(url.path)) {
+      throw new RadialError(`${url.url} is not a repository; use https://${host}/owner/name.`);
+    }
+    const web = `${url.kind === "http" ? "http" : "https"}://${host}/${url.path}`;
+    const repository: GitHubRepository = { api, path: url.path, web };
+    const pollMs = entry.pollSeconds && entry.pollSeconds * 1000;
+    const pulls = new PullObserver(repository, pollMs);
+    const observeBranch = branchObserver(pollMs ?? BRANCH_POLL_MS);
+
+    return {
+      async remote(signal): Promise<Remote> {
+        const remote = operatorRemote(url, env);
+        const token = url.kind.startsWith("http") ? await login.find(signal) : undefined;
+        if (token === undefined) return remote;
+        const basic = Buffer.from(`x-access-token:${token.value}`).toString("base64");
+        const config = {
+          [`http.${url.url}.extraHeader`]: `Authorization: Basic ${basic}`,
+          // Git would send the header on to wherever it was redirected.
+          "http.followRedirects": "false",
+        };
+        return { ...remote, env: withConfig(remote.env, config) };
+      },
+
+      async pushRefusal(signal): Promise<string | undefined> {
+        if (await login.find(signal) === undefined) {
+          return `Opening pull requests on ${host} needs a token; ${login.remedy}.`;
+        }
+        try {
+          const { archived, permissions } = await api.poll(
+            `/repos/${url.path}`,
+            ({ archived, permissions }: RepositoryReply) => ({ archived, permissions }),
+            signal,
+          );
+          if (archived) return `${web} is archived; unarchive it to take implementations.`;
+          // An app's token reports no permission at all, whatever it has.
+          if (!permissions?.pull || permissions.push) return undefined;
+          return `Your token cannot push to ${web}; get write access, or ${login.remedy}.`;
+        } catch (error) {
+          if (error instanceof ApiError) return error.message;
+          if (error instanceof UnavailableError) return undefined;
+          throw error;
+        }
+      },
+
+      begin: (turn) => beginSession(repository, turn, credentials),
+
+      observe(artifact, project, signal): ReturnType<ForgeDriver["observe"]> {
+        const number = pullNumber(repository, artifact.pr ?? "");
+        return number === undefined
+          ? observeBranch(artifact, project, signal)
+          : pulls.observe(number, artifact.commit, signal);
+      },
+    };
+  };
+}

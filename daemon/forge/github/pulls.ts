@@ -1,0 +1,89 @@
+import { RadialError } from "../../../core/errors.ts";
+import type { GitHubApi } from "./api.ts";
+
+const MAX_BODY_CHARACTERS = 65_536;
+
+/** One repository on one host. */
+export interface GitHubRepository {
+  api: GitHubApi;
+  /** `owner/name`. */
+  path: string;
+  /** Its page, with no trailing slash. */
+  web: string;
+}
+
+/** The fields that Radial reads of GitHub's pull request. */
+export interface Pull {
+  number: number;
+  html_url: string;
+  state: "open" | "closed";
+  merged_at: string | null;
+  body: string | null;
+  head: { ref: string; sha: string; repo: { full_name: string } | null };
+  base: { ref: string };
+}
+
+/** Owners and names ignore case. */
+export function sameName(a: string | undefined, b: string): boolean {
+  return a?.toLowerCase() === b.toLowerCase();
+}
+
+/** The number in a canonical pull request URL of this repository, and nothing for any other. */
+export function pullNumber({ web }: GitHubRepository, url: string): number | undefined {
+  const [, page, number] = /^(.*)\/pull\/([1-9]\d{0,9})$/.exec(url) ?? [];
+  return sameName(page, web) ? Number(number) : undefined;
+}
+
+export function comesFrom(pull: Pull, { path }: GitHubRepository, branch: string): boolean {
+  return pull.head.ref === branch && sameName(pull.head.repo?.full_name, path);
+}
+
+export interface PullClaim {
+  url: string | undefined;
+  branch: string;
+  base: string;
+  commit: string;
+  artifactUri: string;
+}
+
+/** Confirms the pull request that a turn names, or finds it, and has its body name the artifact. */
+export async function confirmPull(
+  repository: GitHubRepository,
+  { url, branch, base, commit, artifactUri }: PullClaim,
+  signal: AbortSignal,
+): Promise<string> {
+  const { api, path, web } = repository;
+  const number = url ? pullNumber(repository, url) : undefined;
+  if (url && number === undefined) {
+    throw new RadialError(
+      `--pr must look like ${web}/pull/1; pass what \`gh pr view --json url -q .url\` prints.`,
+    );
+  }
+  const head = encodeURIComponent(`${path.split("/")[0]}:${branch}`);
+  const listing = `/repos/${path}/pulls?state=all&per_page=100&head=${head}`;
+  const pulls = (await api.json<Pull[]>({ path: listing, signal }))
+    .filter((pull) => comesFrom(pull, repository, branch));
+  // Someone may merge it between the push and this call.
+  const current = pulls.filter((pull) =>
+    pull.state === "open" || (pull.merged_at !== null && pull.head.sha === commit)
+  );
+  const pull = current.find((pull) => pull.number === (number ?? pull.number));
+  if (pull === undefined) {
+    const cause = url ? `${url} is not an open pull request from` : "No pull request is open from";
+    const remedy = current.length > 0
+      ? `pass --pr ${current[0].html_url}`
+      : `open one with \`gh pr create\` against ${base}`;
+    throw new RadialError(`${cause} ${branch}; ${remedy}.`);
+  }
+  if (!pull.body?.includes(artifactUri)) {
+    const line = `\n\n${artifactLine(artifactUri)}`;
+    const body = ((pull.body ?? "").slice(0, MAX_BODY_CHARACTERS - line.length) + line).trimStart();
+    const pullPath = `/repos/${path}/pulls/${pull.number}`;
+    await api.json({ method: "PATCH", path: pullPath, body: { body }, signal });
+  }
+  return pull.html_url;
+}
+
+export function artifactLine(uri: string): string {
+  return `Radial artifact: ${uri}`;
+}

@@ -1,0 +1,80 @@
+import { ghBroker } from "../../broker/gh/broker.ts";
+import type { DriverSession, DriverTurn } from "../driver.ts";
+import type { ForgeSettings } from "../settings.ts";
+import { shellWord } from "../shell.ts";
+import { tokenVariables } from "./login.ts";
+import { artifactLine, confirmPull, type GitHubRepository } from "./pulls.ts";
+
+const QUIET_GH = { GH_TELEMETRY: "0", GH_NO_UPDATE_NOTIFIER: "1", GH_PROMPT_DISABLED: "1" };
+const TOKEN_HELPER = '!echo username=x-access-token; echo "password=$GH_TOKEN"; :';
+
+/** How a turn's `gh` and git reach GitHub, and what it is asked to do there. */
+export async function beginSession(
+  repository: GitHubRepository,
+  turn: DriverTurn,
+  credentials: ForgeSettings["credentials"],
+): Promise<DriverSession> {
+  const { role, checkout: { base } } = turn;
+  const access = credentials === "forward"
+    ? await forwarded(repository, turn)
+    : brokered(repository, turn);
+  const secrets = (): string[] => [...repository.api.login.seen];
+  if (role.kind !== "implementation") {
+    const steps = ["`gh pr view`, `gh pr diff`, `gh pr checks` and `gh api` can read the forge."];
+    return { ...access, secrets, steps };
+  }
+  const { branch, artifactUri } = role;
+  const text = '--title "<short title>" --body-file /tmp/summary.md';
+  return {
+    ...access,
+    secrets,
+    steps: [
+      `End that file with the line \`${artifactLine(artifactUri)}\`.`,
+      `If \`gh pr list --head "$RADIAL_BRANCH"\` shows a pull request, update it with ` +
+      `\`gh pr edit ${text}\`. Only if it shows none, run ` +
+      `\`gh pr create --base ${
+        shellWord(base)
+      } --head "$RADIAL_BRANCH" ${text}\`. Do not merge it.`,
+    ],
+    submitFlags: '--pr "$(gh pr view --json url -q .url)"',
+    async deliver({ pr: url, commit }, signal): Promise<{ pr: string }> {
+      const claim = { url, branch, base, commit, artifactUri };
+      return { pr: await confirmPull(repository, claim, signal) };
+    },
+  };
+}
+
+function brokered(repository: GitHubRepository, turn: DriverTurn): DriverSession {
+  const { site, role, checkout, holds } = turn;
+  // gh knows a host by its name alone.
+  const { hostname } = new URL(repository.web);
+  const own = role.kind === "implementation"
+    ? { branch: role.branch, base: checkout.base, holds }
+    : undefined;
+  // JSON is YAML.
+  const file = (name: string, value: unknown): { path: string; content: string; mode: number } => (
+    { path: `${site.home}/.config/gh/${name}`, content: JSON.stringify(value), mode: 0o600 }
+  );
+  return {
+    origin: `http://${hostname}/${repository.path}.git`,
+    env: { ...QUIET_GH, GH_HOST: hostname },
+    files: [
+      file("config.yml", { version: "1", http_unix_socket: site.endpoint.socket }),
+      file("hosts.yml", { [hostname]: { oauth_token: site.token, user: "x-access-token" } }),
+    ],
+    route: ghBroker({ site, repository, own }),
+  };
+}
+
+async function forwarded({ api, web }: GitHubRepository, turn: DriverTurn): Promise<DriverSession> {
+  const { host } = api.login;
+  const token = await api.login.find(turn.site.signal);
+  const tokens = token && { GH_TOKEN: token.value, [tokenVariables(host)[0]]: token.value };
+  return {
+    env: { ...QUIET_GH, GH_HOST: host, ...tokens },
+    direct: [
+      ["remote.origin.url", `${web}.git`],
+      [`credential.${new URL(web).origin}.helper`, TOKEN_HELPER],
+    ],
+  };
+}

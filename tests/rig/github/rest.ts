@@ -1,0 +1,100 @@
+import { git } from "../git.ts";
+import { type HostedRepository, type Pull, Rejected } from "./model.ts";
+import type { Json } from "./schemas.ts";
+
+export interface RestCall {
+  repository: HostedRepository;
+  /** The last parameter in the path. */
+  id: string;
+  query: URLSearchParams;
+  body: Json;
+  accept: string;
+}
+
+const REPO = "/repos/{owner}/{repo}";
+
+function repositoryJson(repository: HostedRepository): Json {
+  return {
+    node_id: repository.id,
+    full_name: repository.fullName,
+    html_url: repository.url,
+    private: repository.isPrivate,
+    visibility: repository.isPrivate ? "private" : "public",
+    default_branch: repository.git.branch,
+    archived: false,
+    permissions: { admin: false, pull: true, push: repository.canPush },
+    temp_clone_token: "made-up-clone-token",
+  };
+}
+
+function pullJson(repository: HostedRepository, pull: Pull, heads: Map<string, string>): Json {
+  const end = (ref: string) => (
+    { ref, sha: heads.get(ref) ?? "", repo: repositoryJson(repository) }
+  );
+  return {
+    node_id: pull.id,
+    number: pull.number,
+    html_url: pull.url,
+    title: pull.title,
+    body: pull.body || null,
+    state: pull.state === "open" ? "open" : "closed",
+    merged_at: pull.state === "merged" ? "2026-01-01T00:00:00Z" : null,
+    head: end(pull.head),
+    base: end(pull.base),
+  };
+}
+
+function pullOf({ repository, id }: RestCall): Pull {
+  const pull = repository.pulls[Number(id) - 1];
+  if (pull) return pull;
+  throw new Rejected("Not Found");
+}
+
+async function one({ repository }: RestCall, pull: Pull): Promise<Json> {
+  return pullJson(repository, pull, await repository.heads());
+}
+
+export function page<T>(items: T[], query: URLSearchParams): T[] {
+  const size = Number(query.get("per_page") ?? 30);
+  return items.slice((Number(query.get("page") ?? 1) - 1) * size).slice(0, size);
+}
+
+/** By the route's name in GitHub's OpenAPI description. A string is sent as it is. */
+export const ROUTES: Record<string, (call: RestCall) => unknown> = {
+  [`GET ${REPO}`]: ({ repository }) => repositoryJson(repository),
+  [`GET ${REPO}/pulls`]: async ({ repository, query }) => {
+    const heads = await repository.heads();
+    const head = query.get("head")?.replace(/^.*:/, "");
+    const order = query.get("sort") === "updated" ? "updated" : "number";
+    return repository.pulls.toSorted((a, b) => b[order] - a[order])
+      .filter((pull) => pull.head === (head ?? pull.head))
+      .filter((pull) => query.get("state") === "all" || pull.state === "open")
+      .map((pull) => pullJson(repository, pull, heads));
+  },
+  [`POST ${REPO}/pulls`]: (call) => one(call, call.repository.openPull(call.body)),
+  [`GET ${REPO}/pulls/{pull_number}`]: (call) => {
+    const pull = pullOf(call);
+    if (!call.accept.includes("diff")) return one(call, pull);
+    return git(call.repository.git.path, "diff", `${pull.base}...${pull.head}`);
+  },
+  [`PATCH ${REPO}/pulls/{pull_number}`]: (call) =>
+    one(call, call.repository.update(pullOf(call), call.body)),
+  [`PUT ${REPO}/pulls/{pull_number}/merge`]: async (call) => {
+    await call.repository.merge(pullOf(call));
+    return { merged: true };
+  },
+  [`POST ${REPO}/issues/{issue_number}/comments`]: (call) => (
+    { id: pullOf(call).comments.push(call.body.body), body: call.body.body }
+  ),
+  [`GET ${REPO}/commits/{ref}/check-runs`]: ({ repository, id, query }) => {
+    const runs = repository.checkRuns.get(id) ?? [];
+    const check_runs = page(runs, query).map(({ name, conclusion, summary = null }) => (
+      { name, conclusion, status: conclusion ? "completed" : "in_progress", output: { summary } }
+    ));
+    return { total_count: runs.length, check_runs };
+  },
+  [`GET ${REPO}/commits/{ref}/status`]: ({ repository, id, query }) => {
+    const statuses = repository.statuses.get(id) ?? [];
+    return { sha: id, total_count: statuses.length, statuses: page(statuses, query) };
+  },
+};
