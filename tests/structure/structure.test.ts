@@ -72,3 +72,10 @@ Deno.test("the generated types match the lexicons", () => {
     .map((name) => [name, readFileSync(join(GENERATED, name), "utf8")]);
   assert.deepEqual(new Map(committed), generateLexicons(), "run `deno task generate`");
 });
+
+// Two versions merge their declarations, and `deno check` then fails by the order of its files.
+Deno.test("the lockfile holds one version of Node's types", () => {
+  const { npm } = JSON.parse(readFileSync(join(ROOT, "deno.lock"), "utf8"));
+  const versions = Object.keys(npm).filter((name) => name.startsWith("@types/node@"));
+  assert.equal(versions.length, 1, `point deno.lock at just one of ${versions.join(", ")}`);
+});
