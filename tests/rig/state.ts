@@ -35,5 +35,10 @@ export function readRig(directory: string): Rig {
 
 /** What Radial's programs need in order to use the rig's services in place of the public ones. */
 export function rigEnv({ plcUrl, pds, dockerHost }: Rig = rig()): Record<string, string> {
-  return { RADIAL_PLC_URL: plcUrl, RADIAL_HANDLE_RESOLVER: pds.a, DOCKER_HOST: dockerHost };
+  return {
+    RADIAL_PLC_URL: plcUrl,
+    RADIAL_HANDLE_RESOLVER: pds.a,
+    DOCKER_HOST: dockerHost,
+    RADIAL_RELAYS: "disabled",
+  };
 }

@@ -1,0 +1,67 @@
+import { Buffer } from "node:buffer";
+import type { Bus } from "../bus.ts";
+import { notice } from "../command/output.ts";
+import { RadialError, UnavailableError } from "../errors.ts";
+import type { Home } from "../home.ts";
+import { isEndpointHeld } from "./endpoint/identity.ts";
+import { PrivateSpace } from "./space.ts";
+import { wakeEndpoint } from "./wake.ts";
+import { isDialable } from "./wire/transport.ts";
+import { writeEnvelopes } from "./writer.ts";
+
+/** A bus over the local replica. Whoever holds the endpoint moves its envelopes. */
+export function openPrivateBus(home: Home, uri: string): Bus {
+  const space = PrivateSpace.open(home, uri);
+  let leftToOthers = false;
+  return {
+    replica: space.replica,
+    async sync(options = {}) {
+      const rival = space.replica.record(uri) ? undefined : space.state.get("secondGenesis");
+      if (rival) throw new RadialError(`${rival}; ask a member for a new ticket`);
+      return await space.carriage?.sync(options) ?? { failures: [] };
+    },
+    unread: () => unreadMembers(space),
+    async write(actor, writes, signal) {
+      const refs = await writeEnvelopes(space, actor, writes, signal);
+      if (space.carriage) space.carriage.announce();
+      else {
+        leftToOthers = true;
+        wakeEndpoint(home.directory);
+      }
+      return refs;
+    },
+    async putBlob(_actor, bytes, mimeType) {
+      const { cid, size } = await space.blobs.add([bytes]);
+      return { $type: "blob", ref: { $link: cid }, mimeType, size };
+    },
+    async getBlob(_did, cid) {
+      if (space.blobs.has(cid)) return Buffer.concat(await Array.fromAsync(space.blobs.read(cid)));
+      throw new UnavailableError(`the blob ${cid} has not arrived; run \`radial private sync\``);
+    },
+    watch({ signal, onWake }) {
+      const listener = (): void => onWake();
+      if (!signal.aborted) space.onCaughtUp.add(listener);
+      signal.addEventListener("abort", () => space.onCaughtUp.delete(listener));
+    },
+    close() {
+      using closing = space;
+      if (leftToOthers && closing.state.get("shared") && !isEndpointHeld(home.directory)) {
+        notice("Saved here. It reaches others when radiald runs, or with `radial private sync`.");
+      }
+      return Promise.resolve();
+    },
+  };
+}
+
+/** Members whose device records were never read, and until a first catch-up those who serve. */
+export function unreadMembers(space: PrivateSpace): string[] {
+  const members = space.members();
+  const unread = new Set(space.directory.unreadAuthors().filter((did) => members.has(did)));
+  if (!space.state.get("caughtUp")) {
+    const local = new Set(space.home.profiles.list().map(({ did }) => did));
+    const serving = space.servedDevices().filter(({ address }) => isDialable(address));
+    for (const { did } of serving) if (!local.has(did)) unread.add(did);
+    if (!space.replica.record(space.uri)) unread.add(space.founder);
+  }
+  return [...unread];
+}

@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, UnavailableError } from "../errors.ts";
+import { openDatabase } from "../sqlite.ts";
+
+const RETRY_MS = 25;
+
+/** The lock is an open write transaction, which ends with its process, so none is ever stale. */
+export function tryLock(path: string): Disposable | undefined {
+  const db = openDatabase(path, { name: "lock", migrations: [] });
+  try {
+    db.exec("PRAGMA busy_timeout = 0; BEGIN IMMEDIATE");
+  } catch (error) {
+    db.close();
+    if (/locked|busy/i.test(messageOf(error))) return undefined;
+    throw error;
+  }
+  return {
+    [Symbol.dispose](): void {
+      db.exec("ROLLBACK");
+      db.close();
+    },
+  };
+}
+
+export async function waitForLock(path: string, signal: AbortSignal): Promise<Disposable> {
+  for (; !signal.aborted; await sleep(RETRY_MS)) {
+    const lock = tryLock(path);
+    if (lock) return lock;
+  }
+  throw new UnavailableError(`another process holds ${path}; let it finish, or stop it`);
+}

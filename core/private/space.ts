@@ -1,0 +1,106 @@
+import type { SyncOptions, SyncReport } from "../bus.ts";
+import { RadialError } from "../errors.ts";
+import type { Home } from "../home.ts";
+import { splitUri } from "../records/uri.ts";
+import { Replica } from "../replica/replica.ts";
+import { BlobStore, type HeldBlob } from "./blobs.ts";
+import { type Device, Directory } from "./directory/directory.ts";
+import { type Pins, readPins, replicaDirectory } from "./pins.ts";
+import { Quarantine } from "./quarantine.ts";
+import type { Refusal } from "./refusal.ts";
+import { LocalState } from "./state.ts";
+import { EnvelopeStore } from "./store.ts";
+
+const REMEMBERED_REFUSALS = 20;
+
+/** What a process that holds the endpoint adds to a space. */
+export interface Carriage {
+  sync(options: SyncOptions): Promise<SyncReport>;
+  /** Offers peers whatever is new here. */
+  announce(): void;
+}
+
+/** The bus and the endpoint of one process share each open space. */
+const opened = new WeakMap<Home, Map<string, PrivateSpace>>();
+
+/** Everything that this machine holds of one private space. */
+export class PrivateSpace implements Disposable {
+  readonly replica: Replica;
+  readonly founder: string;
+  readonly store: EnvelopeStore;
+  readonly quarantine: Quarantine;
+  readonly directory: Directory;
+  readonly state: LocalState;
+  readonly blobs: BlobStore;
+  /** Called at the first catch-up. Records that arrive ring the replica's own watchers. */
+  readonly onCaughtUp = new Set<() => void>();
+  carriage?: Carriage;
+  private users = 0;
+
+  private constructor(readonly home: Home, readonly uri: string) {
+    const replica = Replica.open(replicaDirectory(home.directory, uri), uri, { durable: true });
+    this.replica = replica;
+    this.founder = splitUri(this.uri).did;
+    this.store = new EnvelopeStore(replica);
+    this.quarantine = new Quarantine(replica);
+    this.directory = new Directory(replica, this.founder);
+    this.state = new LocalState(replica);
+    this.blobs = new BlobStore(replica.directory);
+  }
+
+  /** Each call needs its own disposal. */
+  static open(home: Home, uri: string): PrivateSpace {
+    if (!readPins(home.directory, uri)) {
+      throw new RadialError(
+        `${uri} is not a private space held here; \`radial private list\` shows those that are`,
+      );
+    }
+    const spaces = opened.get(home) ?? new Map<string, PrivateSpace>();
+    const space = spaces.get(uri) ?? new PrivateSpace(home, uri);
+    opened.set(home, spaces.set(uri, space));
+    space.users++;
+    return space;
+  }
+
+  pins(): Pins {
+    return readPins(this.home.directory, this.uri) ?? { space: this.uri };
+  }
+
+  members(): Set<string> {
+    return new Set([this.founder, ...this.replica.index.space().members.map(({ did }) => did)]);
+  }
+
+  /** The devices that may be served: those of active members that have an address. */
+  servedDevices(): Required<Device>[] {
+    const members = this.members();
+    return this.directory.devices().filter((device): device is Required<Device> =>
+      device.address !== undefined && members.has(device.did)
+    );
+  }
+
+  /** The blobs that records here name and this replica lacks. */
+  wantedBlobs(): HeldBlob[] {
+    const named = this.replica.index.images().map(({ blob }) => blob);
+    return [...new Map(named.map(({ ref, size }) => [ref.$link, size]))]
+      .filter(([cid]) => !this.blobs.has(cid)).map(([cid, size]) => ({ cid, size }));
+  }
+
+  /** Keeps the latest refusals for `radial private status`. */
+  remember(refusals: Refusal[]): void {
+    if (refusals.length === 0) return;
+    const at = new Date().toISOString();
+    const added = refusals.slice(-REMEMBERED_REFUSALS).map(({ message }) => ({ at, message }));
+    this.state.update("refusals", (before = []) => {
+      const others = before.filter((old) => !added.some(({ message }) => message === old.message));
+      return [...others, ...added].slice(-REMEMBERED_REFUSALS);
+    });
+    const genesis = refusals.find(({ reason }) => reason === "second genesis");
+    if (genesis) this.state.set("secondGenesis", genesis.message);
+  }
+
+  [Symbol.dispose](): void {
+    if (--this.users > 0) return;
+    opened.get(this.home)?.delete(this.uri);
+    this.replica.close();
+  }
+}

@@ -1,0 +1,139 @@
+import { UnavailableError } from "../../errors.ts";
+import { compare, type Range, sameFingerprint } from "../ranges.ts";
+import { Refusal } from "../refusal.ts";
+import type { PrivateSpace } from "../space.ts";
+import { Channel, type Meter } from "../wire/channel.ts";
+import type { Message } from "../wire/messages.ts";
+import type { Connection, Stream } from "../wire/transport.ts";
+import { coalesce } from "./coalesce.ts";
+import { NOT_AUTHORISED } from "./hello.ts";
+import { pullBlob, pullEnvelopes } from "./pull.ts";
+
+/** How long a peer may take to fetch what it was offered. A dead connection ends the wait sooner. */
+const OFFER_TIMEOUT_MS = 30 * 60_000;
+
+/** `source` is an endpoint that only a ticket vouches for: it may be read, and is told nothing. */
+export type Standing = "member" | "source" | "stranger";
+
+export interface LinkHost {
+  readonly space: PrivateSpace;
+  readonly signal: AbortSignal;
+  readonly meter: Meter;
+  standing(endpoint: string): Standing;
+  /** Runs a pull of envelopes. */
+  pulling(work: () => Promise<void>): Promise<void>;
+  blobArrived(): void;
+}
+
+/** One connection to one peer for one space. Either end may ask, and every frame is authorised. */
+export class Link {
+  private readonly mismatched = new Set<string>();
+
+  constructor(readonly connection: Connection, private readonly host: LinkHost) {}
+
+  readonly pull: () => Promise<void> = coalesce(() =>
+    this.host.pulling(() => pullEnvelopes(this.host.space, () => this.open(), this.host.signal))
+  );
+
+  /** Resolves once the peer has stored whatever it lacked. */
+  readonly offer: () => Promise<void> = coalesce(async () => {
+    using channel = await this.open();
+    await channel.send({ t: "offer", ...this.host.space.store.fingerprint("") });
+    const { t } = await channel.receive(["done", "absent"], { timeoutMs: OFFER_TIMEOUT_MS });
+    if (t === "absent") throw new UnavailableError("it could not fetch this replica's records");
+  });
+
+  readonly pullBlobs: () => Promise<void> = coalesce(async () => {
+    const { space } = this.host;
+    for (const blob of space.wantedBlobs()) {
+      if (this.mismatched.has(blob.cid) || space.blobs.has(blob.cid)) continue;
+      try {
+        if (await pullBlob(space, () => this.open(), blob)) this.host.blobArrived();
+      } catch (error) {
+        if (!(error instanceof Refusal) || error.reason !== "blob mismatch") throw error;
+        this.mismatched.add(blob.cid);
+        space.remember([error]);
+      }
+    }
+  });
+
+  /** Answers the peer until the connection closes. */
+  async serve(): Promise<void> {
+    const answering = new Set<Promise<void>>();
+    for (let stream; (stream = await this.connection.accept().catch(() => undefined));) {
+      const answer = this.answer(stream).catch((error) => this.refuse(error))
+        .finally(() => answering.delete(answer));
+      answering.add(answer);
+    }
+    await Promise.all(answering);
+  }
+
+  /** A peer that breaks the protocol loses its connection. */
+  refuse(error: unknown): void {
+    if (!(error instanceof Refusal)) return;
+    this.host.space.remember([error]);
+    this.connection.close(error.reason);
+  }
+
+  private async open(): Promise<Channel> {
+    this.authorise();
+    return new Channel(this.connection, await this.connection.open(), this.host.meter);
+  }
+
+  private authorise(): Standing {
+    this.host.signal.throwIfAborted();
+    const standing = this.host.standing(this.connection.remote);
+    if (standing !== "stranger") return standing;
+    this.connection.close(NOT_AUTHORISED);
+    throw new UnavailableError("it is no longer a member's device");
+  }
+
+  private async answer(stream: Stream): Promise<void> {
+    using channel = new Channel(this.connection, stream, this.host.meter);
+    const request = await channel.receive(["ranges", "offer", "blob"]);
+    const standing = this.authorise();
+    if (request.t === "offer") {
+      const inStep = sameFingerprint(request, this.host.space.store.fingerprint(""));
+      try {
+        if (!inStep) await this.pull();
+        await this.pullBlobs();
+      } catch (error) {
+        await channel.send({ t: "absent" });
+        throw error;
+      }
+      return await channel.send({ t: "done" });
+    }
+    if (standing !== "member") return await channel.send({ t: "absent" });
+    const replies = request.t === "ranges"
+      ? this.difference(request.ranges)
+      : this.blob(request.cid);
+    for await (const reply of replies) {
+      this.authorise();
+      await channel.send(reply);
+    }
+  }
+
+  private *difference(ranges: Range[]): Generator<Message> {
+    const { store } = this.host.space;
+    const prefixes = ranges.map(({ prefix }) => prefix).sort();
+    if (prefixes.some((prefix, at) => prefixes[at + 1]?.startsWith(prefix))) {
+      throw new Refusal("malformed frame", "its ranges overlap");
+    }
+    const { whole, ids, unresolved } = compare(store, ranges);
+    for (const envelopes of store.read(whole, ids)) yield { t: "envelopes", envelopes };
+    yield { t: "unresolved", ranges: unresolved };
+  }
+
+  private async *blob(cid: string): AsyncGenerator<Message> {
+    const { space } = this.host;
+    if (!space.blobs.has(cid)) return yield { t: "absent" };
+    try {
+      for await (const bytes of space.blobs.read(cid)) yield { t: "chunk", bytes };
+    } catch (error) {
+      // The file has been damaged here. The peer sees that for itself.
+      if (!(error instanceof Refusal)) throw error;
+      space.remember([error]);
+    }
+    yield { t: "done" };
+  }
+}

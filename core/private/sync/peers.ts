@@ -1,0 +1,192 @@
+import pLimit from "p-limit";
+import { messageOf } from "../../errors.ts";
+import { isDidKey } from "../../identity/did-key.ts";
+import { readRepos } from "../directory/repos.ts";
+import type { PrivateSpace } from "../space.ts";
+import type { Round } from "../state.ts";
+import type { Meter } from "../wire/channel.ts";
+import type { MessageOf } from "../wire/messages.ts";
+import { type Address, type Connection, isDialable, type Transport } from "../wire/transport.ts";
+import { coalesce } from "./coalesce.ts";
+import { NOT_AUTHORISED, sayHello, takeIntroduction } from "./hello.ts";
+import { Link, type LinkHost, type Standing } from "./link.ts";
+import { explain, Peer } from "./peer.ts";
+import { type Route, routesOf } from "./routes.ts";
+
+const DIAL_TIMEOUT_MS = 10_000;
+/** However many hellos name members, repos are read for them no more often than this. */
+const HELLO_READ_INTERVAL_MS = 1000;
+
+export interface PeersOptions {
+  space: PrivateSpace;
+  endpoint: string;
+  signal: AbortSignal;
+  transport(): Promise<Pick<Transport, "connect">>;
+  /** The DIDs that this machine introduces itself with. */
+  identities(): string[];
+  /** Runs work that nobody waits for, but that must end before the space is closed. */
+  background(work: Promise<unknown>): void;
+}
+
+/** One space's links to the other machines that hold it. */
+export class Peers implements LinkHost {
+  readonly space: PrivateSpace;
+  readonly signal: AbortSignal;
+  readonly meter: Meter = { bytes: 0 };
+  private readonly peers = new Map<string, Peer>();
+  private readonly firstPull = pLimit(1);
+  /** Accounts that an unknown endpoint has claimed to be, whose repos may name it by now. */
+  private readonly claimed = new Set<string>();
+  private readonly readClaimed = coalesce(async () => {
+    const dids = [...this.claimed];
+    this.claimed.clear();
+    await readRepos(this.space, dids, this.signal);
+  }, HELLO_READ_INTERVAL_MS);
+  private announced?: bigint;
+
+  constructor(private readonly options: PeersOptions) {
+    this.space = options.space;
+    this.signal = options.signal;
+  }
+
+  routes(): Map<string, Route> {
+    return routesOf(this.space, this.options.endpoint);
+  }
+
+  standing(endpoint: string): Standing {
+    const route = this.routes().get(endpoint);
+    return !route ? "stranger" : route.dids.length > 0 ? "member" : "source";
+  }
+
+  async pulling(work: () => Promise<void>): Promise<void> {
+    const { state, replica, uri, onCaughtUp } = this.space;
+    // A new replica would otherwise fetch everything from each peer at once.
+    await (state.get("caughtUp") ? work() : this.firstPull(work));
+    if (!replica.record(uri)) return;
+    const hints = state.get("hints");
+    if (hints?.fresh) state.set("hints", { ...hints, fresh: false });
+    if (!state.get("caughtUp")) {
+      state.set("caughtUp", true);
+      for (const listener of onCaughtUp) listener();
+    }
+    this.announce();
+  }
+
+  blobArrived(): void {
+    this.announced = undefined;
+    this.announce();
+  }
+
+  /** Cuts off whoever may no longer be served, and offers the rest anything new. */
+  announce(): void {
+    if (this.signal.aborted || this.peers.size === 0) return;
+    const routes = this.routes();
+    const { xor } = this.space.store.fingerprint("");
+    for (const [endpoint, peer] of this.peers) {
+      if (!routes.has(endpoint)) peer.close(NOT_AUTHORISED);
+      else if (xor !== this.announced && peer.link) this.options.background(peer.link.offer());
+    }
+    this.announced = xor;
+  }
+
+  /** Dials the peers that have no link and whose turn has come. */
+  reconnect(): void {
+    for (const [endpoint, route] of this.routes()) {
+      if (this.peer(endpoint).isDue(route.address)) {
+        this.options.background(this.exchangeWith(route));
+      }
+    }
+  }
+
+  /** Comes into step with every peer that can be reached, those learned of on the way too. */
+  async exchange(
+    { only, force = false }: { only?: string[]; force?: boolean } = {},
+  ): Promise<Omit<Round, "at">> {
+    const outcomes = new Map<string, { route: Route; reason?: string }>();
+    while (!this.signal.aborted) {
+      const next = [...this.routes()].filter(([endpoint, { address, dids }]) =>
+        !outcomes.has(endpoint) && (isDialable(address) || this.peer(endpoint).link) &&
+        (!only || dids.some((did) => only.includes(did)))
+      );
+      if (next.length === 0) break;
+      await Promise.all(next.map(async ([endpoint, route]) => {
+        const reason = await this.exchangeWith(route, force).then(() => undefined, messageOf);
+        outcomes.set(endpoint, { route, reason });
+      }));
+    }
+    const reached = [...outcomes.values()].filter(({ reason }) => reason === undefined);
+    const heard = new Set(reached.flatMap(({ route }) => route.dids));
+    const failures = new Map([...outcomes.values()].flatMap(({ route: { dids }, reason }) => {
+      const owners = dids.length > 0 || reached.length > 0 ? dids : [this.space.founder];
+      return reason ? owners.filter((did) => !heard.has(did)).map((did) => [did, reason]) : [];
+    }));
+    return {
+      reached: reached.map(({ route }) => route.address.endpoint).sort(),
+      failures: [...failures].map(([did, reason]) => ({ did, reason })),
+    };
+  }
+
+  /** Whether the sender of a hello is, or has just shown itself to be, a member's device. */
+  async admits(endpoint: string, hello: MessageOf<"hello">): Promise<boolean> {
+    takeIntroduction(this.space, hello);
+    if (this.standing(endpoint) === "member") return true;
+    const members = this.space.members();
+    for (const did of hello.dids) if (members.has(did) && !isDidKey(did)) this.claimed.add(did);
+    if (hello.dids.some((did) => this.claimed.has(did))) await this.readClaimed();
+    return !this.signal.aborted && this.standing(endpoint) === "member";
+  }
+
+  adopt(connection: Connection): Link {
+    const link = new Link(connection, this);
+    this.peer(connection.remote).adopt(link);
+    this.options.background(link.serve());
+    if (this.signal.aborted) this.close();
+    return link;
+  }
+
+  /** Resolves when every linked peer has what this replica holds. */
+  async flush(): Promise<void> {
+    await Promise.allSettled([...this.peers.values()].map(({ link }) => link?.offer()));
+  }
+
+  close(): void {
+    for (const peer of this.peers.values()) peer.close("closing");
+  }
+
+  private peer(endpoint: string): Peer {
+    if (!this.peers.has(endpoint)) {
+      this.peers.set(
+        endpoint,
+        new Peer((address) => this.dial(address)),
+      );
+    }
+    return this.peers.get(endpoint)!;
+  }
+
+  private async exchangeWith({ address }: Route, force = false): Promise<void> {
+    const link = await this.peer(address.endpoint).connect(address, force);
+    try {
+      await link.pull();
+      await Promise.all([link.offer(), link.pullBlobs()]);
+    } catch (error) {
+      const closeReason = link.connection.closeReason();
+      link.refuse(error);
+      throw explain(error, closeReason);
+    }
+  }
+
+  private async dial(address: Address): Promise<Link> {
+    const transport = await this.options.transport();
+    const signal = AbortSignal.any([this.signal, AbortSignal.timeout(DIAL_TIMEOUT_MS)]);
+    let connection: Connection | undefined;
+    try {
+      connection = await transport.connect(address, signal);
+      await sayHello(this.space, connection, this.options.identities(), this.meter);
+      return this.adopt(connection);
+    } catch (error) {
+      const explained = explain(error, connection?.closeReason());
+      connection?.close("no hello");
+      throw explained;
+    }
+  }
+}

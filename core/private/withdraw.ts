@@ -1,0 +1,34 @@
+import { type Envelope, parseEnvelope } from "./envelope.ts";
+import { applyRecords, granteeOf, Signers } from "./gate.ts";
+import type { PrivateSpace } from "./space.ts";
+
+/**
+ * After a device record has gone, leaves the replica as a new one would be: without what that key
+ * signed, or what only its grants let in. Those envelopes are kept, and return if the record does.
+ * Call in a transaction.
+ */
+export function withdrawUnpublished(space: PrivateSpace): void {
+  const signers = new Signers(space.directory.devices());
+  const grants = select(space, (envelope) => !!granteeOf(envelope) && !!signers.keyOf(envelope));
+  const authors = new Set([space.founder]);
+  for (const author of authors) {
+    for (const grant of grants) if (grant.did === author) authors.add(granteeOf(grant)!);
+  }
+  const gone = select(space, (envelope) => !authors.has(envelope.did) || !signers.keyOf(envelope));
+  space.directory.keepAuthors(authors);
+  space.store.remove(gone.map(({ id }) => id));
+  space.quarantine.add(gone, { kept: true });
+
+  const uris = new Set(gone.map(({ uri }) => uri));
+  space.replica.apply({ deletes: gone.map(({ uri, rev }) => ({ uri, rev })) }, () => undefined);
+  // An ordinary deletion would outrank these records' earlier versions, and their own return.
+  space.replica.db.run(
+    "UPDATE records SET rev = '' WHERE cid ISNULL AND uri IN (SELECT value FROM json_each(?))",
+    [JSON.stringify([...uris])],
+  );
+  applyRecords(space, select(space, ({ uri }) => uris.has(uri)));
+}
+
+function select(space: PrivateSpace, wanted: (envelope: Envelope) => boolean): Envelope[] {
+  return [...space.store.read([""]).flatMap((batch) => batch.map(parseEnvelope).filter(wanted))];
+}

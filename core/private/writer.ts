@@ -1,0 +1,77 @@
+import type { Actor, Write } from "../bus.ts";
+import { RadialError } from "../errors.ts";
+import { signingKey } from "../identity/did-key.ts";
+import type { Records, Ref } from "../records/types.ts";
+import { collectionOf, pin, recordUri } from "../records/uri.ts";
+import { isDirectoryKind } from "./directory/directory.ts";
+import type { ActiveKey } from "./directory/keyring.ts";
+import { ensureDevice } from "./directory/publish.ts";
+import { type Envelope, seal } from "./envelope.ts";
+import { admit } from "./gate.ts";
+import { writePins } from "./pins.ts";
+import { revisionAfter } from "./revision.ts";
+import type { PrivateSpace } from "./space.ts";
+
+/** Seals records and commits them, all or none. They are on disk when it returns. */
+export async function writeEnvelopes(
+  space: PrivateSpace,
+  actor: Actor,
+  writes: Write[],
+  signal?: AbortSignal,
+): Promise<Ref[]> {
+  for (const write of writes) check(space, write);
+  if (!space.directory.authors().has(actor.did)) {
+    throw new RadialError(
+      `${actor.did} has no grant in this replica; ask an admin for \`radial member add\`, ` +
+        "then run `radial private sync`",
+    );
+  }
+  const key = await ensureDevice(space, actor, signal);
+  const sealer = sealerFor(space, key);
+  const genesis = writes.find(({ kind }) => kind === "space");
+  if (genesis && space.pins().genesis === undefined) {
+    const { cid } = sealer(genesis, revisionAfter());
+    await writePins(space.home.directory, { space: space.uri, genesis: cid, founderKey: key.key });
+  }
+  return space.replica.db.transaction(() => {
+    const envelopes: Envelope[] = [];
+    const refs = writes.map((write) => {
+      const uri = recordUri(actor.did, write.kind, write.rkey);
+      const taken = write.mode === "create" &&
+        (space.replica.record(uri) ?? envelopes.find((envelope) => envelope.uri === uri));
+      if (taken) return pin(taken);
+      const last = envelopes.at(-1)?.rev ?? space.directory.latestRev(actor.did);
+      envelopes.push(sealer(write, revisionAfter(last)));
+      return pin(envelopes.at(-1)!);
+    });
+    const verified = new Set(envelopes.map(({ id }) => id));
+    const { refusals: [refusal], waiting } = admit(space, envelopes, { verified });
+    if (refusal) throw refusal;
+    if (waiting > 0 && envelopes.some(({ id }) => !space.store.has(id))) {
+      throw new RadialError(`device ${key.id} is not published; run \`radial device publish\``);
+    }
+    return refs;
+  });
+}
+
+function sealerFor(space: PrivateSpace, key: ActiveKey): (write: Write, rev: string) => Envelope {
+  const signer = signingKey(key.seed);
+  return ({ kind, rkey, value }, rev) => {
+    const collection = collectionOf(kind);
+    const header = { space: space.uri, did: key.did, collection, rkey, rev, device: key.id };
+    return seal(header, { ...value, $type: collection }, signer);
+  };
+}
+
+function check(space: PrivateSpace, { kind, value }: Write): void {
+  if (isDirectoryKind(kind) || kind === "join") {
+    throw new RadialError(`a ${kind} record belongs in the directory; use \`radial device\``);
+  }
+  if (kind === "space" && !(value as Records["space"]).private) {
+    throw new RadialError(`${space.uri} is a private replica, and takes no public space`);
+  }
+  const cid = kind === "image" ? (value as Records["image"]).blob.ref.$link : undefined;
+  if (cid !== undefined && !space.blobs.has(cid)) {
+    throw new RadialError(`this replica lacks the blob ${cid}; run \`radial private blob add\``);
+  }
+}

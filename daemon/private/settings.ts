@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { isRelayUrl } from "../../core/private/relays.ts";
+import { milliseconds } from "../config/dispatch-settings.ts";
+
+export const privateSettings = {
+  relays: z.union([
+    z.enum(["default", "disabled"]),
+    z.array(z.string().refine(isRelayUrl, "expected an http(s) URL")).min(1).max(10),
+  ]).optional().describe(
+    "How private spaces reach peers behind NAT: `default` (iroh's public relays), `disabled`, or " +
+      "your own relays' URLs. Unset: RADIAL_RELAYS, else the mode last used, else `default`.",
+  ),
+  privateAddressRefreshMs: milliseconds(50).default(60_000).describe(
+    "How often the endpoint's address is compared with the published one.",
+  ),
+};
