@@ -1,4 +1,4 @@
-import { spawn, type SpawnOptions } from "node:child_process";
+import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
 import type { Writable } from "node:stream";
 import { constants } from "node:os";
 import process from "node:process";
@@ -34,7 +34,7 @@ export class Child {
     const child = spawn(command[0], command.slice(1), options);
     this.pid = child.pid!;
     this.stdin = child.stdin;
-    this.kill = (signal) => void child.kill(signal);
+    this.kill = (signal) => signalChild(child, signal);
     child.stdout.setEncoding("utf8").on("data", (text) => this.stdout += text);
     child.stderr.setEncoding("utf8").on("data", (text) => this.stderr += text);
     // A program may exit without reading its input.
@@ -77,6 +77,22 @@ export class Child {
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.stop();
+  }
+}
+
+/** Under Deno, `child.kill` delivers only the first signal that it is given. */
+export function signalChild(child: ChildProcess, signal: NodeJS.Signals): void {
+  if (child.pid && child.exitCode === null && child.signalCode === null) {
+    signalProcess(child.pid, signal);
+  }
+}
+
+/** Signals a process, or the group of a negative `pid`, unless it has just ended. */
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ESRCH") throw error;
   }
 }
 

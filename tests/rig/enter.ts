@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { CACHE } from "./cache.ts";
-import { exitCode, note } from "./child.ts";
+import { exitCode, note, signalChild, signalProcess } from "./child.ts";
 import { ensureImage } from "./image.ts";
 import { inNetworkOf } from "./namespace.ts";
 import { startRig } from "./start.ts";
@@ -73,28 +73,20 @@ export async function runInRig(
   const drained = onStdout && once(child.stdout!, "close");
   // A terminal sends Ctrl-C to an attended command itself.
   const forward = (signal: NodeJS.Signals) => (): void => {
-    if (onStdout || signal !== "SIGINT" || !process.stdin.isTTY) child.kill(signal);
+    if (onStdout || signal !== "SIGINT" || !process.stdin.isTTY) signalChild(child, signal);
   };
   const forwarders = SIGNALS.map((signal) => [signal, forward(signal)] as const);
   for (const [signal, listener] of forwarders) process.on(signal, listener);
   commandRunning = true;
   try {
     const [code, signal] = await once(child, "exit");
-    if (onStdout) killGroup(child.pid!);
+    if (onStdout) signalProcess(-child.pid!, "SIGKILL");
     await drained;
     return exitCode(code, signal);
   } finally {
     for (const [signal, listener] of forwarders) process.off(signal, listener);
     if (process.env.RADIAL_TEST_KEEP) note(`kept ${temp}`);
     else await rm(temp, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-function killGroup(leader: number): void {
-  try {
-    process.kill(-leader, "SIGKILL");
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ESRCH") throw error;
   }
 }
 

@@ -72,3 +72,15 @@ Deno.test("waiting for output fails as soon as the process ends, and shows what 
   await assert.rejects(child.waitFor("ready"), /exit 3[^]*broken\n$/);
   assert.equal((await run(["sh", "-c", "kill -9 $$"])).code, 137);
 });
+
+Deno.test("a child gets every signal, not just the first", async () => {
+  const child = new Child([
+    "sh",
+    "-c",
+    "trap 'echo caught' TERM; echo up; while :; do sleep 0.1; done",
+  ]);
+  await child.waitFor("up");
+  child.kill("SIGTERM");
+  await child.waitFor("caught");
+  assert.equal((await child.stop("SIGKILL")).code, 137);
+});
