@@ -1,8 +1,11 @@
 import { once } from "node:events";
 import process from "node:process";
 import { setImmediate } from "node:timers/promises";
+// @ts-types="@modelcontextprotocol/sdk/server"
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+// @ts-types="@modelcontextprotocol/sdk/server/stdio"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+// @ts-types="@modelcontextprotocol/sdk/types"
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { VERSION } from "../../core/version.ts";
 import { addReadTools } from "./read-tools.ts";

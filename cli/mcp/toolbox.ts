@@ -1,3 +1,4 @@
+// @ts-types="@modelcontextprotocol/sdk/types"
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../core/errors.ts";
@@ -82,7 +83,7 @@ export class Toolbox {
     this.#handlers.set(
       name,
       (given, signal) =>
-        run({ space, profile, signal, ...schema.parse(given ?? {}) as Arguments<Shape> }),
+        run({ space, profile, signal, ...schema.parse(given ?? {}) } as Input<Shape>),
     );
   }
 }
