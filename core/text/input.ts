@@ -1,10 +1,12 @@
 import { Buffer } from "node:buffer";
-import { createReadStream } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import process from "node:process";
 import { codeOf, messageOf, RadialError } from "../errors.ts";
 
 /** Above the largest record, so that the record's own bound is the one that people meet. */
 export const MAX_TEXT_BYTES: number = 4 * 1024 * 1024;
+
+const CHUNK_BYTES = 64 * 1024;
 
 const REASONS: Record<string, string> = {
   ENOENT: "no such file; check the path",
@@ -21,7 +23,7 @@ export async function readTextFile(
   const chunks: Uint8Array[] = [];
   let size = 0;
   try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+    for await (const chunk of chunksOf(path)) {
       chunks.push(chunk);
       size += chunk.length;
       if (size > maxBytes) break;
@@ -46,4 +48,19 @@ export async function readTextFile(
 
 export function readStdin(): Promise<string> {
   return readTextFile("-");
+}
+
+/** Reads without a stream where it can: loading one doubles the cost of a short command. */
+async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
+  const fd = path === "-" ? 0 : openSync(path, "r");
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  try {
+    for (let count; (count = readSync(fd, buffer)) > 0;) yield buffer.slice(0, count);
+  } catch (error) {
+    // A non-blocking stdin has nothing yet, and Windows reports the end of a pipe as an error.
+    if (path === "-" && codeOf(error) === "EAGAIN") yield* process.stdin;
+    else if (codeOf(error) !== "EOF") throw error;
+  } finally {
+    if (path !== "-") closeSync(fd);
+  }
 }
