@@ -9,6 +9,18 @@ const TOKEN_TIMEOUT_MS = 10_000;
 /** Connections that have shown no token yet. One more pushes the oldest out. */
 const MAX_STRANGERS = 256;
 
+/** The host that sandboxes dial, unless the listening address names none that they can use. */
+export function advertisedHost(
+  { address, advertise }: RunnerSettings["turnListen"],
+): string | undefined {
+  return advertise ??
+    (isLoopback(address) || ["0.0.0.0", "::"].includes(address) ? undefined : address);
+}
+
+export function isLoopback(address: string): boolean {
+  return /^(127\.|::1$)/.test(address);
+}
+
 export interface Pass {
   token: string;
   port: number;

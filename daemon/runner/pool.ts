@@ -1,5 +1,5 @@
 import { messageOf, RadialError } from "../../core/errors.ts";
-import { abortable } from "./abortable.ts";
+import { abortable } from "../../core/abortable.ts";
 import type { SandboxSpec } from "./runner.ts";
 import type { RunnerSettings } from "./settings.ts";
 

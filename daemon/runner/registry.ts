@@ -3,8 +3,9 @@ import type { RunnerOptions } from "./settings.ts";
 
 type Open = (options: RunnerOptions) => Promise<Runner>;
 
-const RUNNERS: Record<string, () => Promise<Open>> = {
+const RUNNERS: Record<RunnerOptions["settings"]["runner"], () => Promise<Open>> = {
   docker: async () => (await import("./docker/runner.ts")).openDockerRunner,
+  kubernetes: async () => (await import("./kubernetes/runner.ts")).openKubernetesRunner,
 };
 
 /** Loads only the runner that the settings name, since each brings a large client. */

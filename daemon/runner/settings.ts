@@ -65,8 +65,11 @@ const kubernetes = z.strictObject({
     "How long a pod may take to be scheduled, pull its image and start.",
   ),
   diskMb: z.int().min(128).default(10_240).describe("Disk for one pod's checkout, in MiB."),
-  requests: z.record(name, name).default({ cpu: "250m", memory: "512Mi" }).describe(
-    "The resources that the scheduler reserves for one sandbox.",
+  reserveCpus: z.number().min(0).default(0.25).describe(
+    "Cores that the scheduler reserves for one sandbox, up to its limit.",
+  ),
+  reserveMemoryMb: z.int().min(0).default(512).describe(
+    "Memory in MiB that the scheduler reserves for one sandbox, up to its limit.",
   ),
   nodeSelector: z.record(name, z.string()).default({}).describe("Labels that a node must have."),
   tolerations: z.array(z.strictObject({

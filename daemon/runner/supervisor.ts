@@ -10,7 +10,7 @@ import {
   type Order,
 } from "../../core/sidecar/supervision.ts";
 import { COMMIT, VERSION } from "../../core/version.ts";
-import { abortable } from "./abortable.ts";
+import { abortable } from "../../core/abortable.ts";
 import type { Command, SandboxProcess } from "./runner.ts";
 
 /** Of one stream. Past this the sandbox waits for its reader. */

@@ -1,13 +1,12 @@
 import process from "node:process";
 import type Dockerode from "dockerode";
 import { RadialError } from "../../../core/errors.ts";
+import { advertisedHost, isLoopback } from "../gate.ts";
 import { INSIDE, SANDBOX_USER } from "../layout.ts";
 import type { RunnerSettings } from "../settings.ts";
 import type { Engine } from "./engine.ts";
 
 const MIB = 1024 * 1024;
-const LOOPBACK = /^(127\.|::1$)/;
-const EVERY_INTERFACE = ["0.0.0.0", "::"];
 
 /** The engine's name for the machine that it runs on. */
 export const ENGINE_HOST = "host.docker.internal";
@@ -28,16 +27,14 @@ export function sandboxUser({ rootless }: Engine): { user: User; owner: User | u
 
 /** The host that sandboxes dial for the TCP transport, or undefined for the Unix one. */
 export function gateHost(
-  { turnTransport, turnListen: { address, advertise } }: RunnerSettings,
+  { turnTransport, turnListen }: RunnerSettings,
   { virtual }: Pick<Engine, "virtual">,
 ): string | undefined {
   if (turnTransport === "unix" || (turnTransport === "auto" && !virtual)) return undefined;
-  if (advertise) return advertise;
-  if (EVERY_INTERFACE.includes(address)) return ENGINE_HOST;
-  if (!LOOPBACK.test(address)) return address;
-  if (virtual) return ENGINE_HOST;
+  const host = advertisedHost(turnListen);
+  if (host || virtual || !isLoopback(turnListen.address)) return host ?? ENGINE_HOST;
   throw new RadialError(
-    `containers on this engine cannot reach ${address}; set run.turnListen.address to the ` +
+    `containers on this engine cannot reach ${turnListen.address}; set run.turnListen.address to the ` +
       `bridge's gateway, such as 172.17.0.1, or run.turnTransport to "auto"`,
   );
 }

@@ -4,7 +4,7 @@ import type Dockerode from "dockerode";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../../../core/errors.ts";
 import { readFrames } from "../../../core/sidecar/frames.ts";
 import { SUPERVISE } from "../../../core/sidecar/supervision.ts";
-import { abortable } from "../abortable.ts";
+import { abortable } from "../../../core/abortable.ts";
 import { INSIDE } from "../layout.ts";
 import { explainStartFailure } from "../sidecar-binary.ts";
 import { type Channel, Supervisor } from "../supervisor.ts";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
 import { RadialError, UnavailableError } from "../../../core/errors.ts";
-import { abortable } from "../abortable.ts";
+import { abortable } from "../../../core/abortable.ts";
 import type { Leftovers } from "../leftovers.ts";
 import type { Supervisor } from "../supervisor.ts";
 import type { Containers } from "./containers.ts";

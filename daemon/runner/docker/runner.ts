@@ -5,7 +5,7 @@ import type Dockerode from "dockerode";
 import { RadialError } from "../../../core/errors.ts";
 import { ENDPOINT_PORT } from "../../../core/sidecar/calls.ts";
 import { DEFAULT_IMAGE } from "../../image/build.ts";
-import { abortable } from "../abortable.ts";
+import { abortable } from "../../../core/abortable.ts";
 import { Endpoint } from "../endpoint.ts";
 import { TcpGate } from "../gate.ts";
 import { CHECKOUT, INSIDE } from "../layout.ts";
