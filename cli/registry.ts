@@ -88,7 +88,28 @@ export const RADIAL: Program = {
         load: () => import("./commands/type.ts"),
       },
     ],
-    "Private spaces": [],
+    "Private spaces": [
+      {
+        name: "identity",
+        summary: "Make and back up identities that need no account",
+        load: () => import("./commands/identity.ts"),
+      },
+      {
+        name: "ticket",
+        summary: "Invite a machine, or accept an invitation",
+        load: () => import("./commands/ticket.ts"),
+      },
+      {
+        name: "private",
+        summary: "Sync, inspect and back up replicas",
+        load: () => import("./commands/private.ts"),
+      },
+      {
+        name: "device",
+        summary: "List, rotate and retire device keys",
+        load: () => import("../core/private/device-command.ts"),
+      },
+    ],
     "Other interfaces": [
       {
         name: "mcp",

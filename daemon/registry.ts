@@ -50,6 +50,15 @@ export const RADIALD: Program = {
         load: () => import("./commands/claim.ts"),
       },
     ],
+    "Private spaces": [{
+      name: "device",
+      summary: "List, rotate and retire device keys",
+      load: () => import("../core/private/device-command.ts"),
+    }, {
+      name: "probe",
+      summary: "Test whether the iroh endpoint starts",
+      load: () => import("./commands/probe.ts"),
+    }],
   },
   examples: ["radiald init", "radiald image build", "radiald run", "radiald status"],
 };

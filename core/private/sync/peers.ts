@@ -13,7 +13,8 @@ import { Link, type LinkHost, type Standing } from "./link.ts";
 import { explain, Peer } from "./peer.ts";
 import { type Route, routesOf } from "./routes.ts";
 
-const DIAL_TIMEOUT_MS = 10_000;
+const DIRECT_DIAL_TIMEOUT_MS = 5000;
+const RELAYED_DIAL_TIMEOUT_MS = 15_000;
 /** However many hellos name members, repos are read for them no more often than this. */
 const HELLO_READ_INTERVAL_MS = 1000;
 
@@ -177,7 +178,8 @@ export class Peers implements LinkHost {
 
   private async dial(address: Address): Promise<Link> {
     const transport = await this.options.transport();
-    const signal = AbortSignal.any([this.signal, AbortSignal.timeout(DIAL_TIMEOUT_MS)]);
+    const timeoutMs = address.relays.length > 0 ? RELAYED_DIAL_TIMEOUT_MS : DIRECT_DIAL_TIMEOUT_MS;
+    const signal = AbortSignal.any([this.signal, AbortSignal.timeout(timeoutMs)]);
     let connection: Connection | undefined;
     try {
       connection = await transport.connect(address, signal);

@@ -13,6 +13,8 @@ const SLICE_BYTES = 128 * 1024;
 const MAX_CONCURRENT_STREAMS = 16n;
 const MAX_PENDING_HANDSHAKES = 64;
 const MAX_ADDRESSES = 20;
+/** Closing tells peers at once, and then lingers for any that never answered. */
+const CLOSE_WAIT_MS = 500;
 
 export interface BindOptions {
   /** The endpoint's Ed25519 secret, in base64url. */
@@ -95,7 +97,9 @@ export async function bindTransport(options: BindOptions): Promise<Transport> {
       return await abortable(dial, signal);
     },
     listen: (onConnection) => void acceptAll(endpoint, onConnection).catch(() => {}),
-    close: () => keeping([endpoint], endpoint.close()),
+    close: () =>
+      abortable(keeping([endpoint], endpoint.close()), AbortSignal.timeout(CLOSE_WAIT_MS))
+        .catch(() => {}),
   };
 }
 

@@ -1,0 +1,73 @@
+import process from "node:process";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { notice, printResult } from "../../core/command/output.ts";
+import { RadialError } from "../../core/errors.ts";
+import { exportArchive } from "../../core/private/archive/export.ts";
+import { importArchive, inspectArchive } from "../../core/private/archive/import.ts";
+import { writeChunks } from "../../core/private/files.ts";
+import { bareTicket, openByTicket } from "../../core/private/invite.ts";
+import { heldSpaces } from "../../core/private/pins.ts";
+import { PrivateSpace } from "../../core/private/space.ts";
+import { formatTicket } from "../../core/private/ticket.ts";
+import { defaultSpace, setDefaultSpace } from "../default-space.ts";
+import { openWorkspace, type ScopeOptions } from "../scope.ts";
+import { openPrivateSpace } from "./scope.ts";
+import { readTicket } from "./tickets.ts";
+
+export async function backUp(options: ScopeOptions & { out: string }): Promise<void> {
+  using space = await openPrivateSpace(options);
+  const { out } = options;
+  const ticket = formatTicket(bareTicket(space));
+  const exported = await exportArchive(space, out);
+  await writeChunks(`${out}.ticket`, [`${ticket}\n`]);
+  notice(`Restoring needs ${out}.ticket too. Neither holds a key: see \`radial identity backup\`.`);
+  warnOfMissing(exported.wanted);
+  printResult(
+    { space: space.uri, file: out, ticket, ...exported },
+    () => `Exported ${exported.envelopes} envelopes and ${exported.blobs} blobs.`,
+  );
+}
+
+/** Fails if anything was refused. What was good is kept either way. */
+export async function restore(
+  { file, ticket: given }: { file: string; ticket?: string },
+): Promise<void> {
+  const workspace = openWorkspace();
+  const ticket = given === undefined ? undefined : await readTicket(given);
+  const uri = await inspectArchive(file);
+  if (ticket && ticket.space !== uri) {
+    throw new RadialError(
+      `The archive is of ${uri}, and the ticket is for ${ticket.space}; use its own.`,
+    );
+  }
+  if (!ticket && !heldSpaces(workspace.directory).includes(uri)) {
+    throw new RadialError(
+      "This machine does not hold the archive's space, and only a ticket can say which it is; " +
+        `add --ticket - < ${file}.ticket`,
+    );
+  }
+  const signal = interruptSignal();
+  using space = ticket
+    ? await openByTicket(workspace, ticket, signal)
+    : PrivateSpace.open(workspace, uri);
+  const imported = await importArchive(space, file, signal);
+  if (defaultSpace() === undefined) await setDefaultSpace(uri);
+  for (const message of imported.refused) notice(`Refused ${message}`);
+  if (imported.refused.length > 0) process.exitCode = 1;
+  if (imported.waiting > 0) {
+    notice(
+      `${imported.waiting} envelopes wait for a grant or a device record; run \`radial private sync\`.`,
+    );
+  }
+  warnOfMissing(imported.wanted);
+  printResult(
+    { space: uri, ...imported },
+    () => `Imported ${imported.envelopes} new envelopes and ${imported.blobs} new blobs.`,
+  );
+}
+
+function warnOfMissing(cids: string[]): void {
+  if (cids.length > 0) {
+    notice(`${cids.length} blobs are missing; \`radial private blob list\` names them.`);
+  }
+}

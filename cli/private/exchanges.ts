@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import process from "node:process";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { notice, printResult } from "../../core/command/output.ts";
+import { RadialError } from "../../core/errors.ts";
+import { exchangeOnce } from "../../core/private/endpoint/exchange.ts";
+import { heldSpaces } from "../../core/private/pins.ts";
+import { PrivateSpace } from "../../core/private/space.ts";
+import type { Round } from "../../core/private/state.ts";
+import { safeLine } from "../../core/text/terminal.ts";
+import { openWorkspace, type ScopeOptions } from "../scope.ts";
+import type { RelayOptions } from "./options.ts";
+import { nameOf, openPrivateSpace } from "./scope.ts";
+
+interface Exchange extends Round {
+  space: string;
+  name: string;
+  /** How many more envelopes the replica holds. */
+  received: number;
+  refused: string[];
+}
+
+/** One round, with whatever went wrong said on stderr. */
+export async function exchange(space: PrivateSpace, { relays }: RelayOptions): Promise<Exchange> {
+  const started = new Date().toISOString();
+  const before = space.store.fingerprint("").count;
+  const round = await exchangeOnce(space, { serving: false, relays }, interruptSignal());
+  const refused = (space.state.get("refusals") ?? []).filter(({ at }) => at >= started)
+    .map(({ message }) => message);
+  for (const { did, reason } of round.failures) {
+    notice(`Could not sync with ${space.home.identities.handleOf(did) ?? did}: ${reason}`);
+  }
+  for (const message of refused) notice(`Refused ${message}`);
+  const received = space.store.fingerprint("").count - before;
+  return { space: space.uri, name: nameOf(space), ...round, received, refused };
+}
+
+/** Fails if something was refused, or if a space has peers and none was reached. */
+export async function sync(options: ScopeOptions & RelayOptions): Promise<void> {
+  const workspace = openWorkspace();
+  const results: Exchange[] = [];
+  for (const uri of options.space === undefined ? requireSpaces() : [undefined]) {
+    using space = uri ? PrivateSpace.open(workspace, uri) : await openPrivateSpace(options);
+    results.push(await exchange(space, options));
+  }
+  const failed = ({ reached, failures, refused }: Exchange): boolean =>
+    refused.length > 0 || (reached.length === 0 && failures.length > 0);
+  if (results.some(failed)) process.exitCode = 1;
+  printResult(results, () => results.map(summary).join("\n"));
+}
+
+export async function serve({ relays }: RelayOptions): Promise<void> {
+  requireSpaces();
+  const signal = interruptSignal();
+  const { serveSpaces } = await import("../../core/private/endpoint/serve.ts");
+  await using _served = await serveSpaces(openWorkspace(), {
+    relays,
+    log: { info: notice, warn: notice },
+  });
+  notice("Serving the private spaces held here. Ctrl-C stops.");
+  if (!signal.aborted) await once(signal, "abort");
+}
+
+function requireSpaces(): string[] {
+  const spaces = heldSpaces(openWorkspace().directory);
+  if (spaces.length > 0) return spaces;
+  throw new RadialError(
+    "No private space is held here; run `radial space create --private` or `radial ticket accept`.",
+  );
+}
+
+function summary({ name, reached: { length }, received }: Exchange): string {
+  const peers = length === 0
+    ? "no peer reached"
+    : `in step with ${length} peer${length === 1 ? "" : "s"}`;
+  return `${safeLine(name)}: ${peers}, ${received} new`;
+}
