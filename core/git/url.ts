@@ -15,7 +15,7 @@ export interface GitUrl {
 }
 
 const DEFAULT_PORTS = { https: "443", http: "80", ssh: "22", git: "9418" };
-const HOST = String.raw`[a-z0-9_][a-z0-9_.-]*|\[[0-9a-f:.]+\]`;
+const HOST = String.raw`[a-z0-9_][a-z0-9_-]*(?:\.[a-z0-9_-]+)*\.?|\[[0-9a-f:.]+\]`;
 const AUTHORITY = new RegExp(String.raw`^(?:([^@]*)@)?(${HOST})(?::(\d{1,5}))?$`, "i");
 const SCP_STYLE = new RegExp(String.raw`^((?:[^@/]*@)?(?:${HOST})):(.*)$`, "i");
 const EXAMPLES = "use https://host/owner/name, git@host:owner/name or an absolute path";
@@ -96,8 +96,10 @@ function local(absolute: string): GitUrl {
     if (segment === "..") segments.pop();
     else if (segment !== "" && segment !== ".") segments.push(segment);
   }
-  if (segments.at(-1) === ".git") segments.pop();
+  while (segments.at(-1) === ".git") segments.pop();
   const path = segments.join("/");
+  // Stored and read back, it would be trimmed to another directory's name.
+  if (path !== path.trimEnd()) refuse(absolute, "ends with a space", "rename the directory");
   return { kind: "local", url: `/${path}`, host: "", path, identity: `/${path}` };
 }
 

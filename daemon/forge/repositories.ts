@@ -7,7 +7,7 @@ import { GitStore, type StoreOptions } from "../git/store.ts";
 import { waitFor } from "../git/wait.ts";
 import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
 import type { ForgeDriver, ForgeHost } from "./driver.ts";
-import type { Repositories, Repository } from "./forge.ts";
+import type { Checkout, Repositories, Repository } from "./forge.ts";
 import { forgeOf, openHost } from "./registry.ts";
 import type { AllowedRepository, ForgeSettings } from "./settings.ts";
 import { beginTurn, type TurnSource } from "./turn.ts";
@@ -94,8 +94,9 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
     fresh.then(({ pushRefusal }) => {
       state.access = fresh;
       state.until = Date.now() + (entry && pushRefusal ? REFUSAL_RECHECK_MS : ACCESS_RECHECK_MS);
-    }, () => {
-      state.access = fresh;
+    }, (error) => {
+      // An outage says nothing new about what is allowed.
+      if (!(error instanceof UnavailableError)) state.access = fresh;
       state.until = Date.now() + REFUSAL_RECHECK_MS;
     });
     return state.access;
@@ -108,8 +109,13 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       const base = project.defaultBranch;
       return {
         pushRefusal,
-        warm: () => store.checkouts.warm(mirror, base),
-        checkout: (at, signal) => store.checkouts.take(mirror, { ...at, base }, signal),
+        // A caller may keep this for days, in which time a public repository can turn private.
+        warm: () =>
+          void accessTo(space, project).then(() => store.checkouts.warm(mirror, base), () => {}),
+        async checkout(at, signal): Promise<Checkout> {
+          await waitFor(accessTo(space, project), signal);
+          return store.checkouts.take(mirror, { ...at, base }, signal);
+        },
         begin: (site, turn) =>
           turn.role.kind === "implementation" && pushRefusal !== undefined
             ? Promise.reject(new RadialError(pushRefusal))

@@ -1,3 +1,4 @@
+import { clearInterval, setInterval } from "node:timers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
 import { checkBranchName, checkCommitId } from "../../core/git/branch.ts";
@@ -39,12 +40,17 @@ export class Checkouts {
 
   constructor(options: CheckoutsOptions) {
     this.#options = options;
+    const timer = setInterval(() => this.#shrink(), WARM_INTERVAL_MS).unref();
+    options.signal.addEventListener("abort", () => clearInterval(timer));
   }
 
   warm(mirror: Mirror, base: string | undefined): void {
     if (Date.now() - (this.#warmedAt.get(mirror) ?? 0) < WARM_INTERVAL_MS) return;
     this.#warmedAt.set(mirror, Date.now());
     this.#inBackground(async () => {
+      // A first turn may be about to clone the tip, and should not share the line meanwhile.
+      if (!mirror.exists) await sleep(REFILL_DELAY_MS, undefined, { signal: this.#options.signal });
+      if (this.#taking.get(mirror)) return;
       await mirror.refresh(this.#options.signal);
       await this.#refill(mirror, base);
     });
@@ -68,7 +74,7 @@ export class Checkouts {
       this.#taking.set(mirror, this.#taking.get(mirror)! - 1);
       this.#inBackground(async () => {
         await sleep(REFILL_DELAY_MS, undefined, { signal: this.#options.signal });
-        if (mirror.latest === undefined) await mirror.refresh(this.#options.signal);
+        if (!mirror.latest || !mirror.exists) await mirror.refresh(this.#options.signal);
         if (this.#taking.get(mirror) === 0) await this.#refill(mirror, base);
       });
     }
@@ -122,9 +128,8 @@ export class Checkouts {
     await mirror.compact();
     const seen = mirror.latest!;
     const { commit } = baseOf(seen, base);
-    const busy = Date.now() - (this.#takenAt.get(mirror) ?? 0) < PREPARED_IDLE_MS;
+    const busy = this.#isBusy(mirror);
     const wanted = busy ? PREPARED_PER_REPOSITORY : 1;
-    for (const extra of this.#of(mirror).slice(wanted)) this.#discard(extra);
 
     for (const held of this.#of(mirror)) {
       if (!this.#prepared.includes(held)) continue;
@@ -153,6 +158,16 @@ export class Checkouts {
       };
       this.#prepared.push(entry);
       await made;
+    }
+  }
+
+  #isBusy(mirror: Mirror): boolean {
+    return Date.now() - (this.#takenAt.get(mirror) ?? 0) < PREPARED_IDLE_MS;
+  }
+
+  #shrink(): void {
+    for (const mirror of this.#takenAt.keys()) {
+      if (!this.#isBusy(mirror)) this.#of(mirror).slice(1).forEach((extra) => this.#discard(extra));
     }
   }
 

@@ -14,7 +14,13 @@ export function withConfig(env: Environment, config: Record<string, string>): En
 
 /** What every git that the daemon runs is held to. */
 export function restrained(env: Environment): Environment {
-  const fixed = { LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_NO_REPLACE_OBJECTS: "1" };
+  const fixed = {
+    LC_ALL: "C",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_NO_REPLACE_OBJECTS: "1",
+    // Refs are read and written as files.
+    GIT_DEFAULT_REF_FORMAT: "files",
+  };
   return withConfig({ ...env, ...fixed }, {
     "core.hooksPath": "/dev/null",
     "core.fsmonitor": "false",

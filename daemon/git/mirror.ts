@@ -11,7 +11,7 @@ import { waitFor } from "./wait.ts";
 
 /** Each fetch that brings something adds a pack. Past this many, the small ones are merged. */
 export const MAX_PACKS = 24;
-const RESERVED_PREFIX = "radial/";
+const RESERVED_PREFIX = "radial/impl-";
 /** A pattern, unlike a name, may match nothing: the remote's HEAD can dangle. */
 const REFSPECS = ["+HEAD*:refs/radial/HEAD*", "+refs/heads/*:refs/heads/*"];
 
@@ -115,6 +115,9 @@ export class Mirror {
           .map((name) => copyFile(join(from, name), join(to, name), constants.COPYFILE_FICLONE)),
         ...held.filter((name) => !wanted.includes(name)).map((name) => rm(join(to, name))),
       ]);
+      // The remote may itself be a shallow clone.
+      const shallow = join(this.directory, "shallow");
+      if (existsSync(shallow)) await copyFile(shallow, join(gitDir, "shallow"));
     });
   }
 
@@ -138,7 +141,7 @@ export class Mirror {
     else await this.#fetchRefs(["--prune", ...REFSPECS]);
     const refs = new Map<string, string>();
     const listing = await this.git(["for-each-ref", "--format=%(refname) %(objectname)"]);
-    for (const [, name, id] of listing.matchAll(/^(\S+) (\w+)$/gm)) refs.set(name, id);
+    for (const [, name, id] of listing.matchAll(/^([^ \n]+) (\w+)$/gm)) refs.set(name, id);
     const under = (prefix: string): Map<string, string> =>
       new Map(
         [...refs].filter(([name]) => name.startsWith(prefix))
@@ -168,7 +171,12 @@ export class Mirror {
 
   async #fetchRefs(refspecs: string[]): Promise<void> {
     const { url, env } = await this.remote(this.#signal);
-    const flags = ["--quiet", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
+    const flags = [
+      "--quiet",
+      "--no-write-fetch-head",
+      "--update-shallow",
+      "--no-recurse-submodules",
+    ];
     const remote = { url, env: { ...env, GIT_DIR: this.directory } };
     const into = { gitDir: this.directory, maxBytes: this.maxBytes };
     await transfer(["fetch", ...flags, url, ...refspecs], remote, into, this.#signal);

@@ -130,6 +130,21 @@ Deno.test("a dangling HEAD means the only branch, and is an error among several"
   await assert.rejects((await two.open()).checkout({}, signal), /names no default branch/);
 });
 
+Deno.test("a shallow clone with a submodule serves as a remote", async () => {
+  const upstream = await createRepository({ a: "a" });
+  const link = `160000,${"1".repeat(40)},vendor/library`;
+  await git(upstream.workDir, "update-index", "--add", "--cacheinfo", link);
+  await git(upstream.workDir, "commit", "-m", "Add a submodule");
+  const path = tempDir();
+  await git(path, "clone", "--depth=1", `file://${upstream.workDir}`, ".");
+  await using op = operator([path]);
+  for (const count of ["2", "3"]) {
+    await using turn = await startTurn(await op.open());
+    await turn.ok(`${commit("b.txt")}; git push -q origin HEAD; test -d vendor/library`);
+    assert.equal(await turn.ok("git rev-list --count HEAD"), count);
+  }
+});
+
 Deno.test("what a crash left behind is cleared", async () => {
   const remote = await createRepository({ a: "a" });
   const dataDir = tempDir({ "work/checkouts/run-old/tree-1/file": "left" });

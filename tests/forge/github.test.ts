@@ -72,7 +72,10 @@ for (const flavour of ["github.com", "an Enterprise host"]) {
       assert.match(await turn.ok("gh pr view; gh pr view --comments"), /Second[^]*Again/);
       assert.match(await turn.ok("gh pr diff"), /\+\+\+ b\/b\.txt/);
       assert.match(await turn.ok("gh pr checks"), /unit\s+pass/);
-      assert.match(await turn.ok("gh issue list; gh repo view acme/open"), /About acme\/open/);
+      assert.match(
+        await turn.ok("gh auth status; gh issue list; gh issue view 2; gh repo view acme/open"),
+        /About acme\/open/,
+      );
       const titles = "gh api --paginate 'repos/acme/app/pulls?per_page=1' -q '.[].title'";
       assert.equal(await turn.ok(titles), "Second\nTheirs");
       assert.doesNotMatch(await turn.ok("gh api repos/acme/app"), /clone-token/);

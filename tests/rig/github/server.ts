@@ -48,7 +48,11 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
       faults.push(...answer.faults);
       return { status: 200, body: answer.result };
     }
-    if (pathname === "/api/v3/meta") return { status: 200, body: { installed_version: "3.19.0" } };
+    if (pathname === "/api/v3/") return { status: 200, body: schema.reply("GET /", 200, {}) };
+    if (pathname === "/api/v3/meta") {
+      // Only an Enterprise Server has this field, and gh picks its queries by it.
+      return { status: 200, body: { installed_version: "3.19.0" } };
+    }
     for (const [route, handle] of Object.entries(ROUTES)) {
       const pattern = route.replace(" ", " /api/v3").replace(/\{\w+\}/g, "([^/]+)");
       const [, owner, name, id] =
