@@ -2,6 +2,7 @@
 import process from "node:process";
 import type { Actor, Bus, SyncReport } from "../core/bus.ts";
 import { afterwards } from "../core/command/afterwards.ts";
+import { notice } from "../core/command/output.ts";
 import { dataDirectory } from "../core/data-dir.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
 import { findSpace, heldSpaces, listed, looksLikeRef } from "../core/names.ts";
@@ -93,9 +94,15 @@ export async function listSpaces(): Promise<SpaceRow[]> {
   ));
 }
 
-export async function openScope(
+export function openScope(options: ScopeOptions, ...names: (string | undefined)[]): Promise<Scope> {
+  return open(options, names);
+}
+
+/** A `writer` is not warned that their own PDS is down, since their write will say so. */
+async function open(
   options: ScopeOptions,
-  ...names: (string | undefined)[]
+  names: (string | undefined)[],
+  writer?: string,
 ): Promise<Scope> {
   const workspace = openWorkspace();
   const { profiles } = workspace;
@@ -105,6 +112,9 @@ export async function openScope(
   const failures = options.offline
     ? []
     : await (await import("./sync.ts")).syncSpace(workspace, uri, options.signal);
+  for (const failure of failures) {
+    if (failure.did !== writer) notice(describeFailure(workspace, failure));
+  }
   const replica = await workspace.replica(uri);
   const me = (): Actor => profiles.actor(profile);
   const viewer = (): string | undefined =>
@@ -117,11 +127,19 @@ export async function openForWriting(
   ...names: (string | undefined)[]
 ): Promise<WritingScope> {
   const actor = openWorkspace().profiles.actor(profileName(options));
-  const scope = await openScope(options, ...names);
+  const scope = await open(options, names, actor.did);
   return {
     ...scope,
     actor,
     bus: await scope.workspace.bus(scope.replica.space),
     signal: options.signal,
   };
+}
+
+export function describeFailure(
+  { identities }: Workspace,
+  { did, reason }: Scope["failures"][number],
+): string {
+  const name = identities.handleOf(did) ?? did;
+  return `Could not read ${name}, so their records may be out of date: ${reason}`;
 }

@@ -11,7 +11,7 @@ const HANDLE_WAIT_MS = 2000;
 
 type Failure = SyncReport["failures"][number];
 
-/** Reads what is new, says on stderr who could not be read, and returns them. */
+/** Reads what is new, and returns the members who could not be read. */
 export async function syncSpace(
   workspace: Workspace,
   uri: string,
@@ -29,14 +29,7 @@ export async function syncSpace(
   }
   const dids = members.map(({ did }) => did);
   await workspace.identities.learnHandles(dids, AbortSignal.timeout(HANDLE_WAIT_MS));
-  for (const failure of failures) notice(describeFailure(workspace, failure));
   return failures;
-}
-
-export function describeFailure({ identities }: Workspace, { did, reason }: Failure): string {
-  return `Could not read ${
-    identities.handleOf(did) ?? did
-  }, so their records may be out of date: ${reason}`;
 }
 
 function missingSpace(workspace: Workspace, uri: string, [failure]: Failure[]): RadialError {

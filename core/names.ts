@@ -74,10 +74,14 @@ export function findView(index: SpaceIndex, text: string, viewer?: string): Save
 export function findGoal(index: SpaceIndex, text: string): string {
   const byId = looksLikeRef(text) || withId(index, "goal", given("goal", text)).length > 0;
   if (byId) return findRecord(index, "goal", text).uri;
-  const goals = index.goals({ state: "all", text: text.trim(), limit: MAX_TITLE_MATCHES });
-  const titled = goals.filter((goal) => sameName(goal.title, text));
-  if (titled.length === 0) return findRecord(index, "goal", text).uri;
-  return only("goal", text, titled.map((goal) => ({ ...goal, name: goal.title }))).uri;
+  const goals = index.goals({ state: "all", text: text.trim(), limit: MAX_TITLE_MATCHES })
+    .map(({ uri, id, title }) => ({ uri, id, name: title }));
+  const titled = goals.filter((goal) => sameName(goal.name, text));
+  if (titled.length > 0) return only("goal", text, titled).uri;
+  if (goals.length === 0) return findRecord(index, "goal", text).uri;
+  throw new RadialError(
+    `No goal has the title ${quote(text)}; give the id of one of ${listed(goals)}.`,
+  );
 }
 
 /** The record of this kind that a ref or the start of an id names. */
@@ -115,7 +119,7 @@ export async function findDid(workspace: Workspace, text: string): Promise<strin
 export function notFound(index: SpaceIndex, noun: string, text: string): RadialError {
   return new RadialError(
     `The space ${index.space().name} has no ${noun} ${quote(text)}; see \`radial ${noun} list\`` +
-      (looksLikeRef(text) ? " or `radial space doctor`" : ", or name another space with --space"),
+      (looksLikeRef(text) ? " or `radial space doctor`." : ", or name another space with --space."),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
 import { type Colour, paint } from "../../core/command/colour.ts";
 import { examples } from "../../core/command/options.ts";
-import { notice, onTerminal, printRef, printResult } from "../../core/command/output.ts";
+import { notice, onTerminal, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { safeText } from "../../core/text/terminal.ts";
 import { artifactFinder, readArtifact } from "../operations/reading.ts";
@@ -17,6 +17,7 @@ import {
 import { openScope } from "../scope.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { artifactPage } from "../show/work.ts";
+import { printWritten } from "../show/written.ts";
 
 const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
 
@@ -39,7 +40,8 @@ export function define(artifact: Command): void {
     )
     .action(async (options) => {
       const { fileArtifact } = await import("../operations/filing.ts");
-      printRef(await fileArtifact({ ...options, body: await requireBody(options) }));
+      const ref = await fileArtifact({ ...options, body: await requireBody(options) });
+      printWritten(ref, (id) => `See it and its reviews: radial artifact show ${id}`);
     });
 
   readCommand(artifact, "list", "List the latest version of each artifact, the newest first")

@@ -16,6 +16,7 @@ import {
 import { openScope } from "../scope.ts";
 import { ID, status, text, time } from "../show/layout.ts";
 import { goalPage } from "../show/work.ts";
+import { printWritten } from "../show/written.ts";
 
 const STAGES = ["new", "working", "blocked", "review", "settled", "ended"] as const;
 
@@ -33,7 +34,10 @@ export function define(goal: Command): void {
     )
     .action(async (options) => {
       const { fileGoal } = await import("../operations/filing.ts");
-      printRef(await fileGoal({ ...options, body: await readBody(options) }));
+      printWritten(
+        await fileGoal({ ...options, body: await readBody(options) }),
+        (id) => `Ask for work on it: radial request create --goal ${id} --type plan`,
+      );
     });
 
   readCommand(goal, "list", "List goals, the most recently active first")

@@ -8,6 +8,7 @@ import { about, readCommand, spaceCommand } from "../options.ts";
 import { handleOf, nameOf } from "../people.ts";
 import { openForWriting, openScope } from "../scope.ts";
 import { byline, heading, item, page, section } from "../show/layout.ts";
+import { printWritten } from "../show/written.ts";
 
 export function define(member: Command): void {
   about(
@@ -34,7 +35,15 @@ export function define(member: Command): void {
       const { addMember } = await import("../../core/actions/member.ts");
       const scope = await openForWriting(options);
       const { kind, role } = options;
-      printRef(await addMember(scope, { did: await didOf(scope, name), kind, role }));
+      const ref = await addMember(scope, { did: await didOf(scope, name), kind, role });
+      const { space } = scope.replica;
+      printWritten(
+        ref,
+        () =>
+          scope.workspace.isPrivate(space)
+            ? "They also need a ticket: radial ticket mint"
+            : `Tell them the space's URI: ${space}`,
+      );
     });
 
   about(

@@ -5,6 +5,7 @@ import { notice, onTerminal, printRef, printResult, progress } from "../../core/
 import { printTable } from "../../core/command/table.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { RequestState, RequestView } from "../../core/fold/views.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
 import { readRequest, REQUEST_STATES, requestFinder } from "../operations/reading.ts";
 import {
   about,
@@ -20,6 +21,7 @@ import { nameOf } from "../people.ts";
 import { openScope, type ScopeOptions } from "../scope.ts";
 import { CREATED, ID, person, status, text } from "../show/layout.ts";
 import { claimants, describeRef, requestPage } from "../show/work.ts";
+import { printWritten } from "../show/written.ts";
 
 const ASSIGNEE = "a member's handle or DID, or @me";
 
@@ -45,7 +47,7 @@ export function define(request: Command): void {
     )
     .action(async (options) => {
       const { fileRequest } = await import("../operations/filing.ts");
-      printRef(await fileRequest({ ...options, body: await readBody(options) }));
+      printWritten(await fileRequest({ ...options, body: await readBody(options) }), howToWait);
     });
 
   withBody(
@@ -63,7 +65,8 @@ export function define(request: Command): void {
     .addHelpText("after", examples(`radial request revise "$PLAN" --body 'Keep the old API.'`))
     .action(async (artifact, options) => {
       const { reviseArtifact } = await import("../operations/filing.ts");
-      printRef(await reviseArtifact({ ...options, artifact, body: await readBody(options) }));
+      const body = await readBody(options);
+      printWritten(await reviseArtifact({ ...options, artifact, body }), howToWait);
     });
 
   about(
@@ -128,6 +131,10 @@ export function define(request: Command): void {
     });
 }
 
+function howToWait(id: string): string {
+  return `Wait for the result: radial request wait ${id}`;
+}
+
 function states(value: string, previous: RequestState[] = []): RequestState[] {
   const named = commaList(value).flatMap((name) => name === "all" ? REQUEST_STATES : [name]);
   const known = named.filter((name): name is RequestState =>
@@ -148,7 +155,7 @@ async function wait(
     ...options,
     signal: AbortSignal.any([interruptSignal(), ...deadline]),
     onChange: (request) =>
-      progress(`Waiting for ${request.type} ${request.id}: ${standing(request)}`),
+      progress(`Waiting for ${request.type} ${request.id}: ${standing(scope.index, request)}`),
   });
   if (request.state === "done" && request.result) {
     if (onTerminal()) notice(`Done: ${describeRef(scope.index, request.result)}`);
@@ -157,15 +164,16 @@ async function wait(
   interruptSignal().throwIfAborted();
   throw new RadialError(
     obstacle(scope.index, request) ??
-      `Timed out with request ${request.id} still ${standing(request)}; ` +
+      `Timed out with request ${request.id} still ${standing(scope.index, request)}; ` +
         "check that an agent for it is running (`radial agent list`), or raise --timeout.",
   );
 }
 
-function standing(request: RequestView): string {
+function standing(index: SpaceIndex, request: RequestView): string {
+  const { state, assignee, type } = request;
   const [claimant] = claimants(request);
   if (claimant) return `claimed by ${nameOf(claimant)}`;
-  return request.assignee
-    ? `${request.state}, assigned to ${nameOf(request.assignee)}`
-    : request.state;
+  if (assignee) return `${state}, assigned to ${nameOf(assignee)}`;
+  const taken = index.space().agents.some(({ artifactTypes }) => artifactTypes.includes(type));
+  return taken ? state : `${state}, with no agent that takes ${type}`;
 }

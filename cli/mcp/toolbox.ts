@@ -5,8 +5,7 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { shortId } from "../../core/records/id.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
-import { openScope, type Scope, type ScopeOptions } from "../scope.ts";
-import { describeFailure } from "../sync.ts";
+import { describeFailure, openScope, type Scope, type ScopeOptions } from "../scope.ts";
 
 type Arguments<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
 type Input<Shape extends z.ZodRawShape> = Arguments<Shape> & ScopeOptions & { signal: AbortSignal };

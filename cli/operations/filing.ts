@@ -71,10 +71,10 @@ export async function fileRequest(input: Input<RequestFields>): Promise<Ref> {
   const { goal, project, type, subject, after, basedOn = [] } = input;
   const scope = await openForWriting(input, goal, project, subject, after, ...basedOn);
   const { index } = scope;
-  const predecessor = find(scope, "artifactRequest", after)?.uri;
   const implied = (): string | undefined => {
     if (index.type(type)?.scope === "project") return findProject(index).uri;
-    return predecessor && index.request(predecessor)?.target;
+    if ((subject ?? after) !== undefined || type === "review") return undefined;
+    throw new UsageError("Say which goal the request is for, with --goal.");
   };
   return requests.createRequest(scope, {
     target: findTarget(index, input) ?? implied(),
@@ -82,7 +82,7 @@ export async function fileRequest(input: Input<RequestFields>): Promise<Ref> {
     assignee: await ifGiven(input.assignee, (name) => didOf(scope, name)),
     basedOn: basedOn.map((text) => findRecord(index, "artifact", text)),
     subject: find(scope, type === "answer" ? "message" : "artifact", subject),
-    after: predecessor,
+    after: find(scope, "artifactRequest", after)?.uri,
     body: input.body,
   });
 }

@@ -12,8 +12,10 @@ const WRONG_USAGE = 2;
 /** Parses and runs one command line, then exits: an idle connection must not hold the shell. */
 export async function execute(program: Program, args: string[]): Promise<never> {
   try {
-    const root = await buildTree(program, (name) => args.includes(name));
-    await root.parseAsync(args, { from: "user" }).finally(runAfterwards);
+    const words = args[0] === "help" ? [...args.slice(1), "--help"] : args;
+    const name = words.find((word, i) => !word.startsWith("-") && words[i - 1] !== "--data-dir");
+    const root = await buildTree(program, name);
+    await root.parseAsync(words, { from: "user" }).finally(runAfterwards);
   } catch (error) {
     process.exitCode = report(program.name, error);
   }

@@ -1,6 +1,7 @@
 import type { CommandUnknownOpts, Option } from "@commander-js/extra-typings";
+import { commandPath, walk } from "../../core/command/help.ts";
 import type { Program } from "../../core/command/program.ts";
-import { buildTree, commandPath, walk } from "../../core/command/tree.ts";
+import { buildTree } from "../../core/command/tree.ts";
 
 /** The options that every command has, which a manual names once. */
 export const SHARED_FLAGS = ["--json", "--data-dir", "--help"];
@@ -47,7 +48,7 @@ function pageOf(command: CommandUnknownOpts): Page {
     term: option.flags,
     long: option.long,
     short: option.short,
-    description: help.optionDescription(option) + (option.mandatory ? " (required)" : ""),
+    description: help.optionDescription(option),
     takesValue: option.required || option.optional,
     takesPath: /<(file|dir|directory|path)>/i.test(option.flags),
     choices: option.argChoices ?? [],

@@ -75,6 +75,7 @@ Deno.test("spaces, projects, goals and views", async (t) => {
   });
 
   await t.step("goals close and reopen, by title", async () => {
+    await bob.refused(/one of Ship it \(/, words`goal close ship`);
     await bob.ok`goal close ${"ship IT"} --disposition abandoned`;
     assert.deepEqual(titles(await alice.ok`goal list`), ["Imported"]);
     await alice.ok`goal reopen ${"Ship it"}`;

@@ -14,6 +14,7 @@ Deno.test("wrong usage gets one line and exit code 2", async () => {
   const machine = new Machine();
   const cases: [string[], RegExp][] = [
     [words`gaol list`, /did you mean goal\?/],
+    [words`login`, /did you mean radial auth login\?/],
     [words`goal lst`, /did you mean list\?/],
     [words`goal list --lable x`, /did you mean --label\?/],
     [words`goal list --limit 0`, /whole number/],

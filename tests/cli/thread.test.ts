@@ -66,7 +66,7 @@ Deno.test("threads, guests and pictures", async (t) => {
         ["reply", "Anyone?"],
         ["reply", "The first."],
         ["reply", "Look"],
-        ["declined", "Not mine"],
+        ["question,declined", "Not mine"],
         ["-", "On the plan"],
       ]);
     },
