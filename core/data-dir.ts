@@ -28,5 +28,6 @@ export function spaceDirectory(dataDir: string, shelf: Shelf, uri: string): stri
 /** The inverse of `spaceDirectory`, for a folder's name. A DID never holds a tilde. */
 export function spaceOfFolder(name: string): string | undefined {
   const [, did, rkey] = /^(did:[^~]+)~(.+)$/.exec(name) ?? [];
-  return did && recordUri(did, "space", rkey);
+  const uri = did && recordUri(did, "space", rkey);
+  return SPACE_URI.test(uri) ? uri : undefined;
 }

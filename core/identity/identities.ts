@@ -9,6 +9,13 @@ const HANDLE_TTL_MS = 24 * 60 * 60_000;
 /** A DID may be longer than a file name. The entry holds the whole of it. */
 const MAX_FILE_NAME = 200;
 
+export interface DocumentOptions {
+  /** Ask the source, and fail if it cannot be reached. */
+  fresh?: boolean;
+  maxAgeMs?: number;
+  signal?: AbortSignal;
+}
+
 interface Entry {
   did: string;
   document: DidDocument;
@@ -44,10 +51,10 @@ export class Identities {
   /** The cached document while it is recent, or while its source cannot be reached. */
   async document(
     did: string,
-    { fresh = false, signal }: { fresh?: boolean; signal?: AbortSignal } = {},
+    { fresh = false, maxAgeMs = DOCUMENT_TTL_MS, signal }: DocumentOptions = {},
   ): Promise<DidDocument> {
     const held = this.#entry(did);
-    if (held && !fresh && isRecent(held.fetchedAt, DOCUMENT_TTL_MS)) return held.document;
+    if (held && !fresh && isRecent(held.fetchedAt, maxAgeMs)) return held.document;
     const { fetchDocument } = await import("./resolve.ts");
     try {
       const document = await fetchDocument(did, signal);

@@ -30,7 +30,7 @@ export async function writeStored(
   const { default: writeFileAtomic } = await import("write-file-atomic");
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const text = JSON.stringify({ version: VERSION, ...fields }, null, 2) + "\n";
-  await writeFileAtomic(path, text, { mode: 0o600, fsync });
+  writeFileAtomic.sync(path, text, { mode: 0o600, fsync });
 }
 
 /** The sorted names in a directory, which need not exist. */

@@ -14,7 +14,7 @@ const MAX_BLOCK_REQUESTS = 2000;
 const MAX_ATTEMPTS = 5;
 
 /** The repo changed while it was being read, and a block of the older version has gone. */
-class MissingBlockError extends UnavailableError {}
+export class MissingBlockError extends UnavailableError {}
 
 export interface DownloadOptions {
   /** The commit already held. */
@@ -28,6 +28,7 @@ export interface DownloadOptions {
 export class Download {
   readonly #blocks = new Map<string, CAR.CarEntry>();
   #bytes = 0;
+  #bytesGiven = 0;
   #blockRequests = 0;
   #piecemeal: boolean;
 
@@ -76,6 +77,9 @@ export class Download {
         `${this.host.pds} left out part of the repo of ${this.did}; try again later.`,
       );
     }
+    // Any number of keys may name one block, so a small download can stand for a huge one.
+    for (const cid of cids) this.#bytesGiven += this.#blocks.get(cid)!.bytes.length;
+    if (this.#bytesGiven > MAX_DOWNLOAD_BYTES) throw this.#tooLarge();
     return this.#parsing(() =>
       cids.map((cid) => {
         const entry = this.#blocks.get(cid)!;

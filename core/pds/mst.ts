@@ -5,6 +5,8 @@ import * as CBOR from "@atcute/cbor";
 import { RadialError } from "../errors.ts";
 
 const MAX_KEY_LENGTH = 1024;
+const MAX_NODE_ENTRIES = 2000;
+const MAX_KEYS = 500_000;
 export const MAX_DEPTH = 128;
 /** Sorts after every key: keys are ASCII. */
 const END = "\uffff";
@@ -66,6 +68,9 @@ export async function diffTree(
       }
       addedNodes.set(span.cid, blocks[index]);
       keys.forEach((key, i) => key.startsWith(prefix) && changed.set(key, values[i]));
+      if (changed.size > MAX_KEYS) {
+        throw new RadialError(`The repo has over ${MAX_KEYS} new records, the limit for one read.`);
+      }
       return subtrees.flatMap((cid, i) =>
         cid && bounds[i + 1] > prefix && bounds[i] < prefix + END
           ? { cid, after: bounds[i], before: bounds[i + 1] }
@@ -106,6 +111,7 @@ function decodeNode(block: Uint8Array): Node {
   try {
     const { l: left, e: entries } = CBOR.decode(block);
     const node: Node = { keys: [], values: [], subtrees: [left === null ? undefined : link(left)] };
+    if (!(entries.length <= MAX_NODE_ENTRIES)) throw new RangeError("too wide");
     let key = "";
     for (const { p: shared, k: rest, v: value, t: right } of entries) {
       const suffix = CBOR.fromBytes(rest);

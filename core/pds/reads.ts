@@ -1,11 +1,17 @@
 import pLimit from "p-limit";
-import { messageOf } from "../errors.ts";
+import { messageOf, UnavailableError } from "../errors.ts";
 import { SilentError } from "../identity/http.ts";
 import { GoneError } from "../identity/resolve.ts";
+import { MissingBlockError } from "./download.ts";
 import { type Ingest, ingestRepo } from "./ingest.ts";
 
 /** Per PDS, so that a stalled one holds up only its own accounts. */
 export const MAX_READS_PER_HOST = 32;
+
+/** A repo that is gone or damaged this many times running is then left alone for a while. */
+export const FAULTS_BEFORE_REST = 3;
+const FIRST_REST_MS = 30_000;
+const LONGEST_REST_MS = 10 * 60_000;
 
 export interface ReadResult {
   records: number;
@@ -21,6 +27,7 @@ interface Queue {
 export class Reads {
   readonly #queues = new Map<string, Queue>();
   readonly #limits = new Map<string, ReturnType<typeof pLimit>>();
+  readonly #faults = new Map<string, { count: number; at: number; failure: string }>();
 
   constructor(readonly context: Ingest) {}
 
@@ -29,6 +36,17 @@ export class Reads {
     const queue = this.#queues.get(did);
     if (queue) return queue.next ??= queue.running.then(() => this.#start(did));
     return this.#start(did);
+  }
+
+  /** The last result for a repo that keeps failing, until it is worth downloading again. */
+  resting(did: string): ReadResult | undefined {
+    const fault = this.#faults.get(did);
+    if (!fault || fault.count < FAULTS_BEFORE_REST) return undefined;
+    const restMs = Math.min(
+      FIRST_REST_MS * 2 ** (fault.count - FAULTS_BEFORE_REST),
+      LONGEST_REST_MS,
+    );
+    return Date.now() < fault.at + restMs ? { records: 0, failure: fault.failure } : undefined;
   }
 
   async idle(): Promise<void> {
@@ -55,11 +73,16 @@ export class Reads {
       if (!this.#limits.has(pds)) this.#limits.set(pds, pLimit(MAX_READS_PER_HOST));
       const records = await this.#limits.get(pds)!(() => ingestRepo(this.context, did));
       cursors.note(did, "silent_at", null);
+      this.#faults.delete(did);
       return { records };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof GoneError) cursors.note(did, "gone", 1);
       cursors.note(did, "silent_at", error instanceof SilentError ? Date.now() : null);
+      if (!(error instanceof UnavailableError) || error instanceof MissingBlockError) {
+        const count = (this.#faults.get(did)?.count ?? 0) + 1;
+        this.#faults.set(did, { count, at: Date.now(), failure: messageOf(error) });
+      }
       throw error;
     }
   }

@@ -5,6 +5,7 @@ import { HttpError } from "../identity/http.ts";
 import type { SessionProfile } from "../identity/profiles.ts";
 import { type Call, xrpc } from "./xrpc.ts";
 
+const ACCOUNT_ERRORS = ["AccountDeactivated", "AccountTakedown"];
 const TOKEN_ERRORS = ["ExpiredToken", "InvalidToken"];
 
 /** The session cannot be renewed: only logging in again helps. */
@@ -23,6 +24,11 @@ export async function callAs<T>(
   try {
     return await send(session);
   } catch (error) {
+    if (error instanceof HttpError && ACCOUNT_ERRORS.includes(error.code ?? "")) {
+      throw new RadialError(
+        `The account ${session.handle} is not active on ${session.pds}; if it has moved, log in again.`,
+      );
+    }
     if (!isTokenError(error)) throw error;
     return send(await renew(home, actor, session));
   }

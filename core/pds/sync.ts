@@ -19,7 +19,8 @@ export async function syncSpace(
 
   const readOne = async (did: string): Promise<void> => {
     const impatient = Date.now() - (silent.get(did) ?? 0) < SILENCE_REMEMBERED_MS;
-    const { records, failure } = await waitFor(reads.read(did), impatient, signal);
+    const { records, failure } = (only ? undefined : reads.resting(did)) ??
+      await waitFor(reads.read(did), impatient, signal);
     reads.context.signal.throwIfAborted();
     if (failure !== undefined) failures.push({ did, reason: failure });
     progress.done++;

@@ -1,7 +1,11 @@
+import { RadialError, UnavailableError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { HttpError, requestJson, type RequestOptions } from "../identity/http.ts";
+import type { DocumentOptions } from "../identity/identities.ts";
 import { type DidDocument, GoneError } from "../identity/resolve.ts";
-import { RadialError } from "../errors.ts";
+
+/** While a PDS is down, how often the directory is asked whether its accounts have moved. */
+const OUTAGE_RESOLVE_MS = 60_000;
 
 const GONE: Record<string, string> = {
   RepoNotFound: "has no repo for",
@@ -51,7 +55,7 @@ export function xrpc<T>(origin: string, nsid: string, call: Call = {}): Promise<
 export async function hostOf(
   home: Home,
   did: string,
-  options: { fresh?: boolean; signal?: AbortSignal },
+  options: DocumentOptions,
 ): Promise<Host> {
   const document = await home.identities.document(did, options);
   return { ...document, trusted: home.profiles.chosenHosts().includes(document.pds) };
@@ -78,7 +82,10 @@ export async function atHost<T>(
     return await attempt(host);
   } catch (error) {
     if (!(error instanceof RadialError)) throw error;
-    const current = await hostOf(home, did, { fresh: true, signal }).catch((unresolved) => {
+    const age = error instanceof UnavailableError
+      ? { maxAgeMs: OUTAGE_RESOLVE_MS }
+      : { fresh: true };
+    const current = await hostOf(home, did, { ...age, signal }).catch((unresolved) => {
       // Without the directory's word, an account that has left its PDS may only have moved.
       throw error instanceof GoneError || unresolved instanceof GoneError ? unresolved : error;
     });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { UnavailableError } from "../../core/errors.ts";
 import { MAX_EXPORT_BYTES } from "../../core/pds/download.ts";
+import { FAULTS_BEFORE_REST } from "../../core/pds/reads.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { createAccount } from "../rig/accounts.ts";
 import { startPds } from "../rig/pds.ts";
@@ -118,9 +119,22 @@ Deno.test("a bad reply costs only that member's sync, and deletes nothing", asyn
     await assertMirrors(workspace, bus.replica, member.did);
   });
 
+  await t.step("a repo that stays damaged is not downloaded on every tick", async () => {
+    {
+      using net = forMember(() => new Response("junk"));
+      for (let tick = 0; tick < FAULTS_BEFORE_REST; tick++) await bus.sync();
+      net.calls.length = 0;
+      assert.match((await bus.sync()).failures[0].reason, /damaged repo/);
+      assert.deepEqual(net.calls, ["getRepo"]);
+    }
+    assert.deepEqual(await bus.sync({ only: [member.did] }), { failures: [] });
+    assert.deepEqual(await bus.sync(), { failures: [] });
+  });
+
   await t.step(
-    "an account that is gone counts as read, and what is known of it stays",
+    "a gone account counts as read, and its records stay",
     async () => {
+      const actor = await logIn(workspace, member);
       await asClient(member, "server.deactivateAccount", {});
       const nobody = "did:plc:aaaaaaaaaaaaaaaaaaaaaaaa";
       await grant(founder, space, nobody);
@@ -135,6 +149,13 @@ Deno.test("a bad reply costs only that member's sync, and deletes nothing", asyn
         assert.deepEqual(each.unread(), []);
       }
       assert(bus.replica.record(known.uri));
+      const write = {
+        kind: "message",
+        rkey: nextTid(),
+        value: message(space, "x"),
+        mode: "create",
+      };
+      await assert.rejects(bus.write(actor, [write]), /is not active on/);
     },
   );
 });
