@@ -1,4 +1,4 @@
-import { runProgram } from "../core/command/program.ts";
+import { runProgram } from "../core/command/run.ts";
 import { RADIALD } from "./registry.ts";
 
 await runProgram(RADIALD);

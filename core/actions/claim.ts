@@ -4,7 +4,7 @@ import type { ClaimView, RequestView } from "../fold/views.ts";
 import { derivedKey } from "../records/id.ts";
 import type { Records, Ref } from "../records/types.ts";
 import { pin, splitUri } from "../records/uri.ts";
-import { type ActionContext, draft, placement, write } from "./write.ts";
+import { type ActionContext, draft, indexOf, placement, requireAgent, write } from "./write.ts";
 
 export interface ClaimInput {
   request: RequestView;
@@ -22,9 +22,7 @@ export async function claimRequest(
   context: ActionContext,
   { request, generation, leaseMs }: ClaimInput,
 ): Promise<Ref> {
-  if (context.bus.replica.index.member(context.actor.did)?.kind !== "agent") {
-    throw new RadialError(`only an agent member can claim a request; ${context.actor.did} is not`);
-  }
+  requireAgent(indexOf(context), context.actor, "claim a request");
   const now = Date.now();
   const value = {
     ...anchor(context, request),
@@ -33,8 +31,7 @@ export async function claimRequest(
     expiresAt: expiry(now, leaseMs),
   };
   const rkey = derivedKey("claim", request.uri, request.cid, String(generation));
-  const [ref] = await write(context, draft("claim", value, { rkey }));
-  return ref;
+  return await write(context, draft("claim", value, { rkey }));
 }
 
 /** A lapsed claim is never renewed: it would take the request back from whoever claimed next. */
@@ -67,15 +64,14 @@ async function rewrite(
     ...change,
   };
   const { rkey } = splitUri(claim.uri);
-  const [ref] = await write(context, draft("claim", value, { rkey, mode: "put" }));
-  return ref;
+  return await write(context, draft("claim", value, { rkey, mode: "put" }));
 }
 
 function anchor(
-  { bus }: ActionContext,
+  context: ActionContext,
   request: RequestView,
 ): Pick<Records["claim"], "space" | "goal" | "project" | "request"> {
-  return { ...placement(bus.replica.index, request.target), request: pin(request) };
+  return { ...placement(indexOf(context), request.target), request: pin(request) };
 }
 
 function expiry(now: number, leaseMs: number): string {

@@ -99,8 +99,7 @@ export class Outbox {
     } catch (error) {
       return this.keep(entry, messageOf(error));
     }
-    const [ref] = await write(space.acting(actor), drafted);
-    this.finish(entry, ref);
+    this.finish(entry, await write(space.acting(actor), drafted));
   }
 
   private obsolete({ index }: Space, { parcel, subject, since }: OutboxEntry): string | undefined {

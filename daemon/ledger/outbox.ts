@@ -1,6 +1,7 @@
 import type { MessageInput } from "../../core/actions/message.ts";
+import type { ChecksInput } from "../../core/actions/observation.ts";
 import type { Actor } from "../../core/bus.ts";
-import type { CheckResult, Ref } from "../../core/records/types.ts";
+import type { Ref } from "../../core/records/types.ts";
 import type { Database } from "../../core/sqlite.ts";
 import type { Submission } from "../turn/job.ts";
 
@@ -9,7 +10,7 @@ export type Parcel =
   | Submission
   /** Tells a requester why their request waits, without parking it. */
   | { kind: "notice"; input: MessageInput }
-  | { kind: "checks"; input: { artifact: Ref; commit: string; results: CheckResult[] } };
+  | { kind: "checks"; input: ChecksInput };
 
 export interface OutboxEntry {
   id: number;

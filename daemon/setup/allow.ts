@@ -2,7 +2,7 @@ import process from "node:process";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice } from "../../core/command/output.ts";
 import { canPrompt, confirm } from "../../core/command/prompt.ts";
-import { UsageError } from "../../core/errors.ts";
+import { RadialError, UsageError } from "../../core/errors.ts";
 import { findSpace } from "../../core/names.ts";
 import { ConfigFile, configPath } from "../config/file.ts";
 import {
@@ -51,9 +51,13 @@ export async function addRepository(
   const login = await ensureForgeLogin(request.url, operator, signal);
   if (login) notice(login);
   const entry = await allowRepository(request, operator, signal).catch(async (error) => {
-    const question = `${request.url} is not public, but anyone can read what turns write about ` +
-      "it in this space. Allow it?";
-    if (!(error instanceof ConsentError && canPrompt() && await confirm(question))) throw error;
+    const risk = `${request.url} is not public, but anyone can read what turns write about it ` +
+      "in a public space";
+    const question = `${risk}. Allow it?`;
+    if (!(error instanceof ConsentError)) throw error;
+    if (!canPrompt() || !await confirm(question)) {
+      throw new RadialError(`${risk}; --publish consents`);
+    }
     return allowRepository({ ...request, publish: true }, operator, signal);
   });
   const known = findAllowed(settings.repos, entry.space, entry.url);

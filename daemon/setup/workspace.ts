@@ -17,7 +17,7 @@ export async function readSpace(
   uri: string,
   signal: AbortSignal,
 ): Promise<SpaceView> {
-  const held = workspace.spaces().some((space) => space.uri === uri);
+  const held = workspace.holds(uri);
   const bus = await workspace.bus(uri);
   const { failures } = await bus.sync({ signal });
   const space = bus.replica.index.space();
