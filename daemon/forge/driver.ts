@@ -1,3 +1,4 @@
+import type { Actor } from "../../core/bus.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import type { Environment } from "../../core/git/run.ts";
 import type { GitUrl } from "../../core/git/url.ts";
@@ -15,6 +16,10 @@ export interface HostOptions {
   entry: ForgeEntry;
   credentials: ForgeSettings["credentials"];
   env: Environment;
+  /** Default: the command's own. */
+  dataDir?: string;
+  /** Who takes implementations here, for a forge on which each agent pushes as itself. */
+  agents?: Actor[];
 }
 
 /** What differs between forges, for one repository that `run.repos` lists. */

@@ -27,6 +27,11 @@ const forge = z.strictObject({
   pollSeconds: z.number().min(1).max(86_400).optional().describe(
     "How often to look for merged work. The default is 30.",
   ),
+  ssh: z.record(z.string().trim().toLowerCase(), z.url({ protocol: /^ssh$/ })).optional().describe(
+    "Tangled: where each knot takes ssh, by the knot's host, such as ssh://git@knot.example:2222.",
+  ),
+  hostKeys: z.array(z.string().trim().regex(/^\S+ +\S+ +\S.*$/, "expected a known_hosts line"))
+    .optional().describe("Tangled: known_hosts lines for knots, as `ssh-keyscan` prints them."),
 });
 
 export const forgeSettings = {
