@@ -1,14 +1,23 @@
 import * as CBOR from "@atcute/cbor";
+import { fromBase58Btc } from "@atcute/multibase";
 import { RadialError } from "../errors.ts";
 import type { DidDocument } from "../identity/resolve.ts";
 
 const REPO_VERSION = 3;
 const TID = /^[2-7a-j][2-7a-z]{12}$/;
-/** Older DID documents give the bare key, and its curve in the type. */
-const BARE_KEY_ALGORITHMS = new Map([
-  ["EcdsaSecp256k1VerificationKey2019", "ES256K"],
-  ["EcdsaSecp256r1VerificationKey2019", "ES256"],
-]);
+/** A `Multikey` starts with its curve's code. Older documents give a bare key and a type per curve. */
+const CURVES = [
+  {
+    code: [0xe7, 0x01],
+    bareType: "EcdsaSecp256k1VerificationKey2019",
+    load: async () => (await import("@noble/curves/secp256k1.js")).secp256k1,
+  },
+  {
+    code: [0x80, 0x24],
+    bareType: "EcdsaSecp256r1VerificationKey2019",
+    load: async () => (await import("@noble/curves/nist.js")).p256,
+  },
+];
 
 /** A version of a repo that its owner's key has signed. */
 export interface Commit {
@@ -26,7 +35,7 @@ export async function verifyCommit(
   block: Uint8Array,
   key: Key,
 ): Promise<Commit> {
-  const { sig, ...signed } = decodeRecord(block) === null ? { sig: null } : CBOR.decode(block);
+  const { sig, ...signed } = decodeRecord(block) ? CBOR.decode(block) : { sig: null };
   const { version, rev, data } = signed;
   if (
     version !== REPO_VERSION || !TID.test(rev) || typeof rev !== "string" || !CBOR.isCidLink(data)
@@ -57,13 +66,17 @@ async function isSignedBy(
   message: Uint8Array,
   signature: CBOR.Bytes,
 ): Promise<boolean> {
-  const { formatDidKey, multibaseToBytes, verifySignature } = await import("@atproto/crypto");
   try {
-    const algorithm = BARE_KEY_ALGORITHMS.get(keyType);
-    const didKey = algorithm
-      ? formatDidKey(algorithm, multibaseToBytes(signingKey))
-      : `did:key:${signingKey}`;
-    return await verifySignature(didKey, message, CBOR.fromBytes(signature));
+    const bytes = fromBase58Btc(signingKey.slice("z".length));
+    const bare = CURVES.find(({ bareType }) => bareType === keyType);
+    const curve = await (bare ?? CURVES.find(({ code }) =>
+      code.every((byte, i) => byte === bytes[i])
+    ))?.load();
+    const key = bare ? bytes : bytes.subarray(2);
+    return curve?.verify(CBOR.fromBytes(signature), message, key, {
+      lowS: true,
+      format: "compact",
+    }) ?? false;
   } catch {
     return false;
   }

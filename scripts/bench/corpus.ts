@@ -133,7 +133,8 @@ class Team {
       this.#add(owner, "goal", { space, project, title: this.#text(7), body: this.#text(60) }).uri;
     const labels = LABELS.filter(() => this.#chance(0.2));
     if (labels.length > 0) this.#add(owner, "labelGoal", { space, goal, labels });
-    for (let parent: Ref | undefined; messages > 0; messages--) {
+    let parent: Ref | undefined;
+    for (let i = 0; i < messages; i++) {
       const message = this.#add(this.#pick(this.dids), "message", {
         space,
         goal,
@@ -155,7 +156,8 @@ class Team {
     const here = { space: this.space, goal };
     const byAgent = this.#agents.length > 0 && this.#chance(0.85);
     const assignee = this.#pick(byAgent ? this.#agents : this.#humans);
-    for (let prev: Ref | undefined;;) {
+    let prev: Ref | undefined;
+    while (true) {
       const basedOn = [prev ?? input ?? []].flat();
       const request = this.#add(owner, "artifactRequest", { ...here, type, assignee, basedOn });
       if (this.#chance(0.04)) return undefined;

@@ -66,7 +66,8 @@ const poll: Reader = async (workspace, { replica }) => {
   const rev = nextTid();
   const list = async (pds: string, repo: string, kind: Kind): Promise<PublicRecord[]> => {
     const found: PublicRecord[] = [];
-    for (let cursor: string | undefined;;) {
+    let cursor: string | undefined;
+    while (true) {
       const params = { repo, collection: collectionOf(kind), limit: PAGE_SIZE, cursor };
       const page = await xrpc<{ records: PublicRecord[]; cursor?: string }>(
         pds,
