@@ -30,7 +30,7 @@ Deno.test("an unlisted path or private host is refused before git sees it", asyn
   }
   await assert.rejects(op.open("ext::sh -c id"), /remote helper/);
   await assert.rejects(op.open("/tmp/$(id)"), /radiald allow '\/tmp\/\$\(id\)'/);
-  assert.deepEqual(server.requests, []);
+  assert.deepEqual([...server.requests], []);
 
   op.settings.repos = [allowed(remote.url)];
   assert.equal((await op.open(remote.url.toUpperCase())).pushRefusal, undefined);

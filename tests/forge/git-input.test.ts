@@ -99,7 +99,7 @@ Deno.test("a push is read alike however it is split, and damage never widens it"
     const head = [`shallow ${"c".repeat(40)}`, ...lines].map(packet).join("");
     const bytes = Buffer.from(`${head}${FLUSH}PACK`);
     for (const [at, byte] of damage) bytes[at % bytes.length] = byte;
-    const chunks = [];
+    const chunks: Buffer[] = [];
     for (let at = 0; at < bytes.length; at += size) chunks.push(bytes.subarray(at, at + size));
     const push = await unlessRefused(() => readPush(Readable.from(chunks)));
     if (damage.length === 0) {
