@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { Child } from "../rig/child.ts";
 import { docker } from "../rig/docker.ts";
 import { startTestHost } from "../rig/host.ts";
 import { rig } from "../rig/state.ts";
@@ -63,14 +64,24 @@ Deno.test("the guard", async (t) => {
   await using blocked = await startTestHost();
   await using open = await startTestHost();
   const [blockedUrl, openUrl] = await Promise.all([blocked.serve(), open.serve()]);
-  const blockedRanges = [`${blocked.address}/32`];
+  const script = 'Deno.serve({ port: 53 }, () => new Response("dns"))';
+  await using dns = new Child(blocked.command([Deno.execPath(), "eval", "--no-config", script]));
+  await dns.waitFor("Listening");
+  // An address of the engine's own machine, which answers ARP for it on the bridge.
+  await using local = Deno.serve(
+    { hostname: blocked.gateway, port: 0, onListen() {} },
+    () => new Response("local"),
+  );
+  const visitLocal =
+    `curl -s --connect-timeout 2 --interface eth0 http://${blocked.gateway}:${local.addr.port}`;
+  const blockedRanges = [`${blocked.address}/32`, blocked.gateway];
   const visit = `curl -s ${openUrl}; curl -s ${blockedUrl}`;
   await using runner = await testRunner({ blockedRanges });
 
-  await t.step("lets a sandbox reach both hosts when it has no ranges", async () => {
+  await t.step("lets a sandbox reach every host when it has no ranges", async () => {
     await using unguarded = await testRunner({ blockedRanges: [] });
-    const { stdout } = await sh(await unguarded.acquire(CHECK, never), visit);
-    assert.equal(stdout, `hello from ${open.address}hello from ${blocked.address}`);
+    const { stdout } = await sh(await unguarded.acquire(CHECK, never), `${visit}; ${visitLocal}`);
+    assert.equal(stdout, `hello from ${open.address}hello from ${blocked.address}local`);
   });
 
   await t.step("keeps turns and checks from a blocked host, except for DNS", async () => {
@@ -79,10 +90,12 @@ Deno.test("the guard", async (t) => {
       assert.match((await sh(sandbox, "ip rule flush")).stderr, /not permitted/);
       const expected = { code: 7, stdout: `hello from ${open.address}`, stderr: "" };
       assert.deepEqual(await sh(sandbox, visit), expected);
-      const route = `ip route get ${blocked.address} ipproto 17 dport`;
-      assert.equal((await sh(sandbox, `${route} 53`)).code, 0);
-      assert.match((await sh(sandbox, `${route} 80`)).stderr, /Permission denied/);
+      assert.equal((await sh(sandbox, `curl -s http://${blocked.address}:53`)).stdout, "dns");
     }
+  });
+
+  await t.step("holds for a socket that is bound to a device", async () => {
+    assert.equal((await sh(await runner.acquire(CHECK, never), visitLocal)).stdout, "");
   });
 
   await t.step("comes back if its container is removed", async () => {
@@ -99,6 +112,13 @@ Deno.test("the guard", async (t) => {
     await assert.rejects(broken.inspect(TURN.image, never), /has no image radial-absent:1/);
     assert.deepEqual(await existing(broken.dataDir), []);
   });
+});
+
+Deno.test("a sandbox with no network still reaches the daemon", async () => {
+  await using runner = await testRunner({ network: "none" });
+  const sandbox = await runner.acquire(TURN, never);
+  sandbox.serve((_, response) => void response.end("hi"));
+  assert.equal((await sh(sandbox, `ip route; curl -s ${sandbox.endpoint.url}`)).stdout, "hi");
 });
 
 Deno.test("the TCP transport on a custom network", async () => {

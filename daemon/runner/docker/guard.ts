@@ -7,16 +7,29 @@ import type { Supervisor } from "../supervisor.ts";
 import type { Containers } from "./containers.ts";
 
 /**
- * Runs in a sandbox's network and host-name namespaces, with the guard's own files. The name is
- * checked because a process id can be reused, and these rules must land nowhere else.
+ * Runs in a sandbox's network and host-name namespaces, with the guard's own files. Its arguments
+ * are the sandbox's name, the IPv4 ranges and the IPv6 ranges.
  */
 const APPLY = `set -e
+# A process id can be reused, and these rules must land nowhere else.
 read -r name </proc/sys/kernel/hostname
 [ "$name" = "$1" ] || { echo "its process is gone" >&2; exit 1; }
-[ -z "$2" ] || echo "$2" | ip -4 -batch -
-[ -z "$3" ] || [ ! -e /proc/net/if_inet6 ] || echo "$3" | ip -6 -batch -`;
 
-const PRIORITY = { dns: 100, blocked: 200 };
+rules() {
+  for range in $1; do
+    # Several clouds serve DNS at their metadata address.
+    echo "rule add priority 100 to $range ipproto 17 dport 53 lookup main"
+    echo "rule add priority 100 to $range ipproto 6 dport 53 lookup main"
+    [ -z "$2" ] || echo "rule add priority 150 to $range oif $2 lookup 150"
+    echo "rule add priority 200 to $range prohibit"
+  done
+  [ -z "$2" ] || echo "route add local default dev $2 table 150"
+}
+
+# IPv4 ignores a prohibition for a socket that names a device, so those are looped back instead.
+{ read -r _ && read -r device _ || true; } </proc/net/route
+rules "$2" "$device" | ip -4 -batch -
+[ -z "$3" ] || [ ! -e /proc/net/if_inet6 ] || rules "$3" "" | ip -6 -batch -`;
 
 /**
  * Cuts sandboxes off from the blocked ranges, with routing rules that they lack the capability to
@@ -24,7 +37,7 @@ const PRIORITY = { dns: 100, blocked: 200 };
  * of a start. It has no network, and reads nothing that a sandbox wrote.
  */
 export class Guard {
-  readonly #rules: string[];
+  readonly #ranges: string[];
   readonly #closing = new AbortController();
   #current: Promise<Supervisor> | undefined;
   #removed: Promise<unknown> = Promise.resolve();
@@ -35,8 +48,8 @@ export class Guard {
     readonly image: string,
     ranges: string[],
   ) {
-    this.#rules = [false, true].map((ipv6) =>
-      rules(ranges.filter((range) => range.includes(":") === ipv6))
+    this.#ranges = [false, true].map((ipv6) =>
+      ranges.filter((range) => range.includes(":") === ipv6).join(" ")
     );
   }
 
@@ -49,9 +62,11 @@ export class Guard {
   async protect(name: string, pid: number, signal: AbortSignal): Promise<void> {
     const guard = await abortable(this.prepare(), signal);
     const enter = ["nsenter", `--target=${pid}`, "--net", "--uts"];
-    const argv = [...enter, "sh", "-c", APPLY, "sh", name, ...this.#rules];
+    const argv = [...enter, "sh", "-c", APPLY, "sh", name, ...this.#ranges];
     const { stderr, exited } = guard.exec({ argv, cwd: "/", env: {} });
-    const [said, code] = await abortable(Promise.all([text(stderr), exited]), signal);
+    const [said, code] = await this.containers.ask(() =>
+      abortable(Promise.all([text(stderr), exited]), signal)
+    );
     if (code === 0) return;
     throw new (guard.alive ? RadialError : UnavailableError)(
       `the network guard failed (${said.trim().split("\n")[0]}), so the sandbox was not used; ` +
@@ -89,13 +104,4 @@ export class Guard {
     this.#removed = removed.then(() => earlier);
     return started;
   }
-}
-
-/** Several clouds serve DNS at their metadata address, so that one port stays open. */
-function rules(ranges: string[]): string {
-  return ranges.flatMap((range) => [
-    `rule add priority ${PRIORITY.dns} to ${range} ipproto 17 dport 53 lookup main`,
-    `rule add priority ${PRIORITY.dns} to ${range} ipproto 6 dport 53 lookup main`,
-    `rule add priority ${PRIORITY.blocked} to ${range} prohibit`,
-  ]).join("\n");
 }
