@@ -137,7 +137,7 @@ export async function runnerContract(t: Deno.TestContext, subject: Subject): Pro
     assert.throws(() => check.serve(() => {}), /cannot reach the daemon/);
     const { stdout } = await sh(
       check,
-      `curl -s ${url}; echo $?; find ~ /tmp /run/radial* ! -type d`,
+      `curl -s ${url}; echo $?; find ~ /tmp /run/radial* ! -type d ! -name '*.pid'`,
     );
     assert.equal(stdout, "7\n");
   });

@@ -5,7 +5,7 @@ import { createReadStream } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { abortable } from "../../../core/abortable.ts";
-import { RadialError } from "../../../core/errors.ts";
+import { RadialError, UnavailableError } from "../../../core/errors.ts";
 import { ENDPOINT_PORT } from "../../../core/sidecar/calls.ts";
 import { Endpoint } from "../endpoint.ts";
 import { advertisedHost, TcpGate } from "../gate.ts";
@@ -23,6 +23,9 @@ import { execInPod, feedPod } from "./exec.ts";
 import { COMMAND, CONTAINER, LABEL, podLabels, sandboxJob } from "./job.ts";
 import { removeJob, runningPod, whyLost } from "./pods.ts";
 import { checkPolicies } from "./policy.ts";
+
+/** For copying the sidecar into a running pod, and starting it. */
+const SET_UP_TIMEOUT_MS = 300_000;
 
 export async function openKubernetesRunner(options: RunnerOptions): Promise<Runner> {
   const { turnTransport, turnListen, network, kubernetes } = options.settings;
@@ -134,7 +137,7 @@ class KubernetesRunner implements Runner {
     );
   }
 
-  async #start(spec: SandboxSpec, signal: AbortSignal): Promise<SupervisedSandbox> {
+  async #start(spec: SandboxSpec, cancelled: AbortSignal): Promise<SupervisedSandbox> {
     const { cluster, options: { settings, log } } = this;
     const id = this.#prefix + ++this.#started;
     const endpoint = spec.purpose === "turn" ? new Endpoint() : undefined;
@@ -142,7 +145,8 @@ class KubernetesRunner implements Runner {
     try {
       await this.#createJob(id, spec);
       const timeoutMs = settings.kubernetes.startTimeoutMs;
-      const pod = await runningPod(cluster, id, { timeoutMs, log }, signal);
+      const pod = await runningPod(cluster, id, { timeoutMs, log }, cancelled);
+      const signal = AbortSignal.any([cancelled, AbortSignal.timeout(SET_UP_TIMEOUT_MS)]);
       const loader = { pod, container: CONTAINER.loader };
       const binary = () => createReadStream(this.sidecar.path);
       await feedPod(cluster, loader, COMMAND.receiveSidecar, binary, signal);
@@ -168,7 +172,8 @@ class KubernetesRunner implements Runner {
       supervisor?.close(error as Error);
       await endpoint?.close();
       await this.#remove(id);
-      throw error;
+      if ((error as Error).name !== "TimeoutError") throw error;
+      throw new UnavailableError(`the sidecar did not start in the pod of ${id}; check its node`);
     }
   }
 
