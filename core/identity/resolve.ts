@@ -3,7 +3,7 @@ import { HttpError, request, requestJson } from "./http.ts";
 import { handleResolverUrl, plcUrl } from "./services.ts";
 import { isDid, isHandle } from "./syntax.ts";
 
-const MAX_DOCUMENT_BYTES = 64 * 1024;
+export const MAX_DOCUMENT_BYTES = 64 * 1024;
 const DNS_TIMEOUT_MS = 3_000;
 
 /** What Radial needs from a DID document. */
@@ -31,7 +31,7 @@ export async function fetchDocument(did: string, signal?: AbortSignal): Promise<
   }
 }
 
-function documentUrl(did: string): URL {
+export function documentUrl(did: string): URL {
   if (/^did:plc:[a-z2-7]{24}$/.test(did)) return new URL(`/${did}`, plcUrl());
   const [, host, port] = /^did:web:([a-z0-9.-]+)(?:%3A(\d+))?$/i.exec(did) ?? [];
   const origin = host === "localhost" ? `http://localhost:${port ?? 80}` : `https://${host}`;
