@@ -6,7 +6,7 @@ import { anonymousRemote, probe, type Remote, type Resolver } from "../git/remot
 import { GitStore, type StoreOptions } from "../git/store.ts";
 import { waitFor } from "../git/wait.ts";
 import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
-import type { ForgeDriver, ForgeHost } from "./driver.ts";
+import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
 import type { Checkout, Repositories, Repository } from "./forge.ts";
 import { forgeOf, openHost } from "./registry.ts";
 import type { AllowedRepository, ForgeSettings } from "./settings.ts";
@@ -20,6 +20,7 @@ export interface RepositoriesOptions extends StoreOptions {
   /** Read on every `open`, so a change to `repos` needs no restart. */
   settings: ForgeSettings;
   env: Environment;
+  agents?: HostOptions["agents"];
   /** Where an anonymous fetch may connect. Default: the host's addresses, if all are public. */
   locate?: Resolver;
 }
@@ -32,7 +33,7 @@ interface Access extends TurnSource {
 
 /** Applies `run.repos`: a listed pair gets the operator's access, any other a stranger's. */
 export function openRepositories(options: RepositoriesOptions): Repositories {
-  const { settings, env, dataDir } = options;
+  const { settings, env, dataDir, agents } = options;
   const store = new GitStore(options);
   const hosts = new Map<string, Promise<ForgeHost>>();
   const drivers = new Map<string, ForgeDriver>();
@@ -41,7 +42,9 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   async function driverFor(repository: GitUrl): Promise<ForgeDriver> {
     const forge = forgeOf(repository, settings.forges);
     const { credentials } = settings;
-    if (!hosts.has(forge.host)) hosts.set(forge.host, openHost({ ...forge, credentials, env }));
+    if (!hosts.has(forge.host)) {
+      hosts.set(forge.host, openHost({ ...forge, credentials, env, dataDir, agents }));
+    }
     const host = await hosts.get(forge.host)!;
     if (!drivers.has(repository.url)) drivers.set(repository.url, host(repository));
     return drivers.get(repository.url)!;

@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import process from "node:process";
+import type { Actor } from "../../core/bus.ts";
 import type { ArtifactSummary, ProjectView } from "../../core/fold/views.ts";
 import type { ForgeRole, Repository } from "../../daemon/forge/forge.ts";
 import { openRepositories } from "../../daemon/forge/repositories.ts";
@@ -30,19 +31,20 @@ export const implementation = (more = {}): ForgeRole => (
 export interface OperatorOptions extends Partial<ForgeSettings> {
   env?: Record<string, string>;
   dataDir?: string;
+  agents?: Actor[];
   locate?: (host: string) => Promise<string[]>;
   owner?: { uid: number; gid: number };
 }
 
 /** An operator's forge side, with `urls` listed for `SPACE`. */
 export function operator(urls: string[], options: OperatorOptions = {}) {
-  const { env: extra, dataDir = tempDir(), owner, locate, ...chosen } = options;
+  const { env: extra, dataDir = tempDir(), owner, locate, agents, ...chosen } = options;
   const repos = urls.map((url) => allowed(url));
   const settings: ForgeSettings = { repos, forges: {}, credentials: "broker", ...chosen };
   const env = { PATH: process.env.PATH, HOME: tempDir(), GIT_CONFIG_NOSYSTEM: "1", ...extra };
   const logged: string[] = [];
   const log = (line: string) => void logged.push(line);
-  const repositories = openRepositories({ settings, dataDir, owner, env, log, locate });
+  const repositories = openRepositories({ settings, dataDir, owner, env, log, locate, agents });
   return {
     settings,
     dataDir,
