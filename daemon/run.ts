@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import process from "node:process";
+import { RadialError } from "../core/errors.ts";
+import { tryLock } from "../core/private/lock.ts";
 import { Workspace } from "../core/workspace.ts";
 import { clockFault } from "./clock.ts";
 import { allImages, imageFor } from "./config/image.ts";
-import type { Config } from "./config/schema.ts";
+import { type Config, typesIn } from "./config/schema.ts";
 import { configuredSpaces } from "./config/spaces.ts";
 import { watchRepos } from "./config/watch.ts";
 import { LedgerControl } from "./control/control.ts";
@@ -11,8 +14,8 @@ import { serveControl } from "./control/server.ts";
 import type { Profile } from "./dispatch/context.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import { openRepositories } from "./forge/repositories.ts";
+import { daemonDirectory } from "./ledger/directory.ts";
 import { Ledger } from "./ledger/ledger.ts";
-import { lockDataDirectory } from "./ledger/lock.ts";
 import { createLog, type Log } from "./log.ts";
 import { hostsOf, openProfile, type ProfileOptions } from "./profiles.ts";
 import { openRunner } from "./runner/registry.ts";
@@ -37,7 +40,11 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   await using opened = new AsyncDisposableStack();
   const own = <T extends { close(): unknown }>(resource: T): T =>
     opened.adopt(resource, async () => void await resource.close());
-  opened.defer(lockDataDirectory(dataDir));
+  if (!opened.use(tryLock(join(daemonDirectory(dataDir), "lock.db")))) {
+    throw new RadialError(
+      `another daemon is running on ${dataDir}; stop it, or give this one its own --data-dir`,
+    );
+  }
   const workspace = own(new Workspace(dataDir));
   const spaces = configuredSpaces(config, workspace);
   const profiles = new Map<string, Profile>();
@@ -50,7 +57,12 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   await runner.sweep(drain);
   runner.warm({ image: imageFor(settings), purpose: "turn" });
   const { owner } = runner;
-  const repositories = own(openRepositories({ settings, dataDir, owner, env, log: trouble }));
+  const agents = [...profiles.values()]
+    .filter((profile) => spaces.some((uri) => typesIn(profile, uri).includes("implementation")))
+    .map(({ actor }) => actor);
+  const repositories = own(
+    openRepositories({ settings, dataDir, owner, agents, env, log: trouble }),
+  );
 
   if (settings.privateSpaces.length > 0) {
     const { servePrivateSpaces } = await import("./private/serve.ts");

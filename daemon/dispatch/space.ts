@@ -24,6 +24,7 @@ export class Space {
   workers: Worker[] = [];
   /** Why nothing new may start here, if that is so. */
   unready: string | undefined = "the space is being read";
+  private announced: string | undefined = this.unready;
   private seq: number | undefined;
   private requests: RequestView[] = [];
   private unreviewed: ArtifactSummary[] = [];
@@ -130,9 +131,12 @@ export class Space {
     // A grant that the CLI wrote on this machine names a member that no sync has met yet.
     if (this.unread.some((did) => !known.includes(did))) this.reader.hint();
 
-    const unready = this.obstacle();
-    if (unready === this.unready) return;
-    this.unready = unready;
+    const unready = this.unready = this.obstacle();
+    // A new member is normally read within moments, which is not worth a warning.
+    const passing = this.announced === undefined && this.unread.length > 0 &&
+      !this.reader.unreachable().some(({ did }) => this.unread.includes(did));
+    if (unready === this.announced || passing) return;
+    this.announced = unready;
     const fields = { space: this.uri };
     if (unready) log.warn(`Nothing is dispatched in ${this.name}: ${unready}`, fields);
     else log.info(`Taking requests in ${this.name}`, fields);

@@ -21,6 +21,8 @@ import { createOperator, type Operator, type OperatorOptions } from "../rig/oper
 import { rig } from "../rig/state.ts";
 import { until } from "../rig/until.ts";
 
+const WAIT_MS = 60_000;
+
 /** A test that holds processes and connections across its steps. */
 export function scenario(name: string, fn: (t: Deno.TestContext) => Promise<void>) {
   Deno.test({ name, fn, sanitizeOps: false, sanitizeResources: false });
@@ -81,6 +83,7 @@ export async function startTeam(projectInput: Partial<ProjectInput> = {}) {
   const sees = <T>(condition: () => T | Promise<T>) =>
     until(async () => (await condition()) || (await bus.sync(), condition()), {
       what: () => `${condition}\n${logs()}`,
+      timeoutMs: WAIT_MS,
     });
 
   return {
@@ -108,7 +111,7 @@ export async function startTeam(projectInput: Partial<ProjectInput> = {}) {
       sees(() => prompter.cues.filter((cue) => cue.request === uri)[nth - 1]),
     turnIn: ({ control }: Operator, { uri }: Ref, state: TurnState) =>
       sees(async () => (await control.turns({ request: uri })).find((t) => t.state === state)),
-    waitOf: ({ control }: Operator, { uri }: Ref, reason: RegExp) =>
+    waitOf: ({ control }: Pick<Operator, "control">, { uri }: Ref, reason: RegExp) =>
       sees(async () =>
         (await control.status()).waiting.find((w) => w.request === uri && reason.test(w.reason))
       ),
@@ -122,7 +125,11 @@ export async function startTeam(projectInput: Partial<ProjectInput> = {}) {
 
 export type Team = Awaited<ReturnType<typeof startTeam>>;
 
+/** The containers that turns run in, without the one that guards their network. */
 export async function containersOf({ machine }: Operator) {
-  const all = await docker().listContainers({ all: true, filters: { label: ["radial.data-dir"] } });
+  const all = await docker().listContainers({
+    all: true,
+    filters: { label: ["radial.purpose=turn"] },
+  });
   return all.filter(({ Labels }) => Labels["radial.data-dir"] === machine.dataDir);
 }
