@@ -1,6 +1,6 @@
 // Which open requests this daemon could take now, before slots and budgets are counted.
 import { isLive, leaseEnd, winningClaim } from "../../core/claims/lease.ts";
-import { capableAgents, rankAgents } from "../../core/claims/rank.ts";
+import { capableAgents } from "../../core/claims/rank.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { exhausted, noteOn } from "./attempts.ts";
@@ -9,8 +9,8 @@ import type { Decision, Situation, SpaceState, Worker } from "./situation.ts";
 export interface Candidate {
   space: SpaceState;
   request: RequestView;
-  /** Those that may take it, best first, with how many agents rank ahead of each. */
-  workers: { worker: Worker; rank: number }[];
+  /** This daemon's profiles that may take it. */
+  workers: Worker[];
   /** Every agent that may claim it. */
   capable: string[];
   /** Since when it has been free to claim, by this daemon's clock. */
@@ -103,18 +103,14 @@ function consider(
   if (!usable) return waits("its repository is being opened");
   if (!decision.reached(note.notBefore ?? 0)) return waits(`it will be retried: ${note.cause}`);
 
-  const order = assignee ? [assignee] : rankAgents(request, capable);
-  const ranked = workers
-    .map((worker) => ({ worker, rank: order.indexOf(worker.did) }))
-    .filter(({ rank }) => rank >= 0)
-    .sort((a, b) => a.rank - b.rank);
-  if (ranked.length === 0) return waits("this agent's profile is not published yet");
+  const able = workers.filter(({ did }) => assignee || capable.includes(did));
+  if (able.length === 0) return waits("this agent's profile is not published yet");
   const ends = request.claims.map(leaseEnd).filter((end) => end <= now);
   const freeSince = ends.reduce(
     (a, b) => Math.max(a, b),
     space.seenAt.get(formatRef(request)) ?? now,
   );
-  return { space, request, workers: ranked, capable, freeSince };
+  return { space, request, workers: able, capable, freeSince };
 }
 
 /** Reviews and answers add no version to a unit, so any number may run beside one another. */

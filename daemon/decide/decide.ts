@@ -1,4 +1,5 @@
 // Everything the daemon chooses to do, as a pure function. The loop only carries it out.
+import { rankAgents } from "../../core/claims/rank.ts";
 import { noteOn } from "./attempts.ts";
 import { nextDay, overBudget } from "./budget.ts";
 import { type Candidate, candidatesIn, opened, wait } from "./candidates.ts";
@@ -11,6 +12,13 @@ import { Decision, type Situation, type StartStep, type Worker } from "./situati
  * Treating a request as this much younger per rank sends each to different ones, and starves none.
  */
 const QUEUE_SPREAD_MS = 30_000;
+
+interface Queued {
+  candidate: Candidate;
+  /** Best first, with how many agents rank ahead of each. */
+  workers: { worker: Worker; rank: number }[];
+  place: number;
+}
 
 export function decide(situation: Situation): Decision {
   const { settings, spaces, turns, checking, halted } = situation;
@@ -60,11 +68,11 @@ function startTurns(
       ![...turns, ...started].some(({ worker }) => worker.profile === profile));
   };
   const queue = candidates
-    .map((candidate) => ({ candidate, place: placeOf(candidate) }))
+    .map((candidate) => enqueue(candidate, free > 0))
     .sort((a, b) => a.place - b.place);
 
-  for (const { candidate } of queue) {
-    const { space, request, workers, freeSince } = candidate;
+  for (const { candidate, workers } of queue) {
+    const { space, request, freeSince } = candidate;
     const requesters = [...uncounted, ...started].map(({ request }) => request.author);
     const spent = overBudget(request.author, today, requesters, settings.limits);
     const choice = workers.find(({ worker }) => rested(worker));
@@ -86,8 +94,15 @@ function startTurns(
   decision.steps.push(...started);
 }
 
-function placeOf({ request, workers }: Candidate): number {
-  return Date.parse(request.createdAt) + workers[0].rank * QUEUE_SPREAD_MS;
+/** Ranking costs a hash for each agent, so a backlog is ranked only when something can start. */
+function enqueue(candidate: Candidate, rank: boolean): Queued {
+  const { request, capable } = candidate;
+  const order = rank && !request.assignee ? rankAgents(request, capable) : undefined;
+  const workers = candidate.workers
+    .map((worker) => ({ worker, rank: order?.indexOf(worker.did) ?? 0 }))
+    .sort((a, b) => a.rank - b.rank);
+  const place = Date.parse(request.createdAt) + workers[0].rank * QUEUE_SPREAD_MS;
+  return { candidate, workers, place };
 }
 
 function claimFor(
