@@ -18,6 +18,11 @@ export const RADIALD: Program = {
         load: () => import("./commands/codex.ts"),
       },
       {
+        name: "tangled",
+        summary: "Show, publish and revoke an agent's ssh key",
+        load: () => import("./commands/tangled.ts"),
+      },
+      {
         name: "doctor",
         summary: "Check the whole set-up",
         load: () => import("./commands/doctor.ts"),

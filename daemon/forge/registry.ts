@@ -10,7 +10,7 @@ const KNOWN_HOSTS: Record<string, ForgeEntry> = {
 const FORGES: Record<ForgeEntry["kind"], () => Promise<(options: HostOptions) => ForgeHost>> = {
   git: async () => (await import("./plain.ts")).plainHost,
   github: async () => (await import("./github/github.ts")).githubHost,
-  tangled: async () => (await import("./plain.ts")).plainHost,
+  tangled: async () => (await import("./tangled/tangled.ts")).tangledHost,
 };
 
 /** What runs at a repository's host. An ssh port does not make it another forge. */

@@ -1,0 +1,57 @@
+import { RadialError } from "../../../core/errors.ts";
+import { isDid } from "../../../core/identity/syntax.ts";
+import { baseOf, type Mirror } from "../../git/mirror.ts";
+import { TRAILER } from "../git-files.ts";
+import { shellWord } from "../shell.ts";
+
+export const MAX_COMMITS = 250;
+export const MAX_EARLIER_AGENTS = 5;
+export const PUSH_AGAIN = "push with `git push --force-with-lease origin HEAD` and submit again";
+
+/** What a branch adds to its base: a straight line of commits. */
+export interface Range {
+  /** The commit at which it leaves the base. */
+  base: string;
+  /** Oldest first. Empty if the base has them all. */
+  commits: string[];
+  /** The DIDs in its commits' trailers, newest first: who may have opened a pull for it. */
+  agents: string[];
+}
+
+export async function rangeOf(
+  mirror: Mirror,
+  { base: baseBranch, head }: { base: string; head: string },
+  signal: AbortSignal,
+): Promise<Range> {
+  const tip = baseOf(mirror.latest ?? await mirror.refresh(signal), baseBranch).commit;
+  const format = `--format=%H%x09%P%x09%(trailers:key=${TRAILER},valueonly,unfold,separator=%x20)`;
+  const limit = `--max-count=${MAX_COMMITS + 1}`;
+  const log = await mirror.git(["log", "--topo-order", limit, format, head, `^${tip}`, "--"], {
+    signal,
+  });
+  const commits = log.split("\n").filter(Boolean).map((line) => {
+    const [id, parents, ...trailers] = line.split("\t");
+    return { id, parents: parents.split(" ").filter(Boolean), trailers: trailers.join(" ") };
+  });
+  const rebase = `run \`git fetch origin\` and \`git rebase ${shellWord(`origin/${baseBranch}`)}\``;
+  const odd = commits.find(({ parents }) => parents.length !== 1);
+  if (odd) {
+    const fault = odd.parents.length > 1 ? "a merge commit" : `not descended from ${baseBranch}`;
+    throw new RadialError(
+      `${odd.id.slice(0, 12)} is ${fault}, which a Tangled pull cannot carry; ${rebase}, ` +
+        `then ${PUSH_AGAIN}.`,
+    );
+  }
+  if (commits.length > MAX_COMMITS) {
+    throw new RadialError(
+      `The branch has over ${MAX_COMMITS} commits, which is the limit; squash some, ` +
+        `then ${PUSH_AGAIN}.`,
+    );
+  }
+  const named = commits.flatMap(({ trailers }) => [...trailers.matchAll(/\((did:\S+?)\)/g)]);
+  return {
+    base: commits.at(-1)?.parents[0] ?? head,
+    commits: commits.map(({ id }) => id).reverse(),
+    agents: [...new Set(named.map(([, did]) => did))].filter(isDid).slice(0, MAX_EARLIER_AGENTS),
+  };
+}
