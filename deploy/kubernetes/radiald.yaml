@@ -106,8 +106,11 @@ spec:
                 umask 077
                 mkdir -p "$RADIAL_DATA_DIR" && cd "$RADIAL_DATA_DIR"
                 [ -e radial.json ] || cat /etc/radial/radial.json >radial.json
+                if grep -q '"profiles"' radial.json; then exit; fi
                 echo "Waiting for: kubectl -n radial exec -it radiald-0 -c setup -- radiald init"
-                until grep -q '"profiles"' radial.json; do sleep 10; done
+                until grep -q '"profiles"' radial.json; do sleep 2; done
+                # Ending this container would cut off an init that is still publishing its record.
+                sleep 20
           env: &env
             - name: RADIAL_DATA_DIR
               value: /var/lib/radial/data
