@@ -1,5 +1,6 @@
 import { UsageError } from "../core/errors.ts";
 import type { SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
+import { readTextFile } from "../core/text/input.ts";
 import type { Flags, FlagSpec } from "./flags.ts";
 
 export interface Command<C extends SidecarCall = SidecarCall> {
@@ -111,7 +112,7 @@ async function body(flags: Flags): Promise<string | undefined> {
   const file = flags.get("body-file");
   if (file === undefined) return flags.get("body");
   if (flags.has("body")) throw new UsageError("--body and --body-file are both given; keep one");
-  return await (await import("../core/text/input.ts")).readTextFile(file);
+  return await readTextFile(file);
 }
 
 async function requiredBody(flags: Flags): Promise<string> {
