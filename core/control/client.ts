@@ -1,8 +1,8 @@
 import { type IncomingMessage, request } from "node:http";
 import process from "node:process";
-import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
+import { logLines } from "./log-lines.ts";
 import { controlSocket } from "./socket.ts";
 import {
   type Control,
@@ -55,7 +55,7 @@ export class ControlClient implements Control {
   ): AsyncIterable<TurnLogLine> {
     const response = await this.send("GET", "log", { turn, follow }, signal);
     try {
-      for await (const line of createInterface({ input: response, signal })) yield JSON.parse(line);
+      for await (const { line } of logLines(response)) yield line;
     } catch (error) {
       if (!signal?.aborted) throw this.explain(error);
     } finally {

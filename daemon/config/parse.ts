@@ -1,4 +1,4 @@
-import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import { parse, printParseErrorCode, visit } from "jsonc-parser";
 import type { z } from "zod";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { checkHarnessName } from "../harness/registry.ts";
@@ -6,6 +6,7 @@ import { type Config, CONFIG_VERSION, configSchema } from "./schema.ts";
 
 const REFERENCE = "see docs/radial-json.md";
 const MAX_NESTING = 64;
+const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
 
 /** Checks a configuration and fills in its defaults. `source` names it in errors. */
 export function parseConfig(value: unknown, source = "The configuration"): Config {
@@ -33,17 +34,30 @@ export function parseConfig(value: unknown, source = "The configuration"): Confi
 
 /** The same for JSON text, which may have comments and trailing commas. */
 export function parseConfigText(text: string, source: string): Config {
-  if (new RegExp(String.raw`(?:[[{]\s*){${MAX_NESTING}}`).test(text)) {
-    throw new RadialError(`${source} is nested too deeply to be a configuration; ${REFERENCE}.`);
-  }
-  const errors: ParseError[] = [];
-  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors.length > 0) {
-    const lines = text.slice(0, errors[0].offset).split("\n");
-    const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&").toLowerCase();
-    const place = `${source}:${lines.length}:${lines[lines.length - 1].length + 1}`;
-    throw new RadialError(`${place}: ${problem}; correct the JSON there.`);
-  }
+  const refuse = (problem: string, line: number, column: number): never => {
+    throw new RadialError(
+      `${source}:${line + 1}:${column + 1}: ${problem}; correct the JSON there.`,
+    );
+  };
+  const keys: Set<string>[] = [];
+  const enter = (_offset: number, _length: number, line: number, column: number): void => {
+    if (keys.push(new Set()) > MAX_NESTING) refuse("it is nested too deeply", line, column);
+  };
+  visit(text, {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: () => void keys.pop(),
+    onArrayEnd: () => void keys.pop(),
+    // JSON would let the later of two silently win, and with it perhaps a default limit.
+    onObjectProperty: (key, _offset, _length, line, column) => {
+      const seen = keys[keys.length - 1];
+      if (seen.has(key)) refuse(`${JSON.stringify(key)} is given twice`, line, column);
+      seen.add(key);
+    },
+    onError: (code, _offset, _length, line, column) =>
+      refuse(printParseErrorCode(code).replace(/\B[A-Z]/g, " $&").toLowerCase(), line, column),
+  }, SYNTAX);
+  const value = parse(text, [], SYNTAX);
   return parseConfig(value === undefined ? {} : value, source);
 }
 

@@ -1,8 +1,8 @@
 // A turn's log is a file of JSON lines, one for each event.
 import { Buffer } from "node:buffer";
 import { closeSync, createReadStream, existsSync, openSync, writeSync } from "node:fs";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { logLines } from "../../core/control/log-lines.ts";
 import type { TurnLogLine } from "../../core/control/types.ts";
 import type { TurnEvent } from "../turn/job.ts";
 
@@ -54,16 +54,9 @@ export async function* readTurnLog(
   for (let start = 0, more = true; more;) {
     more = growing();
     if (existsSync(path)) {
-      const input = createReadStream(path, { start });
-      try {
-        for await (const line of createInterface({ input })) {
-          // A crash can leave the last line short.
-          if (!line.endsWith("}")) break;
-          start += Buffer.byteLength(line) + 1;
-          yield JSON.parse(line);
-        }
-      } finally {
-        input.destroy();
+      for await (const { text, line } of logLines(createReadStream(path, { start }))) {
+        start += Buffer.byteLength(text) + 1;
+        yield line;
       }
     }
     if (more) await sleep(FOLLOW_INTERVAL_MS, undefined, { signal });

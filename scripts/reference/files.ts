@@ -1,6 +1,7 @@
 import { RADIAL } from "../../cli/registry.ts";
 import { RADIALD } from "../../daemon/registry.ts";
 import { bashCompletion, fishCompletion, zshCompletion } from "./completions.ts";
+import { configReference } from "./config.ts";
 import { manPage } from "./man.ts";
 import { readManual } from "./manual.ts";
 import { markdownReference } from "./markdown.ts";
@@ -15,6 +16,7 @@ export async function referencePages(): Promise<Map<string, string>> {
   return new Map([
     ["docs/cli.md", markdownReference(await readManual(RADIAL), `${SHARED}\n${guide}`)],
     ["docs/radiald.md", markdownReference(await readManual(RADIALD), SHARED)],
+    ...configReference(),
   ]);
 }
 

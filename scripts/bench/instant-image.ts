@@ -1,0 +1,26 @@
+import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
+import { docker } from "../../tests/rig/docker.ts";
+
+const SCRIPT = "#!/bin/sh\nexec radial artifact submit --title Plan --body Done.\n";
+
+/** The turn image with a `claude` that submits a plan at once, so that only Radial is measured. */
+export async function instantImage(): Promise<string> {
+  const tag = DEFAULT_IMAGE.split(":")[1];
+  const { Config } = await docker().getImage(DEFAULT_IMAGE).inspect();
+  const replace = 'f=$(command -v claude) && rm "$f" && printf %s "$0" > "$f" && chmod 755 "$f"';
+  const container = await docker().createContainer({
+    Image: DEFAULT_IMAGE,
+    User: "0",
+    Cmd: ["sh", "-c", replace, SCRIPT],
+    NetworkDisabled: true,
+  });
+  try {
+    await container.start();
+    const { StatusCode } = await container.wait();
+    if (StatusCode !== 0) throw new Error(`replacing claude exited with ${StatusCode}`);
+    await container.commit({ repo: "radial-instant", tag, changes: `USER ${Config.User}` });
+  } finally {
+    await container.remove({ force: true });
+  }
+  return `radial-instant:${tag}`;
+}

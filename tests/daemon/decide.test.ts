@@ -1,0 +1,177 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { rankAgents } from "../../core/claims/rank.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { parseConfig } from "../../daemon/config/parse.ts";
+import { afterFailure, noteOn, pauseAfter } from "../../daemon/decide/attempts.ts";
+import { NOTHING_SPENT } from "../../daemon/decide/budget.ts";
+import { decide } from "../../daemon/decide/decide.ts";
+import { worthRecording } from "../../daemon/dispatch/observer.ts";
+import { ROOT } from "../rig/cache.ts";
+
+const NOW = Date.UTC(2027, 0, 1, 12);
+const [BOT, COG, ANN] = ["did:web:bot.test", "did:web:cog.test", "did:web:ann.test"];
+const TYPES = ["plan", "implementation", "review"];
+const settings = parseConfig({}).run;
+const worker = { profile: "bot", did: BOT, types: TYPES };
+
+const iso = (offset) => new Date(NOW + offset).toISOString();
+const request = (uri, fields = {}) => ({
+  ...{ uri, cid: "c", unit: uri, author: ANN, type: "plan", project: "app", createdAt: iso(0) },
+  ...{ round: 0, claims: [], assignee: BOT, ...fields },
+});
+const claim = (author, from, to) => (
+  { uri: author, author, generation: 1, createdAt: iso(from), expiresAt: iso(to), released: false }
+);
+const turn = (request, phase = "running", generation = undefined) => (
+  { id: 1, space: "s", request, worker, phase, generation }
+);
+const noted = (request, note) =>
+  new Map([[formatRef(request), { round: 0, failures: 0, ...note }]]);
+
+function decision(requests, situation = {}, space = {}) {
+  const result = decide({
+    ...{ now: NOW, settings, turns: [], checking: 0 },
+    ...{ notes: new Map(), unwritten: new Map(), pauses: new Map() },
+    today: { total: NOTHING_SPENT, byRequester: new Map() },
+    spaces: [{
+      ...{ uri: "s", workers: [worker], requests, unreviewed: [], unchecked: [] },
+      agents: [BOT, COG].map((author) => ({ author, artifactTypes: TYPES })),
+      seenAt: new Map(requests.map((request) => [formatRef(request), NOW])),
+      access: new Map([["app", {}]]),
+      ...space,
+    }],
+    ...situation,
+  });
+  const did = result.steps.map((step) =>
+    `${step.kind} ${step.request?.uri ?? step.cause ?? ""}`.trim()
+  );
+  return { ...result, did, why: result.waits.map(({ reason }) => reason).join("\n") };
+}
+
+/** An open request for which this daemon has the given rank. */
+function openWithRank(rank) {
+  const all = [..."abcdefgh"].map((uri) => request(uri, { assignee: undefined }));
+  return all.find((request) => rankAgents(request, [BOT, COG])[rank] === BOT);
+}
+
+Deno.test("the first-ranked agent claims at once, and the second after the stagger", () => {
+  assert.deepEqual(decision([openWithRank(0)]).steps[0].claim, { generation: 1, rivals: [COG] });
+  const second = decision([openWithRank(1)]);
+  assert.deepEqual([second.did, second.wakeAt], [[], NOW + settings.claims.staggerMs]);
+  assert.equal(decision([openWithRank(1)], { now: second.wakeAt }).steps[0].kind, "start");
+});
+
+Deno.test("nothing is claimed over a live claim, without a slot, or on a skewed clock", () => {
+  const open = openWithRank(0);
+  const held = decision([{ ...open, claims: [claim(COG, 0, 5000)] }]);
+  assert.deepEqual([held.did, held.wakeAt], [[], NOW + 5000]);
+  assert.deepEqual(decision([open], { checking: settings.concurrency }).did, []);
+  assert.deepEqual(decision([open, request("mine")], { skewed: "fast" }).did, ["start mine"]);
+});
+
+Deno.test("a turn renews after a third of its lease, and stops before the lease ends", () => {
+  const at = (age) => {
+    const open = request("a", { assignee: undefined, claims: [claim(BOT, -age, 120_000 - age)] });
+    const notes = noted(open, { generation: 1 });
+    return decision([open], { turns: [turn(open, "running", 1)], notes }).did;
+  };
+  assert.deepEqual([at(39_000), at(40_000)], [[], ["renew a"]]);
+  assert.equal(at(108_000)[0], "stop the claim could not be renewed");
+});
+
+Deno.test("a claim with no turn is released, unless another machine wrote it", () => {
+  const open = request("a", { assignee: undefined, claims: [claim(BOT, 0, 120_000)] });
+  const notes = noted(open, { generation: 1 });
+  assert.deepEqual(decision([open], { notes }).did, ["release a"]);
+  assert.deepEqual(decision([open], { notes, unwritten: new Map([["a#c", NOW]]) }).did, []);
+  assert.deepEqual(decision([open]).did, []);
+});
+
+Deno.test("a unit has one turn at a time, here or at another operator", () => {
+  const [first, second] = [request("a"), request("b", { unit: "a" })];
+  assert.deepEqual(decision([first, second]).did, ["start a"]);
+  assert.deepEqual(decision([first, second], { turns: [turn(second)] }).did, []);
+  assert.deepEqual(decision([{ ...first, assignee: COG }, second]).did, []);
+  assert.deepEqual(decision([{ ...first, assignee: ANN }, second]).did, ["start b"]);
+});
+
+Deno.test("a repository that cannot be pushed to gets plans but no implementations", () => {
+  const access = new Map([["app", { pushRefusal: "run radiald allow" }]]);
+  const result = decision([request("a", { type: "implementation" }), request("b")], {}, { access });
+  assert.deepEqual([result.did, result.why], [["start b"], "run radiald allow"]);
+});
+
+Deno.test("each daily limit holds, and one requester's does not stop another", () => {
+  const spent = { turns: 100, tokens: 50_000_000, costMicroUsd: 100_000_000 };
+  for (const [key, amount] of Object.entries(spent)) {
+    const own = { ...NOTHING_SPENT, [key]: amount };
+    const requests = [request("a"), request("b", { author: "did:web:ben.test" })];
+    const today = { total: own, byRequester: new Map([[ANN, own]]) };
+    const result = decision(requests, { today });
+    assert.deepEqual([result.did, result.wakeAt], [["start b"], Date.UTC(2027, 0, 2)]);
+    assert.match(result.why, /run\.limits\.requester/);
+    const total = { ...NOTHING_SPENT, [key]: amount * 2 };
+    assert.deepEqual(decision(requests, { today: { total, byRequester: new Map() } }).did, []);
+  }
+  const oneLeft = { total: { ...NOTHING_SPENT, turns: 199 }, byRequester: new Map() };
+  assert.deepEqual(decision([request("a"), request("b")], { today: oneLeft }).did, ["start a"]);
+});
+
+Deno.test("a paused profile yields to another, then tries with one turn", () => {
+  const quota = { kind: "quota", message: "usage limit", retryAt: NOW + 7_200_000 };
+  const pause = pauseAfter(undefined, quota, settings, NOW);
+  assert.equal(pause.until, quota.retryAt);
+  assert.equal(pauseAfter(pause, { ...quota, retryAt: undefined }, settings, NOW + 1), pause);
+  assert.equal(pauseAfter(pause, quota, settings, pause.until).until, pause.until + 120_000);
+
+  const [requests, pauses] = [[request("a"), request("b")], new Map([["bot", pause]])];
+  assert.match(decision(requests, { pauses }).why, /paused: usage limit/);
+  assert.deepEqual(decision(requests, { pauses, now: pause.until }).did, ["start a"]);
+  const workers = [worker, { ...worker, profile: "spare" }];
+  assert.equal(decision(requests, { pauses }, { workers }).steps[0].worker.profile, "spare");
+});
+
+Deno.test("a turn that spent its own budget is not repeated", () => {
+  const failed = { cause: "too dear", failure: { kind: "budget", message: "too dear" } };
+  const note = afterFailure(noteOn(request("a"), new Map()), failed, settings, NOW);
+  const notes = noted(request("a"), note);
+  assert.deepEqual(decision([request("a")], { notes }).did, ["park a"]);
+  assert.deepEqual(decision([request("a", { round: 1 })], { notes }).did, ["start a"]);
+});
+
+Deno.test("reviewers ask in turn, and the loser retracts and stops", () => {
+  const asks = (rank) => decision([], {}, { unreviewed: [openWithRank(rank)] });
+  assert.deepEqual([asks(0).did, asks(1).did, asks(1).wakeAt], [["review"], [], NOW + 5000]);
+  const lost = request("a", {
+    author: BOT,
+    type: "review",
+    assignee: undefined,
+    supersededBy: "b",
+  });
+  assert.deepEqual(decision([lost], { turns: [turn(lost, "claiming", 1)] }).did, [
+    "stop an earlier request covers the same review",
+    "retract a",
+  ]);
+});
+
+Deno.test("anyone records the end of a pull, and only one operator its CI", () => {
+  const known = { state: "open", ci: "pending" };
+  assert.equal(worthRecording(known, { state: "merged" }, false), true);
+  assert.equal(worthRecording(known, { state: "open", ci: "failed" }, false), false);
+  assert.equal(worthRecording(known, { state: "open", ci: "failed" }, true), true);
+  assert.equal(worthRecording(known, known, true), false);
+});
+
+Deno.test("the daemon's source writes no request but the open review", () => {
+  const directory = join(ROOT, "daemon");
+  const calls = readdirSync(directory, { recursive: true })
+    .filter((file) => file.endsWith(".ts"))
+    .flatMap((file) =>
+      readFileSync(join(directory, file), "utf8")
+        .match(/\b(createRequest|reviseArtifact)\([^;]*;|"artifactRequest"/g) ?? []
+    );
+  assert.equal(calls.length, 1);
+  assert.match(calls[0], /\{\s*type: "review",\s*subject: pin\(subject\),?\s*\}/);
+});
