@@ -2,7 +2,7 @@
 import { type Command, Option, type OptionValues } from "@commander-js/extra-typings";
 import { positiveInteger } from "../core/command/options.ts";
 import { notice } from "../core/command/output.ts";
-import { UsageError } from "../core/errors.ts";
+import { RadialError, UsageError } from "../core/errors.ts";
 
 export const DEFAULT_LIMIT = 30;
 
@@ -73,7 +73,11 @@ export function withBody<Args extends unknown[], Options extends OptionValues>(
 
 export async function readBody({ body, bodyFile }: BodyOptions): Promise<string | undefined> {
   if (bodyFile === undefined) return body;
-  return (await import("../core/text/input.ts")).readTextFile(bodyFile);
+  const text = (await (await import("../core/text/input.ts")).readTextFile(bodyFile)).trimEnd();
+  if (text !== "") return text;
+  throw new RadialError(
+    `${bodyFile === "-" ? "Standard input" : bodyFile} is empty; write the text first.`,
+  );
 }
 
 export async function requireBody(options: BodyOptions): Promise<string> {

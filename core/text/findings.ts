@@ -1,9 +1,12 @@
+import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { messageOf, RadialError } from "../errors.ts";
 import type { Finding } from "../records/types.ts";
 import { readTextFile } from "./input.ts";
 
 const SEVERITIES = ["info", "warning", "error"] as const;
 const FIELDS = ["severity", "body", "path", "line"];
+/** No line of JSON starts so, and an array copied from a chat often comes inside one. */
+const CODE_FENCE = /^```\w* *$/gm;
 
 export async function readFindingsFile(path: string): Promise<Finding[]> {
   return parseFindings(await readTextFile(path), path === "-" ? "standard input" : path);
@@ -11,16 +14,26 @@ export async function readFindingsFile(path: string): Promise<Finding[]> {
 
 /** Reads a JSON array of findings. `name` says where the text came from. */
 export function parseFindings(text: string, name: string): Finding[] {
-  let entries: unknown;
-  try {
-    entries = JSON.parse(text);
-  } catch (cause) {
-    throw new RadialError(`${name} is not JSON (${messageOf(cause)}); give an array of findings`);
-  }
+  const entries = parseJson(text.replace(CODE_FENCE, ""), name);
   if (!Array.isArray(entries)) {
     throw new RadialError(`${name} must hold a JSON array of findings, each in { }`);
   }
   return entries.map((entry, at) => readFinding(entry, `${name}: finding ${at + 1}`));
+}
+
+/** Allows the comments and trailing commas that hand-written files have. */
+function parseJson(text: string, name: string): unknown {
+  const errors: ParseError[] = [];
+  let cause: string;
+  try {
+    const value = parse(text, errors, { allowTrailingComma: true });
+    if (errors.length === 0) return value;
+    const line = text.slice(0, errors[0].offset).split("\n").length;
+    cause = `${printParseErrorCode(errors[0].error)} on line ${line}`;
+  } catch (error) {
+    cause = messageOf(error);
+  }
+  throw new RadialError(`${name} is not JSON (${cause}); give an array of findings`);
 }
 
 function readFinding(entry: unknown, name: string): Finding {

@@ -11,7 +11,10 @@ const FINDINGS = [{ severity: "error", body: "Racy", path: "a.ts", line: 3 }, {
 Deno.test("requests, artifacts and reviews", async (t) => {
   const { alice, bob, goal } = await foundTeam();
   const files = tempDir({
-    "plan.md": "\ufeffOne\r\nTwo\r\n",
+    "plan.md": "\ufeffOne\r\nTwo\r\n\r\n  ",
+    "empty.md": "\n",
+    "pasted.json": '```json\n[\n  // First\n  {"severity": "Info", "body": "Nice",},\n]\n```\n',
+    "cut.json": '[\n{"severity"',
     "findings.json": `\ufeff${JSON.stringify(FINDINGS, null, 2).replaceAll("\n", "\r\n")}\r\n\r\n`,
     "severity.json": '[{"severity": "fatal", "body": "x"}]',
     "object.json": "{}",
@@ -45,6 +48,7 @@ Deno.test("requests, artifacts and reviews", async (t) => {
   await t.step("a body file that is missing, not text or too large is refused", async () => {
     const withFile = (name: string) => [...post, "--title", "x", "--body-file", file(name)];
     await bob.refused(/absent\.md/, withFile("absent.md"));
+    await bob.refused(/empty\.md is empty/, withFile("empty.md"));
     await bob.refused(/binary\.md.*text/, withFile("binary.md"));
     await bob.refused(/500,?000/, withFile("large.md"));
   });
@@ -68,7 +72,7 @@ Deno.test("requests, artifacts and reviews", async (t) => {
 
   await t.step("the title is trimmed, and a BOM and CRLF leave no trace", async () => {
     const { title, body } = await bob.record(v1);
-    assert.deepEqual([title, body.trimEnd()], ["The plan", "One\nTwo"]);
+    assert.deepEqual([title, body], ["The plan", "One\nTwo"]);
     assert.equal((await alice.run`artifact show ${v1} --raw --offline`).stdout, "One\nTwo\n");
     assert.deepEqual(await inbox(alice), [[v1, "review"]]);
   });
@@ -77,10 +81,14 @@ Deno.test("requests, artifacts and reviews", async (t) => {
     const review = words`review post --subject ${v1} --verdict request_changes --findings-file`;
     await alice.refused(/severity\.json.*severity/, [...review, file("severity.json")]);
     await alice.refused(/object\.json.*array/, [...review, file("object.json")]);
+    await alice.refused(/cut\.json.*line 2/, [...review, file("cut.json")]);
+    const pasted = await alice.machine.ok([...review, file("pasted.json")]);
+    assert.deepEqual((await alice.record(pasted)).findings, [FINDINGS[1]]);
     const ref = await alice.machine.ok([...review, file("findings.json")]);
     assert.deepEqual((await alice.record(ref)).findings, FINDINGS);
     assert.match(await bob.ok`review show ${ref}`, /\[error\] a\.ts:3: Racy/);
     assert.deepEqual(rows(await bob.ok`review list --offline --goal ${goal}`).map(([ref]) => ref), [
+      pasted,
       ref,
     ]);
   });
