@@ -49,7 +49,7 @@ function progressReporter(): SyncOptions["onProgress"] {
   let logged = start;
   return ({ done, total, records }) => {
     const now = performance.now();
-    if (now - start < QUIET_START_MS) return;
+    if (now - start < QUIET_START_MS || done === total) return;
     const line = `Syncing: ${done} of ${total} members read, ${records} records`;
     if (process.stderr.isTTY) return progress(line);
     if (now - logged < LOGGED_PROGRESS_MS) return;

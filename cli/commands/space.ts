@@ -59,7 +59,7 @@ export function define(space: Command): void {
       const { uri, cid, name } = index.space();
       const did = viewer();
       await setDefaultSpace(uri);
-      if (!did) notice(`You can read ${name}. To write, sign in with \`radial auth login\`.`);
+      if (!did) notice(`You can read ${name}. To write, log in with \`radial auth login\`.`);
       else if (!index.member(did)) {
         notice(`You can read ${name}. To write, ask an admin to run \`radial member add ${did}\`.`);
       } else if (onTerminal()) notice(`${name} is now the default space.`);

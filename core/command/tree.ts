@@ -6,9 +6,6 @@ import { HELP, usageProblem, walk } from "./help.ts";
 import { print, useJson } from "./output.ts";
 import { type Program, programHelp } from "./program.ts";
 
-/** What users of other tools type for a subcommand. */
-const ALIASES = new Map([["list", "ls"], ["show", "view"]]);
-
 /** Builds a program's commands: only the one called `wanted`, if there is such a one. */
 export async function buildTree(program: Program, wanted?: string): Promise<Command> {
   const root = new Command(program.name)
@@ -38,8 +35,8 @@ function addSharedBehaviour(command: CommandUnknownOpts): void {
     if (!directory.trim()) throw new UsageError("--data-dir is empty; name a directory.");
     process.env.RADIAL_DATA_DIR = directory;
   });
-  const alias = ALIASES.get(command.name());
-  if (alias && command.parent?.parent) command.alias(alias);
+  // What users of `gh` type.
+  if (command.name() === "show" && command.parent?.parent) command.alias("view");
   command.configureHelp(HELP);
   command.configureOutput({ writeOut: (text) => print(text.trimEnd()), outputError: () => {} });
   command.exitOverride((error) => {

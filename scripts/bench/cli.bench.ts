@@ -1,4 +1,4 @@
-// Offline reads of a large space, each against an empty program packed the same way.
+// Offline reads of a large space, against an empty program packed alike and against a small space.
 import { Workspace } from "../../core/workspace.ts";
 import { Machine, programCommand } from "../../tests/rig/machine.ts";
 import { emptyProgram } from "../build/cached-binary.ts";
@@ -7,28 +7,41 @@ import { type BenchOptions, type Figure, figure, interleave } from "./figure.ts"
 import { timeProgram } from "./program.ts";
 
 const MEMBERS = 20;
-const TARGET = 3;
+const SMALL_SPACE = 1000;
 
 export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
-  const records = quick ? 1000 : 100_000;
+  const records = quick ? 2 * SMALL_SPACE : 100_000;
+  const [large, small] = [await readsOf(records), await readsOf(SMALL_SPACE)];
+  const empty = await emptyProgram();
+  const figures = [];
+  for (const read of Object.keys(large)) {
+    const samples = await interleave(
+      { large: large[read], small: small[read], empty: () => timeProgram([empty]) },
+      { runs: quick ? 5 : 60 },
+    );
+    const name = `${read}, offline at ${records.toLocaleString("en")} records`;
+    const measured = { value: samples.large, unit: "ms" };
+    figures.push(
+      figure({ ...measured, name, baseline: samples.empty, atMost: 3 }),
+      figure({ ...measured, name: `${name}, against 1,000`, baseline: samples.small, atMost: 1.5 }),
+    );
+  }
+  return figures;
+}
+
+/** Generates a space, and returns a way to time each read of it. */
+async function readsOf(records: number): Promise<Record<string, () => Promise<number>>> {
   const machine = new Machine();
   const corpus = await generateCorpus({ records, members: MEMBERS });
   await storeCorpus(machine.dataDir, corpus);
-  const reads = await prepareReads(machine.dataDir, corpus.space);
-  const [empty, env] = [await emptyProgram(), await machine.env()];
-
-  const figures = [];
-  for (const [name, words] of Object.entries(reads)) {
+  const env = await machine.env();
+  const reads: Record<string, () => Promise<number>> = {};
+  for (const [name, words] of Object.entries(await prepareReads(machine.dataDir, corpus.space))) {
     const args = [...words, "--offline"];
     if (await machine.ok(args) === "") throw new Error(`${name} printed nothing`);
-    const { ours, base } = await interleave({
-      ours: () => timeProgram([...programCommand("radial"), ...args], { env }),
-      base: () => timeProgram([empty], { env }),
-    }, { runs: quick ? 5 : 60 });
-    const label = `${name}, offline at ${records.toLocaleString("en")} records`;
-    figures.push(figure({ name: label, value: ours, baseline: base, unit: "ms", atMost: TARGET }));
+    reads[name] = () => timeProgram([...programCommand("radial"), ...args], { env });
   }
-  return figures;
+  return reads;
 }
 
 /** Shows the listed goal that holds the most, and reads the fullest inbox. */

@@ -7,7 +7,8 @@ export async function timeProgram(
   options: Pick<SpawnOptions, "cwd" | "env"> = {},
 ): Promise<number> {
   const start = performance.now();
-  const child = spawn(file, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(file, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
+  child.stdout.resume();
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text) => stderr += text);
   const [code] = await once(child, "close");
