@@ -5,7 +5,7 @@ export function markdownReference([root, ...pages]: Page[], introduction: string
     { name, summary },
   ) => [`[\`${name}\`](#${root.name}-${name})`, prose(summary)]);
   return [
-    `<!-- Generated from the commands by \`deno task generate\`. -->\n<!-- deno-fmt-ignore-file -->`,
+    `<!-- deno-fmt-ignore-file -->\n<!-- Generated from the commands by \`deno task generate\`. -->`,
     `# \`${root.name}\` reference`,
     sentence(root.description),
     introduction,
