@@ -54,6 +54,10 @@ export function deviceIdOf(key: string): string {
   return hash("sha256", key).slice(0, 24);
 }
 
+export function envelopeId(bytes: Uint8Array): string {
+  return hash("sha256", bytes).slice(0, ID_DIGITS);
+}
+
 export function seal(header: Header, value: object, key: SigningKey): Envelope {
   const record = encode(value);
   const signature = key.sign(signedMessage(header, cidOf(record)));
@@ -86,7 +90,7 @@ export function parseEnvelope(bytes: Uint8Array): Envelope {
     rkey,
     rev,
     device,
-    id: hash("sha256", bytes).slice(0, ID_DIGITS),
+    id: envelopeId(bytes),
     bytes,
     uri: `at://${did}/${collection}/${rkey}`,
     kind: collection.slice(NAMESPACE.length),

@@ -104,13 +104,16 @@ export class EnvelopeStore implements IdSet {
     if (batch.length > 0) yield this.load(batch);
   }
 
+  /** One blob crosses from native code much faster than many rows. */
   private load(seqs: number[]): Uint8Array[] {
-    const row = this.db.get<{ hex: string | null }>(
-      `SELECT group_concat(hex(bytes)) AS hex FROM envelopes
-       WHERE seq IN (SELECT value FROM json_each(?))`,
+    const { joined, sizes } = this.db.get<{ joined: ArrayBuffer | null; sizes: string }>(
+      `SELECT CAST(group_concat(bytes, '') AS BLOB) AS joined, json_group_array(length(bytes)) AS sizes
+       FROM envelopes WHERE seq IN (SELECT value FROM json_each(?))`,
       [JSON.stringify(seqs)],
-    );
-    return row?.hex?.split(",").map((hex) => Buffer.from(hex, "hex")) ?? [];
+    )!;
+    const bytes = new Uint8Array(joined ?? []);
+    let end = 0;
+    return (JSON.parse(sizes) as number[]).map((size) => bytes.subarray(end, end += size));
   }
 
   private buckets(prefix: string): [prefix: string, count: number, xor: string][] {

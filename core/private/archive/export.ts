@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { RadialError } from "../../errors.ts";
+import { envelopeId } from "../envelope.ts";
 import { readChunks, writeChunks } from "../files.ts";
 import type { PrivateSpace } from "../space.ts";
 import { type Entry, headerLine, readArchive } from "./format.ts";
@@ -43,7 +44,9 @@ async function* linesOf(space: PrivateSpace, summary: Exported): AsyncGenerator<
   };
   const envelopeLines = (batch: Uint8Array[]): string => {
     summary.envelopes += batch.length;
-    return batch.map((bytes) => line({ t: "envelope", bytes: base64(bytes) })).join("");
+    return batch.map((bytes) =>
+      line({ t: "envelope", id: envelopeId(bytes), bytes: base64(bytes) })
+    ).join("");
   };
   yield headerLine(space.uri);
   for (const batch of store.read([""])) yield envelopeLines(batch);

@@ -20,7 +20,7 @@ const HEADER = z.object({
   space: z.string(),
 });
 const ENTRY = z.discriminatedUnion("t", [
-  z.object({ t: z.literal("envelope"), bytes: z.string() }),
+  z.object({ t: z.literal("envelope"), id: z.string().regex(/^[0-9a-f]{32}$/), bytes: z.string() }),
   z.object({ t: z.literal("blob"), cid }),
   z.object({ t: z.literal("chunk"), bytes: z.string() }),
   z.object({ t: z.literal("want"), cid }),

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
+import { envelopeId } from "../envelope.ts";
 import { readChunks } from "../files.ts";
 import { Refusal } from "../refusal.ts";
 import type { PrivateSpace } from "../space.ts";
-import { Intake } from "../sync/intake.ts";
+import { Intake, MAX_REFUSALS } from "../sync/intake.ts";
 import { wakeEndpoint } from "../wake.ts";
 import { readArchive } from "./format.ts";
 
@@ -35,7 +36,9 @@ export async function importArchive(
 ): Promise<Imported> {
   const before = { envelopes: space.store.fingerprint("").count, blobs: space.blobs.list().length };
   const intake = new Intake(space, signal);
-  const mismatches: Refusal[] = [];
+  const damaged: Refusal[] = [];
+  const refuse = (refusal: Refusal): unknown =>
+    damaged.length < MAX_REFUSALS && damaged.push(refusal);
   const wanted: string[] = [];
   const reader = readArchive(readChunks(path));
   let entry = (await reader.next()).value;
@@ -47,7 +50,10 @@ export async function importArchive(
   async function* run(type: "envelope" | "chunk", limit = Infinity): AsyncGenerator<Uint8Array> {
     for (let size = 0; entry?.t === type && size < limit; await advance()) {
       size += entry.bytes.length;
-      yield Buffer.from(entry.bytes, "base64");
+      const bytes = Buffer.from(entry.bytes, "base64");
+      // Damage to its author or device would otherwise leave it waiting in the quarantine.
+      if (entry.t === "chunk" || envelopeId(bytes) === entry.id) yield bytes;
+      else refuse(new Refusal("forged or altered envelope", `${entry.id} does not match its id`));
     }
   }
 
@@ -62,11 +68,11 @@ export async function importArchive(
     if (current.t !== "blob") continue;
     await space.blobs.add(run("chunk"), current.cid).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
-      mismatches.push(error);
+      refuse(error);
     });
   }
   const { refusals } = await intake.settled();
-  space.remember(mismatches);
+  space.remember(damaged);
   wakeEndpoint(space.home.directory);
   const named = new Set([...wanted, ...space.wantedBlobs().map(({ cid }) => cid)]);
   return {
@@ -74,6 +80,6 @@ export async function importArchive(
     blobs: space.blobs.list().length - before.blobs,
     waiting: space.quarantine.size(),
     wanted: [...named].filter((cid) => !space.blobs.has(cid)),
-    refused: [...refusals, ...mismatches].map(({ message }) => message),
+    refused: [...refusals, ...damaged].map(({ message }) => message),
   };
 }

@@ -7,7 +7,7 @@ import type { PrivateSpace } from "../space.ts";
 /** Below this many, checking signatures on this thread is quicker than handing them to others. */
 const PARALLEL_FROM = 64;
 /** How many refusals one run names. */
-const MAX_REFUSALS = 100;
+export const MAX_REFUSALS = 100;
 
 /** Admits a run of batches in order. One batch's signatures are checked while the last is stored. */
 export class Intake {
