@@ -119,9 +119,9 @@ async function checkApplies(
         `take any diff out of its message, then ${PUSH_AGAIN}.`,
     );
   await mirror.git(["read-tree", base], options);
-  await mirror.git(["mailsplit", "-d1", `-o${mail}`], reading(patch));
+  await mirror.git(["mailsplit", `-o${mail}`], reading(patch));
   for (const [index, commit] of commits.entries()) {
-    const message = await readFile(join(mail, String(index + 1)));
+    const message = await readFile(join(mail, String(index + 1).padStart(4, "0")));
     await mirror.git(["mailinfo", join(scratch, "message"), diff], reading(message));
     const { code, stderr } = await mirror.tryGit(["apply", "--cached", diff], options);
     if (code !== 0) throw refuse(commit, reasonIn(stderr));
