@@ -1,5 +1,6 @@
 import type { ActionContext } from "../../core/actions/write.ts";
 import type { Actor, Bus } from "../../core/bus.ts";
+import { capableAgents } from "../../core/claims/rank.ts";
 import type { SpaceStatus } from "../../core/control/types.ts";
 import type { ArtifactSummary, RequestView, SpaceView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
@@ -95,8 +96,20 @@ export class Space {
       }));
     this.requests = [...this.index.requests({ states: ["open"], live: true }), ...this.retried()];
     if (this.workers.length > 0) this.projects.update(this.view);
+    this.scout();
     this.noteSightings();
     this.headsTimer ??= setTimeout(() => this.loadHeads(), HEADS_DELAY_MS);
+  }
+
+  /** A rival may have heard of a new request first. Reading it during the stagger spares a claim. */
+  private scout(): void {
+    if (this.unready) return;
+    const fresh = this.requests.filter((r) => !r.assignee && !this.seenAt.has(formatRef(r)));
+    const types = this.workers.flatMap((worker) => worker.types);
+    const wanted = new Set(fresh.map(({ type }) => type).filter((type) => types.includes(type)));
+    const rivals = new Set([...wanted].flatMap((type) => capableAgents(this.view.agents, type)));
+    for (const { did } of this.workers) rivals.delete(did);
+    for (const did of rivals) this.reader.hint(did);
   }
 
   private retried(): RequestView[] {
