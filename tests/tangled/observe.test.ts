@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { scenario } from "../daemon/team.ts";
 import { commit, signal } from "../forge/setup.ts";
 import { createAccount } from "../rig/accounts.ts";
@@ -22,10 +21,10 @@ scenario("a pull's state on Tangled is observed", async (t) => {
     const delivered = await agent.implement(repo, commit("a"));
     const artifact = asArtifact(delivered);
     const [pull] = await pullsOn(repo, [agent]);
-    async function state(of: ArtifactSummary = artifact, { url } = repo) {
+    const state = async (of = artifact, { url } = repo) => {
       await using side = agent.start(url);
       return (await (await side.open()).observe(of, signal))?.state;
-    }
+    };
 
     await t.step(`${model}: nobody is asked again before the interval is over`, async () => {
       await using side = agent.start(repo.url, { pollSeconds: 3600 });

@@ -4,7 +4,7 @@ import { ARTIFACT, BRANCH, commit } from "../forge/setup.ts";
 import { git } from "../rig/git.ts";
 import { recordsOf } from "../rig/tangled/atproto.ts";
 import { TICKETS } from "../rig/tangled/knot.ts";
-import { pullsOn, setState } from "../rig/tangled/maintainer.ts";
+import { merge, pullsOn, setState } from "../rig/tangled/maintainer.ts";
 import { startTangled } from "../rig/tangled/server.ts";
 import { asArtifact, createAgent, MODELS } from "./setup.ts";
 
@@ -59,6 +59,29 @@ scenario("a branch has one pull on Tangled", async (t) => {
       assert.deepEqual([successor.uri, successor.rounds.length, others], [next.pull, 2, []]);
       assert.ok(successor.body.includes(`Continues ${first.pull}`));
     });
+  }
+
+  for (const model of MODELS) {
+    await t.step(
+      `${model}: a merged pull is not opened again, nor its commits resent`,
+      async () => {
+        const repo = await repository(model);
+        const first = await ann.implement(repo, commit("a"));
+        await merge(repo, (await repo.pulls())[0]);
+        assert.deepEqual(await ann.implement(repo, "true"), first);
+        const role = { previous: asArtifact(first) };
+        await assert.rejects(
+          ann.implement(repo, commit("b"), role),
+          /trunk already has the change/,
+        );
+        await ann.implement(repo, "git fetch origin; git rebase origin/trunk", role);
+        const pulls = await repo.pulls();
+        assert.deepEqual(pulls.map(({ rounds }) => rounds.length), [1, 1]);
+        assert.deepEqual(String(await pulls[1].rounds[0].patch()).match(/Change \w/g), [
+          "Change b",
+        ]);
+      },
+    );
   }
 
   for (const [how, known] of [["a revision", true], ["a crash", false]] as const) {

@@ -42,7 +42,7 @@ export async function submitRound(
   const own = await newestPull(home, actor.did, proposal, signal);
   const repeated = own?.value.rounds.at(-1)?.patchBlob.ref.$link === patchBlob.ref.$link;
   const state = own?.value.target.branch === target ? await stateOf(own.uri) : undefined;
-  const kept = state === "open" || (state === "merged" && repeated) ? own : undefined;
+  const kept = state === "open" || (state === "merged" && range.applied) ? own : undefined;
 
   const predecessor = [proposal.previous, kept ? undefined : own?.uri]
     .find((uri) => uri !== undefined && uri !== kept?.uri) ??
@@ -59,7 +59,10 @@ export async function submitRound(
     ...kept?.value,
     title: titleOf(proposal),
     body: bodyOf(proposal, predecessor),
-    rounds: [...kept?.value.rounds ?? [], ...kept && repeated ? [] : [{ createdAt, patchBlob }]],
+    rounds: [
+      ...kept?.value.rounds ?? [],
+      ...kept && (repeated || state === "merged") ? [] : [{ createdAt, patchBlob }],
+    ],
     references: references.size > 0 ? [...references] : undefined,
   };
   const rkey = kept ? splitUri(kept.uri).rkey : nextTid();

@@ -14,6 +14,8 @@ export interface Range {
   base: string;
   /** Oldest first. Empty if the base has them all. */
   commits: string[];
+  /** The base has every one of these changes, under other ids. */
+  applied: boolean;
   /** The DIDs in its commits' trailers, newest first: who may have opened a pull for it. */
   agents: string[];
 }
@@ -24,14 +26,20 @@ export async function rangeOf(
   signal: AbortSignal,
 ): Promise<Range> {
   const tip = baseOf(mirror.latest ?? await mirror.refresh(signal), baseBranch).commit;
-  const format = `--format=%H%x09%P%x09%(trailers:key=${TRAILER},valueonly,unfold,separator=%x20)`;
-  const limit = `--max-count=${MAX_COMMITS + 1}`;
-  const log = await mirror.git(["log", "--topo-order", limit, format, head, `^${tip}`, "--"], {
-    signal,
-  });
+  const log = await mirror.git([
+    "log",
+    "--topo-order",
+    "--right-only",
+    "--cherry-mark",
+    `--max-count=${MAX_COMMITS + 1}`,
+    `--format=%m%x09%H%x09%P%x09%(trailers:key=${TRAILER},valueonly,unfold,separator=%x20)`,
+    `${tip}...${head}`,
+    "--",
+  ], { signal });
   const commits = log.split("\n").filter(Boolean).map((line) => {
-    const [id, parents, ...trailers] = line.split("\t");
-    return { id, parents: parents.split(" ").filter(Boolean), trailers: trailers.join(" ") };
+    const [mark, id, parents, ...trailers] = line.split("\t");
+    const applied = mark === "=";
+    return { id, applied, parents: parents.split(" ").filter(Boolean), trailers: trailers.join() };
   });
   const rebase = `run \`git fetch origin\` and \`git rebase ${shellWord(`origin/${baseBranch}`)}\``;
   const odd = commits.find(({ parents }) => parents.length !== 1);
@@ -48,10 +56,19 @@ export async function rangeOf(
         `then ${PUSH_AGAIN}.`,
     );
   }
+  // Tangled merges by applying patches, so a merged pull's commits stay on the branch.
+  const applied = commits.filter((commit) => commit.applied);
+  if (applied.length > 0 && applied.length < commits.length) {
+    throw new RadialError(
+      `${baseBranch} already has the change in ${applied[0].id.slice(0, 12)}; ${rebase}, ` +
+        `then ${PUSH_AGAIN}.`,
+    );
+  }
   const named = commits.flatMap(({ trailers }) => [...trailers.matchAll(/\((did:\S+?)\)/g)]);
   return {
     base: commits.at(-1)?.parents[0] ?? head,
     commits: commits.map(({ id }) => id).reverse(),
+    applied: applied.length > 0,
     agents: [...new Set(named.map(([, did]) => did))].filter(isDid).slice(0, MAX_EARLIER_AGENTS),
   };
 }

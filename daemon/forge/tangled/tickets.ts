@@ -16,6 +16,7 @@ const patchRecord = z.object({ base: oid, head: oid, createdAt: z.string() });
 export async function submitTicket(proposal: Proposal, signal: AbortSignal): Promise<string> {
   const found = await findTicket(proposal, signal);
   if (found === undefined) return await openTicket(proposal, proposal.previous, signal);
+  if (found.value.state !== "open") return found.uri;
   try {
     await addPatch(proposal, found.uri, signal);
   } catch (error) {
@@ -37,7 +38,8 @@ async function findTicket(
   signal: AbortSignal,
 ): Promise<KnotRecord | undefined> {
   const usable = (value: KnotRecord["value"]): boolean =>
-    value.state === "open" && value.targetBranch === target;
+    value.targetBranch === target &&
+    (value.state === "open" || (value.state === "completed" && range.applied));
   const revised = previous.startsWith(`at://${did}/${ORG.ticket}/`)
     ? await knot.get(ORG.ticket, splitUri(previous).rkey, signal)
     : undefined;
@@ -50,7 +52,12 @@ async function findTicket(
   );
   const by = (agent: string): KnotRecord | undefined =>
     marked.find(({ value }) => value[EDITOR] === agent);
-  return by(actor.did) ?? continued ?? range.agents.map(by).find(Boolean);
+  const found = by(actor.did) ?? continued ?? range.agents.map(by).find(Boolean);
+  if (found || marked.length === 0) return found;
+  // A maintainer who labels or merges a ticket becomes its editor, but a patch is never edited.
+  const trusted = new Set<unknown>([actor.did, ...range.agents]);
+  const patches = await knot.list(ORG.patch, (value) => trusted.has(value[EDITOR]), signal);
+  return marked.find(({ uri }) => patches.some(({ value }) => value.ticket === splitUri(uri).rkey));
 }
 
 async function openTicket(
