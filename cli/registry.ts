@@ -59,7 +59,7 @@ export const RADIAL: Program = {
     "Spaces and people": [
       {
         name: "auth",
-        summary: "Sign in and choose a profile",
+        summary: "Log in and choose a profile",
         load: () => import("./commands/auth.ts"),
       },
       {
@@ -111,6 +111,11 @@ export const RADIAL: Program = {
       },
     ],
     "Other interfaces": [
+      {
+        name: "web",
+        summary: "Open the web app",
+        load: () => import("./commands/web.ts"),
+      },
       {
         name: "mcp",
         summary: "Serve your own assistant over MCP",

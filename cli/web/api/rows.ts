@@ -1,0 +1,91 @@
+// The fold's views, cut down to what a page shows.
+import { winningClaim } from "../../../core/claims/lease.ts";
+import { capableAgents } from "../../../core/claims/rank.ts";
+import { isUnsettled } from "../../../core/fold/rules.ts";
+import type * as views from "../../../core/fold/views.ts";
+import type { SpaceIndex } from "../../../core/replica/index.ts";
+import { clip, firstLine } from "../../../core/text/terminal.ts";
+
+const MESSAGES_PER_PAGE = 50;
+const EXCERPT_LENGTH = 120;
+
+export interface RequestRow extends Omit<views.RequestView, "claims"> {
+  unsettled: boolean;
+  /** The claim that holds it now. */
+  claim?: views.ClaimView;
+  /** Whether its assignee, or else any agent, takes its type. */
+  covered: boolean;
+  /** The message that parked or declined it. */
+  asked?: views.MessageView;
+}
+
+export interface UnitRow {
+  key: string;
+  type: string;
+  versions: views.ArtifactSummary[];
+  duplicates: views.ArtifactSummary[];
+}
+
+export interface MessageRow extends views.MessageView {
+  inReplyTo?: { id: string; author: string; excerpt: string };
+  about?: Pick<views.ArtifactSummary, "id" | "type" | "version">;
+}
+
+export interface ThreadPage {
+  messages: MessageRow[];
+  /** Page 1 holds the newest messages. */
+  page: number;
+  pages: number;
+}
+
+export function requestRow(index: SpaceIndex, view: views.RequestView): RequestRow {
+  const { claims, ...request } = view;
+  const { type, state, assignee, question } = request;
+  const capable = capableAgents(index.space().agents, type);
+  return {
+    ...request,
+    unsettled: isUnsettled(view),
+    claim: state === "open" ? winningClaim(claims, capable, Date.now()) : undefined,
+    covered: assignee === undefined
+      ? capable.length > 0
+      : capable.includes(assignee) || index.member(assignee)?.kind === "human",
+    asked: question && index.message(question.uri),
+  };
+}
+
+export function unitRow({ key, type, versions, duplicates }: views.UnitView): UnitRow {
+  return { key, type, versions: versions.map(summaryOf), duplicates: duplicates.map(summaryOf) };
+}
+
+function summaryOf(artifact: views.ArtifactView): views.ArtifactSummary {
+  const { body: _body, reviews: _reviews, checks: _checks, ...summary } = artifact;
+  return summary;
+}
+
+/** The page asked for, or else the one that holds the message with the id `around`. */
+export function threadPage(
+  index: SpaceIndex,
+  all: views.MessageView[],
+  wanted: { page: number; around?: string },
+): ThreadPage {
+  const pages = Math.max(1, Math.ceil(all.length / MESSAGES_PER_PAGE));
+  const at = wanted.around === undefined ? -1 : all.findIndex(({ id }) => id === wanted.around);
+  const page = at < 0
+    ? Math.min(wanted.page, pages)
+    : Math.ceil((all.length - at) / MESSAGES_PER_PAGE);
+  const end = all.length - (page - 1) * MESSAGES_PER_PAGE;
+  const messages = all.slice(Math.max(0, end - MESSAGES_PER_PAGE), end).map((message) => {
+    const parent = message.parent && all.findLast(({ uri }) => uri === message.parent!.uri);
+    const artifact = message.artifact && index.artifact(message.artifact.uri);
+    return {
+      ...message,
+      inReplyTo: parent && {
+        id: parent.id,
+        author: parent.author,
+        excerpt: clip(firstLine(parent.body), EXCERPT_LENGTH),
+      },
+      about: artifact && { id: artifact.id, type: artifact.type, version: artifact.version },
+    };
+  });
+  return { messages, page, pages };
+}

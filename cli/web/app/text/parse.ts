@@ -1,0 +1,29 @@
+import MarkdownIt, { type Token } from "markdown-it";
+
+/** A token, with those between its opening and its closing. */
+export interface MarkdownNode {
+  token: Token;
+  children: MarkdownNode[];
+}
+
+// HTML in the source stays text.
+const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+
+export function parseMarkdown(text: string): MarkdownNode[] {
+  return nest(parser.parse(text, {}));
+}
+
+function nest(tokens: Token[]): MarkdownNode[] {
+  const open: MarkdownNode[][] = [[]];
+  for (const token of tokens) {
+    if (token.nesting === -1) {
+      open.pop();
+      continue;
+    }
+    const node = { token, children: nest(token.children ?? []) };
+    open.at(-1)!.push(node);
+    if (token.nesting === 1) open.push(node.children);
+  }
+  return open[0];
+}

@@ -1,0 +1,62 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { X } from "lucide-preact";
+import { Button, type ButtonProps } from "./button.tsx";
+
+interface DialogProps {
+  title: string;
+  /** Leaves out the heading and the padding. */
+  bare?: boolean;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, bare, onClose, children }: DialogProps): VNode {
+  const ref = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = ref.current!;
+    const opener = document.activeElement as HTMLElement | null;
+    dialog.showModal();
+    dialog.querySelector<HTMLElement>("[autofocus], input, textarea, select")?.focus();
+    return () => queueMicrotask(() => document.querySelector("dialog") ?? opener?.focus());
+  }, []);
+  return (
+    <dialog
+      ref={ref}
+      class={bare ? "bare" : ""}
+      aria-label={title}
+      onClose={onClose}
+      onMouseDown={({ target }) => target === ref.current && onClose()}
+    >
+      <div>
+        {!bare && (
+          <div class="dialog-head">
+            <h2>{title}</h2>
+            <Button look="quiet" icon={X} label="Close" onClick={onClose} />
+          </div>
+        )}
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+interface DialogButtonProps extends Omit<ButtonProps, "children" | "onClick"> {
+  text?: string;
+  title: string;
+  children(close: () => void): ComponentChildren;
+}
+
+/** A button that opens a dialog. */
+export function DialogButton({ text, title, children, ...button }: DialogButtonProps): VNode {
+  const [open, setOpen] = useState(false);
+  const close = (): void => setOpen(false);
+  return (
+    <>
+      <Button {...button} label={text ? undefined : title} onClick={() => setOpen(true)}>
+        {text}
+      </Button>
+      {open && <Dialog title={title} onClose={close}>{children(close)}</Dialog>}
+    </>
+  );
+}

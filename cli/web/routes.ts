@@ -1,0 +1,94 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { stream } from "hono/streaming";
+import { MAX_RECORD_BYTES } from "../../core/actions/write.ts";
+import { notice } from "../../core/command/output.ts";
+import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
+import { type Access, ownOriginOnly } from "./access.ts";
+import { CALLS } from "./api/calls.ts";
+import { daemonOf } from "./api/daemon.ts";
+import { readImage, uploadImage } from "./api/images.ts";
+import { pageRoutes, type WebBundle } from "./page.ts";
+import type { Session, Sessions } from "./session.ts";
+
+const MAX_CALL_BYTES = 2 * MAX_RECORD_BYTES;
+/** A page that waits for a change asks again after this long. */
+const CHANGE_WAIT_MS = 25_000;
+
+const NO_TOKEN = {
+  error: "This needs the launch's token; open the URL that `radial web` printed.",
+};
+
+export interface Site {
+  access: Access;
+  bundle: WebBundle;
+  /** The id of the space that `/` shows. */
+  home: string;
+  port: number;
+  sessions: Sessions;
+}
+
+export function createRoutes({ access, bundle, home, port, sessions }: Site): Hono {
+  const sessionOf = (c: Context): Promise<Session> => sessions.open(c.req.param("space")!);
+  const limit = bodyLimit({
+    maxSize: MAX_CALL_BYTES,
+    onError: (c) => c.json({ error: "That is too long for one record; shorten it." }, 413),
+  });
+  return new Hono()
+    .onError(explain)
+    .use(ownOriginOnly(port))
+    .post("/api/launch", (c) => {
+      const token = access.redeem(c.req.header("authorization"));
+      return token ? c.json({ token }) : c.json(NO_TOKEN, 401);
+    })
+    .use("/api/*", async (c, next) => {
+      if (!access.admits(c.req.header("authorization"))) return c.json(NO_TOKEN, 401);
+      await next();
+    })
+    .get("/api/home", (c) => c.json(home))
+    .get("/api/:space/version", async (c) => {
+      const signal = AbortSignal.any([c.req.raw.signal, AbortSignal.timeout(CHANGE_WAIT_MS)]);
+      return c.json(await (await sessionOf(c)).version(Number(c.req.query("seen")), signal));
+    })
+    .get("/api/:space/images", async (c) => {
+      const { bytes, mimeType } = await readImage(await sessionOf(c), c.req.query("name") ?? "");
+      return c.body(new Uint8Array(bytes), 200, { "content-type": mimeType });
+    })
+    .post("/api/:space/images", async (c) => {
+      return c.json(
+        await uploadImage(await sessionOf(c), c.req.query("alt") ?? "", c.req.raw.body),
+      );
+    })
+    .get("/api/:space/log/:turn", async (c) => {
+      const daemon = daemonOf(await sessionOf(c));
+      return stream(c, async (out) => {
+        const left = new AbortController();
+        out.onAbort(() => left.abort());
+        const lines = daemon.log(c.req.param("turn"), { follow: true, signal: left.signal });
+        try {
+          for await (const line of lines) await out.writeln(JSON.stringify(line));
+        } catch (error) {
+          await out.writeln(
+            JSON.stringify({ at: Date.now(), kind: "notice", text: messageOf(error) }),
+          );
+        }
+      });
+    })
+    .post("/api/:space/call/:name", limit, async (c) => {
+      const name = c.req.param("name");
+      if (!Object.hasOwn(CALLS, name)) return c.json({ error: "There is no such call." }, 404);
+      const input = await c.req.json().catch(() => undefined);
+      return c.json(await CALLS[name as keyof typeof CALLS](await sessionOf(c), input) ?? null);
+    })
+    .all("/api/*", (c) => c.json({ error: "There is no such call." }, 404))
+    .route("/", pageRoutes(bundle));
+}
+
+function explain(error: Error, c: Context): Response {
+  const body = { error: error.message };
+  if (error instanceof RadialError) {
+    return c.json(body, error instanceof UnavailableError ? 503 : 400);
+  }
+  notice(`${c.req.path} failed: ${error.message}`);
+  return c.json(body, 500);
+}
