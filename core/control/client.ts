@@ -108,15 +108,15 @@ export class ControlClient implements Control {
       case "ENOENT":
       case "ECONNREFUSED":
         return new NoDaemonError(
-          `No daemon is listening at ${this.socket}; start one with \`radiald run\`.`,
+          `no daemon is listening at ${this.socket}; start one with \`radiald run\``,
         );
       case "EACCES":
         return new RadialError(
-          `You may not use ${this.socket}; run as the daemon's user, or join the socket's group.`,
+          `you may not use ${this.socket}; run as the daemon's user, or join the socket's group`,
         );
       default:
         return new UnavailableError(
-          `The daemon at ${this.socket} did not answer (${messageOf(error)}); check its log.`,
+          `the daemon at ${this.socket} did not answer (${messageOf(error)}); check its log`,
         );
     }
   }

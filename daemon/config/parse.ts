@@ -9,17 +9,17 @@ const MAX_NESTING = 64;
 const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
 
 /** Checks a configuration and fills in its defaults. `source` names it in errors. */
-export function parseConfig(value: unknown, source = "The configuration"): Config {
+export function parseConfig(value: unknown, source = "the configuration"): Config {
   const version = (value as { version?: unknown } | null | undefined)?.version;
   if (typeof version === "number" && version > CONFIG_VERSION) {
-    throw new RadialError(`${source} has version ${version}, which is newer; upgrade radiald.`);
+    throw new RadialError(`${source} has version ${version}, which is newer; upgrade radiald`);
   }
   const result = configSchema.safeParse(value);
   if (!result.success) {
     // A mistyped key also makes the right one missing, and is the better thing to hear of.
     const { issues } = result.error;
     const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
-    throw new RadialError(`${source}: ${describe(issue)}; ${REFERENCE}.`);
+    throw new RadialError(`${source}: ${describe(issue)}; ${REFERENCE}`);
   }
   for (const [name, profile] of Object.entries(result.data.profiles)) {
     try {
@@ -36,7 +36,7 @@ export function parseConfig(value: unknown, source = "The configuration"): Confi
 export function parseConfigText(text: string, source: string): Config {
   const refuse = (problem: string, line: number, column: number): never => {
     throw new RadialError(
-      `${source}:${line + 1}:${column + 1}: ${problem}; correct the JSON there.`,
+      `${source}:${line + 1}:${column + 1}: ${problem}; correct the JSON there`,
     );
   };
   const keys: Set<string>[] = [];

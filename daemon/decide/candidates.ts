@@ -82,6 +82,7 @@ function consider(
   if (space.unready) return waits(space.unready);
 
   const note = noteOn(request, notes);
+  if (request.state === "parked" && !note.retried) return undefined;
   if (note.cancelled) return waits("it was cancelled here; `radiald turn retry` runs it again");
   if (exhausted(note, settings)) {
     decision.steps.push({ kind: "park", space: space.uri, worker: workers[0], request, note });

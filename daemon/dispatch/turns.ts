@@ -93,7 +93,6 @@ export class Turns {
       this.settle(turn, outcome);
     } finally {
       this.live.delete(turn.id);
-      if (turn.request.state === "parked") turn.site.invalidate();
       this.context.wake();
       await outcome?.cleaned;
     }

@@ -141,6 +141,12 @@ Deno.test("a turn that spent its own budget is not repeated", () => {
   assert.deepEqual(decision([request("a", { round: 1 })], { notes }).did, ["start a"]);
 });
 
+Deno.test("a parked request runs only while the operator's retry stands", () => {
+  const parked = request("a", { state: "parked" });
+  const did = (retried) => decision([parked], { notes: noted(parked, { retried }) }).did;
+  assert.deepEqual([did(true), did(false)], [["start a"], []]);
+});
+
 Deno.test("reviewers ask in turn, and the loser retracts and stops", () => {
   const asks = (rank) => decision([], {}, { unreviewed: [openWithRank(rank)] });
   assert.deepEqual([asks(0).did, asks(1).did, asks(1).wakeAt], [["review"], [], NOW + 5000]);

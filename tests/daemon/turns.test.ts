@@ -146,6 +146,6 @@ scenario("one daemon, on the requester's machine", async (t) => {
     const usage: UsageRow[] = JSON.parse(await radiald("usage", "--json"));
     assert.equal(turns.length, status.today.turns);
     assert.equal(usage.reduce((sum, row) => sum + row.turns, 0), turns.length);
-    assert.match((await machine.radiald(["status"])).stderr, /No daemon is listening/);
+    assert.match((await machine.radiald(["status"])).stderr, /no daemon is listening/);
   });
 });
