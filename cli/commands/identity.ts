@@ -33,7 +33,7 @@ export function define(identity: Command): void {
       const { actor, text } = backUpIdentity(dataDirectory(), profileName(options));
       const { out } = options;
       if (out === "-") return printResult({ ...actor, backup: text }, () => text.trimEnd());
-      if (existsSync(out)) throw new RadialError(`${out} already exists; choose another --out.`);
+      if (existsSync(out)) throw new RadialError(`${out} already exists; choose another --out`);
       await (await import("../../core/private/files.ts")).writeChunks(out, [text]);
       notice(`Whoever reads ${out} can act as ${actor.profile}.`);
       printResult({ ...actor, file: out }, () => actor.did);

@@ -37,12 +37,12 @@ export async function restore(
   const uri = await inspectArchive(file);
   if (ticket && ticket.space !== uri) {
     throw new RadialError(
-      `The archive is of ${uri}, and the ticket is for ${ticket.space}; use its own.`,
+      `the archive is of ${uri}, and the ticket is for ${ticket.space}; use its own`,
     );
   }
   if (!ticket && !heldSpaces(workspace.directory).includes(uri)) {
     throw new RadialError(
-      "This machine does not hold the archive's space, and only a ticket can say which it is; " +
+      "this machine does not hold the archive's space, and only a ticket can say which it is; " +
         `add --ticket - < ${file}.ticket`,
     );
   }

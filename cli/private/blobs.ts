@@ -34,10 +34,10 @@ export async function get(options: ScopeOptions & { cid: string; out: string }):
   const cid = options.cid.trim().toLowerCase();
   if (!space.blobs.has(cid)) {
     throw new RadialError(
-      `This replica does not hold the blob ${cid}; see \`radial private blob list\`.`,
+      `this replica does not hold the blob ${cid}; see \`radial private blob list\``,
     );
   }
-  if (existsSync(out)) throw new RadialError(`${out} already exists; choose another --out.`);
+  if (existsSync(out)) throw new RadialError(`${out} already exists; choose another --out`);
   await writeChunks(out, space.blobs.read(cid));
   printResult({ cid, file: out }, () => undefined);
 }

@@ -65,7 +65,7 @@ function requireSpaces(): string[] {
   const spaces = heldSpaces(openWorkspace().directory);
   if (spaces.length > 0) return spaces;
   throw new RadialError(
-    "No private space is held here; run `radial space create --private` or `radial ticket accept`.",
+    "no private space is held here; run `radial space create --private` or `radial ticket accept`",
   );
 }
 

@@ -35,13 +35,13 @@ export async function accept(
   options: ScopeOptions & RelayOptions & { ticket?: string; sync: boolean },
 ): Promise<void> {
   if (options.ticket === undefined && canPrompt()) {
-    throw new UsageError("Give the ticket with --ticket, or on stdin.");
+    throw new UsageError("give the ticket with --ticket, or on stdin");
   }
   const ticket = await readTicket(options.ticket ?? "-");
   const workspace = openWorkspace();
   if (workspace.profiles.names().length === 0) {
     throw new UsageError(
-      "You have no identity yet; run `radial identity create` or `radial auth login`.",
+      "you have no identity yet; run `radial identity create` or `radial auth login`",
     );
   }
   const actor = workspace.profiles.actor(profileName(options));

@@ -20,7 +20,7 @@ import { NEVER, Person, PNG, scenario } from "./people.ts";
 const EVERYTHING: Message = { t: "ranges", ranges: [{ prefix: "", count: 0, xor: 0n }] };
 
 async function ask(connection: Connection, request: Message) {
-  using channel = new Channel(connection, await connection.open(), { bytes: 0 });
+  using channel = await Channel.open(connection, { bytes: 0 });
   await channel.send(request);
   return (await channel.receive(["envelopes", "unresolved", "chunk", "done", "absent"])).t;
 }

@@ -30,7 +30,7 @@ export async function sayHello(
     const key = activeKey(space.home.directory, did);
     return key ? space.directory.envelopes(did, key.id) : [];
   }).filter(({ length }) => (room -= length) >= 0);
-  using channel = new Channel(connection, await connection.open(), meter);
+  using channel = await Channel.open(connection, meter);
   await channel.send({ t: "hello", topic: topicOf(space.uri), dids, envelopes });
   await channel.receive(["done"], { limit: MAX_HELLO_BYTES, timeoutMs: HELLO_TIMEOUT_MS });
 }

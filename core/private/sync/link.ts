@@ -77,7 +77,7 @@ export class Link {
 
   private async open(): Promise<Channel> {
     this.authorise();
-    return new Channel(this.connection, await this.connection.open(), this.host.meter);
+    return await Channel.open(this.connection, this.host.meter);
   }
 
   private authorise(): Standing {

@@ -25,10 +25,18 @@ export class Channel implements Disposable {
     private readonly meter: Meter,
   ) {}
 
+  static async open(connection: Connection, meter: Meter): Promise<Channel> {
+    return new Channel(
+      connection,
+      await within(connection, FRAME_TIMEOUT_MS, connection.open()),
+      meter,
+    );
+  }
+
   send(message: Message): Promise<void> {
     const frame = encodeFrame(toWire(message));
     this.meter.bytes += frame.length;
-    return this.within(FRAME_TIMEOUT_MS, this.stream.write(frame));
+    return within(this.connection, FRAME_TIMEOUT_MS, this.stream.write(frame));
   }
 
   async receive<T extends Message["t"]>(
@@ -39,7 +47,7 @@ export class Channel implements Disposable {
       this.meter.bytes += length;
       return this.stream.read(length);
     };
-    const message = fromWire(await this.within(timeoutMs, readFrame({ read }, limit)));
+    const message = fromWire(await within(this.connection, timeoutMs, readFrame({ read }, limit)));
     if (expected.includes(message.t as T)) return message as MessageOf<T>;
     throw new Refusal("malformed frame", `got ${message.t} in place of ${expected.join(" or ")}`);
   }
@@ -47,19 +55,19 @@ export class Channel implements Disposable {
   [Symbol.dispose](): void {
     this.stream.end();
   }
+}
 
-  private async within<T>(timeoutMs: number, work: Promise<T>): Promise<T> {
-    let late = false;
-    const timer = setTimeout(() => {
-      late = true;
-      this.connection.close("timed out");
-    }, timeoutMs);
-    try {
-      return await work;
-    } catch (error) {
-      throw late ? new UnavailableError(`it sent nothing for ${timeoutMs / 1000} s`) : error;
-    } finally {
-      clearTimeout(timer);
-    }
+async function within<T>(connection: Connection, timeoutMs: number, work: Promise<T>): Promise<T> {
+  let late = false;
+  const timer = setTimeout(() => {
+    late = true;
+    connection.close("timed out");
+  }, timeoutMs);
+  try {
+    return await work;
+  } catch (error) {
+    throw late ? new UnavailableError(`it sent nothing for ${timeoutMs / 1000} s`) : error;
+  } finally {
+    clearTimeout(timer);
   }
 }

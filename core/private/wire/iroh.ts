@@ -10,7 +10,6 @@ import type { Address, Connection, Stream, Transport } from "./transport.ts";
 const ALPN = [...Buffer.from("radial/private/1")];
 /** The binding passes bytes as arrays of numbers, so one call moves no more than this. */
 const SLICE_BYTES = 128 * 1024;
-const MAX_CONCURRENT_STREAMS = 16n;
 const MAX_PENDING_HANDSHAKES = 64;
 const MAX_ADDRESSES = 20;
 /** Closing tells peers at once, and then lingers for any that never answered. */
@@ -121,9 +120,8 @@ async function acceptAll(
   }
 }
 
+/** The limit of 100 open streams stays: once lowered, iroh never grants the 101st stream. */
 function wrap(connection: Iroh.Connection): Connection {
-  connection.setMaxConcurrentBiStreams(MAX_CONCURRENT_STREAMS);
-  connection.setMaxConcurrentUniStreams(0n);
   return {
     remote: hexOf(connection.remoteId()),
     open: async () => wrapStream(await keeping([connection], connection.openBi())),
