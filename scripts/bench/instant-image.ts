@@ -1,17 +1,18 @@
+import { createHash } from "node:crypto";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { docker } from "../../tests/rig/docker.ts";
 
 const SCRIPT = "#!/bin/sh\nexec radial artifact submit --title Plan --body Done.\n";
 
 /** The turn image with a `claude` that submits a plan at once, so that only Radial is measured. */
-export async function instantImage(): Promise<string> {
-  const tag = DEFAULT_IMAGE.split(":")[1];
+export async function instantImage(script: string = SCRIPT): Promise<string> {
+  const tag = createHash("sha256").update(DEFAULT_IMAGE + script).digest("hex").slice(0, 12);
   const { Config } = await docker().getImage(DEFAULT_IMAGE).inspect();
   const replace = 'f=$(command -v claude) && rm "$f" && printf %s "$0" > "$f" && chmod 755 "$f"';
   const container = await docker().createContainer({
     Image: DEFAULT_IMAGE,
     User: "0",
-    Cmd: ["sh", "-c", replace, SCRIPT],
+    Cmd: ["sh", "-c", replace, script],
     NetworkDisabled: true,
   });
   try {
