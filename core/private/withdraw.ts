@@ -20,12 +20,7 @@ export function withdrawUnpublished(space: PrivateSpace): void {
   space.quarantine.add(gone, { kept: true });
 
   const uris = new Set(gone.map(({ uri }) => uri));
-  space.replica.apply({ deletes: gone.map(({ uri, rev }) => ({ uri, rev })) }, () => undefined);
-  // An ordinary deletion would outrank these records' earlier versions, and their own return.
-  space.replica.db.run(
-    "UPDATE records SET rev = '' WHERE cid ISNULL AND uri IN (SELECT value FROM json_each(?))",
-    [JSON.stringify([...uris])],
-  );
+  space.replica.withdraw(gone);
   applyRecords(space, select(space, ({ uri }) => uris.has(uri)));
 }
 

@@ -66,6 +66,17 @@ export class Replica {
     });
   }
 
+  /** Takes records back as if they had never arrived: any version of them can be applied later. */
+  withdraw(records: { uri: string; rev: string }[]): void {
+    this.db.transaction(() => {
+      this.apply({ deletes: records.map(({ uri, rev }) => ({ uri, rev })) }, () => undefined);
+      this.db.run(
+        "UPDATE records SET rev = '' WHERE cid ISNULL AND uri IN (SELECT value FROM json_each(?))",
+        [JSON.stringify(records.map(({ uri }) => uri))],
+      );
+    });
+  }
+
   /** Folds what `apply` has stored. Any read of the index does so too. */
   settle(): void {
     this.index.settle();

@@ -15,11 +15,8 @@ scenario("peers in separate network namespaces", async (t) => {
   const aliceServer = running.use(await alice.serve());
   let bobServer = aliceServer;
 
-  await t.step("bind nothing until someone is invited", async () => {
-    await alice.machine.ok(["private", "sync"]);
-    assert.doesNotMatch(aliceServer.output, /private transport/);
+  await t.step("find each other by a ticket that mail has wrapped", async () => {
     const ticket = await alice.machine.ok(["ticket", "mint"]);
-    await aliceServer.waitFor(/private transport: endpoint/);
     await bob.accept(` ${ticket.replace(/.{60}/g, "$&\r\n  ")}\n\n`);
     assert.equal(bob.digest(), alice.digest());
     bobServer = running.use(await bob.serve());

@@ -102,9 +102,7 @@ export class Carrier implements Carriage {
     const asked = state.get("asked") ?? 0;
     if (asked > Math.max(this.answering, state.get("answered") ?? 0)) {
       this.answering = asked;
-      background(
-        this.round(true).then(() => state.update("answered", (n = 0) => Math.max(n, asked))),
-      );
+      background(this.answer(asked));
     } else if (performance.now() - this.lastRound > pollMs) background(this.round(false));
     if (!this.started) return;
     if (this.hasNewActors()) background(this.introduce());
@@ -119,6 +117,17 @@ export class Carrier implements Carriage {
     this.directoryFailures = failures.filter(({ did }) => members.has(did));
     this.announce();
   });
+
+  /** The process that asked is waiting, so it hears of a failure too. */
+  private async answer(asked: number): Promise<void> {
+    const { state, founder } = this.space;
+    await this.round(true).catch((error) => {
+      this.options.signal.throwIfAborted();
+      const failures = [{ did: founder, reason: messageOf(error) }];
+      state.set("round", { at: new Date().toISOString(), reached: [], failures });
+    });
+    state.update("answered", (answered = 0) => Math.max(answered, asked));
+  }
 
   private actors(): Actor[] {
     return localActors(this.space, this.options.actors);
