@@ -3,7 +3,7 @@ import type { ArtifactView, ProjectView } from "../core/fold/views.ts";
 import { checkBranchName, checkCommitId } from "../core/git/branch.ts";
 import { runGit } from "../core/git/run.ts";
 import { parseGitUrl } from "../core/git/url.ts";
-import { askGit, remotes, withoutCredentials } from "./working-copy.ts";
+import { askGit, identityOf, remotes } from "./working-copy.ts";
 
 const RESERVED_PREFIX = "radial/";
 /** How git names the current repository as a place to fetch from. */
@@ -26,7 +26,7 @@ export async function checkOut(
 ): Promise<{ commit: string; branch?: string }> {
   if (artifact.commit === undefined) {
     throw new RadialError(
-      `The ${artifact.type} ${artifact.id} names no commit; read it with \`radial artifact show\`.`,
+      `the ${artifact.type} ${artifact.id} names no commit; read it with \`radial artifact show\``,
     );
   }
   const commit = checkCommitId(artifact.commit);
@@ -51,30 +51,22 @@ async function chooseRemote({ name, gitUrl }: ProjectView, wanted?: string): Pro
   const root = await askGit("rev-parse", "--show-toplevel");
   if (root === undefined) {
     throw new RadialError(
-      `This directory is not a git working copy; run it in a clone of ${gitUrl}.`,
+      `this directory is not a git working copy; run it in a clone of ${gitUrl}`,
     );
   }
   const known = await remotes();
   if (wanted !== undefined) {
     if (known.has(wanted)) return wanted;
-    throw new UsageError(`This working copy has no remote "${wanted}"; see \`git remote\`.`);
+    throw new UsageError(`this working copy has no remote "${wanted}"; see \`git remote\``);
   }
   const { identity } = parseGitUrl(gitUrl);
   for (const [remote, url] of [...known, [HERE, root]]) {
     if (identityOf(url, root) === identity) return remote;
   }
   throw new RadialError(
-    `No remote here points at ${gitUrl}, the repository of ${name}; ` +
-      "run it in a clone of that, or choose a remote with --remote.",
+    `no remote here points at ${gitUrl}, the repository of ${name}; ` +
+      "run it in a clone of that, or choose a remote with --remote",
   );
-}
-
-function identityOf(url: string, root: string): string | undefined {
-  try {
-    return parseGitUrl(withoutCredentials(url), root).identity;
-  } catch {
-    return undefined;
-  }
 }
 
 async function fetchCommit(remote: string, commit: string, branch?: string): Promise<void> {
@@ -93,7 +85,7 @@ async function advance(branch: string, commit: string): Promise<void> {
   const tip = await askGit("rev-parse", "--verify", "--quiet", `refs/heads/${branch}`);
   if (tip !== undefined && await askGit("merge-base", "--is-ancestor", tip, commit) === undefined) {
     throw new RadialError(
-      `Your branch ${branch} has commits that this version lacks; use --detach or another --branch.`,
+      `your branch ${branch} has commits that this version lacks; use --detach or another --branch`,
     );
   }
   await runGit(["switch", "--quiet", "--force-create", branch, commit]);

@@ -64,7 +64,7 @@ async function keepSynced(bus: Bus, options: FollowOptions, onSync: () => void):
     due.clear();
     const { failures } = await bus.sync({ signal, only });
     for (const { did, reason } of failures) {
-      if (!reported.has(did)) notice(`Cannot read ${did}: ${reason}. Still trying.`);
+      if (!reported.has(did)) notice(`Still trying to read ${did}: ${reason}`);
     }
     if (!only) reported.clear();
     for (const { did } of failures) reported.add(did);

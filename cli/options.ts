@@ -54,7 +54,7 @@ export function about<Options extends OptionValues>(
     if (given.length !== 1) {
       const path = `radial ${command.parent?.name()} ${command.name()}`;
       throw new UsageError(
-        `Name one ${noun}, as in \`${path} <${noun}>\`; see \`${path} --help\`.`,
+        `name one ${noun}, as in \`${path} <${noun}>\`; see \`${path} --help\``,
       );
     }
     (command.processedArgs as unknown[])[0] = given[0];
@@ -76,14 +76,14 @@ export async function readBody({ body, bodyFile }: BodyOptions): Promise<string 
   const text = (await (await import("../core/text/input.ts")).readTextFile(bodyFile)).trimEnd();
   if (text !== "") return text;
   throw new RadialError(
-    `${bodyFile === "-" ? "Standard input" : bodyFile} is empty; write the text first.`,
+    `${bodyFile === "-" ? "standard input" : bodyFile} is empty; write the text first`,
   );
 }
 
 export async function requireBody(options: BodyOptions): Promise<string> {
   const body = await readBody(options);
   if (body !== undefined) return body;
-  throw new UsageError("The body is missing; give --body TEXT, or --body-file FILE (- for stdin).");
+  throw new UsageError("the body is missing; give --body TEXT, or --body-file FILE (- for stdin)");
 }
 
 export function limitOption(): Option<"-L, --limit <count>", undefined, number, number> {

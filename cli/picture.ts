@@ -27,7 +27,7 @@ export async function readPicture(
   for await (const chunk of chunks) {
     if ((size += chunk.length) > MAX_PICTURE_BYTES) {
       throw new RadialError(
-        `${name} is over the limit of ${MAX_PICTURE_BYTES >> 20} MiB; scale it down.`,
+        `${name} is over the limit of ${MAX_PICTURE_BYTES >> 20} MiB; scale it down`,
       );
     }
     parts.push(chunk);
@@ -36,5 +36,5 @@ export async function readPicture(
   const start = bytes.toString("hex", 0, SIGNATURE_BYTES);
   const mimeType = Object.keys(SIGNATURES).find((type) => SIGNATURES[type].test(start));
   if (mimeType) return { bytes, mimeType };
-  throw new RadialError(`${name} is not a PNG, JPEG, GIF or WebP picture; convert it to one.`);
+  throw new RadialError(`${name} is not a PNG, JPEG, GIF or WebP picture; convert it to one`);
 }

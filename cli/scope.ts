@@ -70,20 +70,42 @@ export async function chooseSpace(
   if (options.space !== undefined) return await findSpace(workspace, options.space);
   if (uris.length > 0) return await workspace.locate(uris, options);
   if (process.env.RADIAL_SPACE) return await findSpace(workspace, process.env.RADIAL_SPACE);
-  const usual = usualSpace(workspace);
+  const usual = usualSpace(workspace) ?? await checkoutSpace(workspace);
   if (usual !== undefined) return usual;
   const held = await heldSpaces(workspace);
   throw held.length === 0
     ? new RadialError(
-      "There is no space on this machine; run `radial space create` or `radial space join`.",
+      "there is no space on this machine; run `radiald up` in a checkout, `radial space create` or `radial space join`",
     )
-    : new UsageError(`Say which space, with --space or \`radial space use\`: ${listed(held)}.`);
+    : new UsageError(
+      `several spaces are held here; give --space, or run \`radial space use\`, with one of ${
+        listed(held)
+      }`,
+    );
 }
 
 function usualSpace(workspace: Workspace): string | undefined {
   const held = workspace.spaces().map(({ uri }) => uri);
   const chosen = defaultSpace();
   return held.find((uri) => uri === chosen) ?? (held.length === 1 ? held[0] : undefined);
+}
+
+/** The space that `radiald up` made for the checkout that the command is run in. */
+async function checkoutSpace(workspace: Workspace): Promise<string | undefined> {
+  const { ownSpaces, placeOf } = await import("../core/checkout-space.ts");
+  const own = await ownSpaces(workspace);
+  if (own.length === 0) return undefined;
+  const root = await (await import("./working-copy.ts")).askGit("rev-parse", "--show-toplevel");
+  return root && placeOf(own, root)?.space.uri;
+}
+
+/** In a space that a key of this machine founded, that key acts unless the default profile can. */
+function standIn({ profiles }: Workspace, index: SpaceIndex): string | undefined {
+  const { founder } = index.space();
+  if (!founder.startsWith("did:key:")) return undefined;
+  const usual = profiles.defaultName();
+  if (usual !== undefined && index.member(profiles.actor(usual).did)) return undefined;
+  return profiles.list().find(({ did }) => did === founder)?.name;
 }
 
 export async function listSpaces(): Promise<SpaceRow[]> {
@@ -116,7 +138,7 @@ async function open(
     if (failure.did !== writer) notice(describeFailure(workspace, failure));
   }
   const replica = await workspace.replica(uri);
-  const me = (): Actor => profiles.actor(profile);
+  const me = (): Actor => profiles.actor(profile ?? standIn(workspace, replica.index));
   const viewer = (): string | undefined =>
     (profile ?? profiles.defaultName()) === undefined ? undefined : me().did;
   return { workspace, replica, index: replica.index, failures, me, viewer };
@@ -130,7 +152,7 @@ export async function openForWriting(
   const scope = await open(options, names, actor.did);
   return {
     ...scope,
-    actor,
+    actor: scope.me(),
     bus: await scope.workspace.bus(scope.replica.space),
     signal: options.signal,
   };

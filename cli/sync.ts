@@ -35,12 +35,12 @@ export async function syncSpace(
 function missingSpace(workspace: Workspace, uri: string, [failure]: Failure[]): RadialError {
   if (workspace.isPrivate(uri)) {
     return new RadialError(
-      `The records of ${uri} have not arrived yet; run \`radial private sync\`.`,
+      `the records of ${uri} have not arrived yet; run \`radial private sync\``,
     );
   }
-  if (failure) return new RadialError(`Could not read the space ${uri}: ${failure.reason}`);
+  if (failure) return new RadialError(`could not read the space ${uri}: ${failure.reason}`);
   return new RadialError(
-    `There is no public space ${uri}; check the URI, or if it is private, accept a ticket for it.`,
+    `there is no public space ${uri}; check the URI, or if it is private, accept a ticket for it`,
   );
 }
 

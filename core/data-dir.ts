@@ -20,7 +20,7 @@ export function dataDirectory(flag?: string): string {
 export function spaceDirectory(dataDir: string, shelf: Shelf, uri: string): string {
   const [, did, collection, rkey] = SPACE_URI.exec(uri) ?? [];
   if (collection !== collectionOf("space")) {
-    throw new UsageError(`${uri} is not a space; \`radial space list\` shows the ones held here.`);
+    throw new UsageError(`${uri} is not a space; \`radial space list\` shows the ones held here`);
   }
   return join(dataDir, shelf, `${did}~${rkey}`);
 }

@@ -55,8 +55,10 @@ export function findProject(index: SpaceIndex, text?: string): ProjectView {
   if (text !== undefined) return pick("project", text, projects);
   if (projects.length === 1) return projects[0];
   throw projects.length === 0
-    ? new RadialError(`The space ${name} has no project yet; run \`radial project create\`.`)
-    : new UsageError(`Say which project with --project: ${listed(projects)}.`);
+    ? new RadialError(`the space ${name} has no project yet; run \`radial project create\``)
+    : new UsageError(
+      `the space has several projects; give --project with one of ${listed(projects)}`,
+    );
 }
 
 export function findType(index: SpaceIndex, text: string): TypeView {
@@ -80,7 +82,7 @@ export function findGoal(index: SpaceIndex, text: string): string {
   if (titled.length > 0) return only("goal", text, titled).uri;
   if (goals.length === 0) return findRecord(index, "goal", text).uri;
   throw new RadialError(
-    `No goal has the title ${quote(text)}; give the id of one of ${listed(goals)}.`,
+    `no goal has the title ${quote(text)}; give the id of one of ${listed(goals)}`,
   );
 }
 
@@ -107,7 +109,7 @@ export function findEntry<View extends { cid: string }>(
   if (!view) throw notFound(index, nounOf(kind), text);
   if (cid === undefined || cid === view.cid) return view;
   throw new RadialError(
-    `${uri} is no longer the version ${cid}; drop the #CID to use what its author holds now.`,
+    `${uri} is no longer the version ${cid}; drop the #CID to use what its author holds now`,
   );
 }
 
@@ -118,8 +120,8 @@ export async function findDid(workspace: Workspace, text: string): Promise<strin
 
 export function notFound(index: SpaceIndex, noun: string, text: string): RadialError {
   return new RadialError(
-    `The space ${index.space().name} has no ${noun} ${quote(text)}; see \`radial ${noun} list\`` +
-      (looksLikeRef(text) ? " or `radial space doctor`." : ", or name another space with --space."),
+    `the space ${index.space().name} has no ${noun} ${quote(text)}; see \`radial ${noun} list\`` +
+      (looksLikeRef(text) ? " or `radial space doctor`" : ", or name another space with --space"),
   );
 }
 
@@ -152,7 +154,7 @@ function pick<T extends Named>(noun: string, input: string, all: T[]): T {
   const rule = rules.find((rule) => all.some(rule));
   if (rule) return only(noun, text, all.filter(rule));
   const remedy = all.length > 0 ? `choose from ${listed(all)}` : `see \`radial ${noun} --help\``;
-  throw new RadialError(`There is no ${noun} ${quote(text)} here; ${remedy}.`);
+  throw new RadialError(`there is no ${noun} ${quote(text)} here; ${remedy}`);
 }
 
 function only<T extends Named>(noun: string, text: string, matches: T[]): T {
@@ -162,7 +164,7 @@ function only<T extends Named>(noun: string, text: string, matches: T[]): T {
 
 function given(noun: string, text: string): string {
   if (text.trim() !== "") return text.trim();
-  throw new UsageError(`The ${noun} is an empty string; if it came from a variable, check that.`);
+  throw new UsageError(`the ${noun} is an empty string; if it came from a variable, check that`);
 }
 
 function sameName(a: string, b: string): boolean {
@@ -174,14 +176,14 @@ function ambiguous(noun: string, text: string, candidates: string[]): RadialErro
   return new RadialError(
     `${quote(text)} fits ${candidates.length} ${noun}s; name one by its id or URI: ${
       some(candidates)
-    }.`,
+    }`,
   );
 }
 
 function wrongKind(text: string, actual: string, wanted: string): UsageError {
   const a = (noun: string): string => `${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`;
   return new UsageError(
-    `${quote(text)} is ${a(actual)}; give ${a(wanted)} from \`radial ${wanted} list\`.`,
+    `${quote(text)} is ${a(actual)}; give ${a(wanted)} from \`radial ${wanted} list\``,
   );
 }
 

@@ -56,7 +56,7 @@ export class Workspace implements Home {
     if (bus) return (await bus).replica;
     if (!this.holds(uri)) {
       throw new RadialError(
-        `This machine does not hold ${uri}; run \`radial space join\` with it.`,
+        `this machine does not hold ${uri}; run \`radial space join\` with it`,
       );
     }
     if (!this.#replicas.has(uri)) {
@@ -91,9 +91,9 @@ export class Workspace implements Home {
       spaces.add(await this.#locateAtPds(unknown[0], options));
     }
     const [space, other] = spaces;
-    if (!space) throw new UsageError("No space was named; pass --space.");
+    if (!space) throw new UsageError("no space was named; pass --space");
     if (other) {
-      throw new UsageError(`These references are in two spaces, ${space} and ${other}; use one.`);
+      throw new UsageError(`these references are in two spaces, ${space} and ${other}; use one`);
     }
     return space;
   }
@@ -101,7 +101,7 @@ export class Workspace implements Home {
   /** Drops a public space's replica, which is only a cache. */
   async forget(uri: string): Promise<void> {
     if (this.isPrivate(uri)) {
-      throw new RadialError(`${uri} is private, so this replica may be its only copy; it is kept.`);
+      throw new RadialError(`${uri} is private, so this replica may be its only copy; it is kept`);
     }
     await this.#release(uri);
     rmSync(this.#folder("spaces", uri), { recursive: true, force: true });
@@ -139,14 +139,14 @@ export class Workspace implements Home {
   async #locateAtPds(uri: string, { offline, signal }: LocateOptions): Promise<string> {
     if (offline || uri.startsWith("at://did:key:")) {
       const remedy = offline ? "run again without --offline" : "sync its private space first";
-      throw new RadialError(`No space on this machine holds ${uri}; check it, or ${remedy}.`);
+      throw new RadialError(`no space on this machine holds ${uri}; check it, or ${remedy}`);
     }
     const { fetchRecord } = await import("./pds/records.ts");
     const { space } = kindOf(uri)
       ? (await fetchRecord(this, uri, { signal })).value
       : { space: null };
     if (typeof space === "string" && kindOf(space) === "space") return space;
-    throw new RadialError(`${uri} is not a record of a Radial space; check the reference.`);
+    throw new RadialError(`${uri} is not a record of a Radial space; check the reference`);
   }
 
   #folder(shelf: Shelf, uri: string): string {

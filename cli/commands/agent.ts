@@ -34,7 +34,7 @@ export function define(agent: Command): void {
       const { index } = scope;
       const did = await didOf(scope, name);
       if (index.member(did)?.kind !== "agent") {
-        throw new RadialError(`${name} is not an agent of this space; see \`radial member list\`.`);
+        throw new RadialError(`${name} is not an agent of this space; see \`radial member list\``);
       }
       const profiles = index.space().agents.filter(({ author }) => author === did);
       const requests = index.requests({ states: ["open"], live: true })

@@ -52,7 +52,7 @@ export function define(auth: Command): void {
     .action(async ({ profile, offline }) => {
       const { profiles } = openWorkspace();
       const all = profile === undefined ? profiles.list() : [profiles.get(profile)];
-      if (all.length === 0) throw new RadialError("Nobody is logged in; run `radial auth login`.");
+      if (all.length === 0) throw new RadialError("nobody is logged in; run `radial auth login`");
       const rows = await Promise.all(
         all.map(async (it) => ({
           ...describe(it),
@@ -130,7 +130,7 @@ async function credentials(
 ): Promise<{ identifier: string; password: string }> {
   if (options.password !== undefined) {
     throw new UsageError(
-      "A password is never taken as an argument, where other users can see it; use --password-stdin.",
+      "a password is never taken as an argument, where other users can see it; use --password-stdin",
     );
   }
   const { ask, askSecret, canPrompt } = await import("../../core/command/prompt.ts");
@@ -139,7 +139,7 @@ async function credentials(
     return { identifier, password: await askSecret("App password") };
   }
   if (options.identifier === undefined || !options.passwordStdin) {
-    throw new UsageError("There is no terminal to ask on; give --identifier and --password-stdin.");
+    throw new UsageError("there is no terminal to ask on; give --identifier and --password-stdin");
   }
   const { readTextFile } = await import("../../core/text/input.ts");
   const piped = await readTextFile("-", { maxBytes: MAX_PASSWORD_BYTES });

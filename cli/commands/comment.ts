@@ -121,7 +121,7 @@ export function define(comment: Command): void {
 }
 
 async function showUnblessed(ref: string, { offline }: { offline?: boolean }): Promise<void> {
-  if (offline) throw new RadialError("A guest's comment is only on their PDS; drop --offline.");
+  if (offline) throw new RadialError("a guest's comment is only on their PDS; drop --offline");
   const { fetchComment } = await import("../operations/guests.ts");
   const comment = await fetchComment(ref);
   const { goal, createdAt, body } = comment.value;

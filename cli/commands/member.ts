@@ -91,7 +91,7 @@ export function define(member: Command): void {
       const scope = await openScope(options);
       const did = await didOf(scope, name);
       const member = scope.index.member(did);
-      if (!member) throw new RadialError(`${name} is not a member; see \`radial member list\`.`);
+      if (!member) throw new RadialError(`${name} is not a member; see \`radial member list\``);
       const agents = scope.index.space().agents.filter(({ author }) => author === did);
       const { kind, role, founder, grants } = member;
       printResult({ ...member, handle: handleOf(did), agents }, () =>

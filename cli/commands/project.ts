@@ -79,7 +79,7 @@ export function define(project: Command): void {
         autoReview: options.autoReview,
       };
       if (Object.values(changes).every((value) => value === undefined)) {
-        throw new UsageError("Say what to change; see `radial project edit --help`.");
+        throw new UsageError("no change was given; see `radial project edit --help`");
       }
       const { editProject } = await import("../../core/actions/project.ts");
       const scope = await openForWriting(options, name);
@@ -131,7 +131,7 @@ async function originUrl(): Promise<string> {
   const { remotes, withoutCredentials } = await import("../working-copy.ts");
   const url = (await remotes()).get("origin");
   if (url !== undefined) return withoutCredentials(url);
-  throw new UsageError("This directory has no git remote named origin; give --git-url.");
+  throw new UsageError("this directory has no git remote named origin; give --git-url");
 }
 
 function projectPage(project: ProjectView, target: TargetView): string {

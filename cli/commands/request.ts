@@ -164,8 +164,8 @@ async function wait(
   interruptSignal().throwIfAborted();
   throw new RadialError(
     obstacle(scope.index, request) ??
-      `Timed out with request ${request.id} still ${standing(scope.index, request)}; ` +
-        "check that an agent for it is running (`radial agent list`), or raise --timeout.",
+      `timed out with request ${request.id} still ${standing(scope.index, request)}; ` +
+        "check that an agent for it is running (`radial agent list`), or raise --timeout",
   );
 }
 

@@ -39,7 +39,7 @@ export function define(review: Command): void {
     .action(async (subject, options) => {
       if (options.bodyFile === "-" && options.findingsFile === "-") {
         throw new UsageError(
-          "Stdin can hold the body or the findings, not both; put one in a file.",
+          "stdin can hold the body or the findings, not both; put one in a file",
         );
       }
       const { fileReview } = await import("../operations/filing.ts");
@@ -65,7 +65,9 @@ export function define(review: Command): void {
     .action(async (options) => {
       const { subject, goal, project } = options;
       if ((subject ?? goal ?? project) === undefined) {
-        throw new UsageError("Say which reviews, with --subject, --goal or --project.");
+        throw new UsageError(
+          "nothing was named to list the reviews of; give --subject, --goal or --project",
+        );
       }
       const { index } = await openScope(options, subject, goal, project);
       const versions = subject === undefined

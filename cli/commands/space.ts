@@ -52,7 +52,7 @@ export function define(space: Command): void {
     .action(async (ref, options) => {
       if (!looksLikeRef(ref)) {
         throw new UsageError(
-          `"${ref}" is not an at:// URI; a member's \`radial space show\` prints the space's.`,
+          `"${ref}" is not an at:// URI; a member's \`radial space show\` prints the space's`,
         );
       }
       const { index, viewer } = await openScope({ ...options, space: ref });

@@ -42,7 +42,7 @@ export function define(type: Command): void {
       });
       if (instructions === undefined) {
         throw new UsageError(
-          "Say what an agent should produce, with --instructions or --instructions-file.",
+          "the instructions for agents are missing; give --instructions or --instructions-file",
         );
       }
       const { createType } = await import("../../core/actions/type.ts");

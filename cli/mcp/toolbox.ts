@@ -26,10 +26,10 @@ export class Toolbox {
   async call(name: string, given: unknown, signal: AbortSignal): Promise<CallToolResult> {
     try {
       const handler = this.#handlers.get(name);
-      if (!handler) throw new UsageError(`There is no tool ${name}; list the tools again.`);
+      if (!handler) throw new UsageError(`there is no tool ${name}; list the tools again`);
       return { content: (await handler(given, signal)).map((text) => ({ type: "text", text })) };
     } catch (error) {
-      const text = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+      const text = error instanceof z.ZodError ? badArguments(error) : messageOf(error);
       return { isError: true, content: [{ type: "text", text }] };
     }
   }
@@ -85,4 +85,9 @@ export class Toolbox {
         run({ space, profile, signal, ...schema.parse(given ?? {}) } as Input<Shape>),
     );
   }
+}
+
+function badArguments({ issues }: z.ZodError): string {
+  const causes = issues.map(({ path, message }) => [...path, message].map(String).join(": "));
+  return `the arguments do not fit (${causes.join(", ")}); see the tool's input schema`;
 }

@@ -30,7 +30,7 @@ export function diffArtifacts(index: SpaceIndex, first: string, second?: string)
   );
   if (patch !== undefined) return { from: formatRef(older), to: formatRef(newer), patch };
   throw new RadialError(
-    "The two versions differ too much to compare here; save each with `radial artifact show --raw`.",
+    "the two versions differ too much to compare here; save each with `radial artifact show --raw`",
   );
 }
 
@@ -38,7 +38,7 @@ function previous(index: SpaceIndex, artifact: ArtifactView): ArtifactView {
   const before = index.unit(artifact.uri)?.versions[artifact.version - 2];
   if (before) return before;
   throw new RadialError(
-    `${artifact.id} is a first version; name a second artifact to compare with.`,
+    `${artifact.id} is a first version; name a second artifact to compare with`,
   );
 }
 

@@ -31,7 +31,7 @@ export async function fileGoal(
 function pinnedOrigin(text: string): Ref {
   const { uri, cid } = parseRef(text);
   if (cid !== undefined) return { uri, cid };
-  throw new UsageError(`The origin ${uri} has no CID; pin one version, as in ${uri}#CID.`);
+  throw new UsageError(`the origin ${uri} has no CID; pin one version, as in ${uri}#CID`);
 }
 
 export async function closeGoal(
@@ -52,7 +52,7 @@ export async function labelGoal(
 ): Promise<Ref> {
   const { set, add, remove } = input;
   if (!(set ?? add ?? remove)) {
-    throw new UsageError("Say which labels to --set, --add or --remove.");
+    throw new UsageError("no labels were named; give --set, --add or --remove");
   }
   const scope = await openForWriting(input, input.goal);
   return goals.labelGoal(scope, { goal: findGoal(scope.index, input.goal), set, add, remove });
@@ -74,7 +74,7 @@ export async function fileRequest(input: Input<RequestFields>): Promise<Ref> {
   const implied = (): string | undefined => {
     if (index.type(type)?.scope === "project") return findProject(index).uri;
     if ((subject ?? after) !== undefined || type === "review") return undefined;
-    throw new UsageError("Say which goal the request is for, with --goal.");
+    throw new UsageError("no goal was named for the request; give --goal");
   };
   return requests.createRequest(scope, {
     target: findTarget(index, input) ?? implied(),
@@ -153,7 +153,7 @@ export async function fileMessage(input: Input<MessageFields>): Promise<Ref> {
   const anchors = [goal, project, parent, artifact, re, answers];
   if (anchors.every((text) => text === undefined)) {
     throw new UsageError(
-      "Say where the message goes, with --goal, --project, --artifact or --parent.",
+      "no thread was named; give --goal, --project, --artifact or --parent",
     );
   }
   const scope = await openForWriting(input, ...anchors);

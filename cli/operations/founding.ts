@@ -17,7 +17,7 @@ export async function foundSpace(input: Founding): ReturnType<typeof createSpace
   const actor = workspace.profiles.actor(profileName(input));
   if (!input.private && actor.did.startsWith("did:key:")) {
     throw new RadialError(
-      `The profile ${actor.profile} has no PDS to publish to; add --private, or run \`radial auth login\`.`,
+      `the profile ${actor.profile} has no PDS to publish to; add --private, or run \`radial auth login\``,
     );
   }
   const uri = newSpaceUri(actor.did);

@@ -15,12 +15,12 @@ export async function postGuestComment(scope: Scope, goalName: string, body: str
   const actor = scope.me();
   if (workspace.isPrivate(space)) {
     throw new RadialError(
-      "A guest's comment is public and this space is private; use `radial message post`.",
+      "a guest's comment is public and this space is private; use `radial message post`",
     );
   }
   if (index.member(actor.did)) {
     throw new RadialError(
-      "You are a member of this space, not a guest; use `radial message post`.",
+      "you are a member of this space, not a guest; use `radial message post`",
     );
   }
   const comment = draftGuestComment({ space, goal: readGoal(index, goalName).uri, body });
@@ -31,14 +31,14 @@ export async function fetchComment(text: string): Promise<Ref & { value: Records
   const { uri, cid } = parseRef(text);
   if (kindOf(uri) !== "message") {
     throw new UsageError(
-      `${uri} is not a message; give the ref that \`radial comment post\` printed.`,
+      `${uri} is not a message; give the ref that \`radial comment post\` printed`,
     );
   }
   const record = await fetchRecord(openWorkspace(), uri, { cid });
   const problem = problemWith("message", record.value);
   if (problem) {
     throw new RadialError(
-      `${uri} is not a valid comment (${problem}); ask its author to post it again.`,
+      `${uri} is not a valid comment (${problem}); ask its author to post it again`,
     );
   }
   return { ...record, value: record.value as Records["message"] };

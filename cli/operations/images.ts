@@ -14,7 +14,7 @@ export async function fileImage(
 ): Promise<Ref> {
   const { file, blob = "", alt } = input;
   if ((file ?? input.blob) === undefined) {
-    throw new UsageError("Give the picture with --file or --blob.");
+    throw new UsageError("no picture was named; give --file or --blob");
   }
   const given = file === undefined ? undefined : await pictureInFile(file);
   const scope = await openForWriting(input);
@@ -35,14 +35,14 @@ export async function saveImage(
   );
   await writeFile(path, bytes, { flag: "wx" }).catch((error) => {
     const cause = codeOf(error) === "EEXIST" ? "it already exists" : messageOf(error);
-    throw new RadialError(`Cannot write ${path}: ${cause}; choose another --out.`);
+    throw new RadialError(`cannot write ${path}: ${cause}; choose another --out`);
   });
 }
 
 function pictureInFile(path: string): Promise<Picture> {
   return readPicture(path, createReadStream(path)).catch((error) => {
     if (error instanceof RadialError) throw error;
-    throw new RadialError(`Cannot read ${path} (${codeOf(error)}); check the path.`);
+    throw new RadialError(`cannot read ${path} (${codeOf(error)}); check the path`);
   });
 }
 
@@ -50,7 +50,7 @@ function pictureInReplica({ replica }: Scope, cid: string): Promise<Picture> {
   const store = new BlobStore(replica.directory);
   if (store.has(cid)) return readPicture(cid, store.read(cid));
   throw new RadialError(
-    `This replica does not hold the blob ${cid}; see \`radial private blob list\`, or use --file.`,
+    `this replica does not hold the blob ${cid}; see \`radial private blob list\`, or use --file`,
   );
 }
 
@@ -59,6 +59,6 @@ function parseBlob(json: string): BlobRef {
   try {
     return JSON.parse(json);
   } catch {
-    throw new UsageError("--blob is neither a CID nor a blob's JSON; quote it as one argument.");
+    throw new UsageError("--blob is neither a CID nor a blob's JSON; quote it as one argument");
   }
 }

@@ -53,7 +53,7 @@ export async function didOf(scope: Scope, text: string): Promise<string> {
 
 export function findTarget(index: SpaceIndex, { goal, project }: TargetNames): string | undefined {
   if (goal !== undefined && project !== undefined) {
-    throw new UsageError("Both a goal and a project were named; give only one.");
+    throw new UsageError("both a goal and a project were named; give only one");
   }
   return goal === undefined ? projectUri(index, project) : findGoal(index, goal);
 }
@@ -119,7 +119,7 @@ export function readGoal(index: SpaceIndex, text: string): TargetView & { goal: 
 
 export function readTarget(index: SpaceIndex, names: TargetNames): TargetView {
   const uri = findTarget(index, names);
-  if (uri === undefined) throw new UsageError("Say which thread, with --goal or --project.");
+  if (uri === undefined) throw new UsageError("no thread was named; give --goal or --project");
   const target = index.target(uri);
   if (!target) throw notFound(index, "goal", uri);
   return target;

@@ -22,7 +22,9 @@ export async function waitForRequest(
   const { uri } = readRequest(index, text);
   const stopped = await follow(await workspace.bus(replica.space), options, () => {
     const request = index.request(uri);
-    if (!request) throw new RadialError(`${uri} is gone: its author deleted it or was removed.`);
+    if (!request) {
+      throw new RadialError(`${uri} was deleted or its author removed; make a new request`);
+    }
     const final = ["done", "declined", "retracted"].includes(request.state);
     if (final || (!options.keepWaiting && obstacle(index, request))) return request;
     options.onChange?.(request);
@@ -34,14 +36,14 @@ export async function waitForRequest(
 export function obstacle(index: SpaceIndex, request: RequestView): string | undefined {
   const message = request.question && index.message(request.question.uri);
   const said = firstLine(message?.body ?? "");
-  const name = `Request ${request.id}`;
+  const name = `request ${request.id}`;
   switch (request.state) {
     case "done":
       return undefined;
     case "retracted":
-      return `${name} was retracted`;
+      return `${name} was retracted; make a new one if the work is still wanted`;
     case "declined":
-      return `${name} was declined: "${said}"`;
+      return `${name} was declined: "${said}"; ask someone else with \`radial request create\``;
     case "held":
       return `${name} is held since a member was removed; ask again with \`radial request create\``;
     case "parked":
@@ -49,10 +51,10 @@ export function obstacle(index: SpaceIndex, request: RequestView): string | unde
         `\`radial message post --parent ${message?.id} --body TEXT\``;
   }
   if (request.ended) {
-    return `The goal of request ${request.id} has ended; \`radial goal reopen\` resumes it`;
+    return `the goal of request ${request.id} has ended; \`radial goal reopen\` resumes it`;
   }
   const before = request.state === "waiting" ? index.request(request.after!) : undefined;
-  if (before?.state === "retracted" || before?.state === "declined") {
+  if (before && ["retracted", "declined", "held"].includes(before.state)) {
     return `${name} waits on request ${before.id}, which was ${before.state}; retract it and ask again`;
   }
 }

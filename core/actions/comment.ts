@@ -27,7 +27,7 @@ export function draftGuestComment(input: { space: string; goal: string; body: st
 /** The text of a comment, provided that it is a valid message which itself names the goal. */
 export function commentBody({ uri, value }: FetchedComment, goal: string): string {
   const problem = kindOf(uri) === "message" ? problemWith("message", value) : "it is no message";
-  if (problem) throw new RadialError(`${uri} is not a comment: ${problem}`);
+  if (problem) throw new RadialError(`${uri} is not a comment (${problem}); check the reference`);
   const message = value as Records["message"];
   if (message.goal !== goal) {
     throw new RadialError(`${uri} is not a comment on ${goal}; pass the goal that it names`);

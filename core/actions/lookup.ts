@@ -53,7 +53,9 @@ export function findType(index: SpaceIndex, name: string): views.TypeView {
 /** The one goal or project that all of the given ones are. */
 export function sameTarget(...targets: (string | undefined)[]): string {
   const [target, other] = new Set(targets.filter((uri) => uri !== undefined));
-  if (target === undefined) throw new RadialError("name the goal or the project to write under");
+  if (target === undefined) {
+    throw new RadialError("no goal or project was named; give one to write under");
+  }
   if (other === undefined) return target;
   throw new RadialError(`those records belong to both ${target} and ${other}; keep to one`);
 }

@@ -61,7 +61,11 @@ export async function removeMember(
   const { bus, actor, signal } = context;
   const index = indexOf(context);
   const { uri: space, founder } = index.space();
-  if (did === founder) throw new RadialError(`${did} founded this space and cannot be removed`);
+  if (did === founder) {
+    throw new RadialError(
+      `${did} founded this space and cannot be removed; to go on without them, create a new space`,
+    );
+  }
   if (did === actor.did) requireMember(index, actor);
   else requireAdmin(index, actor, "remove someone else");
 

@@ -34,7 +34,9 @@ export function draftMessage(index: SpaceIndex, actor: Actor, input: MessageInpu
   const answers = input.answers && findRequest(index, input.answers);
   if (answers) {
     if (answers.type !== "answer") {
-      throw new RadialError(`${answers.uri} asks for a ${answers.type}, not for an answer`);
+      throw new RadialError(
+        `${answers.uri} asks for a ${answers.type}, not for an answer; name an answer request`,
+      );
     }
     checkAnswerable(answers, actor);
   }

@@ -52,7 +52,7 @@ export async function createRequest(context: ActionContext, input: RequestInput)
   }
   const subject = subjectOf(index, type, input.subject);
   if (type === "answer" && !subject && !body) {
-    throw new RadialError("an answer needs a question: give a body, or a message as the subject");
+    throw new RadialError("an answer needs a question; give a body, or a message as the subject");
   }
   const after = input.after === undefined ? undefined : findRequest(index, { uri: input.after });
   if (after && (isBuiltInTurn(after.type) || ["retracted", "declined"].includes(after.state))) {
@@ -88,7 +88,7 @@ function subjectOf(
   subject: Locator | undefined,
 ): Ref & { target: string } | undefined {
   if (type === "review") {
-    if (!subject) throw new RadialError("a review needs a subject: the artifact to review");
+    if (!subject) throw new RadialError("a review needs a subject; name the artifact to review");
     return findArtifact(index, subject);
   }
   if (!subject) return undefined;
@@ -142,7 +142,11 @@ export async function retractRequest(
   const uri = typeof input.request === "string" ? input.request : input.request.uri;
   const { author, target, state } = findRequest(index, { uri });
   requireOwner(index, context.actor, author, "retract a request");
-  if (state === "done") throw new RadialError(`${uri} is done, so there is nothing to retract`);
+  if (state === "done") {
+    throw new RadialError(
+      `${uri} is done, so there is nothing to retract; review or revise its result instead`,
+    );
+  }
   return await write(
     context,
     draft("retractRequest", { ...placement(index, target), request: uri, createdAt: now() }),

@@ -56,7 +56,9 @@ function requestFor(
   }
   const request = findRequest(index, named);
   if (!fits(request)) {
-    throw new RadialError(`${request.uri} does not ask for a review of ${subject.uri}`);
+    throw new RadialError(
+      `${request.uri} does not ask for a review of ${subject.uri}; name one that does, or none`,
+    );
   }
   checkAnswerable(request, actor);
   return request;

@@ -24,7 +24,9 @@ function alreadyAnswered(request: string, result: string): RadialError {
 export function checkAnswerable(request: RequestView, actor: Actor): void {
   const { uri, assignee = actor.did, state, result } = request;
   if (assignee !== actor.did) {
-    throw new RadialError(`${uri} is assigned to ${assignee}, so only they can answer it`);
+    throw new RadialError(
+      `${uri} is assigned to ${assignee}, so only they can answer it; make a new request to take it over`,
+    );
   }
   if (state === "retracted") throw new RadialError(`${uri} was retracted; ask for a new request`);
   if (!result) return;

@@ -58,7 +58,9 @@ export function draft<K extends Kind>(
   const bytes = new TextEncoder().encode(json).length;
   const problem = problemWith(kind, typed(kind, clean)) ??
     (bytes > MAX_RECORD_BYTES && `it has ${bytes} bytes, over the limit of ${MAX_RECORD_BYTES}`);
-  if (problem) throw new RadialError(`cannot write the ${kind} record: ${problem}`);
+  if (problem) {
+    throw new RadialError(`cannot write the ${kind} record: ${problem}; change that and try again`);
+  }
   return { kind, rkey, value: clean, mode };
 }
 
@@ -88,16 +90,22 @@ export function requireMember(index: SpaceIndex, actor: Actor): MemberView {
 
 export function requireAdmin(index: SpaceIndex, actor: Actor, doing: string): void {
   if (requireMember(index, actor).role === "admin") return;
-  throw new RadialError(`only an admin can ${doing}, and ${actor.profile} is not one`);
+  throw new RadialError(
+    `only an admin can ${doing}, and ${actor.profile} is not one; ask an admin from \`radial member list\``,
+  );
 }
 
 /** For what only a record's own author or an admin may do. */
 export function requireOwner(index: SpaceIndex, actor: Actor, owner: string, doing: string): void {
   if (requireMember(index, actor).role === "admin" || actor.did === owner) return;
-  throw new RadialError(`only its author or an admin can ${doing}; ${actor.profile} is neither`);
+  throw new RadialError(
+    `only its author or an admin can ${doing}, and ${actor.profile} is neither; ask one of them`,
+  );
 }
 
 export function requireAgent(index: SpaceIndex, actor: Actor, doing: string): void {
   if (requireMember(index, actor).kind === "agent") return;
-  throw new RadialError(`only an agent member can ${doing}, and ${actor.profile} is a human one`);
+  throw new RadialError(
+    `only an agent member can ${doing}, and ${actor.profile} is a human one; use an agent's profile`,
+  );
 }

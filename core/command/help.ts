@@ -34,6 +34,7 @@ export function usageProblem(
   { code, message }: { code: string; message: string },
 ): string {
   let line = message.replace(/^error: /, "").replace(/\n\(Did/, " (did").replace(/\.$/, "");
+  line = line.replace(/\. ([A-Z])/, (_, first: string) => `: ${first.toLowerCase()}`);
   if (code === "commander.unknownOption") line = line.replace(/=[^]*'/, "'");
   if (code === "commander.excessArguments") line = line.replace(/(but got \d+)[^]*/, "$1");
   if (code === "commander.unknownCommand") {
@@ -42,5 +43,5 @@ export function usageProblem(
       line = `${line.split(" (did")[0]} (did you mean ${commandPath(deeper[0])}?)`;
     }
   }
-  return `${line}; see \`${commandPath(command)} --help\`.`;
+  return `${line}; see \`${commandPath(command)} --help\``;
 }

@@ -90,7 +90,9 @@ function write(fd: number, text: string): void {
       else if (fd === STDERR) return;
       // A reader such as `head` that has had enough is no failure.
       else if (codeOf(error) === "EPIPE") process.exit();
-      else throw new RadialError(`Cannot write the output: ${messageOf(error)}`);
+      else {throw new RadialError(
+          `cannot write the output (${messageOf(error)}); check where it goes`,
+        );}
     }
   }
 }

@@ -46,7 +46,7 @@ function readLine(prompt: string, output: Writable): Promise<string> {
   const reader = createInterface({ input: process.stdin, output, terminal: true });
   return new Promise<string>((resolve, reject) => {
     reader.on("SIGINT", () => reader.close());
-    reader.on("close", () => reject(new RadialError("Cancelled.")));
+    reader.on("close", () => reject(new RadialError("cancelled")));
     reader.question(prompt, resolve);
   }).finally(() => reader.close());
 }

@@ -32,7 +32,7 @@ function addSharedBehaviour(command: CommandUnknownOpts): void {
   }
   command.on("option:json", useJson);
   command.on("option:data-dir", (directory: string) => {
-    if (!directory.trim()) throw new UsageError("--data-dir is empty; name a directory.");
+    if (!directory.trim()) throw new UsageError("--data-dir is empty; name a directory");
     process.env.RADIAL_DATA_DIR = directory;
   });
   // What users of `gh` type.

@@ -36,7 +36,7 @@ export function hostRange(hostname: string): Promise<Range> {
   }, (cause) => {
     remembered.delete(host);
     throw new UnavailableError(
-      `Cannot find the host ${host} (${codeOf(cause)}); check the network and try again.`,
+      `cannot find the host ${host} (${codeOf(cause)}); check the network and try again`,
       { cause },
     );
   });
@@ -53,7 +53,9 @@ export function hostRange(hostname: string): Promise<Range> {
  * has no certificate for the name, so it never receives the request.
  */
 export async function checkDestination(url: URL): Promise<void> {
-  if (!/^https?:$/.test(url.protocol)) throw new RadialError(`Refusing the ${url.protocol} URL.`);
+  if (!/^https?:$/.test(url.protocol)) {
+    throw new RadialError(`refusing the ${url.protocol} URL; its owner must publish an https one`);
+  }
   const range = await hostRange(url.hostname);
   if (range === "public" && url.protocol === "https:") return;
   if (range === "local" && await hostRange(new URL(plcUrl()).hostname) === "local") return;
@@ -61,5 +63,5 @@ export async function checkDestination(url: URL): Promise<void> {
     ? "if it is your own PDS, log in to it with --pds"
     : "its owner must publish another";
   const fault = range === "public" ? "does not use https" : "is not a public address";
-  throw new RadialError(`Refusing to contact ${url.origin}, which ${fault}; ${remedy}.`);
+  throw new RadialError(`refusing to contact ${url.origin}, which ${fault}; ${remedy}`);
 }

@@ -72,7 +72,7 @@ export async function requestJson<T>(url: string | URL, options?: RequestOptions
   const body = await request(url, options);
   const value = body.length === 0 ? {} : parseObject(body);
   if (value) return value as T;
-  throw new RadialError(`${new URL(url).origin} did not answer in JSON; check that address.`);
+  throw new RadialError(`${new URL(url).origin} did not answer in JSON; check that address`);
 }
 
 async function waitForAllowance(
@@ -85,7 +85,7 @@ async function waitForAllowance(
   if (exhausted || pause > MAX_PAUSE_MS) {
     const seconds = Math.max(1, Math.ceil(pause / 1000));
     throw new UnavailableError(
-      `${url.origin} is limiting our requests; try again in ${seconds} s.`,
+      `${url.origin} is limiting our requests; try again in ${seconds} s`,
     );
   }
   if (pause > 0) await sleep(pause, undefined, { signal });
@@ -108,7 +108,7 @@ async function exchange(
 ): Promise<{ response: Response; body: Uint8Array }> {
   const stop = new AbortController();
   const giveUp = (): void =>
-    stop.abort(new SilentError(`${url.origin} is not answering; try again later.`));
+    stop.abort(new SilentError(`${url.origin} is not answering; try again later`));
   const sendingMs = (body?.length ?? 0) / MIN_BYTES_PER_MS;
   const deadline = Date.now() + silenceMs + sendingMs;
   let timer = setTimeout(giveUp, silenceMs + sendingMs);
@@ -125,7 +125,9 @@ async function exchange(
     for await (const chunk of response.body ?? []) {
       size += chunk.length;
       if (size > maxBytes) {
-        throw new TooLargeError(`${url.origin} sent more than the limit of ${maxBytes} bytes.`);
+        throw new TooLargeError(
+          `${url.origin} sent more than the limit of ${maxBytes} bytes; tell its operator`,
+        );
       }
       chunks.push(chunk);
       clearTimeout(timer);
@@ -139,7 +141,7 @@ async function exchange(
     stop.signal.throwIfAborted();
     if (cause instanceof RadialError) throw cause;
     throw new UnavailableError(
-      `Cannot reach ${url.origin} (${shortCause(cause)}); check the address and the network.`,
+      `cannot reach ${url.origin} (${shortCause(cause)}); check the address and the network`,
       { cause },
     );
   } finally {
@@ -158,8 +160,12 @@ function refusal(url: URL, status: number, body: Uint8Array): RadialError {
   const said = typeof message === "string" ? message : code;
   const detail = said ? `${status}: ${printable(said)}` : status;
   return status >= 500 || status === 408
-    ? new ServerError(`${url.origin} failed (${detail}); try again later.`)
-    : new HttpError(`${url.origin} refused the request (${detail}).`, status, code);
+    ? new ServerError(`${url.origin} failed (${detail}); try again later`)
+    : new HttpError(
+      `${url.origin} refused the request (${detail}); if that is wrong, ask its operator`,
+      status,
+      code,
+    );
 }
 
 function parseObject(body: Uint8Array): Record<string, unknown> | undefined {

@@ -80,20 +80,20 @@ export class Identities {
     if (!isHandle(name)) {
       throw new UsageError(
         `${JSON.stringify(input.slice(0, 100))} is neither a handle nor a DID; ` +
-          "write it as alice.example.com or did:plc:….",
+          "write it as alice.example.com or did:plc:…",
       );
     }
     const { lookUpHandle } = await import("./resolve.ts");
     const did = await lookUpHandle(name, signal);
     if (!did) {
       throw new RadialError(
-        `No account was found with the handle ${name}; check the spelling and the network, or give the DID.`,
+        `no account was found with the handle ${name}; check the spelling and the network, or give the DID`,
       );
     }
     const document = await this.document(did, { fresh: true, signal });
     if (document.handle !== name) {
       throw new RadialError(
-        `The handle ${name} points at ${did}, which does not claim it; give the DID if you trust it.`,
+        `the handle ${name} points at ${did}, which does not claim it; give the DID if you trust it`,
       );
     }
     await this.#noteHandle(did, true);

@@ -56,7 +56,7 @@ export class Profiles {
     const stored = readStored<Profile>(path);
     if (stored === undefined) return undefined;
     if (!stored?.did || (stored.kind !== "session" && stored.kind !== "key")) {
-      throw new RadialError(`${path} is damaged; restore it, or move it away and log in again.`);
+      throw new RadialError(`${path} is damaged; restore it, or move it away and log in again`);
     }
     return { ...stored, name };
   }
@@ -70,11 +70,11 @@ export class Profiles {
       ? `pass --profile with one of ${names.join(", ")}, or run \`radial auth login\``
       : "run `radial auth login`";
     const cause = name !== undefined
-      ? `There is no profile named ${name}`
+      ? `there is no profile named ${name}`
       : names.length > 0
-      ? "There is no default profile"
-      : "Nobody is logged in";
-    throw new RadialError(`${cause}; ${remedy}.`);
+      ? "there is no default profile"
+      : "nobody is logged in";
+    throw new RadialError(`${cause}; ${remedy}`);
   }
 
   actor(name?: string): Actor {
@@ -109,7 +109,7 @@ export class Profiles {
   checkFree(name: string, did?: string): void {
     const held = this.find(name);
     if (held?.kind === "key" && held.did !== did) {
-      throw new RadialError(`The profile ${name} holds the key ${held.did}; choose another name.`);
+      throw new RadialError(`the profile ${name} holds the key ${held.did}; choose another name`);
     }
   }
 
@@ -148,7 +148,7 @@ export class Profiles {
       onCompromised: () => {},
     }).catch((error) => {
       if (codeOf(error) !== "ELOCKED") throw error;
-      throw new UnavailableError(`Another process is holding the profile ${name}; try again.`);
+      throw new UnavailableError(`another process is holding the profile ${name}; try again`);
     });
     try {
       return await work();
@@ -161,7 +161,7 @@ export class Profiles {
     if (!NAME.test(name)) {
       throw new UsageError(
         `${JSON.stringify(name.slice(0, 200))} cannot name a profile; ` +
-          "use up to 200 letters, digits, dots, dashes and underscores.",
+          "use up to 200 letters, digits, dots, dashes and underscores",
       );
     }
     return join(this.#folder, `${name}.json`);

@@ -27,7 +27,7 @@ export async function fetchDocument(did: string, signal?: AbortSignal): Promise<
     return parseDocument(did, await requestJson(url, options));
   } catch (error) {
     if (!(error instanceof HttpError) || ![404, 410].includes(error.status)) throw error;
-    throw new GoneError(`${url.origin} has no account ${did}; check the DID.`);
+    throw new GoneError(`${url.origin} has no account ${did}; check the DID`);
   }
 }
 
@@ -37,7 +37,7 @@ export function documentUrl(did: string): URL {
   const origin = host === "localhost" ? `http://localhost:${port ?? 80}` : `https://${host}`;
   const url = host && (!port || host === "localhost") && URL.parse("/.well-known/did.json", origin);
   if (url) return url;
-  throw new GoneError(`${did} is not an atproto account, so it has no public repo.`);
+  throw new GoneError(`${did} is not an atproto account, so it has no public repo; check the DID`);
 }
 
 export function parseDocument(did: string, document: Record<string, unknown>): DidDocument {
@@ -47,7 +47,7 @@ export function parseDocument(did: string, document: Record<string, unknown>): D
     );
   if (document.id !== did) {
     throw new RadialError(
-      `The DID document of ${did} describes someone else; its owner must fix it.`,
+      `the DID document of ${did} describes someone else; its owner must fix it`,
     );
   }
   const endpoint = entry(document.service, "#atproto_pds")?.serviceEndpoint;
@@ -56,7 +56,7 @@ export function parseDocument(did: string, document: Record<string, unknown>): D
     {};
   if (!pds || !/^https?:$/.test(pds.protocol) || typeof signingKey !== "string") {
     throw new RadialError(
-      `The DID document of ${did} names no PDS or no signing key; its owner must fix it.`,
+      `the DID document of ${did} names no PDS or no signing key; its owner must fix it`,
     );
   }
   const alias = [document.alsoKnownAs].flat()

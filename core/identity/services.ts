@@ -18,7 +18,7 @@ export function serviceOrigin(input: string, source: string): string {
   const text = input.trim();
   const url = URL.parse(text.includes("://") ? text : `https://${text}`);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw new UsageError(`${source} is not a server's address; write it as https://host.`);
+    throw new UsageError(`${source} is not a server's address; write it as https://host`);
   }
   return url.origin;
 }

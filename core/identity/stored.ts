@@ -16,7 +16,7 @@ export function readStored<T>(path: string): T | undefined | null {
   }
   const { version, ...fields } = parsed ?? {};
   if (version > VERSION) {
-    throw new RadialError(`${path} was written by a newer Radial; upgrade this one to use it.`);
+    throw new RadialError(`${path} was written by a newer Radial; upgrade this one to use it`);
   }
   return version === VERSION ? fields : null;
 }

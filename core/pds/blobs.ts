@@ -19,7 +19,7 @@ export async function uploadBlob(
 ): Promise<BlobRef> {
   if (bytes.length > MAX_BLOB_BYTES) {
     throw new RadialError(
-      `The file has ${bytes.length} bytes, over the limit of ${MAX_BLOB_BYTES}; make it smaller.`,
+      `the file has ${bytes.length} bytes, over the limit of ${MAX_BLOB_BYTES}; make it smaller`,
     );
   }
   const { blob } = await callAs<{ blob?: BlobRef }>(home, actor, "com.atproto.repo.uploadBlob", {
@@ -28,7 +28,7 @@ export async function uploadBlob(
     signal,
   });
   if (blob?.ref?.$link !== cidOfBlob(bytes)) {
-    throw new RadialError("The PDS stored other bytes than it was sent; upload the file again.");
+    throw new RadialError("the PDS stored other bytes than it was sent; upload the file again");
   }
   return blob;
 }
@@ -43,7 +43,7 @@ export function fetchBlob(
     const url = xrpcUrl(pds, "com.atproto.sync.getBlob", { did, cid });
     const bytes = await request(url, { trusted, maxBytes: MAX_BLOB_BYTES, signal });
     if (cidOfBlob(bytes) === cid) return bytes;
-    throw new RadialError(`${pds} served bytes that are not the blob ${cid}; tell its operator.`);
+    throw new RadialError(`${pds} served bytes that are not the blob ${cid}; tell its operator`);
   });
 }
 

@@ -48,7 +48,7 @@ export class PdsBus implements Bus {
     } else if (refs.some(({ uri, cid }) => this.replica.record(uri)?.cid !== cid)) {
       const { failure } = await waitFor(this.#reads.read(actor.did), false, signal);
       if (failure) {
-        throw new UnavailableError(`The record is stored, but could not be read back: ${failure}`);
+        throw new UnavailableError(`the record is stored, but could not be read back: ${failure}`);
       }
     }
     this.#settle();
@@ -100,12 +100,12 @@ export class PdsBus implements Bus {
     const known = [this.replica.record(space), founding].flatMap((record) => record?.value ?? []);
     if (known.some((value) => "private" in value && value.private)) {
       throw new RadialError(
-        `${space} is private, so its records must not go to a PDS; accept a ticket for it.`,
+        `${space} is private, so its records must not go to a PDS; accept a ticket for it`,
       );
     }
     if (known.length === 0) {
       throw new RadialError(
-        `No public space ${space} has been read; check the reference, or accept a ticket if it is private.`,
+        `no public space ${space} has been read; check the reference, or accept a ticket if it is private`,
       );
     }
     for (const write of writes) {
@@ -114,7 +114,7 @@ export class PdsBus implements Bus {
         : "space" in write.value && write.value.space !== space;
       if (foreign) {
         throw new RadialError(
-          `A ${write.kind} record of another space cannot be written to ${space}.`,
+          `a ${write.kind} record of another space cannot be written to ${space}; name its own space`,
         );
       }
     }

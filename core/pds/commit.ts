@@ -41,12 +41,12 @@ export async function verifyCommit(
     version !== REPO_VERSION || !TID.test(rev) || typeof rev !== "string" || !CBOR.isCidLink(data)
   ) {
     throw new RadialError(
-      `The latest commit of ${did} is not in version ${REPO_VERSION} of the repo format.`,
+      `the latest commit of ${did} is not in version ${REPO_VERSION} of the repo format; upgrade Radial, or tell its PDS's operator`,
     );
   }
   if (signed.did !== did || !await isSignedBy(key, CBOR.encode(signed), sig)) {
     throw new RadialError(
-      `The repo served for ${did} is not signed by that account's key; its PDS's operator must repair it.`,
+      `the repo served for ${did} is not signed by that account's key; its PDS's operator must repair it`,
     );
   }
   return { cid, rev, root: data.$link };

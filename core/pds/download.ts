@@ -51,7 +51,7 @@ export class Download {
         const commit = await verifyCommit(this.did, cid, block, this.host);
         if (held && commit.rev <= held.rev) {
           throw new UnavailableError(
-            `${this.host.pds} serves an older version of ${this.did} than was read before; the next write there ends this.`,
+            `${this.host.pds} serves an older version of ${this.did} than was read before; the next write there ends this`,
           );
         }
         // A hole that outlasts a second try is older than `since`: only a full export fills it.
@@ -74,7 +74,7 @@ export class Download {
       });
       if (batch.every((cid) => this.#blocks.has(cid))) continue;
       throw new MissingBlockError(
-        `${this.host.pds} left out part of the repo of ${this.did}; try again later.`,
+        `${this.host.pds} left out part of the repo of ${this.did}; try again later`,
       );
     }
     // Any number of keys may name one block, so a small download can stand for a huge one.
@@ -128,7 +128,7 @@ export class Download {
         ? "a block does not match its CID"
         : messageOf(cause).slice(0, 80).replace(/\p{C}/gu, " ");
       throw new RadialError(
-        `${this.host.pds} sent a damaged repo for ${this.did} (${fault}); tell its operator.`,
+        `${this.host.pds} sent a damaged repo for ${this.did} (${fault}); tell its operator`,
         { cause },
       );
     }
@@ -136,8 +136,8 @@ export class Download {
 
   #tooLarge(): RadialError {
     return new RadialError(
-      `The Radial records of ${this.did} are over the limit of ${MAX_DOWNLOAD_BYTES} bytes or ` +
-        `${MAX_BLOCK_REQUESTS} requests for one read; remove that member.`,
+      `the Radial records of ${this.did} are over the limit of ${MAX_DOWNLOAD_BYTES} bytes or ` +
+        `${MAX_BLOCK_REQUESTS} requests for one read; remove that member`,
     );
   }
 }

@@ -30,7 +30,7 @@ export async function ingestRepo(context: Ingest, did: string): Promise<number> 
     });
     if (outcome !== "raced") return outcome ?? 0;
   }
-  throw new UnavailableError(`Other processes kept reading ${did} at the same time; try again.`);
+  throw new UnavailableError(`other processes kept reading ${did} at the same time; try again`);
 }
 
 /** Puts records that we have just written in the replica, ahead of the commit that proves them. */

@@ -44,7 +44,7 @@ function subscriptionUrl(address: string): URL {
   const url = URL.parse(address.trim());
   if (!url || !/^(ws|http)s?:$/.test(url.protocol)) {
     throw new UsageError(
-      `${JSON.stringify(address)} is not a Jetstream address; write it as wss://host.`,
+      `${JSON.stringify(address)} is not a Jetstream address; write it as wss://host`,
     );
   }
   if (url.pathname === "/") url.pathname = "/subscribe";

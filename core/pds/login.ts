@@ -23,7 +23,7 @@ export interface Login {
 export async function login(home: Home, input: Login): Promise<SessionProfile> {
   const { password, signal } = input;
   const name = normalizeActor(input.identifier);
-  if (password === "") throw new UsageError("The password is empty; give an app password.");
+  if (password === "") throw new UsageError("the password is empty; give an app password");
   if (input.profile !== undefined) home.profiles.checkFree(input.profile);
   const { did, ...server } = input.pds === undefined
     ? await findServer(home, name, signal)
@@ -37,7 +37,7 @@ export async function login(home: Home, input: Login): Promise<SessionProfile> {
   );
   if (did !== undefined && tokens.did !== did) {
     throw new RadialError(
-      `${server.pds} logged in ${tokens.did} in place of ${name}; tell its operator.`,
+      `${server.pds} logged in ${tokens.did} in place of ${name}; tell its operator`,
     );
   }
   const profile: SessionProfile = {
@@ -59,7 +59,7 @@ export async function logout(
   const profile = home.profiles.get(name);
   if (profile.kind === "key") {
     throw new RadialError(
-      `The profile ${profile.name} is a key, not a session: removing it would lose the identity for good.`,
+      `the profile ${profile.name} is a key, not a session, and removing it would lose the identity for good; use \`radial auth switch\` to act as another`,
     );
   }
   const { deleteSession } = await import("./session-api.ts");
@@ -80,7 +80,7 @@ async function findServer(
 ): Promise<{ did: string; pds: string; pdsChosen: boolean }> {
   if (name.includes("@")) {
     throw new UsageError(
-      "An email address does not say where the account is; give the handle, or add --pds.",
+      "an email address does not say where the account is; give the handle, or add --pds",
     );
   }
   const did = await identities.resolveActor(name, signal);
@@ -91,20 +91,20 @@ async function findServer(
 async function chosenServer(text: string): Promise<string> {
   const url = new URL(serviceOrigin(text, "--pds"));
   if (url.protocol === "http:" && await hostRange(url.hostname) !== "local") {
-    throw new UsageError(`${url.origin} would get the password unencrypted; use https.`);
+    throw new UsageError(`${url.origin} would get the password unencrypted; use https`);
   }
   return url.origin;
 }
 
 function explain(error: HttpError, name: string, pds: string): RadialError {
   if (error.code === "AuthFactorTokenRequired") {
-    return new RadialError(`${name} needs a second factor; log in with an app password instead.`);
+    return new RadialError(`${name} needs a second factor; log in with an app password instead`);
   }
   if (error.code === "AuthenticationRequired") {
     return new RadialError(
-      `${pds} rejected the password for ${name}; check both, or make a new app password.`,
+      `${pds} rejected the password for ${name}; check both, or make a new app password`,
     );
   }
-  if (error.status === 404) return new RadialError(`${pds} is not a PDS; check that address.`);
+  if (error.status === 404) return new RadialError(`${pds} is not a PDS; check that address`);
   return error;
 }

@@ -69,7 +69,9 @@ export async function diffTree(
       addedNodes.set(span.cid, blocks[index]);
       keys.forEach((key, i) => key.startsWith(prefix) && changed.set(key, values[i]));
       if (changed.size > MAX_KEYS) {
-        throw new RadialError(`The repo has over ${MAX_KEYS} new records, the limit for one read.`);
+        throw new RadialError(
+          `the repo has over ${MAX_KEYS} new records, the limit for one read; remove that member`,
+        );
       }
       return subtrees.flatMap((cid, i) =>
         cid && bounds[i + 1] > prefix && bounds[i] < prefix + END
@@ -135,5 +137,5 @@ function link(value: unknown): string {
 }
 
 function malformed(fault: string): RadialError {
-  return new RadialError(`The repo's tree ${fault}; its PDS's operator must repair it.`);
+  return new RadialError(`the repo's tree ${fault}; its PDS's operator must repair it`);
 }

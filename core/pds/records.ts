@@ -37,10 +37,10 @@ export async function fetchRecord(
   { cid, signal }: { cid?: string; signal?: AbortSignal } = {},
 ): Promise<PublicRecord> {
   const record = await findRecord(home, uri, signal);
-  if (!record) throw new RadialError(`There is no public record ${uri}; check the reference.`);
+  if (!record) throw new RadialError(`there is no public record ${uri}; check the reference`);
   if (cid !== undefined && record.cid !== cid) {
     throw new RadialError(
-      `${uri} is not at version ${cid}; read it again, and pin #${record.cid} if it still fits.`,
+      `${uri} is not at version ${cid}; read it again, and pin #${record.cid} if it still fits`,
     );
   }
   return record;
@@ -62,7 +62,7 @@ export async function recordAt(
   }
   if (!matchesCid(record)) {
     throw new RadialError(
-      `${pds} served ${uri} with contents that do not match its CID; tell its operator.`,
+      `${pds} served ${uri} with contents that do not match its CID; tell its operator`,
     );
   }
   return { uri, cid: record.cid, value: record.value };
@@ -85,7 +85,9 @@ export function listRecords(
         "com.atproto.repo.listRecords",
         { params, trusted, maxBytes: MAX_PAGE_BYTES, signal },
       );
-      if (!Array.isArray(page.records)) throw new RadialError(`${pds} sent no list of records.`);
+      if (!Array.isArray(page.records)) {
+        throw new RadialError(`${pds} sent no list of records; tell its operator`);
+      }
       found.push(
         ...page.records.slice(0, PAGE_SIZE).filter((record) =>
           matchesCid(record) && String(record.uri).startsWith(`at://${did}/${collection}/`)
@@ -95,7 +97,9 @@ export function listRecords(
       if (!cursor || page.records.length < PAGE_SIZE) return found;
     }
     throw new RadialError(
-      `${did} has over ${MAX_PAGES * PAGE_SIZE} ${collection} records, which is the limit.`,
+      `${did} has over ${
+        MAX_PAGES * PAGE_SIZE
+      } ${collection} records, which is the limit; its owner must delete some`,
     );
   });
 }

@@ -61,6 +61,6 @@ async function call<T>(
     signal?.throwIfAborted();
     const { cause } = error as Error;
     if (cause instanceof RadialError) throw cause;
-    throw new RadialError(`${pds} did not answer as a PDS does; check that address.`);
+    throw new RadialError(`${pds} did not answer as a PDS does; check that address`);
   }
 }

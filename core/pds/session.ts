@@ -26,7 +26,7 @@ export async function callAs<T>(
   } catch (error) {
     if (error instanceof HttpError && ACCOUNT_ERRORS.includes(error.code ?? "")) {
       throw new RadialError(
-        `The account ${session.handle} is not active on ${session.pds}; if it has moved, log in again.`,
+        `the account ${session.handle} is not active on ${session.pds}; if it has moved, log in again`,
       );
     }
     if (!isTokenError(error)) throw error;
@@ -38,13 +38,13 @@ export function sessionOf(home: Home, actor: Actor): SessionProfile {
   const profile = home.profiles.get(actor.profile);
   if (profile.did !== actor.did) {
     throw new RadialError(
-      `The profile ${profile.name} is now ${profile.did}, not ${actor.did}; log in to the right account.`,
+      `the profile ${profile.name} is now ${profile.did}, not ${actor.did}; log in to the right account`,
     );
   }
   if (profile.kind === "session") return profile;
   throw new RadialError(
-    `The profile ${profile.name} is a key with no atproto account, so it cannot write in public; ` +
-      "use a private space, or run `radial auth login`.",
+    `the profile ${profile.name} is a key with no atproto account, so it cannot write in public; ` +
+      "use a private space, or run `radial auth login`",
   );
 }
 
@@ -66,8 +66,8 @@ function renew(home: Home, actor: Actor, rejected: SessionProfile): Promise<Sess
       if (!isTokenError(cause)) throw cause;
       const flag = session.pdsChosen ? ` --pds ${session.pds}` : "";
       throw new SessionExpiredError(
-        `The session of ${session.handle} has expired or was revoked; run ` +
-          `\`radial auth login --profile ${session.name} --identifier ${session.handle}${flag}\`.`,
+        `the session of ${session.handle} has expired or was revoked; run ` +
+          `\`radial auth login --profile ${session.name} --identifier ${session.handle}${flag}\``,
         { cause },
       );
     }

@@ -53,7 +53,7 @@ export async function waitFor(
   const { promise, resolve, reject } = Promise.withResolvers<ReadResult>();
   const abort = (): void => reject(signal?.reason);
   const passOver = (): void =>
-    resolve({ records: 0, failure: "Its PDS is still not answering; try again later." });
+    resolve({ records: 0, failure: "its PDS is still not answering; try again later" });
   const timer = impatient ? setTimeout(passOver, SHORT_PATIENCE_MS) : undefined;
   signal?.addEventListener("abort", abort);
   try {

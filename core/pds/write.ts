@@ -54,7 +54,7 @@ export async function writeRecords(
 ): Promise<Written> {
   if (writes.length > MAX_WRITES) {
     throw new RadialError(
-      `${writes.length} records are over the limit of ${MAX_WRITES} for one write; split it.`,
+      `${writes.length} records are over the limit of ${MAX_WRITES} for one write; split it`,
     );
   }
   const { pds, pdsChosen: trusted } = sessionOf(home, actor);
@@ -132,7 +132,7 @@ async function commit(
   const size = Buffer.byteLength(body);
   if (size > MAX_WRITE_BYTES) {
     throw new RadialError(
-      `The write has ${size} bytes, over a PDS's limit of ${MAX_WRITE_BYTES}; shorten it.`,
+      `the write has ${size} bytes, over a PDS's limit of ${MAX_WRITE_BYTES}; shorten it`,
     );
   }
   const headers = { "content-type": "application/json" };

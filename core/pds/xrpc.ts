@@ -75,7 +75,11 @@ export async function atHost<T>(
     read(host).catch((error) => {
       const verb = error instanceof HttpError && Object.hasOwn(GONE, error.code ?? "") &&
         GONE[error.code!];
-      throw verb ? new GoneError(`${host.pds} ${verb} ${did}.`) : error;
+      throw verb
+        ? new GoneError(
+          `${host.pds} ${verb} ${did}; its owner must restore the account, or an admin remove it`,
+        )
+        : error;
     });
   const host = await hostOf(home, did, { signal });
   try {

@@ -16,7 +16,9 @@ export async function readFindingsFile(path: string): Promise<Finding[]> {
 export function parseFindings(text: string, name: string): Finding[] {
   const entries = parseJson(text.replace(CODE_FENCE, ""), name);
   if (!Array.isArray(entries)) {
-    throw new RadialError(`${name} must hold a JSON array of findings, each in { }`);
+    throw new RadialError(
+      `${name} does not hold a JSON array; put the findings in [ ], each in { }`,
+    );
   }
   return entries.map((entry, at) => readFinding(entry, `${name}: finding ${at + 1}`));
 }
@@ -38,7 +40,7 @@ function parseJson(text: string, name: string): unknown {
 
 function readFinding(entry: unknown, name: string): Finding {
   if (typeof entry !== "object" || entry === null || Array.isArray(entry)) {
-    throw new RadialError(`${name} must be an object with a severity and a body`);
+    throw new RadialError(`${name} is not an object; give it a severity and a body in { }`);
   }
   const fields = new Map<string, unknown>();
   for (const [key, value] of Object.entries(entry)) {
@@ -52,12 +54,18 @@ function readFinding(entry: unknown, name: string): Finding {
   const severity = SEVERITIES.find((known) =>
     typeof given === "string" && known === given.toLowerCase()
   );
-  if (!severity) throw new RadialError(`${name} needs a severity of info, warning or error`);
-  if (typeof body !== "string" || body === "") throw new RadialError(`${name} needs a body`);
-  if (typeof path !== "string") throw new RadialError(`${name} has a path that is not a string`);
+  if (!severity) throw new RadialError(`${name} has no known severity; use info, warning or error`);
+  if (typeof body !== "string" || body === "") {
+    throw new RadialError(`${name} needs a body; say what was found`);
+  }
+  if (typeof path !== "string") {
+    throw new RadialError(`${name} has a path that is not a string; put it in quotes`);
+  }
   const number = typeof line === "string" || typeof line === "number" ? Number(line) : NaN;
   if (line !== "" && !(Number.isSafeInteger(number) && number >= 1)) {
-    throw new RadialError(`${name} has a line that is not a whole number from 1`);
+    throw new RadialError(
+      `${name} has a line that is not a whole number from 1; correct it or leave it out`,
+    );
   }
   return { severity, body, ...path && { path }, ...line !== "" && { line: number } };
 }

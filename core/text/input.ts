@@ -29,7 +29,7 @@ export async function readTextFile(
       if (size > maxBytes) break;
     }
   } catch (cause) {
-    const reason = REASONS[codeOf(cause) ?? ""] ?? messageOf(cause);
+    const reason = REASONS[codeOf(cause) ?? ""] ?? `${messageOf(cause)}; check the file`;
     throw new RadialError(`cannot read ${name}: ${reason}`, { cause });
   }
   if (size > maxBytes) {

@@ -85,7 +85,7 @@ Deno.test("spaces, projects, goals and views", async (t) => {
 
   await t.step("an ambiguous name lists the candidates, and a short id settles it", async () => {
     await alice.ok`project create --name site --git-url https://example.com/site`;
-    await alice.refused(/--project: .*app.*site/, words`goal create --title x`, { code: 2 });
+    await alice.refused(/--project .*app.*site/, words`goal create --title x`, { code: 2 });
     await alice.ok`goal create --project SITE --title ${"Ship it"}`;
     const ids = (await alice.json`goal list --offline`).map((it) => it.id);
     await alice.refused(

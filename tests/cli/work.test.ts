@@ -64,7 +64,7 @@ Deno.test("requests, artifacts and reviews", async (t) => {
   });
 
   await t.step("`request wait` prints the result when it arrives from the other PDS", async () => {
-    assertRefusal(await alice.run`request wait ${request} --timeout 200ms`, /Timed out/, 1);
+    assertRefusal(await alice.run`request wait ${request} --timeout 200ms`, /timed out/, 1);
     await using waiting = await alice.machine.spawn("radial", words`request wait ${request}`);
     v1 = await bob.machine.ok([...post, "--title", "  The plan ", "--body-file", file("plan.md")]);
     assert.deepEqual(await waiting.exited, { code: 0, stdout: `${v1}\n`, stderr: "" });

@@ -194,7 +194,7 @@ Deno.test("a PDS that stops or hangs holds up no other member", async (t) => {
     await pds.stop();
     assert.match(
       (await bus.sync()).failures[0].reason,
-      /^Cannot reach http:\/\/localhost:\d+ \([\w ]+\);/,
+      /^cannot reach http:\/\/localhost:\d+ \([\w ]+\);/,
     );
     assert(bus.replica.record(known.uri));
     const write = { kind: "message", rkey: nextTid(), value: message(space, "x"), mode: "create" };

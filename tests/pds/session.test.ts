@@ -23,7 +23,7 @@ Deno.test("sessions", async (t) => {
     await assert.rejects(attempt({ password: "wrong" }), /rejected the password for alice/);
     await assert.rejects(
       attempt({ identifier: "nobody.a.test" }),
-      /No account was found with the handle nobody.a.test/,
+      /no account was found with the handle nobody.a.test/,
     );
     await assert.rejects(attempt({ identifier: "alice" }), /neither a handle nor a DID/);
     await assert.rejects(attempt({ identifier: "alice@example.com" }), /add --pds/);
@@ -35,7 +35,7 @@ Deno.test("sessions", async (t) => {
     );
     await using website = serve(() => new Response("<html>"));
     await assert.rejects(attempt({ pds: website.url }), /did not answer as a PDS/);
-    assert.throws(() => profiles.actor(), /Nobody is logged in; run `radial auth login`/);
+    assert.throws(() => profiles.actor(), /nobody is logged in; run `radial auth login`/);
   });
 
   await t.step(

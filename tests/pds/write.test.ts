@@ -41,8 +41,8 @@ Deno.test("the PDS bus writes", async (t) => {
   await t.step("nothing for a private space, or one not known to be public", async () => {
     using net = interceptFetch();
     await assert.rejects(bus.write(actor, [founding({ private: true })]), /is private/);
-    await assert.rejects(bus.write(actor, [post("a", "secret")]), /No public space/);
-    await assert.rejects(bus.putBlob(actor, new Uint8Array(1), "image/png"), /No public space/);
+    await assert.rejects(bus.write(actor, [post("a", "secret")]), /no public space/);
+    await assert.rejects(bus.putBlob(actor, new Uint8Array(1), "image/png"), /no public space/);
     assert.deepEqual(net.calls, []);
     assert.deepEqual(workspace.spaces(), []);
   });
@@ -136,7 +136,7 @@ Deno.test("the PDS bus writes", async (t) => {
     await say(account, space, "v2", "i");
     await assert.rejects(fetchRecord(reader, old.uri, old), /is not at version/);
     assert.equal(await reader.locate([old.uri]), space);
-    await assert.rejects(reader.locate([old.uri], { offline: true }), /No space on this machine/);
+    await assert.rejects(reader.locate([old.uri], { offline: true }), /no space on this machine/);
     await assert.rejects(reader.replica(space), /does not hold/);
     const second = await put(account, "space", nextTid(), { name: "second" });
     await assert.rejects(
