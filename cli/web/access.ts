@@ -61,10 +61,10 @@ export function ownOriginOnly(port: number): MiddlewareHandler {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     const { host = "", origin } = c.req.header();
     if (!hosts.includes(host)) {
-      return c.json({ error: `This server answers only as ${hosts.join(" or ")}.` }, 403);
+      return c.json({ error: `this server answers only as ${hosts.join(" or ")}` }, 403);
     }
     if (origin !== undefined && origin !== `http://${host}`) {
-      return c.json({ error: "This server takes no requests from other origins." }, 403);
+      return c.json({ error: "this server takes no requests from other origins" }, 403);
     }
     await next();
   };

@@ -16,7 +16,7 @@ const MAX_CALL_BYTES = 2 * MAX_RECORD_BYTES;
 const CHANGE_WAIT_MS = 25_000;
 
 const NO_TOKEN = {
-  error: "This needs the launch's token; open the URL that `radial web` printed.",
+  error: "this needs the launch's token; open the URL that `radial web` printed",
 };
 
 export interface Site {
@@ -32,7 +32,7 @@ export function createRoutes({ access, bundle, home, port, sessions }: Site): Ho
   const sessionOf = (c: Context): Promise<Session> => sessions.open(c.req.param("space")!);
   const limit = bodyLimit({
     maxSize: MAX_CALL_BYTES,
-    onError: (c) => c.json({ error: "That is too long for one record; shorten it." }, 413),
+    onError: (c) => c.json({ error: "that is too long for one record; shorten it" }, 413),
   });
   return new Hono()
     .onError(explain)
@@ -76,11 +76,11 @@ export function createRoutes({ access, bundle, home, port, sessions }: Site): Ho
     })
     .post("/api/:space/call/:name", limit, async (c) => {
       const name = c.req.param("name");
-      if (!Object.hasOwn(CALLS, name)) return c.json({ error: "There is no such call." }, 404);
+      if (!Object.hasOwn(CALLS, name)) return c.json({ error: "there is no such call" }, 404);
       const input = await c.req.json().catch(() => undefined);
       return c.json(await CALLS[name as keyof typeof CALLS](await sessionOf(c), input) ?? null);
     })
-    .all("/api/*", (c) => c.json({ error: "There is no such call." }, 404))
+    .all("/api/*", (c) => c.json({ error: "there is no such call" }, 404))
     .route("/", pageRoutes(bundle));
 }
 

@@ -58,7 +58,7 @@ async function listen(port: number | undefined): Promise<Server> {
   } catch (error) {
     if (port === undefined) return await listen(0);
     const cause = codeOf(error) === "EADDRINUSE" ? "it is in use" : messageOf(error);
-    throw new RadialError(`Cannot listen on port ${port}: ${cause}; choose another --port.`);
+    throw new RadialError(`cannot listen on port ${port}: ${cause}; choose another --port`);
   }
 }
 

@@ -111,7 +111,7 @@ export class Sessions {
     const workspace = openWorkspace();
     const space = workspace.spaces().find(({ uri }) => shortId(uri) === id)?.uri;
     if (!space) {
-      throw new RadialError("This machine does not hold that space; run `radial space join`.");
+      throw new RadialError("this machine does not hold that space; run `radial space join`");
     }
     const bus = await workspace.bus(space);
     const scope = await openScope({ space, profile: this.profile, offline: true });

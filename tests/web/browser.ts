@@ -100,7 +100,7 @@ async function seriousViolations() {
 }
 
 function spilling() {
-  return [...document.querySelectorAll("body, main, .bar, .scroller, .pane-detail, dialog")]
+  return [...document.querySelectorAll("body, main, .bar, .scroller, .pane-detail, dialog > div")]
     .filter((box) => box.scrollWidth > box.clientWidth + 1)
     .map((box) => `${box.tagName}.${box.className}`);
 }

@@ -131,6 +131,7 @@ Deno.test("the whole loop, by clicking", async (t) => {
     await shown(page, "Queue and claims");
     await openGoal();
     await shown(page.getByRole("region", { name: "Thread" }), "Only inside the cluster.");
+    await shown(page.getByRole("region", { name: "Thread" }), "Is the route public?");
   });
 
   await t.step("a guest's comment is previewed, blessed and retracted", async () => {

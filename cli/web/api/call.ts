@@ -17,7 +17,7 @@ export function call<Shape extends z.ZodRawShape, Output>(
     const { data, error } = schema.safeParse(input);
     if (!error) return await run(session, data);
     const [{ path, message }] = error.issues;
-    throw new UsageError(`The request's ${path.join(".") || "body"} is wrong: ${message}.`);
+    throw new UsageError(`the request's ${path.join(".") || "body"} is wrong: ${message}`);
   };
 }
 

@@ -15,7 +15,7 @@ export async function readImage({ index, bus }: Session, name: string): Promise<
     (uri) => index.images().find((image) => image.uri === uri),
   );
   const bytes = await bus.getBlob(author, blob.ref.$link);
-  return await readPicture(`The image ${id}`, Readable.from([bytes]));
+  return await readPicture(`the image ${id}`, Readable.from([bytes]));
 }
 
 export async function uploadImage(
@@ -25,7 +25,7 @@ export async function uploadImage(
 ): Promise<Ref> {
   const context = await session.writer();
   requireMember(session.index, context.actor);
-  const { bytes, mimeType } = await readPicture("That file", body ?? Readable.from([]));
+  const { bytes, mimeType } = await readPicture("that file", body ?? Readable.from([]));
   const blob = await session.bus.putBlob(context.actor, bytes, mimeType);
   return await createImage(context, { blob, alt });
 }

@@ -14,7 +14,7 @@ export const INVITATION_CALLS = {
         import("../../../core/private/endpoint/identity.ts"),
       ]);
     if (!workspace.isPrivate(replica.space)) {
-      throw new RadialError("A public space needs no ticket; have them run `radial space join`.");
+      throw new RadialError("a public space needs no ticket; have them run `radial space join`");
     }
     using space = PrivateSpace.open(workspace, replica.space);
     const ticket = await mintTicket(space, undefined, AbortSignal.timeout(MINT_TIMEOUT_MS));

@@ -28,6 +28,8 @@ export interface UnitRow {
 
 export interface MessageRow extends views.MessageView {
   inReplyTo?: { id: string; author: string; excerpt: string };
+  /** The words of the request that it answers. */
+  question?: { author: string; body: string };
   about?: Pick<views.ArtifactSummary, "id" | "type" | "version">;
 }
 
@@ -77,8 +79,10 @@ export function threadPage(
   const messages = all.slice(Math.max(0, end - MESSAGES_PER_PAGE), end).map((message) => {
     const parent = message.parent && all.findLast(({ uri }) => uri === message.parent!.uri);
     const artifact = message.artifact && index.artifact(message.artifact.uri);
+    const asked = message.answers && index.request(message.answers.uri);
     return {
       ...message,
+      question: asked?.body ? { author: asked.author, body: asked.body } : undefined,
       inReplyTo: parent && {
         id: parent.id,
         author: parent.author,

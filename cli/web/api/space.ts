@@ -78,7 +78,7 @@ export const SPACE_READS = {
   place: call({ name: text }, ({ index }, { name }) => {
     const uri = looksLikeRef(name) ? parseRef(name).uri : index.find(name)[0]?.uri;
     const place = uri && placeOf(index, uri);
-    if (!place) throw new RadialError("Nothing in this space has that name; check the link.");
+    if (!place) throw new RadialError("nothing in this space has that name; check the link");
     return place;
   }),
 };

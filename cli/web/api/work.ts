@@ -2,8 +2,9 @@
 import { z } from "zod";
 import { commentBody } from "../../../core/actions/comment.ts";
 import * as lookup from "../../../core/actions/lookup.ts";
+import { RadialError } from "../../../core/errors.ts";
 import { artifactsOf } from "../../../core/fold/units.ts";
-import { findRecord } from "../../../core/names.ts";
+
 import { pin, splitUri } from "../../../core/records/uri.ts";
 import { diffArtifacts } from "../../operations/diff.ts";
 import { fetchComment } from "../../operations/guests.ts";
@@ -15,7 +16,9 @@ export const WORK_READS = {
     { kind: z.enum(["goal", "project"]), id: text, page: pageNumber, around: text.optional() },
     (session, { kind, id, ...wanted }) => {
       const { index } = session;
-      const target = lookup.findTarget(index, findRecord(index, kind, id).uri);
+      const found = index.find(id).find((record) => record.kind === kind);
+      const target = found && index.target(found.uri);
+      if (!target) throw new RadialError(`this space has no such ${kind}; check the link`);
       const { uri, project, goal, requests, units, messages, blessings } = target;
       const artifacts = artifactsOf(units);
       const written = [...artifacts, ...artifacts.flatMap(({ reviews }) => reviews), ...messages];

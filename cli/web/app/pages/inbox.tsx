@@ -2,10 +2,12 @@ import type { VNode } from "preact";
 import { AtSign, CircleHelp, CirclePause, CircleX, Eye, Inbox, UserRound } from "lucide-preact";
 import type { InboxItem } from "../../../../core/fold/views.ts";
 import { pin } from "../../../../core/records/uri.ts";
+import { typeTitle } from "../format.ts";
 import { useRead } from "../live.ts";
 import { useQuery } from "../query.ts";
 import { href } from "../server.ts";
 import { useSpace } from "../space.ts";
+import { plainText } from "../text/parse.ts";
 import { Empty, Notice, Page, Pending } from "../ui/layout.tsx";
 import { Time } from "../ui/people.tsx";
 import { Badge, Mark, type Status } from "../ui/status.tsx";
@@ -13,7 +15,6 @@ import { MessageForm } from "../work/message-form.tsx";
 import { Message } from "../work/message.tsx";
 import { RequestCard } from "../work/request.tsx";
 import { UnitCard } from "../work/unit.tsx";
-import { capitalised } from "../format.ts";
 
 const KINDS: Record<InboxItem["kind"], Status> = {
   question: ["Question", "red", CircleHelp],
@@ -25,6 +26,12 @@ const KINDS: Record<InboxItem["kind"], Status> = {
 };
 
 const keyOf = ({ kind, subject }: InboxItem): string => `${kind}-${subject.id}`;
+
+/** Unless it quotes a message, a summary starts with a type's name or a plain word. */
+function summaryOf({ kind, summary }: InboxItem): string {
+  const quoted = kind === "question" || kind === "mention";
+  return plainText(quoted ? summary : summary.replace(/^[a-z-]+/, typeTitle));
+}
 
 export function InboxPage(): VNode {
   const query = useQuery();
@@ -60,7 +67,7 @@ export function InboxPage(): VNode {
               <Mark of={KINDS[item.kind]} />
               <b class="clip">{item.targetTitle}</b>
               <Time at={item.subject.createdAt} />
-              <span class="muted clip">{capitalised(item.summary)}</span>
+              <span class="muted clip">{summaryOf(item)}</span>
             </a>
           ))}
           {data.more && (

@@ -14,6 +14,12 @@ export function parseMarkdown(text: string): MarkdownNode[] {
   return nest(parser.parse(text, {}));
 }
 
+/** One line without its marks, for a summary. */
+export function plainText(line: string): string {
+  const inline = parser.parse(line, {}).flatMap(({ children }) => children ?? []);
+  return inline.map(({ content }) => content).join("") || line;
+}
+
 function nest(tokens: Token[]): MarkdownNode[] {
   const open: MarkdownNode[][] = [[]];
   for (const token of tokens) {

@@ -5,6 +5,9 @@ import { spaceId } from "../server.ts";
 import { Button } from "./button.tsx";
 import { Notice } from "./layout.tsx";
 
+/** Holds a draft too, since one may be too long for the tab's storage. */
+const drafts = new Map<string, object>();
+
 export interface Draft<Values> {
   values: Values;
   set(changes: Partial<Values>): void;
@@ -16,17 +19,23 @@ export interface Draft<Values> {
 /** What was typed into a form. It lasts until it is sent, across pages and reloads of this tab. */
 export function useDraft<Values extends object>(name: string, initial: Values): Draft<Values> {
   const key = `radial.draft ${spaceId()} ${name}`;
-  const stored = (): Partial<Values> => JSON.parse(sessionStorage.getItem(key) ?? "{}");
+  const stored = (): Partial<Values> =>
+    drafts.get(key) ?? JSON.parse(sessionStorage.getItem(key) ?? "{}");
   const [, redraw] = useState({});
   const values = { ...initial, ...stored() };
   const set = (changes: Partial<Values>): void => {
-    sessionStorage.setItem(key, JSON.stringify({ ...stored(), ...changes }));
+    drafts.set(key, { ...stored(), ...changes });
     redraw({});
+    try {
+      sessionStorage.setItem(key, JSON.stringify(drafts.get(key)));
+    } catch {
+      sessionStorage.removeItem(key);
+    }
   };
   return {
     values,
     set,
-    clear: () => (sessionStorage.removeItem(key), redraw({})),
+    clear: () => (drafts.delete(key), sessionStorage.removeItem(key), redraw({})),
     field: (name) => ({
       value: String(values[name]),
       onInput: ({ target }) =>

@@ -3,6 +3,7 @@ import { capitalised } from "../format.ts";
 
 /** One of the programs' own messages, whose commands are in backticks. */
 export function Sentence({ text }: { text: string }): VNode {
-  const parts = (/^[a-z]+ /.test(text) ? capitalised(text) : text).split("`");
+  const opened = /^[a-z]+ (?!\(did:)/.test(text) ? capitalised(text) : text;
+  const parts = opened.replace(/(?<=[\w`)])$/, ".").split("`");
   return <span>{parts.map((part, at) => at % 2 ? <code key={at}>{part}</code> : part)}</span>;
 }

@@ -2,7 +2,10 @@ import type { ComponentChildren, VNode } from "preact";
 import { CircleHelp, CornerDownRight } from "lucide-preact";
 import type { MessageRow } from "../../api/rows.ts";
 import { href } from "../server.ts";
+import { useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";
+import { mentionsIn } from "../text/mentions.ts";
+import { plainText } from "../text/parse.ts";
 import { Avatar, Cost, Name, Time } from "../ui/people.tsx";
 import { Badge, REQUESTS } from "../ui/status.tsx";
 
@@ -14,8 +17,9 @@ interface MessageProps {
 }
 
 export function Message({ message, quoting, actions }: MessageProps): VNode {
-  const { id, author, createdAt, body, flags, inReplyTo, about, mentions } = message;
-  const unnamed = mentions.length > 0 && !body.includes("@");
+  const { id, author, createdAt, body, flags, inReplyTo, question, about, mentions } = message;
+  const named = mentionsIn(useSpace(), body);
+  const unnamed = mentions.filter((did) => !named.includes(did));
   return (
     <div class="message">
       <Avatar did={author} />
@@ -39,13 +43,21 @@ export function Message({ message, quoting, actions }: MessageProps): VNode {
           <a class="quote muted" href={href(`/go?to=${inReplyTo.id}`)}>
             <CornerDownRight />
             <Name did={inReplyTo.author} />
-            <span class="clip">{inReplyTo.excerpt}</span>
+            <span class="clip">{plainText(inReplyTo.excerpt)}</span>
           </a>
         )}
+        {question && (
+          <blockquote class="asked">
+            <p class="row tight">
+              <Name did={question.author} /> asked
+            </p>
+            <Markdown text={question.body} />
+          </blockquote>
+        )}
         <Markdown text={body} />
-        {unnamed && (
+        {unnamed.length > 0 && (
           <p class="row tight wrap muted">
-            For {mentions.map((did) => <Name key={did} did={did} />)}
+            For {unnamed.map((did) => <Name key={did} did={did} />)}
           </p>
         )}
       </div>

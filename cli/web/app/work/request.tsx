@@ -17,6 +17,8 @@ import { MessageForm } from "./message-form.tsx";
 import { Message } from "./message.tsx";
 
 const TURN_POLL_MS = 1500;
+/** A claim lapses without any record changing, so a page that shows claims also asks. */
+export const LEASE_POLL_MS = 30_000;
 
 export function statusOf({ claim, state, ended }: RequestRow): Status {
   if (ended) return ["Goal closed", "grey", REQUESTS.held[2]];
@@ -27,7 +29,7 @@ export function statusOf({ claim, state, ended }: RequestRow): Status {
 export function RequestCard({ request }: { request: RequestRow }): VNode {
   const space = useSpace();
   const { type, state, author, assignee, claim, body, asked, revises, covered, ended } = request;
-  const worker = claim?.author ?? assignee;
+
   const open = state === "open" && !ended;
   return (
     <article class="card request" aria-label={`${typeTitle(type)} request`}>
@@ -39,9 +41,15 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
         <span class="row tight">
           <Person did={author} />
           <span class="muted">asked</span>
-          {worker ? <Name did={worker} /> : <span class="muted">any agent</span>}
+          {assignee ? <Name did={assignee} /> : <span class="muted">any agent</span>}
         </span>
         <Time at={request.createdAt} />
+        {claim && !assignee && (
+          <span class="row tight">
+            <span class="muted">claimed by</span>
+            <Name did={claim.author} />
+          </span>
+        )}
         <div class="grow" />
         {open && <LocalTurn request={request.uri} />}
         {open && assignee === space.me?.did && assignee && <Fulfilment request={request} />}

@@ -184,12 +184,12 @@ function Actions({ artifact }: { artifact: ArtifactSummary }): VNode | null {
       )}
       {!ended && (
         <>
-          <DialogButton look="quiet" text="Ask for a review" title="Ask for a review">
+          <DialogButton look="quiet" text="Get a review" title="Ask for a review">
             {(close) => (
               <AskForm target={target} type="review" subject={artifact} onClose={close} />
             )}
           </DialogButton>
-          <DialogButton look="quiet" text="Ask about this" title="Ask an agent">
+          <DialogButton look="quiet" text="Ask" title="Ask an agent about this">
             {(close) => (
               <AskForm target={target} type="answer" basedOn={artifact} onClose={close} />
             )}

@@ -18,13 +18,19 @@ export function holdsArtifact({ versions, duplicates }: UnitRow, id: string | un
 
 /** What has been asked for and is still to come, and then what has been delivered. */
 export function Work({ units, requests, expanded, tag }: WorkProps): VNode {
-  const linked = useQuery().get("artifact");
+  const wanted = useQuery().get("artifact");
+  const linked = units.findIndex((unit) => holdsArtifact(unit, wanted));
   return (
     <>
       <Some of={requests}>{(request) => <RequestCard key={request.uri} request={request} />}</Some>
-      <Some of={units} atLeast={units.findIndex((unit) => holdsArtifact(unit, linked)) + 1}>
+      <Some of={units} atLeast={linked + 1}>
         {(unit) => (
-          <UnitCard key={unit.key} unit={unit} expanded={expanded(unit)} tag={tag?.(unit)} />
+          <UnitCard
+            key={unit.key}
+            unit={unit}
+            expanded={linked < 0 && expanded(unit)}
+            tag={tag?.(unit)}
+          />
         )}
       </Some>
     </>

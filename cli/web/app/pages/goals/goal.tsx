@@ -17,6 +17,7 @@ import { Badge, Label, STAGES } from "../../ui/status.tsx";
 import { copy } from "../../ui/toast.tsx";
 import { Community } from "../../work/community.tsx";
 import { RequestForm, type Target } from "../../work/request-form.tsx";
+import { LEASE_POLL_MS } from "../../work/request.tsx";
 import { Thread } from "../../work/thread.tsx";
 import { Work } from "../../work/units.tsx";
 import { LabelPicker } from "./label-picker.tsx";
@@ -27,7 +28,7 @@ export function GoalPage({ id }: { id: string }): VNode {
   const { me } = useSpace();
   const query = useQuery();
   const wanted = { page: query.page("page"), around: query.get("message") };
-  const { data: target, error } = useRead("target", { kind: "goal", id, ...wanted });
+  const { data: target, error } = useRead("target", { kind: "goal", id, ...wanted }, LEASE_POLL_MS);
   if (!target?.goal) return <Pending error={error} />;
   const { goal, units, requests } = target;
   const actions = me &&

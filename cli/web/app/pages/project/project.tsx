@@ -9,6 +9,7 @@ import { mayChange, useSpace } from "../../space.ts";
 import { DialogButton } from "../../ui/dialog.tsx";
 import { Empty, Notice, Page, Pending, Section, Tabs } from "../../ui/layout.tsx";
 import { RequestForm, type Target } from "../../work/request-form.tsx";
+import { LEASE_POLL_MS } from "../../work/request.tsx";
 import { Thread } from "../../work/thread.tsx";
 import { holdsArtifact, Work } from "../../work/units.tsx";
 import { ProjectForm } from "./settings.tsx";
@@ -17,7 +18,11 @@ export function ProjectPage({ id }: { id: string }): VNode {
   const space = useSpace();
   const query = useQuery();
   const wanted = { page: query.page("page"), around: query.get("message") };
-  const { data: target, error } = useRead("target", { kind: "project", id, ...wanted });
+  const { data: target, error } = useRead(
+    "target",
+    { kind: "project", id, ...wanted },
+    LEASE_POLL_MS,
+  );
   const project = space.projects.find(({ uri }) => uri === target?.uri);
   if (!target || !project) return <Pending error={error} />;
 

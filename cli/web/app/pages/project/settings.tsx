@@ -50,7 +50,7 @@ export function ProjectForm(
           <input required {...draft.field("name")} />
         </Field>
         <Field label="Default branch">
-          <input placeholder="The remote's HEAD" {...draft.field("defaultBranch")} />
+          <input placeholder="Automatic" {...draft.field("defaultBranch")} />
         </Field>
       </div>
       <Field label="Git URL">

@@ -31,7 +31,9 @@ export function TurnLog(
   useLayoutEffect(() => {
     if (following.current) box.current!.scrollTop = box.current!.scrollHeight;
   }, [lines]);
-  const first = Math.max(0, lines.length - shown);
+  const events = lines.filter((line) => line.kind !== "timing");
+  const steps = lines.filter((line) => line.kind === "timing");
+  const first = Math.max(0, events.length - shown);
   return (
     <div
       ref={box}
@@ -42,6 +44,12 @@ export function TurnLog(
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
         following.current = scrollHeight - scrollTop - clientHeight < FOLLOW_PX}
     >
+      {steps.length > 0 && (
+        <details class="start-up muted">
+          <summary>Start-up took {duration(steps.at(-1)!.ms)}</summary>
+          {steps.map(({ step, ms }, at) => <p key={at}>{capitalised(step)}: at {duration(ms)}</p>)}
+        </details>
+      )}
       {first > 0 && (
         <div class="more">
           <Button look="quiet" onClick={() => setShown(shown * 2)}>
@@ -49,8 +57,8 @@ export function TurnLog(
           </Button>
         </div>
       )}
-      {lines.slice(first).map((line, at) => (
-        <div key={first + at} class={`event ${line.kind}`}>
+      {events.slice(first).map((line, at) => (
+        <div key={first + at} class={`event ${line.kind === "notice" ? "" : line.kind}`}>
           <span class="id">{clock(line.at - startedAt)}</span>
           <Event line={line} />
         </div>
@@ -67,7 +75,7 @@ export function TurnLog(
   );
 }
 
-function Event({ line }: { line: TurnLogLine }): VNode {
+function Event({ line }: { line: Exclude<TurnLogLine, { kind: "timing" }> }): VNode {
   switch (line.kind) {
     case "text":
       return <Markdown text={line.text} />;
@@ -93,8 +101,7 @@ function Event({ line }: { line: TurnLogLine }): VNode {
           <Excerpt text={line.text} />
         </div>
       );
-    case "timing":
-      return <span class="muted">{capitalised(line.step)} · {duration(line.ms)}</span>;
+
     default:
       return <span class="muted">{line.text}</span>;
   }
