@@ -3,6 +3,8 @@ import process from "node:process";
 /** A platform that Radial ships for, by the name that each tool gives it. */
 export interface Target {
   name: string;
+  system: string;
+  architecture: string;
   deno: string;
   /** The suffix of Bun's `@oven/bun-*` package. */
   bun: string;
@@ -24,7 +26,8 @@ export const TARGETS: Target[] = [
 function target(name: string, deno: string, bun: string, addon: string): Target {
   const [system, architecture] = name.split("-");
   const extension = system === "windows" ? ".exe" : "";
-  return { name, deno, bun, addon, sidecar: `linux-${architecture}`, extension };
+  const sidecar = `linux-${architecture}`;
+  return { name, system, architecture, deno, bun, addon, sidecar, extension };
 }
 
 /** Finds a target by its name or by Deno's triple for it. */
