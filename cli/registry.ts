@@ -6,6 +6,11 @@ export const RADIAL: Program = {
   groups: {
     "Work": [
       {
+        name: "run",
+        summary: "Ask an agent for work on this checkout, and watch it",
+        load: () => import("./commands/run.ts"),
+      },
+      {
         name: "inbox",
         summary: "List what waits on you",
         load: () => import("./commands/inbox.ts"),
@@ -124,6 +129,7 @@ export const RADIAL: Program = {
     ],
   },
   examples: [
+    "radial run 'Add dark mode'",
     "radial auth login",
     "radial space create --name Acme",
     "radial project create --name app --git-url https://github.com/acme/app",

@@ -1,5 +1,6 @@
 // The git repository that the user is standing in.
 import { tryGit } from "../core/git/run.ts";
+import { parseGitUrl } from "../core/git/url.ts";
 
 /** Git's output, or nothing if it answers with failure. */
 export async function askGit(...args: string[]): Promise<string | undefined> {
@@ -18,4 +19,13 @@ export async function remotes(): Promise<Map<string, string>> {
 /** A remote's URL may hold a token, which no record may. */
 export function withoutCredentials(url: string): string {
   return url.replace(/^(https?:\/\/)[^/]*@/i, "$1");
+}
+
+/** What is equal for all spellings of a repository, unless the URL is one that Radial refuses. */
+export function identityOf(url: string, root: string): string | undefined {
+  try {
+    return parseGitUrl(withoutCredentials(url), root).identity;
+  } catch {
+    return undefined;
+  }
 }

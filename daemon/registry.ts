@@ -4,6 +4,11 @@ export const RADIALD: Program = {
   name: "radiald",
   summary: "Run coding agents on a space's requests, each turn in a sandbox.",
   groups: {
+    "Start here": [{
+      name: "up",
+      summary: "Put an agent to work on this checkout",
+      load: () => import("./commands/up.ts"),
+    }],
     "Set up": [
       { name: "init", summary: "Configure an agent", load: () => import("./commands/init.ts") },
       {
@@ -65,5 +70,5 @@ export const RADIALD: Program = {
       load: () => import("./commands/probe.ts"),
     }],
   },
-  examples: ["radiald init", "radiald image build", "radiald run", "radiald status"],
+  examples: ["radiald up", "radiald init", "radiald image build", "radiald run", "radiald status"],
 };

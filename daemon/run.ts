@@ -20,6 +20,7 @@ import { createLog, type Log } from "./log.ts";
 import { hostsOf, openProfile, type ProfileOptions } from "./profiles.ts";
 import { openRunner } from "./runner/registry.ts";
 import type { Shutdown } from "./signals.ts";
+import { SetupCache } from "./turn/setup-cache.ts";
 
 export interface DaemonOptions extends Shutdown, Partial<ProfileOptions> {
   dataDir: string;
@@ -64,13 +65,15 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
     openRepositories({ settings, dataDir, owner, agents, env, log: trouble }),
   );
 
-  if (settings.privateSpaces.length > 0) {
+  const carry = async (): Promise<void> => {
     const { servePrivateSpaces } = await import("./private/serve.ts");
     const actors = [...profiles.values()].map(({ actor }) => actor);
     own(await servePrivateSpaces({ workspace, settings, actors, log }));
-  }
+  };
+  if (settings.privateSpaces.length > 0) await carry();
   const buses = await Promise.all(spaces.map((uri) => workspace.bus(uri)));
-  const services = { settings, profiles, ledger, runner, repositories, log };
+  const setups = own(new SetupCache({ dataDir, ...settings.setupCache, log: trouble }));
+  const services = { settings, profiles, ledger, runner, repositories, setups, log };
   const dispatcher = new Dispatcher(services, buses, {
     ...options,
     clockFault: (signal) => clockFault(hostsOf(config, workspace), signal),
@@ -78,7 +81,18 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   const control = new LedgerControl(ledger, dispatcher);
   own(await serveControl(control, { dataDir, shared: settings.controlSocket }));
   if (settings.metrics) own(await serveMetrics(dispatcher, settings.metrics));
-  if (configFile) opened.defer(watchRepos(configFile, services, () => dispatcher.reopenProjects()));
+  if (configFile) {
+    opened.defer(watchRepos(configFile, services, {
+      onRepos: () => dispatcher.reopenProjects(),
+      async onSpace(uri): Promise<void> {
+        if (!workspace.isPrivate(uri)) {
+          throw new RadialError(`${uri} is no private space held here`);
+        }
+        if (settings.privateSpaces.push(uri) === 1) await carry();
+        dispatcher.add(await workspace.bus(uri));
+      },
+    }));
+  }
 
   for (const { name, actor, harness, model, program } of profiles.values()) {
     const running = model ? `${harness} (${model})` : harness;

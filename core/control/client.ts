@@ -108,7 +108,7 @@ export class ControlClient implements Control {
       case "ENOENT":
       case "ECONNREFUSED":
         return new NoDaemonError(
-          `no daemon is listening at ${this.socket}; start one with \`radiald run\``,
+          `no daemon is listening at ${this.socket}; start one with \`radiald up\` or \`radiald run\``,
         );
       case "EACCES":
         return new RadialError(

@@ -21,6 +21,8 @@ export function configPath(flag?: string): string {
 export class ConfigFile {
   config: Config;
 
+  private edited = false;
+
   private constructor(readonly path: string, private text: string) {
     this.config = parseConfigText(text, path);
   }
@@ -39,10 +41,12 @@ export class ConfigFile {
   set(path: (string | number)[], value: unknown): void {
     const text = applyEdits(this.text, modify(this.text, path, value, FORMAT));
     this.config = parseConfigText(text, this.path);
+    this.edited ||= text !== this.text;
     this.text = text;
   }
 
   async save(): Promise<void> {
+    if (!this.edited) return;
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     await writeFileAtomic(this.path, this.text);
   }

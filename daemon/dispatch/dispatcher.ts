@@ -41,6 +41,7 @@ export class Dispatcher {
   private readonly chores: Chores;
   private readonly closing = new AbortController();
   private readonly finished = Promise.withResolvers<void>();
+  private readonly observers: Promise<void>[] = [];
   private woken = false;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private stopAt = Infinity;
@@ -66,16 +67,27 @@ export class Dispatcher {
     for (const signal of [drain, stop]) {
       signal.addEventListener("abort", this.wake, { signal: this.closing.signal });
     }
-    const spaces = [...this.spaces.values()];
-    for (const space of spaces) space.reader.start();
-    const observers = spaces.map((space) =>
-      observePulls(space, this.context)
-        .catch((error) => this.context.log.warn(`Stopped observing pulls: ${messageOf(error)}`))
-    );
+    for (const space of this.spaces.values()) this.start(space);
     void this.health.checkClock();
     this.wake();
     await this.finished.promise;
-    await Promise.all([this.chores.close(), this.turns.cleaned(), ...observers]);
+    await Promise.all([this.chores.close(), this.turns.cleaned(), ...this.observers]);
+  }
+
+  /** Takes up another space while running. */
+  add(bus: Bus): void {
+    const space = new Space(bus, this.context);
+    this.spaces.set(bus.replica.space, space);
+    this.start(space);
+    this.wake();
+  }
+
+  private start(space: Space): void {
+    space.reader.start();
+    this.observers.push(
+      observePulls(space, this.context)
+        .catch((error) => this.context.log.warn(`Stopped observing pulls: ${messageOf(error)}`)),
+    );
   }
 
   reopenProjects(): void {

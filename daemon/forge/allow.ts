@@ -5,7 +5,7 @@ import { anonymousRemote, probe } from "../git/remote.ts";
 import { GitHubLogin } from "./github/login.ts";
 import { forgeOf, openHost } from "./registry.ts";
 import type { AllowedRepository, ForgeSettings } from "./settings.ts";
-import { shellWord } from "./shell.ts";
+import { shellWord } from "../../core/text/shell.ts";
 
 /** The operator has yet to agree that a public space may publish work on this repository. */
 export class ConsentError extends RadialError {

@@ -1,7 +1,7 @@
 import type { DriverSession } from "./driver.ts";
 import type { ForgeTurnOptions } from "./forge.ts";
 import { TRAILER } from "./git-files.ts";
-import { shellWord } from "./shell.ts";
+import { shellWord } from "../../core/text/shell.ts";
 
 /** The forge's part of a turn's prompt. */
 export function instructionsFor(

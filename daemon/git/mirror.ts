@@ -12,6 +12,7 @@ import { waitFor } from "./wait.ts";
 /** Each fetch that brings something adds a pack. Past this many, the small ones are merged. */
 export const MAX_PACKS = 24;
 const RESERVED_PREFIX = "radial/impl-";
+const DETACHED_BRANCH = "radial/detached";
 /** A pattern, unlike a name, may match nothing: the remote's HEAD can dangle. */
 const REFSPECS = ["+HEAD*:refs/radial/HEAD*", "+refs/heads/*:refs/heads/*"];
 
@@ -197,10 +198,21 @@ export class Mirror {
     if (code !== 0) throw readFailure(url, stderr);
     const named = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(stdout)?.[1];
     const others = [...branches.keys()].filter((name) => canBeDefault(name, branches));
-    const head = [named, known, others.length === 1 ? others[0] : undefined]
+    const detached = named ? undefined : /^(\w+)\tHEAD$/m.exec(stdout)?.[1];
+    const here = detached && await this.#branchAt(detached, branches);
+    const head = [named, here, known, others.length === 1 ? others[0] : undefined]
       .find((name) => canBeDefault(name, branches));
     if (head && head !== known) await this.git(["symbolic-ref", "HEAD", `refs/heads/${head}`]);
     return head;
+  }
+
+  /** Work starts from a branch, so a working copy's detached HEAD is given one in the mirror. */
+  async #branchAt(commit: string, branches: Map<string, string>): Promise<string | undefined> {
+    const names = [...branches.keys()].filter((name) => branches.get(name) === commit);
+    if (names.length > 0) return names.find((name) => canBeDefault(name));
+    await this.git(["update-ref", `refs/heads/${DETACHED_BRANCH}`, commit]);
+    branches.set(DETACHED_BRANCH, commit);
+    return DETACHED_BRANCH;
   }
 }
 

@@ -3,12 +3,12 @@ import { buildImage, DEFAULT_IMAGE, hasImage } from "../../daemon/image/build.ts
 import { CACHE, withLock } from "./cache.ts";
 import { note } from "./child.ts";
 import { dockerAt } from "./docker.ts";
-import type { Rig } from "./state.ts";
+import type { RigEngine } from "./start.ts";
 
 const LOG_LINES_ON_FAILURE = 20;
 
 /** Gives the rig's engine the turn image. Call it from the machine's own network. */
-export async function ensureImage(rig: Rig, signal?: AbortSignal): Promise<void> {
+export async function ensureImage(rig: RigEngine, signal?: AbortSignal): Promise<void> {
   const docker = dockerAt(rig.dockerHost);
   if (await hasImage(docker, DEFAULT_IMAGE)) return;
   note(`building ${DEFAULT_IMAGE}, which takes a few minutes the first time`);

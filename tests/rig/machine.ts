@@ -44,7 +44,7 @@ export function programCommand(name: ProgramName): string[] {
 let denoDir: Promise<string> | undefined;
 
 /** Deno's cache follows HOME, which the programs do not share with the tests. */
-function denoDirectory(): Promise<string> {
+export function denoDirectory(): Promise<string> {
   return denoDir ??= output([Deno.execPath(), "info", "--no-config", "--json"])
     .then((json) => JSON.parse(json).denoDir);
 }

@@ -9,8 +9,10 @@ import { createNamespace } from "./namespace.ts";
 import { program } from "./programs.ts";
 import type { Rig } from "./state.ts";
 
-/** Starts a rig's services. Disposing of `stack` stops them and removes their data. */
-export async function startRig(stack: AsyncDisposableStack): Promise<Rig> {
+export type RigEngine = Pick<Rig, "directory" | "dockerHost" | "namespacePid">;
+
+/** The machine's own engine, or else a private one, which disposing of `stack` stops. */
+export async function openEngine(stack: AsyncDisposableStack): Promise<RigEngine> {
   // Not TMPDIR: the engine's socket paths must stay under the 108 bytes that Unix allows.
   const directory = await mkdtemp("/tmp/radial-rig-");
   stack.defer(() => rm(directory, { recursive: true, force: true }));
@@ -26,7 +28,12 @@ export async function startRig(stack: AsyncDisposableStack): Promise<Rig> {
     stack.defer(async () => void await run(["umount", join(directory, "exec/netns/default")]));
     dockerHost = await startEngine(directory, namespacePid, stack);
   }
+  return { directory, dockerHost, namespacePid };
+}
 
+/** Starts a rig's services. Disposing of `stack` stops them and removes their data. */
+export async function startRig(stack: AsyncDisposableStack): Promise<Rig> {
+  const { directory, dockerHost, namespacePid } = await openEngine(stack);
   const plcPort = await freePort();
   const ports = { a: await freePort(), b: await freePort() };
   const hosts = Object.entries(ports)

@@ -1,7 +1,7 @@
 import { ghBroker } from "../../broker/gh/broker.ts";
 import type { DriverSession, DriverTurn } from "../driver.ts";
 import type { ForgeSettings } from "../settings.ts";
-import { shellWord } from "../shell.ts";
+import { shellWord } from "../../../core/text/shell.ts";
 import { tokenVariables } from "./login.ts";
 import { artifactLine, confirmPull, type GitHubRepository } from "./pulls.ts";
 

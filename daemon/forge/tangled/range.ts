@@ -2,7 +2,7 @@ import { RadialError } from "../../../core/errors.ts";
 import { isDid } from "../../../core/identity/syntax.ts";
 import { baseOf, type Mirror } from "../../git/mirror.ts";
 import { TRAILER } from "../git-files.ts";
-import { shellWord } from "../shell.ts";
+import { shellWord } from "../../../core/text/shell.ts";
 
 export const MAX_COMMITS = 250;
 export const MAX_EARLIER_AGENTS = 5;

@@ -6,7 +6,7 @@ import { type GitUrl, parseGitUrl } from "../../../core/git/url.ts";
 import { isolated } from "../../git/environment.ts";
 import type { Remote } from "../../git/remote.ts";
 import type { HostOptions } from "../driver.ts";
-import { shellWord } from "../shell.ts";
+import { shellWord } from "../../../core/text/shell.ts";
 import { sshKeygen } from "./key.ts";
 import { addressOf, pathOf, type TangledRepository } from "./repository.ts";
 

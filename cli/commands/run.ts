@@ -1,0 +1,34 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { examples } from "../../core/command/options.ts";
+import { withSpace } from "../options.ts";
+
+const STEPS = ["implement", "revise", "reply", "follow"];
+
+export function define(command: Command): void {
+  const step = <Flags extends string>(flags: Flags, description: string): Option<Flags> =>
+    new Option(flags, description)
+      .conflicts(["type", "project", ...STEPS.filter((name) => !flags.startsWith(`--${name}`))]);
+  withSpace(command)
+    .description(
+      "Ask an agent for work on this checkout, watch the turn and print the result. Progress goes " +
+        "to stderr. It exits with 1 if the agent asks a question, declines or fails. Ctrl-C stops " +
+        "the watching, not the work",
+    )
+    .argument("[text...]", "what you want; read from stdin if it is - or, in a pipe, left out")
+    .option("--type <type>", "plan (the default), implementation, answer, or another type")
+    .option("--project <project>", "the project, if not this checkout's")
+    .addOption(step("--implement <plan>", "approve a plan, and have it implemented"))
+    .addOption(step("--revise <artifact>", "request the changes in the text, and a new version"))
+    .addOption(step("--reply <question>", "answer an agent's question, so that it goes on"))
+    .addOption(step("--follow <request>", "watch a request that was made before"))
+    .addHelpText(
+      "after",
+      examples(
+        'radial run "Add a --verbose flag"',
+        'radial run --revise "$PLAN" "Cover the config file too"',
+        'radial run --implement "$PLAN"',
+        "radial run --type implementation < task.md",
+      ),
+    )
+    .action(async (words, options) => await (await import("../run/run.ts")).run(words, options));
+}

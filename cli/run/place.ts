@@ -1,0 +1,51 @@
+import process from "node:process";
+import { ownSpaces, type Place, placeOf } from "../../core/checkout-space.ts";
+import { RadialError, UsageError } from "../../core/errors.ts";
+import { currentCheckout } from "../../core/git/checkout.ts";
+import { findProject, heldSpaces, listed } from "../../core/names.ts";
+import { defaultSpace } from "../default-space.ts";
+import { openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
+import { identityOf, remotes } from "../working-copy.ts";
+
+/** The project that was named, else the one `radiald up` made here, else a remote's. */
+export async function findPlace(options: ScopeOptions & { project?: string }): Promise<Place> {
+  if ((options.project ?? options.space ?? (process.env.RADIAL_SPACE || undefined)) !== undefined) {
+    const { index } = await openScope(options, options.project);
+    const space = index.space();
+    const here = options.project === undefined && space.projects.length > 1
+      ? await clonedFrom([space], (await currentCheckout()).root)
+      : [];
+    return here.length === 1 ? here[0] : { space, project: findProject(index, options.project) };
+  }
+  const workspace = openWorkspace();
+  const { root } = await currentCheckout();
+  const own = placeOf(await ownSpaces(workspace), root);
+  if (own) return own;
+  const shared = await clonedFrom(await heldSpaces(workspace), root);
+  const usual = shared.filter(({ space }) => space.uri === defaultSpace());
+  const places = usual.length > 0 ? usual : shared;
+  if (places.length === 1) return places[0];
+  throw places.length === 0
+    ? new RadialError(
+      `no project is set up for ${root}; run \`radiald up\` there, or name one with --project`,
+    )
+    : new UsageError(
+      "several projects have this repository; choose with --space and --project: " +
+        `${
+          listed(
+            places.map(({ space, project }) => ({
+              ...project,
+              name: `${space.name}/${project.name}`,
+            })),
+          )
+        }`,
+    );
+}
+
+async function clonedFrom(spaces: Place["space"][], root: string): Promise<Place[]> {
+  const known = [root, ...(await remotes()).values()].flatMap((url) => identityOf(url, root) ?? []);
+  return spaces.flatMap((space) =>
+    space.projects.filter(({ gitUrl }) => known.includes(identityOf(gitUrl, root) ?? ""))
+      .map((project) => ({ space, project }))
+  );
+}

@@ -1,0 +1,59 @@
+import process from "node:process";
+import { notice, printResult } from "../../core/command/output.ts";
+import type { ArtifactView, RequestView } from "../../core/fold/views.ts";
+import { shortId } from "../../core/records/id.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import { obstacle } from "../operations/waiting.ts";
+import type { Scope } from "../scope.ts";
+import { page, quoted, section } from "../show/layout.ts";
+import { artifactPage, reviewPage } from "../show/work.ts";
+import type { Watched } from "./watch.ts";
+
+type Step = [words: string, purpose: string];
+
+/**
+ * Prints how a request came out, and what to type next. `flags` are those that a later command
+ * needs in order to find the same space.
+ */
+export function report({ index }: Scope, { request, stuck }: Watched, flags: string): void {
+  const { result, question, state } = request;
+  const artifact = result && index.artifact(result.uri);
+  const review = result && index.review(result.uri);
+  const said = result ?? question;
+  const message = said && index.message(said.uri);
+  const steps = artifact ? stepsAfter(artifact) : stepsFor(request);
+  const next = steps.map(([words, purpose]) => ({ command: `radial ${words}${flags}`, purpose }));
+  const problem = message || state === "done"
+    ? undefined
+    : obstacle(index, request) ?? stuck ?? "Stopped watching; the work goes on";
+
+  const ref = result && formatRef(result);
+  printResult({ state, ref, problem, request, artifact, review, message, next }, () => {
+    if (artifact) return `\n${artifactPage(index, artifact)}`;
+    if (review) return `\n${reviewPage(index, review)}`;
+    const title = { parked: "The agent needs your reply", declined: "The agent declined" };
+    return message &&
+      `\n${page(section(title[state as keyof typeof title] ?? "Answer", [quoted(message.body)]))}`;
+  });
+  if (problem) notice(`${problem[0].toUpperCase()}${problem.slice(1).replace(/\.$/, "")}.`);
+  if (next.length > 0) ["", "Next:"].forEach((line) => notice(line));
+  const width = Math.max(...next.map(({ command }) => command.length));
+  for (const { command, purpose } of next) notice(`  ${command.padEnd(width)}  # ${purpose}`);
+  if (state !== "done") process.exitCode = 1;
+}
+
+function stepsAfter({ id, commit, goal }: ArtifactView): Step[] {
+  const revise: Step = [`run --revise ${id} "what to change"`, "ask for another version"];
+  const approve: Step = [`review post ${id} --verdict approve`, "approve it"];
+  if (commit) return [[`artifact checkout ${id}`, "try its branch"], revise, approve];
+  if (!goal) return [approve, revise];
+  return [[`run --implement ${id}`, "approve it, and have it implemented"], revise, approve];
+}
+
+function stepsFor({ id, state, question }: RequestView): Step[] {
+  const retract: Step = [`request retract ${id}`, "withdraw the request, which stops its turn"];
+  if (state === "parked" && question) {
+    return [[`run --reply ${shortId(question.uri)} "your reply"`, "reply, and go on"], retract];
+  }
+  return ["open", "waiting"].includes(state) ? [[`run --follow ${id}`, "watch it"], retract] : [];
+}

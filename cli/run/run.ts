@@ -1,0 +1,120 @@
+import process from "node:process";
+import { isatty } from "node:tty";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { notice } from "../../core/command/output.ts";
+import { ControlClient } from "../../core/control/client.ts";
+import { UsageError } from "../../core/errors.ts";
+import type { ProjectView } from "../../core/fold/views.ts";
+import { currentCheckout, hasUncommittedChanges } from "../../core/git/checkout.ts";
+import { readStdin } from "../../core/text/input.ts";
+import { shellWord } from "../../core/text/shell.ts";
+import { readRequest } from "../operations/reading.ts";
+import {
+  chooseSpace,
+  openForWriting,
+  openWorkspace,
+  type ScopeOptions,
+  type WritingScope,
+} from "../scope.ts";
+import { awaitStart, requireAgent } from "./daemon.ts";
+import { findPlace } from "./place.ts";
+import { report } from "./report.ts";
+import * as steps from "./steps.ts";
+import { watchRequest } from "./watch.ts";
+
+const MAX_TEXT_BYTES = 100_000;
+
+export interface RunOptions extends ScopeOptions {
+  type?: string;
+  project?: string;
+  implement?: string;
+  revise?: string;
+  reply?: string;
+  follow?: string;
+  dataDir?: string;
+}
+
+export async function run(words: string[], options: RunOptions): Promise<void> {
+  const text = await readText(words, options);
+  const signal = interruptSignal();
+  const { directory } = openWorkspace();
+  const control = new ControlClient(directory);
+  const open = async (): Promise<{ scope: WritingScope; project?: ProjectView }> => {
+    const named = options.implement ?? options.revise ?? options.reply ?? options.follow;
+    const place = named === undefined ? await findPlace(options) : undefined;
+    const scope = await openForWriting(
+      { ...options, space: place?.space.uri ?? options.space },
+      named,
+    );
+    if (options.follow === undefined) await requireAgent(control, scope);
+    return { scope, project: place?.project };
+  };
+  const { scope, project } = await open().catch(async (error) => {
+    if (error instanceof UsageError || !await awaitStart(control, directory, signal)) throw error;
+    return await open();
+  });
+
+  const since = Date.now();
+  const uri = project
+    ? await steps.ask(scope, project, { type: options.type ?? "plan", text: text! })
+    : await continueWith(scope, options, text);
+  await introduce(scope, uri);
+  const watched = await watchRequest(scope, control, { uri, since, signal });
+  report(scope, watched, await flagsFor(scope, options));
+}
+
+async function readText(words: string[], options: RunOptions): Promise<string | undefined> {
+  if (options.follow !== undefined && words.length > 0) {
+    throw new UsageError("--follow takes no text; leave it out");
+  }
+  const optional = (options.follow ?? options.implement) !== undefined;
+  const piped = words.join() === "-" || (words.length === 0 && !optional && !isatty(0));
+  const text = (piped ? await readStdin() : words.join(" ")).trim();
+  if (new TextEncoder().encode(text).length > MAX_TEXT_BYTES) {
+    throw new UsageError(
+      `the text is over ${MAX_TEXT_BYTES} bytes; commit it as a file, and name that file`,
+    );
+  }
+  if (text || optional) return text || undefined;
+  const example = options.revise !== undefined
+    ? `--revise ${options.revise} "what to change"`
+    : options.reply !== undefined
+    ? `--reply ${options.reply} "your reply"`
+    : '"Add a --verbose flag"';
+  throw new UsageError(`say what you want, as in \`radial run ${example}\``);
+}
+
+async function continueWith(
+  scope: WritingScope,
+  { implement, revise, reply, follow }: RunOptions,
+  text?: string,
+): Promise<string> {
+  if (implement !== undefined) return await steps.implement(scope, implement, text);
+  if (revise !== undefined) return await steps.revise(scope, revise, text!);
+  if (reply !== undefined) return await steps.reply(scope, reply, text!);
+  return readRequest(scope.index, follow!).uri;
+}
+
+async function introduce({ index }: WritingScope, uri: string): Promise<void> {
+  const { id, type, targetTitle, project, state } = index.request(uri)!;
+  const space = index.space();
+  const where = `the ${space.private ? "private" : "public"} space ${space.name}`;
+  notice(`Request ${id}: ${type} for "${targetTitle}", in ${where}.`);
+  const checkout = await currentCheckout().catch(() => undefined);
+  const here = state === "open" && checkout && checkout.root === index.project(project)?.gitUrl;
+  if (here && await hasUncommittedChanges(checkout)) {
+    notice("The agent sees what is committed, not your other changes.");
+  }
+}
+
+async function flagsFor({ workspace, index }: WritingScope, options: RunOptions): Promise<string> {
+  const { uri, id } = index.space();
+  const usual = await chooseSpace(workspace, {}).catch(() => undefined);
+  const flags = {
+    space: usual === uri ? undefined : id,
+    profile: options.profile,
+    "data-dir": options.dataDir && process.env.RADIAL_DATA_DIR,
+  };
+  return Object.entries(flags).map(([name, value]) => value ? ` --${name} ${shellWord(value)}` : "")
+    .join("");
+}

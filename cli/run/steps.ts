@@ -1,0 +1,112 @@
+// The ways in which `radial run` comes by a request. Each returns its URI.
+import { createGoal } from "../../core/actions/goal.ts";
+import { postMessage } from "../../core/actions/message.ts";
+import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
+import { postReview } from "../../core/actions/review.ts";
+import { notice } from "../../core/command/output.ts";
+import { RadialError, UsageError } from "../../core/errors.ts";
+import { isUnsettled } from "../../core/fold/rules.ts";
+import type { ArtifactView, ProjectView } from "../../core/fold/views.ts";
+import { tryGit } from "../../core/git/run.ts";
+import { findEntry, findType } from "../../core/names.ts";
+import { clip } from "../../core/text/terminal.ts";
+import { readArtifact } from "../operations/reading.ts";
+import type { WritingScope } from "../scope.ts";
+
+const MAX_TITLE_LENGTH = 120;
+
+/** Files a goal and its first request. A type that belongs to the project needs no goal. */
+export async function ask(
+  scope: WritingScope,
+  project: ProjectView,
+  { type: name, text }: { type: string; text: string },
+): Promise<string> {
+  const wanted = name.trim().toLowerCase();
+  if (wanted === "review") {
+    throw new UsageError("a review needs a subject; use `radial request create --type review`");
+  }
+  const type = wanted === "answer" ? undefined : findType(scope.index, wanted);
+  const request = { type: type?.name ?? wanted, target: project.uri, body: text };
+  if (type?.scope !== "goal") return (await createRequest(scope, request)).uri;
+  const title = titleOf(text);
+  const body = title === text ? "" : text;
+  const goal = await createGoal(scope, { project: project.uri, title, body });
+  return (await createRequest(scope, { type: type.name, target: goal.uri })).uri;
+}
+
+function titleOf(text: string): string {
+  const line = text.split("\n", 1)[0].replace(/^#+\s+/, "").replace(/[\s\p{Cc}]+/gu, " ").trim();
+  return clip(line, MAX_TITLE_LENGTH);
+}
+
+/** Run twice, it finds the request that it made the first time. */
+export async function implement(scope: WritingScope, name: string, text?: string): Promise<string> {
+  const plan = latest(scope, name);
+  if (plan.type === "implementation" || plan.goal === undefined) {
+    throw new UsageError(`${plan.id} is not a goal's plan; change it with --revise`);
+  }
+  const earlier = scope.index.target(plan.target)?.requests.findLast((request) =>
+    request.type === "implementation" && request.inputs.some(({ uri }) => uri === plan.uri) &&
+    (isUnsettled(request) || request.state === "done")
+  );
+  if (earlier && text === undefined) {
+    notice(`This ${plan.type} already has the implementation request ${earlier.id}.`);
+    return earlier.uri;
+  }
+  const { name: type } = findType(scope.index, "implementation");
+  const verdict = plan.reviews.findLast(({ author }) => author === scope.actor.did)?.verdict;
+  if (verdict !== "approve") {
+    await postReview(scope, { subject: plan, verdict: "approve" });
+    notice(`Approved ${plan.type} ${plan.id}.`);
+  }
+  const request = { type, target: plan.target, basedOn: [plan], body: text };
+  return (await createRequest(scope, request)).uri;
+}
+
+export async function revise(scope: WritingScope, name: string, text: string): Promise<string> {
+  const artifact = latest(scope, name);
+  if (findType(scope.index, artifact.type).lifecycle === "append-only") {
+    throw new RadialError(`a ${artifact.type} is append-only; ask for a new one with --type`);
+  }
+  await requireBranchFree(scope.index.project(artifact.project)!, artifact);
+  await postReview(scope, { subject: artifact, verdict: "request_changes", body: text });
+  return (await reviseArtifact(scope, { artifact })).uri;
+}
+
+/** Git refuses a push to a branch that is checked out, which the agent would learn only at the end. */
+async function requireBranchFree({ gitUrl }: ProjectView, { branch }: ArtifactView): Promise<void> {
+  if (branch === undefined || !gitUrl.startsWith("/")) return;
+  const { stdout } = await tryGit(["-C", gitUrl, "worktree", "list", "--porcelain"]);
+  if (!stdout.split("\n").includes(`branch refs/heads/${branch}`)) return;
+  throw new RadialError(
+    `the agent cannot update ${branch} while you have it checked out; leave it with \`git switch -\``,
+  );
+}
+
+export async function reply(scope: WritingScope, name: string, text: string): Promise<string> {
+  const { index } = scope;
+  const question = findEntry(index, "message", name, (uri) => index.message(uri));
+  if (question.re === undefined || !question.flags.includes("unanswered")) {
+    throw new RadialError(
+      `no request waits on message ${question.id}; reply with \`radial message post --parent\``,
+    );
+  }
+  await postMessage(scope, { parent: question, body: text });
+  return question.re.uri;
+}
+
+/** A verdict must be on the version that the person named, and that the work goes on from. */
+function latest({ index }: WritingScope, name: string): ArtifactView {
+  const artifact = readArtifact(index, name);
+  if (artifact.ended) {
+    throw new RadialError(
+      `the goal of ${artifact.id} has ended; \`radial goal reopen\` resumes it`,
+    );
+  }
+  if (artifact.head) return artifact;
+  const head = index.unit(artifact.uri)!.versions.at(-1)!;
+  throw new RadialError(
+    `${artifact.id} is not the latest version of this ${artifact.type}; name ${head.id}, ` +
+      `which \`radial artifact show ${head.id}\` prints`,
+  );
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { notice } from "../../core/command/output.ts";
+import type { ControlClient } from "../../core/control/client.ts";
+import { logText } from "../../core/control/log-text.ts";
+import type { DaemonStatus, TurnView } from "../../core/control/types.ts";
+import { UnavailableError } from "../../core/errors.ts";
+import type { RequestView } from "../../core/fold/views.ts";
+import { waitForRequest } from "../operations/waiting.ts";
+import { nameOf } from "../people.ts";
+import type { Scope } from "../scope.ts";
+import { claimants } from "../show/work.ts";
+import { hasRemoteAgents, statusIn } from "./daemon.ts";
+
+const POLL_MS = 100;
+/** A shorter wait is part of any start, and not worth a line. */
+const QUIET_MS = 1500;
+/** How long the log's last lines may take to arrive once the request has settled. */
+const LAST_LINES_MS = 500;
+
+export interface Watched {
+  request: RequestView;
+  /** Why the request is still open and will stay so. */
+  stuck?: string;
+}
+
+/** Shows the work on a request until it settles, needs a person, or the signal aborts. */
+export async function watchRequest(
+  scope: Scope,
+  control: ControlClient,
+  { uri, since, signal }: { uri: string; since: number; signal: AbortSignal },
+): Promise<Watched> {
+  const over = new AbortController();
+  const either = AbortSignal.any([signal, over.signal]);
+  const local = scope.workspace.profiles.list().map(({ did }) => did);
+  let said: string | undefined;
+  const settled = waitForRequest(scope, uri, {
+    signal: either,
+    onChange(request): void {
+      const remote = claimants(request).find((did) => !local.includes(did));
+      if (remote && remote !== said) notice(`${nameOf(said = remote)} is working on it.`);
+    },
+  });
+  const turns = showTurns(scope, control, { uri, since, signal: either })
+    .catch((error) => either.aborted ? undefined : Promise.reject(error));
+  try {
+    await Promise.race([settled, turns]);
+    await Promise.race([turns, sleep(signal.aborted ? 0 : LAST_LINES_MS)]);
+  } finally {
+    over.abort();
+  }
+  const stuck = await turns;
+  await settled;
+  return { request: scope.index.request(uri)!, stuck };
+}
+
+/** Prints each turn that this machine runs. Returns why no more will come, if that is a fault. */
+async function showTurns(
+  scope: Scope,
+  control: ControlClient,
+  { uri, since, signal }: { uri: string; since: number; signal: AbortSignal },
+): Promise<string | undefined> {
+  const shown = new Set<number>();
+  const alone = !hasRemoteAgents(scope);
+  let quietUntil = Date.now() + QUIET_MS;
+  let said: string | undefined;
+  for (;; await sleep(POLL_MS, undefined, { signal })) {
+    try {
+      const status = await statusIn(control, scope.replica.space);
+      const turns = status ? await control.turns({ request: uri }) : [];
+      const turn = turns.findLast(({ id, endedAt }) =>
+        !shown.has(id) && (endedAt === undefined || Date.parse(endedAt) >= since)
+      );
+      if (turn) {
+        shown.add(turn.id);
+        await showTurn(control, turn, signal);
+        quietUntil = Date.now() + QUIET_MS;
+        continue;
+      }
+      const request = scope.index.request(uri);
+      if (!request || !["open", "waiting"].includes(request.state)) return undefined;
+      if (!status && alone) return "The daemon has stopped, and `radiald up` resumes its work";
+      const wait = status && waitOf(status, uri, turns[0]);
+      if (wait?.lasting && alone) return wait.reason;
+      const unclaimed = !status && claimants(request).length === 0;
+      const reason = unclaimed ? "no agent has taken it yet" : wait?.reason;
+      if (reason && reason !== said && Date.now() > quietUntil) notice(`Waiting: ${said = reason}`);
+    } catch (error) {
+      // A daemon that ends drops its connections, and the next look finds it gone.
+      if (!(error instanceof UnavailableError)) throw error;
+    }
+  }
+}
+
+function waitOf(
+  { waiting, profiles }: DaemonStatus,
+  uri: string,
+  last?: TurnView,
+): { reason: string; lasting: boolean } | undefined {
+  const wait = waiting.find(({ request }) => request === uri);
+  if (!wait) return undefined;
+  const pause = profiles.every(({ paused }) => paused) ? profiles[0].paused : undefined;
+  if (!pause) {
+    return { reason: wait.reason, lasting: wait.attention || last?.state === "cancelled" };
+  }
+  const reason = `The model provider refused the agent (${pause.reason}). The daemon tries again ` +
+    `at ${pause.until}; to change the credential, restart \`radiald up\` with the new one`;
+  return { reason, lasting: true };
+}
+
+async function showTurn(
+  control: ControlClient,
+  turn: TurnView,
+  signal: AbortSignal,
+): Promise<void> {
+  const attempt = turn.attempt > 1 ? ` (attempt ${turn.attempt})` : "";
+  notice(`${turn.profile} is working on it, in turn ${turn.id}${attempt}.`);
+  for await (const line of control.log(String(turn.id), { follow: true, signal })) {
+    if (line.kind === "timing" || line.kind === "notice") continue;
+    for (const row of logText(line).split("\n")) notice(`  ${row}`);
+  }
+  const ended = (await control.turns({ request: turn.request.uri })).find(({ id }) =>
+    id === turn.id
+  );
+  if (ended?.cause) notice(`Turn ${turn.id} ended as ${ended.state}: ${ended.cause}`);
+}

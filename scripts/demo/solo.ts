@@ -1,0 +1,71 @@
+// One person and `radiald up`: no account and no PDS, so only a Docker engine is started.
+import { mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import { shellWord } from "../../core/text/shell.ts";
+import { Child } from "../../tests/rig/child.ts";
+import { findRig } from "../../tests/rig/enter.ts";
+import { git } from "../../tests/rig/git.ts";
+import { ensureImage } from "../../tests/rig/image.ts";
+import { denoDirectory, programCommand } from "../../tests/rig/machine.ts";
+import { openEngine } from "../../tests/rig/start.ts";
+import { writeFiles } from "../../tests/rig/temp.ts";
+import { chapter, quote, typed } from "./narrate.ts";
+import { FILES } from "./sample.ts";
+import type { Stage } from "./story.ts";
+
+const PROJECT = "slug";
+
+/** The programs stay in this machine's network, from which the daemon reaches a real model. */
+export async function setUpSolo(
+  stack: AsyncDisposableStack,
+  given: Record<string, string>,
+): Promise<Stage> {
+  const engine = findRig() ?? await openEngine(stack);
+  const building = stack.adopt(new AbortController(), (controller) => controller.abort());
+  await ensureImage(engine, building.signal);
+
+  const directory = realpathSync(mkdtempSync(join(tmpdir(), "radial-demo-")));
+  const checkout = join(directory, PROJECT);
+  const dataDir = join(directory, "data");
+  writeFiles(checkout, FILES);
+  await git(checkout, "init", "--initial-branch", "main");
+  await git(checkout, "add", "--all");
+  await git(checkout, "commit", "--message", "Add slug.sh and its test");
+
+  // The caller's own Radial settings must not steer the demo to their spaces.
+  const kept = Object.entries(given).filter(([name]) => !/^RADIAL_(?!SIDECAR$)/.test(name));
+  const env = {
+    PATH: process.env.PATH,
+    HOME: directory,
+    DENO_DIR: await denoDirectory(),
+    ...Object.fromEntries(kept),
+    DOCKER_HOST: engine.dockerHost,
+    RADIAL_DATA_DIR: dataDir,
+  };
+  const options = { cwd: checkout, env, input: "" };
+
+  chapter("One command starts an agent on the checkout");
+  typed(["radiald", "up"]);
+  // In a process group of its own it gets Ctrl-C only from here, and so exactly twice.
+  const daemon = stack.adopt(
+    new Child([...programCommand("radiald"), "up"], { ...options, detached: true }),
+    async (child) => {
+      child.kill("SIGINT");
+      await child.stop();
+    },
+  );
+  await daemon.waitFor("radial web");
+  quote(daemon.stdout.trimEnd());
+  return {
+    checkout,
+    project: PROJECT,
+    radial: (args) =>
+      Promise.resolve(stack.use(new Child([...programCommand("radial"), ...args], options))),
+    farewell: [
+      `The checkout and its records are in ${directory}. To see them in the browser:`,
+      `  deno task radial web --data-dir ${shellWord(dataDir)}`,
+    ],
+  };
+}

@@ -1,0 +1,62 @@
+import type { ArtifactView } from "../../core/fold/views.ts";
+import { type Child, run } from "../../tests/rig/child.ts";
+import { until } from "../../tests/rig/until.ts";
+import { chapter, quote, relay, say, typed } from "./narrate.ts";
+import { GOAL, REVIEW, TEST_COMMAND } from "./sample.ts";
+
+/** A real model may ask before it plans. */
+const MAX_REPLIES = 2;
+const CHECKS_TIMEOUT_MS = 300_000;
+
+/** A person with a checkout of the sample, and agents at work on its project. */
+export interface Stage {
+  checkout: string;
+  project: string;
+  /** Starts the person's `radial` in the checkout. */
+  radial(args: string[]): Promise<Child>;
+  farewell: string[];
+}
+
+export async function tellStory(stage: Stage): Promise<void> {
+  chapter("The sample repository has a failing test");
+  typed(TEST_COMMAND.split(" "));
+  const before = await run(TEST_COMMAND.split(" "), { cwd: stage.checkout });
+  quote(before.stdout);
+  if (before.code === 0) throw new Error("the sample's test passes before any work");
+  await type(stage, ["project", "edit", stage.project, "--check", `test=${TEST_COMMAND}`]);
+
+  chapter("A goal becomes a plan");
+  const first = await commission(stage, [GOAL]);
+  chapter("Changes are requested, and the second plan has seen the review");
+  const second = await commission(stage, ["--revise", first, REVIEW]);
+  chapter("The plan is approved and implemented");
+  const implementation = await commission(stage, ["--implement", second]);
+
+  // An agent's code runs only in a sandbox, never on the machine of whoever tries the demo.
+  chapter("The daemon runs the test on the pushed branch, in a new container");
+  const { branch, checks } = await until(async () => {
+    const shown = await stage.radial(["artifact", "show", implementation, "--json"]);
+    const artifact: ArtifactView = JSON.parse((await shown.exited).stdout);
+    return artifact.checks && artifact;
+  }, { what: "the checks", timeoutMs: CHECKS_TIMEOUT_MS });
+  for (const { output } of checks!.results) quote(output);
+  if (!checks!.passed) throw new Error(`the test still fails on ${branch}`);
+  say(`The test passes on ${branch}.`);
+  await type(stage, ["artifact", "checkout", implementation]);
+}
+
+/** Runs `radial run`, and returns the id of the artifact that it offers to revise. */
+async function commission(stage: Stage, args: string[], replies = 0): Promise<string> {
+  typed(["radial", "run", ...args]);
+  const { stderr } = await relay(await stage.radial(["run", ...args]));
+  const [, step, id] = /^ {2}radial run --(revise|reply) (\w+)/m.exec(stderr) ?? [];
+  if (step === "revise") return id;
+  if (step !== "reply" || replies === MAX_REPLIES) throw new Error("the agent made no artifact");
+  return await commission(stage, ["--reply", id, "Use your own judgement."], replies + 1);
+}
+
+async function type(stage: Stage, args: string[]): Promise<void> {
+  typed(["radial", ...args]);
+  const { code } = await relay(await stage.radial(args));
+  if (code !== 0) throw new Error(`radial ${args[0]} ${args[1]} exited with ${code}`);
+}
