@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { type IncomingMessage, request } from "node:http";
 import process from "node:process";
 import { json } from "node:stream/consumers";
+import { dataDirectory } from "../data-dir.ts";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
 import { logLines } from "./log-lines.ts";
-import { controlSocket } from "./socket.ts";
+import { controlSocket, SERVICE_SOCKET } from "./socket.ts";
 import {
   type Control,
   CONTROL_VERSION,
@@ -25,10 +27,15 @@ type Query = Record<string, string | number | boolean | undefined>;
 
 /** Talks to the daemon at RADIAL_CONTROL_SOCKET, or else to the one on this data directory. */
 export class ControlClient implements Control {
-  readonly socket: string;
+  constructor(private readonly dataDir: string) {}
 
-  constructor(dataDir: string) {
-    this.socket = process.env.RADIAL_CONTROL_SOCKET || controlSocket(dataDir);
+  /** Someone who chose no data directory and runs no daemon means the system service, if any. */
+  get socket(): string {
+    const { RADIAL_CONTROL_SOCKET: named, RADIAL_DATA_DIR: chosen } = process.env;
+    if (named) return named;
+    const own = controlSocket(this.dataDir);
+    const usual = !chosen && this.dataDir === dataDirectory();
+    return usual && !existsSync(own) && existsSync(SERVICE_SOCKET) ? SERVICE_SOCKET : own;
   }
 
   async running(): Promise<boolean> {
