@@ -62,6 +62,14 @@ const run = z.strictObject({
   images: z.record(name.startsWith("at://"), name).default({}).describe(
     "Images for particular projects, by the project's at:// URI.",
   ),
+  setupCache: z.strictObject({
+    totalMb: z.int().min(0).default(4096).describe(
+      "The most that they hold together, in MiB. With 0, every turn runs its setup command.",
+    ),
+    unusedMs: milliseconds(100).default(604_800_000).describe(
+      "One that no turn has used for this long is removed.",
+    ),
+  }).prefault({}).describe("The stored results of projects' setup commands."),
   logs: z.strictObject({
     format: z.enum(["text", "json"]).default("text").describe("The form of the daemon's own log."),
     turnKb: z.int().min(1).default(4096).describe("The most that one turn's log holds, in KiB."),

@@ -5,6 +5,7 @@ import type { Harness } from "../harness/harness.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Log } from "../log.ts";
 import type { Runner } from "../runner/runner.ts";
+import type { SetupCache } from "../turn/setup-cache.ts";
 
 /** A configured profile, with its identity and its model credential found. */
 export interface Profile extends ProfileConfig {
@@ -20,6 +21,7 @@ export interface Services {
   ledger: Ledger;
   runner: Runner;
   repositories: Repositories;
+  setups?: SetupCache;
   log: Log;
 }
 

@@ -74,7 +74,7 @@ export class Turn implements LiveTurn {
 
   /** `onWorking` is called each time the model shows that it answers. */
   async run(onWorking: () => void): Promise<TurnOutcome> {
-    const { runner, settings } = this.context;
+    const { runner, setups, settings } = this.context;
     const { request, site, profile } = this;
     const { timeoutMs, silenceMs, tokens, usd } = settings.limits.turn;
     const waited = Date.now() - (site.seen(formatRef(request)) ?? Date.now());
@@ -90,6 +90,7 @@ export class Turn implements LiveTurn {
       harness: profile.program,
       repository: site.projects.repository(request.project),
       runner,
+      setups,
       image: imageFor(settings, request.project),
       limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd) } },
       confirmed: this.confirmed.promise,

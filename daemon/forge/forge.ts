@@ -8,6 +8,10 @@ export interface Checkout {
   commit: string;
   /** The project's default branch, as discovered. */
   base: string;
+  /** Whether `commit` is that branch's head, and so holds nobody's unmerged work. */
+  atBase: boolean;
+  /** Takes `dir` back for another turn. Only for a directory that nothing could write to. */
+  giveBack?(): void;
 }
 
 /** What a turn may do at the forge. */

@@ -12,6 +12,8 @@ export const PREPARED_PER_REPOSITORY = 2;
 export const MAX_PREPARED = 8;
 /** A repository with no turn for this long keeps one prepared checkout. */
 export const PREPARED_IDLE_MS = 10 * 60_000;
+/** After this share of that time, it drops the extra ones that a burst of turns gave back. */
+const SHRINK_SHARE = 0.1;
 export const WARM_INTERVAL_MS = 60_000;
 /** Lets the turn that took a checkout start before its replacement competes for the disk. */
 const REFILL_DELAY_MS = 300;
@@ -26,12 +28,15 @@ export interface CheckoutsOptions {
   owner: Owner | undefined;
   signal: AbortSignal;
   log(message: string): void;
+  /** Default: `PREPARED_IDLE_MS`. */
+  idleMs?: number;
 }
 
-/** Makes checkouts, and keeps a few ready. Each is handed out once and never comes back. */
+/** Makes checkouts, and keeps a few ready. One that could be written to never comes back. */
 export class Checkouts {
   readonly #options: CheckoutsOptions;
-  /** Oldest first. */
+  readonly #idleMs: number;
+  /** In the order in which they are handed out. */
   #prepared: Prepared[] = [];
   readonly #takenAt = new Map<Mirror, number>();
   readonly #warmedAt = new Map<Mirror, number>();
@@ -40,7 +45,8 @@ export class Checkouts {
 
   constructor(options: CheckoutsOptions) {
     this.#options = options;
-    const timer = setInterval(() => this.#shrink(), WARM_INTERVAL_MS).unref();
+    this.#idleMs = options.idleMs ?? PREPARED_IDLE_MS;
+    const timer = setInterval(() => this.#shrink(), this.#idleMs * SHRINK_SHARE).unref();
     options.signal.addEventListener("abort", () => clearInterval(timer));
   }
 
@@ -104,11 +110,20 @@ export class Checkouts {
         await moveTree(mirror, tree, commit, owner, signal);
       }
       await position(tree, { snapshot, base: base.name, branch });
-      return { ...tree, base: base.name };
+      const atBase = commit === base.commit;
+      // A tree that held unmerged work is not trusted to lose all trace of it when it is moved.
+      const giveBack = atBase ? () => this.#takeBack(mirror, tree, snapshot) : undefined;
+      return { ...tree, base: base.name, atBase, giveBack };
     } catch (error) {
       await removeTree(tree.dir);
       throw error;
     }
+  }
+
+  #takeBack(mirror: Mirror, tree: Tree, seen: Snapshot): void {
+    const entry = { mirror, ready: Promise.resolve({ tree, seen }) };
+    if (this.#prepared.length >= MAX_PREPARED) this.#discard(entry);
+    else this.#prepared.unshift(entry);
   }
 
   async #claim(mirror: Mirror, signal: AbortSignal): Prepared["ready"] {
@@ -162,12 +177,14 @@ export class Checkouts {
   }
 
   #isBusy(mirror: Mirror): boolean {
-    return Date.now() - (this.#takenAt.get(mirror) ?? 0) < PREPARED_IDLE_MS;
+    return Date.now() - (this.#takenAt.get(mirror) ?? 0) < this.#idleMs;
   }
 
   #shrink(): void {
-    for (const mirror of this.#takenAt.keys()) {
-      if (!this.#isBusy(mirror)) this.#of(mirror).slice(1).forEach((extra) => this.#discard(extra));
+    for (const [mirror, takenAt] of this.#takenAt) {
+      if (Date.now() - takenAt < this.#idleMs * SHRINK_SHARE) continue;
+      const kept = this.#isBusy(mirror) ? PREPARED_PER_REPOSITORY : 1;
+      this.#of(mirror).slice(kept).forEach((extra) => this.#discard(extra));
     }
   }
 

@@ -3,6 +3,7 @@ import { chmod, mkdir, mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { runGit, tryGit } from "../../core/git/run.ts";
+import type { Checkout } from "../forge/forge.ts";
 import { isolated, withConfig } from "./environment.ts";
 import { canBeDefault, type Mirror, type Snapshot } from "./mirror.ts";
 import { checkTreeSize, transfer } from "./transfer.ts";
@@ -14,7 +15,7 @@ export interface Owner {
   gid: number;
 }
 
-/** A checkout that no sandbox has seen yet, which is what makes it safe to run git in. */
+/** A checkout that no sandbox could write to yet, which is what makes it safe to run git in. */
 export interface Tree {
   dir: string;
   commit: string;
@@ -98,7 +99,7 @@ export async function cloneTip(
   at: { base?: string; branch?: string },
   owner: Owner | undefined,
   signal: AbortSignal,
-): Promise<Tree & { base: string } | undefined> {
+): Promise<Checkout | undefined> {
   const { url, env } = await mirror.remote(signal);
   const dir = await newDirectory(mirror);
   const remote = { cwd: "/", env, signal };
@@ -127,7 +128,7 @@ export async function cloneTip(
     await readTree(mirror, dir, commit, signal);
     await handTo(owner, dir, signal);
     kept = true;
-    return { dir, commit, base };
+    return { dir, commit, base, atBase: true };
   } finally {
     if (!kept) await removeTree(dir);
   }

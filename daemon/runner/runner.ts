@@ -39,14 +39,22 @@ export interface SandboxProcess {
   exited: Promise<number>;
 }
 
+export interface CheckoutMount {
+  writable: boolean;
+  /** Called if the runner leaves the directory where it was, unchanged, and does not remove it. */
+  giveBack?(): void;
+}
+
 /** One container or pod, used for one turn or one check run. */
 export interface Sandbox {
   readonly id: string;
+  /** The digest of the image that it started from, whatever that image's name means by now. */
+  readonly imageId: string;
   /** The writable home directory inside. */
   readonly home: string;
   readonly endpoint: SandboxEndpoint;
   /** Takes over the host directory and returns its path inside. */
-  attachCheckout(dir: string, options: { writable: boolean }, signal: AbortSignal): Promise<string>;
+  attachCheckout(dir: string, mount: CheckoutMount, signal: AbortSignal): Promise<string>;
   writeFiles(files: SandboxFile[], signal: AbortSignal): Promise<void>;
   /** Sets what answers HTTP requests made to `endpoint`. Until then they are refused. */
   serve(listener: RequestListener): void;

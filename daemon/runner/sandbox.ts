@@ -4,17 +4,25 @@ import { RadialError } from "../../core/errors.ts";
 import { ENDPOINT_URL } from "../../core/sidecar/calls.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { CHECKOUT, INSIDE } from "./layout.ts";
-import type { Command, Sandbox, SandboxEndpoint, SandboxFile, SandboxProcess } from "./runner.ts";
+import type {
+  CheckoutMount,
+  Command,
+  Sandbox,
+  SandboxEndpoint,
+  SandboxFile,
+  SandboxProcess,
+} from "./runner.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** What a runner contributes to a sandbox. */
 export interface SandboxParts {
   id: string;
+  imageId: string;
   supervisor: Supervisor;
   /** Absent for a check. */
   endpoint: Endpoint | undefined;
   /** Makes the host directory appear as `CHECKOUT` in the directory `parent` inside. */
-  deliver(dir: string, parent: string, signal: AbortSignal): Promise<void>;
+  deliver(dir: string, parent: string, mount: CheckoutMount, signal: AbortSignal): Promise<void>;
   /** Never rejects: what cannot be removed now is the runner's to try again. */
   remove(): Promise<void>;
 }
@@ -22,6 +30,7 @@ export interface SandboxParts {
 /** A sandbox whose processes a supervisor starts, whichever runner made it. */
 export class SupervisedSandbox implements Sandbox {
   readonly id: string;
+  readonly imageId: string;
   readonly home: string = INSIDE.home;
   readonly endpoint: SandboxEndpoint = { url: ENDPOINT_URL, socket: INSIDE.socket };
   /** Resolves once nothing more can run in it. */
@@ -33,21 +42,22 @@ export class SupervisedSandbox implements Sandbox {
 
   constructor(parts: SandboxParts) {
     this.id = parts.id;
+    this.imageId = parts.imageId;
     this.ended = parts.supervisor.ended;
     this.#parts = parts;
   }
 
   async attachCheckout(
     dir: string,
-    { writable }: { writable: boolean },
+    mount: CheckoutMount,
     signal: AbortSignal,
   ): Promise<string> {
     signal.throwIfAborted();
     if (!this.#parts.supervisor.alive) throw await this.ended;
     if (this.#hasCheckout) throw new Error(`sandbox ${this.id} already has a checkout`);
     this.#hasCheckout = true;
-    const parent = writable ? INSIDE.writable : INSIDE.readOnly;
-    await (this.#delivery = this.#parts.deliver(dir, parent, signal));
+    const parent = mount.writable ? INSIDE.writable : INSIDE.readOnly;
+    await (this.#delivery = this.#parts.deliver(dir, parent, mount, signal));
     return `${parent}/${CHECKOUT}`;
   }
 

@@ -8,6 +8,7 @@ import type { SpaceIndex } from "../../core/replica/index.ts";
 import type { Repository } from "../forge/forge.ts";
 import type { Harness, HarnessEvent, HarnessFailure, TurnBudget } from "../harness/harness.ts";
 import type { Runner } from "../runner/runner.ts";
+import type { SetupCache } from "./setup-cache.ts";
 
 /** What a turn hands back, anchored and stamped, as the input of the action that writes it. */
 export type Submission =
@@ -36,6 +37,7 @@ export interface TurnJob {
   repository: Repository;
   runner: Runner;
   image: string;
+  setups?: SetupCache;
   limits: TurnLimits;
   /** The sandbox is prepared meanwhile, but no harness starts unless this resolves to true. */
   confirmed: Promise<boolean>;

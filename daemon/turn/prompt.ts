@@ -14,6 +14,8 @@ export interface PromptParts {
   forge: string;
   /** The end of the setup command's output, if it failed. */
   setupFailure?: string;
+  /** The setup command, if its result came from the cache. */
+  setupRestored?: string;
 }
 
 const READ_ONLY = "The repository is in your working directory, read-only. Write your own files " +
@@ -58,7 +60,7 @@ failed checks, or say why not. What you submit replaces it, so it must stand alo
 
 /** What the harness reads on stdin. */
 export function buildPrompt(parts: PromptParts): string {
-  const { request, bundle, bundlePath, setupFailure } = parts;
+  const { request, bundle, bundlePath, setupFailure, setupRestored } = parts;
   return [
     `# Radial turn: ${request.type.replace(/\s/g, " ")}`,
     "You are working on one request from a team, alone in a container that is discarded " +
@@ -68,6 +70,11 @@ export function buildPrompt(parts: PromptParts): string {
     ...task(parts),
     setupFailure !== undefined &&
     `The project's setup command failed before you began:\n\n${quote(setupFailure)}`,
+    setupRestored !== undefined &&
+    "The project's setup command ran on another commit with the same lockfiles, and its result " +
+      `was copied here. If it also builds from the sources, run it again:\n\n${
+        quote(setupRestored)
+      }`,
     "If you cannot go on without a person's decision, ask instead of guessing. The request then " +
     "waits for a reply, which a later turn finds in the thread:",
     '    radial message post --body "<your question>"',

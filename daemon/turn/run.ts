@@ -13,18 +13,16 @@ import { redact } from "../harness/redact.ts";
 import type { Attachment, TurnSite } from "./attachment.ts";
 import { reservedBranch } from "./branch.ts";
 import { buildBundle } from "./bundle.ts";
-import { runProjectCommand } from "./command.ts";
 import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
 import { mapStrings, TurnLog } from "./log.ts";
 import { buildPrompt } from "./prompt.ts";
+import { Setup } from "./setup.ts";
 import { SidecarHandler } from "./sidecar.ts";
 import { supervise } from "./supervise.ts";
-import { type PendingWorkplace, prepareWorkplace, type Workplace } from "./workplace.ts";
+import { type PendingWorkplace, prepareWorkplace } from "./workplace.ts";
 
 const TOKEN_BYTES = 24;
 const MAX_CAUSE_LENGTH = 2000;
-/** Of the turn's time limit, so that a setup command that hangs leaves time for the work. */
-const SETUP_SHARE = 0.5;
 const STOPPED: TurnEnding = { kind: "stopped" };
 
 /** Runs one request in a fresh sandbox. It never rejects: whatever goes wrong is the outcome. */
@@ -94,12 +92,15 @@ class Turn {
     const role = forgeRole(this.#job);
     const branch = role.kind === "implementation" ? role.branch : undefined;
     const reviewed = role.kind === "review" ? index.artifact(request.subject!.uri) : undefined;
+    const command = branch && index.project(request.project)?.setup;
+    const setup = command ? new Setup(command, this.#job, log, signal) : undefined;
     this.#workplace = prepareWorkplace({
       repository,
       runner,
       spec: { image, purpose: "turn" },
       at: { branch, commit: reviewed?.commit },
       writable: branch !== undefined,
+      beforeAttach: setup?.lookUp,
       onStep: (step) => log.timing(step),
     }, signal);
     const [workplace, bundle] = await Promise.all([
@@ -111,7 +112,7 @@ class Turn {
     log.timing("attach");
 
     // The setup command runs before any credential is in the sandbox.
-    const setupFailure = branch && await this.#setUp(workplace);
+    const setupEnding = await setup?.run(workplace);
     const { endpoint, home } = sandbox;
     const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
     const holds = (): boolean => this.#job.holds();
@@ -163,28 +164,12 @@ class Turn {
         bundle,
         bundlePath,
         forge: forge.instructions,
-        setupFailure,
+        ...setupEnding,
       }),
     });
     await process.started;
     log.timing("harness");
     return await supervise({ process, run, sidecar, log, silenceMs: limits.silenceMs, signal });
-  }
-
-  /** Returns how the setup command failed, if it did. Repairing it may be the very task. */
-  async #setUp({ sandbox, workdir }: Workplace): Promise<string | undefined> {
-    const { index, request, limits } = this.#job;
-    const command = index.project(request.project)?.setup;
-    if (!command) return undefined;
-    const { exitCode, output } = await runProjectCommand(
-      sandbox,
-      { name: "setup", command, cwd: workdir, timeoutMs: limits.timeoutMs * SETUP_SHARE },
-      this.#ended.signal,
-    );
-    this.#log.add({ kind: "tool", name: "setup", input: command });
-    this.#log.add({ kind: "result", output, failed: exitCode !== 0 });
-    this.#log.timing("setup");
-    return exitCode === 0 ? undefined : `$ ${command}\n${output}`;
   }
 }
 

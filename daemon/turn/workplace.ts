@@ -8,6 +8,8 @@ export interface WorkplaceOptions {
   spec: SandboxSpec;
   at: { branch?: string; commit?: string };
   writable: boolean;
+  /** The last chance to use the checkout on the daemon's side. */
+  beforeAttach?(checkout: Checkout, sandbox: Sandbox): Promise<void>;
   onStep?(step: "checkout" | "sandbox"): void;
 }
 
@@ -26,11 +28,13 @@ export interface PendingWorkplace {
 
 /** Gets a checkout and a sandbox at the same time, and puts the one in the other. */
 export function prepareWorkplace(options: WorkplaceOptions, signal: AbortSignal): PendingWorkplace {
-  const { repository, runner, spec, at, writable, onStep } = options;
+  const { repository, runner, spec, at, writable, beforeAttach, onStep } = options;
   const checkout = repository.checkout(at, signal).then((made) => (onStep?.("checkout"), made));
   const sandbox = runner.acquire(spec, signal).then((made) => (onStep?.("sandbox"), made));
   const ready = Promise.all([checkout, sandbox]).then(async ([checkout, sandbox]) => {
-    const workdir = await sandbox.attachCheckout(checkout.dir, { writable }, signal);
+    await beforeAttach?.(checkout, sandbox);
+    const giveBack = writable ? undefined : checkout.giveBack;
+    const workdir = await sandbox.attachCheckout(checkout.dir, { writable, giveBack }, signal);
     return { sandbox, checkout, workdir };
   });
   const absent = (): undefined => undefined;

@@ -68,7 +68,10 @@ export async function createSample(server: GitServer, files: number): Promise<Sa
   };
 }
 
-/** The baseline. Removing the clones and the containers is not timed, though a daemon does it. */
+/**
+ * The baseline. Removing the containers is not timed, though a daemon does it. The clones stay
+ * until the run ends, since ext4 makes files slowly for a while after it has deleted many.
+ */
 export async function timeColdStarts(
   url: string,
   image: string,
@@ -92,6 +95,5 @@ export async function timeColdStarts(
     return performance.now() - began;
   } finally {
     await Promise.allSettled(names.map((name) => docker().getContainer(name).remove()));
-    await output(["rm", "-rf", root]);
   }
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { recordChecks } from "../../core/actions/observation.ts";
 import { reservedBranch } from "../../daemon/turn/branch.ts";
 import { runChecks } from "../../daemon/turn/checks.ts";
@@ -95,6 +95,24 @@ Deno.test("turns in real containers", async (t) => {
       assert.deepEqual(setup.map(({ name, exitCode }) => [name, exitCode]), [["setup", 124]]);
     },
   );
+
+  await t.step("a read-only checkout comes back unchanged, and a writable one never", async () => {
+    const returned: string[] = [];
+    const { repository } = shop.place;
+    const watched = {
+      ...repository,
+      async checkout(at, signal) {
+        const checkout = await repository.checkout(at, signal);
+        const state = () => readFileSync(`${checkout.dir}/state`, "utf8");
+        return { ...checkout, giveBack: () => returned.push(state()) };
+      },
+    };
+    for (const type of ["plan", "implementation"]) {
+      const harness = shellHarness("chmod u+w state; echo spoilt > state; rm state");
+      await shop.turn(await shop.request(type), harness, { repository: watched });
+    }
+    assert.deepEqual(returned, ["broken\n"]);
+  });
 
   await t.step(
     "a turn that exits 0 without submitting has failed, and says what was refused",

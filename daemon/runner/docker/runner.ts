@@ -141,7 +141,7 @@ class DockerRunner implements Runner {
         host: await this.#prepareHost(spec, outside),
       }, signal);
 
-      const { State, NetworkSettings } = await this.#containers.inspect(id);
+      const { Image: imageId, State, NetworkSettings } = await this.#containers.inspect(id);
       if (NetworkSettings.Networks.host) throw hostNetworkRefused(this.#settings.network);
       await this.#guard?.protect(id, State.Pid, signal);
 
@@ -152,12 +152,18 @@ class DockerRunner implements Runner {
         const address = { port: ENDPOINT_PORT, socket: INSIDE.socket };
         await supervisor.order({ op: "listen", ...address, gate }, signal);
       }
+      let salvage: (() => Promise<void>) | undefined;
       return new SupervisedSandbox({
         id,
+        imageId,
         supervisor,
         endpoint,
-        deliver: (dir, parent) => rename(dir, join(outside(parent), CHECKOUT)),
-        remove: () => this.#remove(id),
+        async deliver(dir, parent, { writable, giveBack }): Promise<void> {
+          const place = join(outside(parent), CHECKOUT);
+          await rename(dir, place);
+          if (!writable && giveBack) salvage = () => rename(place, dir).then(giveBack, () => {});
+        },
+        remove: () => this.#remove(id, salvage),
       });
     } catch (error) {
       supervisor?.close(error as Error);
@@ -192,9 +198,10 @@ class DockerRunner implements Runner {
   }
 
   /** The container goes first, so that nothing changes its files while they are removed. */
-  #remove(name: string): Promise<void> {
+  #remove(name: string, salvage?: () => Promise<void>): Promise<void> {
     return this.#leftovers.remove(name, async () => {
       await this.#containers.remove(name);
+      await salvage?.();
       await removeTree(join(this.#root, name));
     });
   }

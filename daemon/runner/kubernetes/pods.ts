@@ -11,13 +11,13 @@ const REMOVAL_TIMEOUT_MS = 60_000;
 const STATUS_LAG_MS = 3000;
 const MISSING_IMAGE = /^(ErrImageNeverPull|ImagePullBackOff|InvalidImageName)$/;
 
-/** Waits for the pod of the Job `id` to run, and returns its name. */
+/** Waits for the pod of the Job `id` to run, and returns its name and its image's digest. */
 export async function runningPod(
   cluster: Cluster,
   id: string,
   { timeoutMs, log }: { timeoutMs: number; log(message: string): void },
   signal: AbortSignal,
-): Promise<string> {
+): Promise<{ pod: string; imageId: string }> {
   let told = false;
   let pod;
   for await (const _ of polls(timeoutMs, signal)) {
@@ -25,7 +25,8 @@ export async function runningPod(
     pod = await podOf(cluster, id, signal);
     const failure = pod ? failureOf(pod) : seen ? lost("was deleted") : undefined;
     if (failure) throw failure;
-    if (pod?.status?.containerStatuses?.[0]?.state?.running) return pod.metadata!.name!;
+    const status = pod?.status?.containerStatuses?.[0];
+    if (status?.state?.running) return { pod: pod!.metadata!.name!, imageId: status.imageID };
     if (told || !pod || !unschedulable(pod)) continue;
     log(`sandbox ${id} is waiting for a node: ${unschedulable(pod)}`);
     told = true;

@@ -145,7 +145,7 @@ class KubernetesRunner implements Runner {
     try {
       await this.#createJob(id, spec);
       const timeoutMs = settings.kubernetes.startTimeoutMs;
-      const pod = await runningPod(cluster, id, { timeoutMs, log }, cancelled);
+      const { pod, imageId } = await runningPod(cluster, id, { timeoutMs, log }, cancelled);
       const signal = AbortSignal.any([cancelled, AbortSignal.timeout(SET_UP_TIMEOUT_MS)]);
       const loader = { pod, container: CONTAINER.loader };
       const binary = () => createReadStream(this.sidecar.path);
@@ -159,12 +159,14 @@ class KubernetesRunner implements Runner {
       }
       return new SupervisedSandbox({
         id,
+        imageId,
         supervisor,
         endpoint,
-        async deliver(dir, parent, signal) {
+        async deliver(dir, parent, { giveBack }, signal) {
           const command = COMMAND.receiveCheckout(`${parent}/${CHECKOUT}`);
           await feedPod(cluster, loader, command, () => archive(dir), signal);
-          await removeTree(dir);
+          if (giveBack) giveBack();
+          else await removeTree(dir);
         },
         remove: () => this.#remove(id),
       });

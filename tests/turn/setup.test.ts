@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { editProject } from "../../core/actions/project.ts";
+import { SetupCache } from "../../daemon/turn/setup-cache.ts";
+import { setupKey } from "../../daemon/turn/setup-key.ts";
+import { createRepository } from "../rig/git.ts";
+import { shellHarness } from "../rig/model-harness.ts";
+import { submit } from "../rig/model.ts";
+import { tempDir } from "../rig/temp.ts";
+import { until } from "../rig/until.ts";
+import { never } from "../runner/open.ts";
+import { openWorkshop } from "./workshop.ts";
+
+const FILES = {
+  ".gitignore": "deps\n",
+  "app.lock": "one\n",
+  "install.sh":
+    "mkdir deps; cat /proc/sys/kernel/random/uuid | tee deps/id ~/.id /tmp/id; . ./hook",
+  "hook": "true\n",
+};
+const RESTORED = /came from the cache/;
+
+function openCache(options = {}, dataDir = tempDir()) {
+  const defaults = { dataDir, totalMb: 1, unusedMs: 600_000, log: assert.fail };
+  const cache = new SetupCache({ ...defaults, ...options });
+  const root = join(dataDir, "setups");
+  const held = () => readdirSync(root).sort();
+  return Object.assign(cache, { root, held, [Symbol.dispose]: () => cache.close() });
+}
+
+Deno.test("a setup command's result is reused, and holds nothing of an agent's", async (t) => {
+  await using shop = await openWorkshop(FILES, { setup: "sh install.sh" });
+  using setups = openCache();
+  async function turn(script = "", input = {}) {
+    const request = await shop.request("implementation", input);
+    const report = "echo saw $(cat deps/id ~/.id /tmp/id; ls deps; ls .git | grep tar) end";
+    const { log } = await shop.turn(request, shellHarness(`${report}; ${script}`), { setups });
+    const saw = /saw (.*) end/.exec(log)?.[1];
+    assert.match(saw ?? "", /^(\S{36}) \1 \1 /, log);
+    return { request, log, saw };
+  }
+  const spoil = "echo agent | tee deps/id deps/planted ~/.id /tmp/id >/dev/null";
+  const first = await turn(spoil);
+
+  await t.step("later turns get what it left, whatever earlier agents did to theirs", async () => {
+    assert.doesNotMatch(first.log, RESTORED);
+    await shop.remote.commit({ "source.txt": "moved" });
+    for (const _ of [1, 2]) {
+      const { log, saw } = await turn(spoil);
+      assert.match(log, RESTORED);
+      assert.equal(saw, first.saw);
+    }
+  });
+
+  await t.step("a run on an agent's branch is not stored", async () => {
+    const push = submit.implementation("Title", "Body");
+    const { request } = await turn(`echo 'touch deps/planted' >hook; echo two >app.lock; ${push}`);
+    const revision = await turn("", { basedOn: [shop.resultOf(request)] });
+    assert.match(revision.saw, /planted/);
+    await shop.remote.commit({ "app.lock": "two\n" });
+    const { log, saw } = await turn();
+    assert.doesNotMatch(log, RESTORED);
+    assert.doesNotMatch(saw, /planted/);
+    assert.equal(setups.held().length, 2);
+  });
+
+  await t.step("a damaged archive is replaced", async () => {
+    for (const name of setups.held()) writeFileSync(join(setups.root, name), "x".repeat(10_240));
+    const { log } = await shop.turn(await shop.request("implementation"), shellHarness("true"), {
+      setups,
+    });
+    assert.match(log, /could not be unpacked[^]*tool setup/);
+    assert.match((await turn()).log, RESTORED);
+  });
+
+  await t.step("a result that an archive cannot stand for is not stored", async () => {
+    const before = setups.held();
+    for (
+      const [setup, said] of Object.entries({
+        "sleep 99 &>/dev/null &": /not cached: it left a process running/,
+        "echo >>hook": /not cached: it changed tracked files/,
+        "head -c 2M /dev/zero >big": /not cached: it is larger than/,
+        "false": /result +true/,
+      })
+    ) {
+      await editProject(shop.alice, { project: shop.project.uri, setup });
+      const request = await shop.request("implementation");
+      assert.match((await shop.turn(request, shellHarness("true"), { setups })).log, said);
+      assert.deepEqual(setups.held(), before);
+    }
+  });
+});
+
+Deno.test("the key follows the project, image, command, lockfiles and manifests", async () => {
+  const { workDir: dir, commit } = await createRepository({ "bin/prepare": "1", "main.c": "1" });
+  const inputs = { project: "p", imageId: "i", command: "./bin/prepare --all", dir };
+  const key = (more = {}) => setupKey({ ...inputs, ...more }, never);
+  assert.equal(await key(), undefined);
+  const keys = [];
+  for (const path of ["web/package-lock.json", "go.sum", "web/package.json", "bin/prepare"]) {
+    await commit({ [path]: "2" });
+    keys.push(await key());
+  }
+  await commit({ "main.c": "2" });
+  assert.equal(await key(), keys.at(-1));
+  for (const field of ["project", "imageId", "command"]) keys.push(await key({ [field]: "other" }));
+  assert.equal(new Set(keys.filter(Boolean)).size, 7);
+});
+
+Deno.test("the cache drops the least recently used, the unused and the half-written", async () => {
+  const dataDir = tempDir({ "setups/crashed.partial": "half" });
+  using cache = openCache({}, dataDir);
+  const later = () => new Promise((resolve) => setTimeout(resolve, 20));
+  const store = (key: string) =>
+    cache.store(key, Readable.from([new Uint8Array(400_000)]), never).then(later);
+  await store("a");
+  await store("b");
+  assert.ok(await cache.copy("a", join(tempDir(), "copy")));
+  await store("c");
+  assert.deepEqual(cache.held(), ["a", "c"]);
+  assert.ok(!await cache.copy("b", join(tempDir(), "copy")));
+
+  using brief = openCache({ unusedMs: 100 });
+  await brief.store("a", Readable.from([new Uint8Array(1)]), never);
+  await until(() => brief.held().length === 0);
+});
