@@ -1,6 +1,8 @@
 // Turns what people type (names, short ids, handles, refs) into the URIs and DIDs that actions take.
 import { RadialError, UsageError } from "./errors.ts";
+import { nameKey } from "./fold/rules.ts";
 import type { ProjectView, SavedView, SpaceView, TypeView } from "./fold/views.ts";
+import { SHORT_ID_LENGTH } from "./records/id.ts";
 import { parseRef } from "./records/ref.ts";
 import type { Kind } from "./records/types.ts";
 import { kindOf } from "./records/uri.ts";
@@ -74,13 +76,18 @@ export function findView(index: SpaceIndex, text: string, viewer?: string): Save
 
 /** The URI of the goal with this ref, id or whole title. */
 export function findGoal(index: SpaceIndex, text: string): string {
-  const byId = looksLikeRef(text) || withId(index, "goal", given("goal", text)).length > 0;
-  if (byId) return findRecord(index, "goal", text).uri;
+  if (looksLikeRef(text)) return refTo("goal", text).uri;
+  const byId = withId(index, "goal", given("goal", text));
+  if (byId.length === 1 && text.trim().length === SHORT_ID_LENGTH) return byId[0].uri;
   const goals = index.goals({ state: "all", text: text.trim(), limit: MAX_TITLE_MATCHES })
     .map(({ uri, id, title }) => ({ uri, id, name: title }));
   const titled = goals.filter((goal) => sameName(goal.name, text));
-  if (titled.length > 0) return only("goal", text, titled).uri;
-  if (goals.length === 0) return findRecord(index, "goal", text).uri;
+  if (titled.length > 0) {
+    // A short title may also be the start of another goal's id.
+    const rivals = goals.filter((goal) => byId.some(({ uri }) => uri === goal.uri));
+    return only("goal", text, [...new Set([...titled, ...rivals])]).uri;
+  }
+  if (goals.length === 0 || byId.length > 0) return findRecord(index, "goal", text).uri;
   throw new RadialError(
     `no goal has the title ${quote(text)}; give the id of one of ${listed(goals)}`,
   );
@@ -95,6 +102,13 @@ export function findRecord(index: SpaceIndex, kind: Kind, text: string): Found {
   if (matches.length > 1) throw ambiguous(noun, text, matches.map(({ uri }) => uri));
   const [other] = withId(index, undefined, text.trim());
   throw other ? wrongKind(text, nounOf(other.kind), noun) : notFound(index, noun, text);
+}
+
+/** Whether all that a ref or the start of an id names is of this kind. */
+export function namesOnly(index: SpaceIndex, kind: Kind, text: string): boolean {
+  if (looksLikeRef(text)) return kindOf(parseRef(text).uri) === kind;
+  const matches = withId(index, undefined, text.trim());
+  return matches.length > 0 && matches.every((match) => match.kind === kind);
 }
 
 /** What `lookUp` gives for the record that `text` names, which must be the version held now. */
@@ -168,8 +182,7 @@ function given(noun: string, text: string): string {
 }
 
 function sameName(a: string, b: string): boolean {
-  const fold = (name: string): string => name.trim().normalize().toLowerCase();
-  return fold(a) === fold(b);
+  return nameKey(a) === nameKey(b);
 }
 
 function ambiguous(noun: string, text: string, candidates: string[]): RadialError {

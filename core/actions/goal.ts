@@ -1,6 +1,7 @@
+import { RadialError } from "../errors.ts";
 import { nameKey } from "../fold/rules.ts";
 import type { Records, Ref } from "../records/types.ts";
-import { pin } from "../records/uri.ts";
+import { pin, splitUri } from "../records/uri.ts";
 import { labelSet, requiredPhrase } from "./fields.ts";
 import { findGoal, findProject } from "./lookup.ts";
 import {
@@ -45,6 +46,24 @@ export async function createGoal(context: ActionContext, input: GoalInput): Prom
       createdAt: now(),
     }),
   );
+}
+
+/** Rewrites the record in place. What is filed under a goal names it by URI, and so stays. */
+export async function editGoal(
+  context: ActionContext,
+  input: { goal: string; title?: string; body?: string },
+): Promise<Ref> {
+  requireMember(indexOf(context), context.actor);
+  const { uri, author, title, body } = findGoal(indexOf(context), input.goal);
+  if (author !== context.actor.did) {
+    throw new RadialError("only its author can edit a goal; ask them, or post a message on it");
+  }
+  const value = {
+    ...context.bus.replica.record<"goal">(uri)!.value,
+    title: requiredPhrase(input.title ?? title, "title"),
+    body: input.body ?? body,
+  };
+  return await write(context, draft("goal", value, { rkey: splitUri(uri).rkey, mode: "put" }));
 }
 
 export function closeGoal(

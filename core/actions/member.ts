@@ -1,19 +1,34 @@
 import { RadialError } from "../errors.ts";
 import { foldMembership, type Membership } from "../fold/membership.ts";
-import { byTime } from "../fold/order.ts";
 import { Partition, SPACE_PARTITION } from "../fold/partition.ts";
 import { isUnsettled } from "../fold/rules.ts";
 import type { MemberKind, Role } from "../fold/views.ts";
 import type { Ref, Stored } from "../records/types.ts";
+import { splitUri } from "../records/uri.ts";
 import {
   type ActionContext,
   draft,
   indexOf,
+  isMisdated,
+  MAX_RECORD_BYTES,
   now,
   requireAdmin,
   requireMember,
   write,
 } from "./write.ts";
+
+/** The lexicon's bound on a removal's list, and the share of a record that the list may take. */
+const MAX_LISTED = 5000;
+const MAX_LISTED_BYTES = 800_000;
+const MAX_REVOCATIONS_PER_WRITE = 200;
+
+export interface Removed {
+  refs: Ref[];
+  /** Those who were members only by the removed one's grants. */
+  alsoRemoved: string[];
+  /** How many unsettled requests were too many to list, and so are now held. */
+  held: number;
+}
 
 type Revocation = { grant: string; subject: string };
 
@@ -53,11 +68,11 @@ export async function addMember(context: ActionContext, input: MemberInput): Pro
   );
 }
 
-/** Revokes each active grant of a member. `alsoRemoved` are those who were there only by them. */
+/** Revokes each active grant of a member. */
 export async function removeMember(
   context: ActionContext,
   { did }: { did: string },
-): Promise<{ refs: Ref[]; alsoRemoved: string[] }> {
+): Promise<Removed> {
   const { bus, actor, signal } = context;
   const index = indexOf(context);
   const { uri: space, founder } = index.space();
@@ -76,10 +91,11 @@ export async function removeMember(
       ...planned.map((revocation) => asRecord(actor.did, space, revocation)),
     ]);
   const before = membershipWith([]);
+  // Grants to oneself lapse with the rest, and could be too many to revoke.
   const grants = [
     ...index.member(did)?.grants ?? [],
     ...before.resigned.filter(({ value }) => value.subject === did),
-  ];
+  ].filter(({ uri }) => splitUri(uri).did !== did);
   if (grants.length === 0) {
     throw new RadialError(`${did} is not a member of this space; see \`radial member list\``);
   }
@@ -106,16 +122,30 @@ export async function removeMember(
 
   // Dated after every request that stays, so that none looks new and runs again.
   const requests = index.requests().filter(({ author }) => after.has(author));
-  const createdAt = now(requests.toSorted(byTime).at(-1)?.createdAt);
-  const unsettled = requests.filter(isUnsettled).map(({ uri }) => uri);
-  const refs = await bus.write(
-    actor,
-    planned.map((each) => draft("removeMember", { space, ...each, unsettled, createdAt })),
-    signal,
-  );
+  const createdAt = now(requests.findLast((each) => !isMisdated(each.createdAt))?.createdAt);
+  const pending = requests.filter(isUnsettled).map(({ uri }) => uri);
+  const unsettled = newestThatFit(pending);
+
+  // Should a long removal stop half way, what keeps people out has been written first.
+  const rank = ({ grant, subject }: Revocation): number =>
+    subject !== did ? 0 : after.has(splitUri(grant).did) ? 1 : 2;
+  const drafts = planned.toSorted((a, b) => rank(a) - rank(b))
+    .map((each) => draft("removeMember", { space, ...each, unsettled, createdAt }));
+  const largest = drafts.reduce((most, each) => Math.max(most, JSON.stringify(each).length), 0);
+  const perWrite = Math.min(Math.floor(MAX_RECORD_BYTES / largest), MAX_REVOCATIONS_PER_WRITE);
+  const refs: Ref[] = [];
+  while (drafts.length > 0) {
+    refs.push(...await bus.write(actor, drafts.splice(0, perWrite), signal));
+  }
   const alsoRemoved = before.members.map((member) => member.did)
     .filter((member) => member !== did && !after.has(member));
-  return { refs, alsoRemoved };
+  return { refs, alsoRemoved, held: pending.length - unsettled.length };
+}
+
+function newestThatFit(uris: string[]): string[] {
+  let bytes = 0;
+  return uris.slice(-MAX_LISTED).reverse()
+    .filter((uri) => (bytes += uri.length) <= MAX_LISTED_BYTES).reverse();
 }
 
 /** Adds the revocations by departing admins that would otherwise lapse and let someone back in. */

@@ -9,7 +9,15 @@ import type { SpaceIndex } from "../replica/index.ts";
 import { requiredText } from "./fields.ts";
 import { findArtifact, findMessage, findRequest, findTarget, sameTarget } from "./lookup.ts";
 import { checkAnswerable, terminalKey, writeTerminal } from "./terminal.ts";
-import { type ActionContext, draft, indexOf, now, placement, requireMember } from "./write.ts";
+import {
+  type ActionContext,
+  draft,
+  indexOf,
+  isMisdated,
+  now,
+  placement,
+  requireMember,
+} from "./write.ts";
 
 export interface MessageInput extends Provenance {
   /** A goal or project. It may be left to follow from the records named. */
@@ -64,7 +72,7 @@ export function draftMessage(index: SpaceIndex, actor: Actor, input: MessageInpu
     declined: input.declined || undefined,
     model: input.model,
     usage: input.usage,
-    createdAt: now(parent?.createdAt),
+    createdAt: parent && !isMisdated(parent.createdAt) ? now(parent.createdAt) : now(),
   }, { rkey: rkey || undefined });
 }
 

@@ -1,10 +1,10 @@
 import { RadialError } from "../errors.ts";
-import { isBuiltInTurn } from "../fold/rules.ts";
+import { isBuiltInTurn, isUnsettled } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
 import type { TargetView } from "../fold/views.ts";
 import type { Locator } from "../records/ref.ts";
 import type { Ref } from "../records/types.ts";
-import { pin } from "../records/uri.ts";
+import { pin, sameRef, splitUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { typeName } from "./fields.ts";
 import {
@@ -19,6 +19,7 @@ import {
   type ActionContext,
   draft,
   indexOf,
+  isMisdated,
   now,
   placement,
   requireMember,
@@ -63,8 +64,6 @@ export async function createRequest(context: ActionContext, input: RequestInput)
   const target = findTarget(index, sameTarget(input.target, subject?.target, after?.target));
   checkFit(index, type, target);
 
-  // A request dated before a removal would be held.
-  const removals = index.space().removals.map((removal) => removal.createdAt);
   return await write(
     context,
     draft("artifactRequest", {
@@ -77,9 +76,22 @@ export async function createRequest(context: ActionContext, input: RequestInput)
       subject: subject && pin(subject),
       after: after?.uri,
       body,
-      createdAt: now(...removals),
+      createdAt: afterRemovals(index),
     }),
   );
+}
+
+/** A request dated before a removal would be held. Someone who left cannot set everyone's dates. */
+function afterRemovals(index: SpaceIndex): string {
+  const last = index.space().removals.at(-1);
+  const author = last && splitUri(last.uri).did;
+  if (author && isMisdated(last.createdAt) && index.member(author)?.role !== "admin") {
+    throw new RadialError(
+      `${author} resigned with the date ${last.createdAt}, which holds every request until then; ` +
+        `have an admin run \`radial member remove ${author}\``,
+    );
+  }
+  return now(last?.createdAt);
 }
 
 function subjectOf(
@@ -125,10 +137,18 @@ export async function reviseArtifact(
     return input?.cid === cid && input.unit !== head.unit;
   });
   const inherited = earlier.assignee && index.member(earlier.assignee)?.did;
+  const assignee = input.assignee ?? inherited;
+  // Asking the same again must not pay for a second turn.
+  const same = findTarget(index, head.target).requests.find((request) =>
+    isUnsettled(request) && sameRef(request.revises, head) &&
+    request.author === context.actor.did &&
+    request.assignee === assignee && request.body.trim() === (input.body ?? "").trim()
+  );
+  if (same) return pin(same);
   return await createRequest(context, {
     target: head.target,
     type: head.type,
-    assignee: input.assignee ?? inherited,
+    assignee,
     basedOn: [head, ...kept],
     body: input.body,
   });

@@ -1,5 +1,6 @@
 // A terminal record settles a request. Its key derives from the request, so one author can write
 // only one, however often a write is retried.
+import { isDeepStrictEqual } from "node:util";
 import type { Actor, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import type { RequestView } from "../fold/views.ts";
@@ -8,7 +9,7 @@ import type { Ref } from "../records/types.ts";
 import { splitUri } from "../records/uri.ts";
 import { type ActionContext, write } from "./write.ts";
 
-const CONTENT = ["title", "body", "verdict", "commit"];
+const CONTENT = ["title", "body", "verdict", "findings", "branch", "commit", "pr"];
 
 export function terminalKey(request: Ref): string {
   return derivedKey(request.uri, request.cid);
@@ -43,7 +44,7 @@ export async function writeTerminal(
   const ref = await write(context, record);
   const held = context.bus.replica.record(ref.uri)?.value;
   const differs = (field: string): boolean =>
-    Reflect.get(held!, field) !== Reflect.get(record.value, field);
+    !isDeepStrictEqual(Reflect.get(held!, field), Reflect.get(record.value, field));
   if (request && held && CONTENT.some(differs)) throw alreadyAnswered(request.uri, ref.uri);
   return ref;
 }

@@ -12,6 +12,10 @@ import type { SpaceIndex } from "../replica/index.ts";
 /** Of a record's JSON. A PDS takes requests of up to 1,000,000 bytes. */
 export const MAX_RECORD_BYTES = 950_000;
 
+/** No clock is this far out by accident, so a later date is not followed where that can be helped. */
+const MAX_AHEAD_MS = 24 * 60 * 60_000;
+const LAST_INSTANT = "9999-12-31T23:59:59.999Z";
+
 export interface ActionContext {
   bus: Bus;
   actor: Actor;
@@ -28,7 +32,15 @@ export function now(...supersedes: (string | undefined)[]): string {
     (at, time) => time === undefined ? at : Math.max(at, Date.parse(time) + 1),
     Date.now(),
   );
-  return new Date(floor).toISOString();
+  if (floor <= Date.parse(LAST_INSTANT)) return new Date(floor).toISOString();
+  throw new RadialError(
+    `this must follow a record dated ${LAST_INSTANT}, and no date can; ` +
+      "have an admin remove its author, or the author delete it",
+  );
+}
+
+export function isMisdated(time: string): boolean {
+  return Date.parse(time) > Date.now() + MAX_AHEAD_MS;
 }
 
 /** A time after every record of a kind that a member has in the partition and `matches` picks. */

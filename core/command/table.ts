@@ -1,10 +1,14 @@
 import process from "node:process";
-import { safeLine } from "../text/terminal.ts";
+import { clip, safeLine } from "../text/terminal.ts";
 import { type Colour, paint } from "./colour.ts";
 import { notice, onTerminal, print, printJson, wantsJson } from "./output.ts";
 
+/** One column a character, so it is cut without the cost of finding graphemes. */
+const PLAIN = /^[ -~]*…?$/;
 const GAP = "  ";
 const MIN_SHRUNK_WIDTH = 16;
+/** Measuring text is slow, and no terminal shows more. */
+const MAX_CELL_LENGTH = 500;
 const DEFAULT_TERMINAL_WIDTH = 80;
 
 export interface Column<T> {
@@ -40,9 +44,11 @@ function cell(value: string | number | undefined): string {
 async function layOut<T>(items: T[], columns: Column<T>[]): Promise<string> {
   const { default: widthOf } = await import("string-width");
   const { default: truncate } = await import("cli-truncate");
+  const shown = (column: Column<T>, item: T): string =>
+    cell(clip(String((column.display ?? column.value)(item) ?? ""), MAX_CELL_LENGTH));
   const rows = [
     columns.map(({ header }) => header.toUpperCase()),
-    ...items.map((item) => columns.map((column) => cell((column.display ?? column.value)(item)))),
+    ...items.map((item) => columns.map((column) => shown(column, item))),
   ];
   const widths = columns.map((_, x) =>
     rows.reduce((most, row) => Math.max(most, widthOf(row[x])), 0)
@@ -50,7 +56,7 @@ async function layOut<T>(items: T[], columns: Column<T>[]): Promise<string> {
   shrinkToFit(widths, columns.flatMap(({ shrink }, x) => shrink ? [x] : []));
   return rows.map((row, y) =>
     row.map((text, x) => {
-      const fitted = truncate(text, widths[x]);
+      const fitted = PLAIN.test(text) ? clip(text, widths[x]) : truncate(text, widths[x]);
       const padding = " ".repeat(Math.max(0, widths[x] - widthOf(fitted)));
       return paint(y === 0 ? "dim" : columns[x].colour?.(items[y - 1]), fitted) + padding;
     }).join(GAP).trimEnd()

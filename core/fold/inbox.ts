@@ -1,10 +1,12 @@
 import { clip, firstLine } from "../text/terminal.ts";
-import { isUnsettled } from "./rules.ts";
+import { isUnsettled, strandedBy } from "./rules.ts";
 import { mapByUri, type Scope } from "./scope.ts";
 import { artifactsOf, headOf } from "./units.ts";
 import type { Entry, InboxItem, TargetView } from "./views.ts";
 
 const SUMMARY_LENGTH = 200;
+/** For one person in one thread. A message names up to 50, so without it the inbox outgrows them. */
+const MAX_MENTIONS = 20;
 
 /** What waits on whom in one goal or project. Nothing in an ended goal does. */
 export function foldInbox(
@@ -26,6 +28,8 @@ export function foldInbox(
   };
   const thread = mapByUri(messages);
   const artifacts = mapByUri(artifactsOf(units));
+  const byUri = mapByUri(requests);
+  const isMember = (did: string): boolean => rules.roster.member(did) !== undefined;
   const lastOfType = new Map(requests.map((request) => [request.type, request]));
 
   for (const request of requests) {
@@ -35,6 +39,12 @@ export function foldInbox(
     const asker = human ? author : artifacts.get(subject!.uri)!.requester;
     const asked = question && thread.get(question.uri)!;
     const askedAgain = lastOfType.get(type) !== request;
+    const stranded = isUnsettled(request) &&
+      strandedBy(request, byUri.get(request.after ?? ""), isMember);
+    if (stranded) {
+      add(asker, "held", request, `${type} ${stranded}; retract it and ask again`);
+      continue;
+    }
     if (state === "parked") add(asker, "question", asked!, asked!.body);
     if (state === "open" && assignee) {
       add(assignee, "assigned", request, `${type}: ${body || title}`);
@@ -64,11 +74,16 @@ export function foldInbox(
   // A mention waits until the person it names has written in the thread since.
   const lastWord = new Map(messages.map(({ author }, at) => [author, at]));
   const questions = new Set(items.map(({ did, subject }) => `${did} ${subject.uri}`));
-  messages.forEach((message, at) => {
+  const counts = new Map<string, number>();
+  for (let at = messages.length - 1; at >= 0; at--) {
+    const message = messages[at];
     for (const did of new Set(message.mentions)) {
+      const count = counts.get(did) ?? 0;
+      if (count === MAX_MENTIONS || !isMember(did)) continue;
       if ((lastWord.get(did) ?? -1) >= at || questions.has(`${did} ${message.uri}`)) continue;
+      counts.set(did, count + 1);
       add(did, "mention", message, message.body);
     }
-  });
+  }
   return items;
 }

@@ -70,17 +70,21 @@ export function foldMembership(founder: string, grants: Grant[], removals: Remov
   const byUri = new Map(grants.map((grant) => [grant.uri, grant]));
   const revocations: Removal[] = [];
   const holding: RemovalView[] = [];
+  const [given, counted] = [new Set(resigned), new Set<Grant>()];
   for (const removal of removals) {
     const { uri, did, value } = removal;
     const found = byUri.get(value.grant);
     // Readers that never read a former admin's repo lack its grants, so none may be relied on.
     const grant = found && layers.has(found.did) ? found : undefined;
-    const resignation = grant && did === grant.value.subject && resigned.includes(grant);
+    const resignation = grant && did === grant.value.subject && given.has(grant);
     if (!resignation && !(grant ? outranks(did, grant) : layers.has(did))) {
       problems.push({ uri, reason: "its author may not revoke that grant" });
       continue;
     }
-    if (!resignation) revocations.push(removal);
+    // Someone who has left is still read, and must not be able to pile up removals.
+    if (resignation && counted.has(grant)) continue;
+    if (resignation) counted.add(grant);
+    else revocations.push(removal);
     const back = members.get(grant?.value.subject ?? value.subject);
     const restored = back && (back.role === "admin" || grant?.value.role !== "admin");
     if (!restored) holding.push({ uri, createdAt: value.createdAt, unsettled: value.unsettled });

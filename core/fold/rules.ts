@@ -16,6 +16,20 @@ export function isUnsettled({ state, ended, supersededBy }: RequestView): boolea
   return !ended && !supersededBy && (state === "open" || state === "waiting" || state === "parked");
 }
 
+export const NOT_A_MEMBER = "its author is not a member";
+
+/** Why an unsettled request can never be done as it stands. `before` is what its `after` names. */
+export function strandedBy(
+  { state, assignee }: RequestView,
+  before: RequestView | undefined,
+  isMember: (did: string) => boolean,
+): string | undefined {
+  if (assignee !== undefined && !isMember(assignee)) return "is assigned to a former member";
+  if (state === "waiting" && before && ["retracted", "declined", "held"].includes(before.state)) {
+    return `waits on request ${before.id}, which was ${before.state}`;
+  }
+}
+
 type Objection = (record: { did: string }) => string | false;
 
 /** Who may write what. Each `not…` gives the reason that a record is left out. */
@@ -24,6 +38,14 @@ export class Roster {
 
   constructor(members: MemberView[]) {
     this.#members = new Map(members.map((member) => [member.did, member]));
+  }
+
+  member(did: string): MemberView | undefined {
+    return this.#members.get(did);
+  }
+
+  dids(): string[] {
+    return [...this.#members.keys()];
   }
 
   isAdmin(did: string): boolean {
@@ -38,8 +60,7 @@ export class Roster {
     return this.#members.get(did)?.kind === "human";
   }
 
-  readonly notMember: Objection = ({ did }) =>
-    !this.#members.has(did) && "its author is not a member";
+  readonly notMember: Objection = ({ did }) => !this.#members.has(did) && NOT_A_MEMBER;
 
   readonly notAdmin: Objection = ({ did }) => !this.isAdmin(did) && "its author is not an admin";
 

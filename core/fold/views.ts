@@ -89,6 +89,7 @@ export interface SpaceView {
   members: MemberView[];
   /** Whose repos a reader needs: the members, and those who left by revoking their own grant. */
   readable: string[];
+  /** Earliest first. */
   removals: RemovalView[];
   types: TypeView[];
   projects: ProjectView[];

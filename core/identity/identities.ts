@@ -6,6 +6,7 @@ import { isDid, isHandle, normalizeActor } from "./syntax.ts";
 
 const DOCUMENT_TTL_MS = 60 * 60_000;
 const HANDLE_TTL_MS = 24 * 60 * 60_000;
+const HANDLE_RETRY_MS = 10 * 60_000;
 /** A DID may be longer than a file name. The entry holds the whole of it. */
 const MAX_FILE_NAME = 200;
 
@@ -109,12 +110,18 @@ export class Identities {
     await Promise.allSettled(due.map(async (did) => {
       const { lookUpHandle } = await import("./resolve.ts");
       const { handle } = await this.document(did, { signal });
-      await this.#noteHandle(did, !!handle && await lookUpHandle(handle, signal) === did);
+      try {
+        await this.#noteHandle(did, !!handle && await lookUpHandle(handle, signal) === did);
+      } catch {
+        // A handle's server that hangs must not slow every command.
+        const at = Date.now() - HANDLE_TTL_MS + HANDLE_RETRY_MS;
+        await this.#noteHandle(did, this.handleOf(did) !== undefined, at);
+      }
     }));
   }
 
-  #noteHandle(did: string, verified: boolean): Promise<void> {
-    return this.#store({ ...this.#entry(did)!, handleCheck: { verified, at: Date.now() } });
+  #noteHandle(did: string, verified: boolean, at = Date.now()): Promise<void> {
+    return this.#store({ ...this.#entry(did)!, handleCheck: { verified, at } });
   }
 
   #entry(did: string): Entry | undefined {

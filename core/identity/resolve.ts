@@ -1,3 +1,4 @@
+import { abortable } from "../abortable.ts";
 import { RadialError } from "../errors.ts";
 import { HttpError, request, requestJson } from "./http.ts";
 import { handleResolverUrl, plcUrl } from "./services.ts";
@@ -78,7 +79,7 @@ export async function lookUpHandle(
   const resolver = handleResolverUrl();
   const found = resolver
     ? await askResolver(resolver, handle, signal)
-    : await askDns(handle) ?? await askWeb(handle, signal);
+    : await askDns(handle, signal) ?? await askWeb(handle, signal);
   signal?.throwIfAborted();
   return typeof found === "string" && isDid(found) ? found : undefined;
 }
@@ -93,10 +94,11 @@ async function askResolver(origin: string, handle: string, signal?: AbortSignal)
   }
 }
 
-async function askDns(handle: string): Promise<string | undefined> {
+async function askDns(handle: string, signal?: AbortSignal): Promise<string | undefined> {
   const { Resolver } = await import("node:dns/promises");
-  const records = await new Resolver({ timeout: DNS_TIMEOUT_MS, tries: 2 })
+  const lookup = new Resolver({ timeout: DNS_TIMEOUT_MS, tries: 2 })
     .resolveTxt(`_atproto.${handle}`).catch(() => []);
+  const records = await (signal ? abortable(lookup, signal) : lookup);
   const claims = records.map((parts) => parts.join("")).filter((text) => text.startsWith("did="));
   return claims.length === 1 ? claims[0].slice("did=".length) : undefined;
 }

@@ -78,7 +78,7 @@ export function listRecords(
   return atHost(home, did, signal, async ({ pds, trusted }) => {
     const found: PublicRecord[] = [];
     let cursor: string | undefined;
-    for (let pages = 0; pages < MAX_PAGES; pages++) {
+    for (let pages = 0; pages <= MAX_PAGES; pages++) {
       const params = { repo: did, collection, limit: PAGE_SIZE, cursor };
       const page = await xrpc<{ records: PublicRecord[]; cursor?: string }>(
         pds,
@@ -94,7 +94,8 @@ export function listRecords(
         ),
       );
       cursor = page.cursor;
-      if (!cursor || page.records.length < PAGE_SIZE) return found;
+      // A server may send a short page before the last.
+      if (!cursor || page.records.length === 0) return found;
     }
     throw new RadialError(
       `${did} has over ${

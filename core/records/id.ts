@@ -1,7 +1,7 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 
 const ALPHABET = "abcdefghijklmnopqrstuvwxyz234567";
-const SHORT_ID_LENGTH = 8;
+export const SHORT_ID_LENGTH = 8;
 const DERIVED_KEY_LENGTH = 26;
 
 const encoder = new TextEncoder();

@@ -9,6 +9,8 @@ import { collectionOf, kindOf } from "./uri.ts";
 const COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 const DATETIME_FIELDS = ["createdAt", "expiresAt", "renewedAt"];
 const MAX_PROBLEM_LENGTH = 300;
+/** Unknown fields may hold anything, and runtimes overflow their stacks at different depths. */
+const MAX_RECORD_DEPTH = 32;
 
 /** These are filed under exactly one of a goal and a project. */
 const TARGETED: ReadonlySet<Kind> = new Set([
@@ -39,6 +41,7 @@ export function typed<K extends Kind>(kind: K, value: Records[K]): Records[K] & 
  */
 export function problemWith(kind: string, value: unknown): string | undefined {
   if (!isKind(kind)) return `this version does not know ${kind} records`;
+  if (nestsOver(value, MAX_RECORD_DEPTH)) return `it nests over ${MAX_RECORD_DEPTH} deep`;
   try {
     // Only an image holds a blob, the one field whose JSON form is not its data form.
     const data = kind === "image" ? jsonToLex(value as JsonValue, { strict: true }) : value;
@@ -48,6 +51,11 @@ export function problemWith(kind: string, value: unknown): string | undefined {
     return clip(messageOf(error), MAX_PROBLEM_LENGTH);
   }
   return beyondLexicon(kind, value as Record<string, unknown>);
+}
+
+function nestsOver(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsOver(inner, levels - 1));
 }
 
 function describe(issue: l.Issue): string {

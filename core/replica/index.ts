@@ -1,16 +1,18 @@
 import type { Need } from "../fold/needs.ts";
+import { byCodeUnit } from "../fold/order.ts";
 import { entryOf, IMAGE_PARTITION, Partition, SPACE_PARTITION } from "../fold/partition.ts";
+import { NOT_A_MEMBER } from "../fold/rules.ts";
 import { SpaceRules } from "../fold/scope.ts";
 import { foldTarget } from "../fold/target.ts";
-import { artifactsOf } from "../fold/units.ts";
 import type * as views from "../fold/views.ts";
 import type { Kind, Ref } from "../records/types.ts";
 import { kindOf } from "../records/uri.ts";
 import type { Database } from "../sqlite.ts";
+import { contentsOf } from "./contents.ts";
 import * as filters from "./filters.ts";
 import { refoldSpace, refoldTargets } from "./refold.ts";
 import { FOLD_VERSION } from "./schema.ts";
-import { readPartitions } from "./store.ts";
+import { lastSeq, readByAuthors, urisByOthers } from "./store.ts";
 
 const CACHED_TARGETS = 16;
 const MAX_MATCHES = 50;
@@ -24,7 +26,7 @@ export class SpaceIndex {
   readonly #db: Database;
   readonly #uri: string;
   #space?: { stamp: string; rules: SpaceRules };
-  readonly #targets = new Map<string, { stamp: string; view?: views.TargetView }>();
+  readonly #targets = new Map<string, { seq: number; stamp: string; view?: views.TargetView }>();
 
   constructor(db: Database, uri: string) {
     this.#db = db;
@@ -69,7 +71,7 @@ export class SpaceIndex {
   }
 
   member(did: string): views.MemberView | undefined {
-    return this.space().members.find((member) => member.did === did);
+    return this.#rules().roster.member(did);
   }
 
   type(name: string): views.TypeView | undefined {
@@ -103,13 +105,18 @@ export class SpaceIndex {
   /** A goal or a project, with all that is filed under it. */
   target(uri: string): views.TargetView | undefined {
     const rules = this.#rules();
-    const { stamp } = this.#db.get<{ stamp: string }>(
-      "SELECT count(*) || ' ' || total(seq) AS stamp FROM records WHERE part = ?",
-      [uri],
-    )!;
+    const seq = lastSeq(this.#db);
     let cached = this.#targets.get(uri);
-    if (cached?.stamp !== stamp) {
-      cached = { stamp, view: foldTarget(rules, uri, readPartitions(this.#db, [uri])).view };
+    // The stamp costs a pass over the partition, so it is taken only if anything has changed.
+    if (cached?.seq !== seq) {
+      const { stamp } = this.#db.get<{ stamp: string }>(
+        "SELECT count(*) || ' ' || total(seq) AS stamp FROM records WHERE part = ?",
+        [uri],
+      )!;
+      const view = cached?.stamp === stamp
+        ? cached.view
+        : foldTarget(rules, uri, readByAuthors(this.#db, [uri], rules.roster.dids())).view;
+      cached = { seq, stamp, view };
     }
     this.#targets.delete(uri);
     this.#targets.set(uri, cached);
@@ -129,26 +136,25 @@ export class SpaceIndex {
   }
 
   request(uri: string): views.RequestView | undefined {
-    return this.targetOf(uri)?.requests.find((request) => request.uri === uri);
+    return contentsOf(this.targetOf(uri))?.requests.get(uri);
   }
 
   artifact(uri: string): views.ArtifactView | undefined {
-    return artifactsOf(this.targetOf(uri)?.units ?? []).find((artifact) => artifact.uri === uri);
+    return contentsOf(this.targetOf(uri))?.artifacts.get(uri);
   }
 
   /** The unit that an artifact belongs to. */
   unit(artifact: string): views.UnitView | undefined {
-    const key = this.artifact(artifact)?.unit;
-    return this.targetOf(artifact)?.units.find((unit) => unit.key === key);
+    const contents = contentsOf(this.targetOf(artifact));
+    return contents?.units.get(contents.artifacts.get(artifact)?.unit ?? "");
   }
 
   review(uri: string): views.ReviewView | undefined {
-    return artifactsOf(this.targetOf(uri)?.units ?? []).flatMap(({ reviews }) => reviews)
-      .find((review) => review.uri === uri);
+    return contentsOf(this.targetOf(uri))?.reviews.get(uri);
   }
 
   message(uri: string): views.MessageView | undefined {
-    return this.targetOf(uri)?.messages.find((message) => message.uri === uri);
+    return contentsOf(this.targetOf(uri))?.messages.get(uri);
   }
 
   requests(filter: filters.RequestFilter = {}): views.RequestView[] {
@@ -174,8 +180,8 @@ export class SpaceIndex {
   }
 
   images(): views.ImageView[] {
-    return new Partition(readPartitions(this.#db, [IMAGE_PARTITION]))
-      .of("image", this.#rules().roster.notMember)
+    return new Partition(readByAuthors(this.#db, [IMAGE_PARTITION], this.#rules().roster.dids()))
+      .of("image")
       .map((record) => ({ ...entryOf(record), blob: record.value.blob, alt: record.value.alt }));
   }
 
@@ -191,11 +197,13 @@ export class SpaceIndex {
   /** The records left out, each with its reason. */
   problems(): views.Problem[] {
     this.settle();
-    return this.#db.json(
+    const strangers = urisByOthers(this.#db, this.#rules().roster.dids())
+      .map((uri) => ({ uri, reason: NOT_A_MEMBER }));
+    return this.#db.json<views.Problem>(
       `SELECT json_object('uri', uri, 'reason', reason) AS json FROM (
          SELECT uri, reason FROM problems
          UNION ALL SELECT uri, problem FROM records WHERE problem IS NOT NULL
-       ) ORDER BY uri`,
-    );
+       )`,
+    ).concat(strangers).sort((a, b) => byCodeUnit(a.uri, b.uri));
   }
 }

@@ -7,10 +7,13 @@ import type { SpaceView } from "../fold/views.ts";
 import type { Database } from "../sqlite.ts";
 import { writeListings } from "./listings.ts";
 import { FOLD_VERSION } from "./schema.ts";
-import { readPartitions, repoRange } from "./store.ts";
+import { readByAuthors, readPartitions } from "./store.ts";
 
 /** Partitions folded at once, which bounds the memory of a full fold. */
 const CHUNK = 100;
+
+/** Each costs a pass over the records, so for more it is cheaper to fold everything. */
+const MAX_SEARCHED_MEMBERS = 8;
 
 const MARK = "INSERT OR IGNORE INTO dirty SELECT part FROM records WHERE part IS NOT NULL";
 
@@ -23,9 +26,10 @@ export function refoldSpace(db: Database, uri: string): void {
   else {
     const standing = ({ members }: SpaceView): [string, unknown][] =>
       members.map(({ did, kind, role }) => [did, [kind, role]]);
-    for (const did of changedKeys(standing(old), standing(view))) {
-      db.run(`${MARK} AND uri >= ? AND uri < ?`, repoRange(did));
-    }
+    // A member's standing bears on what they wrote, and on what is assigned to them or names them.
+    const changed = changedKeys(standing(old), standing(view));
+    if (changed.length > MAX_SEARCHED_MEMBERS) db.run(MARK);
+    else for (const did of changed) db.run(`${MARK} AND instr(stored, ?)`, [did]);
     const settings = ({ projects }: SpaceView): [string, unknown][] =>
       projects.map((project) => [project.uri, project]);
     for (const project of changedKeys(settings(old), settings(view))) {
@@ -48,7 +52,7 @@ export function refoldTargets(db: Database, rules: SpaceRules): void {
   );
   for (let at = 0; at < dirty.length; at += CHUNK) {
     const parts = dirty.slice(at, at + CHUNK);
-    const records = Map.groupBy(readPartitions(db, parts), partitionOf);
+    const records = Map.groupBy(readByAuthors(db, parts, rules.roster.dids()), partitionOf);
     const folded = new Map(
       parts.map((part) => [part, foldTarget(rules, part, records.get(part) ?? [])]),
     );

@@ -1,5 +1,5 @@
 // The `records` table: what each member's repo holds for this space, before any rule is applied.
-import { partitionOf } from "../fold/partition.ts";
+import { partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
 import { shortId } from "../records/id.ts";
 import type { Kind, Stored } from "../records/types.ts";
 import { kindOf, splitUri } from "../records/uri.ts";
@@ -31,6 +31,9 @@ const DIRECTORY_KINDS = ["device", "deviceAddress", "join"];
 /** Rows per statement, which bounds the memory that a large batch takes. */
 const CHUNK = 2000;
 
+const BY_AUTHORS =
+  "substr(uri, 6, instr(substr(uri, 6), '/') - 1) IN (SELECT value FROM json_each(?))";
+
 export function lastSeq(db: Database): number {
   return db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM records")!.seq ?? 0;
 }
@@ -45,6 +48,23 @@ export function readPartitions(db: Database, parts: string[]): Stored[] {
     `SELECT stored AS json FROM records
      WHERE part IN (SELECT value FROM json_each(?)) AND stored IS NOT NULL`,
     [JSON.stringify(parts)],
+  );
+}
+
+/** Like `readPartitions`, so that whatever a removed member left behind costs nothing to fold. */
+export function readByAuthors(db: Database, parts: string[], authors: string[]): Stored[] {
+  return db.json<Stored>(
+    `SELECT stored AS json FROM records
+     WHERE part IN (SELECT value FROM json_each(?)) AND ${BY_AUTHORS}`,
+    [JSON.stringify(parts), JSON.stringify(authors)],
+  );
+}
+
+/** The URIs of the valid records, outside the space's own partition, by anyone else. */
+export function urisByOthers(db: Database, authors: string[]): string[] {
+  return db.json(
+    `SELECT json_quote(uri) AS json FROM records WHERE part <> ? AND NOT ${BY_AUTHORS}`,
+    [SPACE_PARTITION, JSON.stringify(authors)],
   );
 }
 
