@@ -72,6 +72,13 @@ const TELLERS: { [K in Kind]?: Teller<K> } = {
     `saw ${shortId(artifact.uri)} ${state}${ci ? `, CI ${ci}` : ""}`,
 };
 
+/** In the order of the changes. They are told goal by goal, so that each goal is folded once. */
+export function eventsOf(replica: Replica, changes: Change[]): SpaceEvent[] {
+  const grouped = [...Map.groupBy(changes, ({ target }) => target).values()].flat();
+  const events = new Map(grouped.map((change) => [change, eventOf(replica, change)]));
+  return changes.flatMap((change) => events.get(change) ?? []);
+}
+
 export function eventOf(replica: Replica, change: Change): SpaceEvent | undefined {
   const { uri, kind, did: author } = change;
   const target = change.target ?? undefined;

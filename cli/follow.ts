@@ -1,15 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Bus } from "../core/bus.ts";
+import type { Bus, SyncReport } from "../core/bus.ts";
 import { notice } from "../core/command/output.ts";
 
 /** The backstop for wake-ups that never come. */
 export const POLL_INTERVAL_MS = 5000;
+/** A hosted PDS allows an address 10 requests a second, and a poll makes one for each member. */
+const POLL_MS_PER_MEMBER = 250;
 /** Bounds the requests that a flood of wake-ups can cause. */
 const MIN_SYNC_GAP_MS = 100;
 
 export interface FollowOptions {
   signal: AbortSignal;
   jetstream?: string;
+  /** Called after each read of every member. */
+  onReport?(report: SyncReport): void;
 }
 
 /**
@@ -52,7 +56,8 @@ async function keepSynced(bus: Bus, options: FollowOptions, onSync: () => void):
     due.add(did);
     woken.resolve();
   };
-  const poll = setInterval(onWake, POLL_INTERVAL_MS);
+  const members = bus.replica.index.space().readable.length;
+  const poll = setInterval(onWake, Math.max(POLL_INTERVAL_MS, members * POLL_MS_PER_MEMBER));
   signal.addEventListener("abort", () => (clearInterval(poll), onWake()));
   bus.watch({ ...options, onWake });
   const reported = new Set<string>();
@@ -66,7 +71,10 @@ async function keepSynced(bus: Bus, options: FollowOptions, onSync: () => void):
     for (const { did, reason } of failures) {
       if (!reported.has(did)) notice(`Still trying to read ${did}: ${reason}`);
     }
-    if (!only) reported.clear();
+    if (!only) {
+      reported.clear();
+      options.onReport?.({ failures });
+    }
     for (const { did } of failures) reported.add(did);
     onSync();
     await sleep(MIN_SYNC_GAP_MS, undefined, { signal });

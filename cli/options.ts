@@ -54,7 +54,9 @@ export function about<Options extends OptionValues>(
     if (given.length !== 1) {
       const path = `radial ${command.parent?.name()} ${command.name()}`;
       throw new UsageError(
-        `name one ${noun}, as in \`${path} <${noun}>\`; see \`${path} --help\``,
+        `${
+          given.length === 0 ? "no" : "more than one"
+        } ${noun} was given; give one, as in \`${path} <${noun}>\` or with --${flag}`,
       );
     }
     (command.processedArgs as unknown[])[0] = given[0];

@@ -1,6 +1,8 @@
 import { onTerminal } from "../core/command/output.ts";
 import { openWorkspace } from "./scope.ts";
 
+let localNames: Map<string, string> | undefined;
+
 /** The verified handle that is cached for a DID. */
 export function handleOf(did: string): string | undefined {
   return openWorkspace().identities.handleOf(did);
@@ -14,5 +16,6 @@ export function nameOf(did: string): string {
 /** A key has no handle, but this machine's own keys have their profiles' names. */
 function localName(did: string): string | undefined {
   if (!did.startsWith("did:key:")) return undefined;
-  return openWorkspace().profiles.list().find((profile) => profile.did === did)?.name;
+  localNames ??= new Map(openWorkspace().profiles.list().map(({ did, name }) => [did, name]));
+  return localNames.get(did);
 }

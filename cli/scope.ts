@@ -23,6 +23,7 @@ export interface Scope {
   workspace: Workspace;
   replica: Replica;
   index: SpaceIndex;
+  offline?: boolean;
   /** The members that the sync could not read. */
   failures: SyncReport["failures"];
   /** Who is acting. Throws if nobody is logged in. */
@@ -141,7 +142,15 @@ async function open(
   const me = (): Actor => profiles.actor(profile ?? standIn(workspace, replica.index));
   const viewer = (): string | undefined =>
     (profile ?? profiles.defaultName()) === undefined ? undefined : me().did;
-  return { workspace, replica, index: replica.index, failures, me, viewer };
+  return {
+    workspace,
+    replica,
+    index: replica.index,
+    offline: options.offline,
+    failures,
+    me,
+    viewer,
+  };
 }
 
 export async function openForWriting(

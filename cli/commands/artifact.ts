@@ -4,7 +4,7 @@ import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { safeText } from "../../core/text/terminal.ts";
-import { artifactFinder, readArtifact } from "../operations/reading.ts";
+import { artifactFinder, readResult } from "../operations/reading.ts";
 import {
   about,
   limitOption,
@@ -67,11 +67,15 @@ export function define(artifact: Command): void {
     .option("--raw", "print only its body")
     .addHelpText(
       "after",
-      examples('radial artifact show "$PLAN"', 'radial artifact show "$PLAN" --raw > plan.md'),
+      examples(
+        'radial artifact show "$PLAN"',
+        'radial artifact show "$REQUEST"',
+        'radial artifact show "$PLAN" --raw > plan.md',
+      ),
     )
     .action(async (name, options) => {
       const { index } = await openScope(options, name);
-      const artifact = readArtifact(index, name);
+      const artifact = readResult(index, name);
       const body = (): string =>
         (onTerminal() ? safeText(artifact.body) : artifact.body).replace(/\n$/, "");
       printResult(artifact, () => options.raw ? body() : artifactPage(index, artifact));
@@ -102,7 +106,7 @@ export function define(artifact: Command): void {
     .action(async (name, options) => {
       const { checkOut } = await import("../checkout.ts");
       const { index } = await openScope(options, name);
-      const artifact = readArtifact(index, name);
+      const artifact = readResult(index, name);
       const result = await checkOut(artifact, index.project(artifact.project)!, options);
       notice(
         `Now at ${result.commit.slice(0, 12)}, ${

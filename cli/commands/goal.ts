@@ -21,21 +21,23 @@ import { printWritten } from "../show/written.ts";
 const STAGES = ["new", "working", "blocked", "review", "settled", "ended"] as const;
 
 export function define(goal: Command): void {
-  withBody("what is wanted", spaceCommand(goal, "create", "File a goal under a project"))
-    .requiredOption("--title <title>", "a short name for the goal")
+  withBody(
+    "what is wanted",
+    about("title", spaceCommand(goal, "create", "File a goal under a project")),
+  )
     .option("--project <project>", "needed if the space has several")
     .option("--origin <ref>", "the record it was imported from, as at://…#CID")
     .addHelpText(
       "after",
       examples(
-        "radial goal create --title 'Add dark mode' --body 'Follow the system setting.'",
+        "radial goal create 'Add dark mode' --body 'Follow the system setting.'",
         "radial goal create --project app --title 'Fix login' --body-file report.md",
       ),
     )
-    .action(async (options) => {
+    .action(async (title, options) => {
       const { fileGoal } = await import("../operations/filing.ts");
       printWritten(
-        await fileGoal({ ...options, body: await readBody(options) }),
+        await fileGoal({ ...options, title, body: await readBody(options) }),
         (id) => `Ask for work on it: radial request create --goal ${id} --type plan`,
       );
     });
@@ -79,6 +81,14 @@ export function define(goal: Command): void {
       const { index } = await openScope(options, name);
       const target = readGoal(index, name);
       printResult(target, () => goalPage(index, target.goal, target));
+    });
+
+  withBody("a new body", about("goal", spaceCommand(goal, "edit", "Reword a goal, as its author")))
+    .option("--title <title>", "a new title")
+    .addHelpText("after", examples('radial goal edit "$GOAL" --body-file goal.md'))
+    .action(async (goal, options) => {
+      const { editGoal } = await import("../operations/filing.ts");
+      printRef(await editGoal({ ...options, goal, body: await readBody(options) }));
     });
 
   about(

@@ -11,7 +11,7 @@ import { person, status, text, time } from "../show/layout.ts";
 const NEXT_STEPS: Record<InboxItem["kind"], string> = {
   question: "radial message post --parent ID --body TEXT",
   review: "radial artifact show ID, then radial review post ID --verdict approve|request_changes",
-  failure: "radial artifact show ID, then radial request revise ID",
+  failure: "radial artifact show ID, then radial request revise ID; if declined, ask someone else",
   assigned: "radial request show ID",
   held: "radial request show ID, then ask again or radial request retract ID",
   mention: "radial message show ID",
@@ -27,6 +27,7 @@ export function define(inbox: Command): void {
     .action(async (options) => {
       const { index, me } = await openScope(options);
       const { did } = me();
+      if (!index.member(did)) notice(`You are not a member of ${index.space().name}.`);
       const items = upTo(options.limit, (limit) => index.inbox(did, limit));
       await printTable(items, [
         {

@@ -2,11 +2,11 @@ import { type Command, Option } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
 import { notice, printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
-import { RadialError } from "../../core/errors.ts";
+import { RadialError, UnavailableError } from "../../core/errors.ts";
 import { didOf } from "../operations/reading.ts";
 import { about, readCommand, spaceCommand } from "../options.ts";
 import { handleOf, nameOf } from "../people.ts";
-import { openForWriting, openScope } from "../scope.ts";
+import { openForWriting, openScope, type Scope } from "../scope.ts";
 import { byline, heading, item, page, section } from "../show/layout.ts";
 import { printWritten } from "../show/written.ts";
 
@@ -35,14 +35,16 @@ export function define(member: Command): void {
       const { addMember } = await import("../../core/actions/member.ts");
       const scope = await openForWriting(options);
       const { kind, role } = options;
-      const ref = await addMember(scope, { did: await didOf(scope, name), kind, role });
       const { space } = scope.replica;
+      const did = await didOf(scope, name);
+      if (!scope.workspace.isPrivate(space)) await checkAccount(scope, did);
+      const ref = await addMember(scope, { did, kind, role });
       printWritten(
         ref,
         () =>
           scope.workspace.isPrivate(space)
             ? "They also need a ticket: radial ticket mint"
-            : `Tell them the space's URI: ${space}`,
+            : `Tell them to run: radial space join ${space}`,
       );
     });
 
@@ -59,14 +61,19 @@ export function define(member: Command): void {
     .action(async (name, options) => {
       const { removeMember } = await import("../../core/actions/member.ts");
       const scope = await openForWriting(options);
-      const { refs, alsoRemoved } = await removeMember(scope, { did: await didOf(scope, name) });
+      const { refs, alsoRemoved, held } = await removeMember(scope, {
+        did: await didOf(scope, name),
+      });
       if (alsoRemoved.length > 0) {
         const names = alsoRemoved.map((did) => handleOf(did) ?? did).join(", ");
         notice(
           `Their grants lapse with them, which also removes ${names}. Add those again to keep them.`,
         );
       }
-      printRef(refs.at(-1)!, { refs, alsoRemoved });
+      if (held > 0) {
+        notice(`A removal cannot list so many unsettled requests, so the oldest ${held} are held.`);
+      }
+      printRef(refs.at(-1)!, { refs, alsoRemoved, held });
     });
 
   readCommand(member, "list", "List the active members")
@@ -114,4 +121,11 @@ export function define(member: Command): void {
           ),
         ));
     });
+}
+
+/** Every reader would poll a mistyped DID for good. One that is only out of reach may be granted. */
+async function checkAccount({ workspace }: Scope, did: string): Promise<void> {
+  await workspace.identities.document(did).catch((error) => {
+    if (!(error instanceof UnavailableError)) throw error;
+  });
 }

@@ -1,9 +1,11 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
-import { printRef, printResult } from "../../core/command/output.ts";
+import { notice, onTerminal, printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
+import type { ReviewView } from "../../core/fold/views.ts";
 import { findEntry } from "../../core/names.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
 import { firstLine } from "../../core/text/terminal.ts";
 import { ifGiven, readArtifact, readTarget } from "../operations/reading.ts";
 import { about, readBody, readCommand, spaceCommand, withBody } from "../options.ts";
@@ -45,7 +47,16 @@ export function define(review: Command): void {
       const { fileReview } = await import("../operations/filing.ts");
       const { readFindingsFile } = await import("../../core/text/findings.ts");
       const findings = await ifGiven(options.findingsFile, readFindingsFile);
-      printRef(await fileReview({ ...options, subject, findings, body: await readBody(options) }));
+      const ref = await fileReview({
+        ...options,
+        subject,
+        findings,
+        body: await readBody(options),
+      });
+      printRef(ref);
+      const { index } = await openScope({ ...options, offline: true }, ref.uri);
+      const aftermath = whatFollows(index, index.review(ref.uri)!);
+      if (aftermath) notice(aftermath);
     });
 
   readCommand(
@@ -96,4 +107,18 @@ export function define(review: Command): void {
       const review = findEntry(index, "review", name, (uri) => index.review(uri));
       printResult(review, () => reviewPage(index, review));
     });
+}
+
+/** Says so if an approval does not have the effect that its author will expect. */
+function whatFollows(index: SpaceIndex, review: ReviewView): string | false {
+  const { id, author, approval, head } = index.artifact(review.subject.uri)!;
+  if (review.verdict !== "approve") {
+    return onTerminal() && `Ask for the next version: radial request revise ${id}`;
+  }
+  if (!review.human) return "An agent's verdict is advice, so this approves nothing.";
+  if (approval === "changes_requested") return "Someone else still requests changes to it.";
+  if (approval !== "approved" && author === review.author) {
+    return "You wrote it, so it still needs someone else's approval.";
+  }
+  return !head && `It is not the latest version; see \`radial artifact show ${id}\`.`;
 }

@@ -12,24 +12,26 @@ import { listSpaces, openForWriting, openScope, openWorkspace } from "../scope.t
 import { heading, item, page, person, quoted, section, text } from "../show/layout.ts";
 
 export function define(space: Command): void {
-  withProfile(space.command("create").description("Found a space, and make it the default"))
-    .requiredOption("--name <name>", "what people call it")
+  about(
+    "name",
+    withProfile(space.command("create").description("Found a space, and make it the default")),
+  )
     .option("--description <text>", "what it is for")
     .option("--private", "keep its records off every PDS; otherwise anyone can read them")
     .option("--no-builtins", "do not publish the built-in artifact types")
     .addHelpText(
       "after",
       examples(
-        "SPACE=$(radial space create --name Acme --description 'Open development')",
+        "SPACE=$(radial space create Acme --description 'Open development')",
         "radial space create --private --name Skunkworks",
       ),
     )
-    .action(async (options) => {
+    .action(async (name, options) => {
       const { foundSpace } = await import("../operations/founding.ts");
-      const { space, types } = await foundSpace(options);
+      const { space, types } = await foundSpace({ ...options, name });
       if (onTerminal()) {
         notice(
-          `${options.name} is now the default space. ${
+          `${name} is now the default space. ${
             options.private ? "It is private." : "Anyone can read it."
           }`,
         );

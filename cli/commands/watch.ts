@@ -4,7 +4,7 @@ import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, print, printJson, wantsJson } from "../../core/command/output.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { safeLine } from "../../core/text/terminal.ts";
-import { eventOf, type SpaceEvent } from "../events.ts";
+import { eventsOf, type SpaceEvent } from "../events.ts";
 import { follow } from "../follow.ts";
 import { findTarget } from "../operations/reading.ts";
 import { withSpace } from "../options.ts";
@@ -12,7 +12,7 @@ import { nameOf } from "../people.ts";
 import { openScope } from "../scope.ts";
 import { item } from "../show/layout.ts";
 
-const CHANGES_PER_READ = 500;
+const CHANGES_PER_READ = 10_000;
 
 export function define(watch: Command): void {
   withSpace(watch)
@@ -33,10 +33,8 @@ export function define(watch: Command): void {
       await follow(bus, { signal, jetstream: options.jetstream }, () => {
         for (let batch; (batch = replica.changes(seen, CHANGES_PER_READ)).length > 0;) {
           seen = batch.at(-1)!.seq;
-          for (const change of batch) {
-            const event = (!target || change.target === target) && eventOf(replica, change);
-            if (event) printEvent(event);
-          }
+          const wanted = batch.filter((change) => !target || change.target === target);
+          for (const event of eventsOf(replica, wanted)) printEvent(event);
         }
       });
     });

@@ -76,12 +76,16 @@ export function addReadTools(tools: Toolbox): void {
 
   tools.read(
     "show_goal",
-    "A goal with its requests, artifacts and thread. Artifact bodies come from show_artifact.",
+    "A goal with its requests, artifacts and latest messages. Artifact bodies come from show_artifact, and earlier messages from list_messages.",
     { goal },
     ({ index }, { goal }) => {
-      const { units, ...target } = reading.readGoal(index, goal);
+      const { units, messages, ...target } = reading.readGoal(index, goal);
       const versions = units.flatMap((unit) => unit.versions);
-      return { ...target, artifacts: versions.map(({ body: _, checks: __, ...rest }) => rest) };
+      return {
+        ...target,
+        artifacts: versions.map(({ body: _, checks: __, ...rest }) => rest),
+        messages: messages.slice(-DEFAULT_LIMIT),
+      };
     },
   );
 
@@ -131,8 +135,18 @@ export function addReadTools(tools: Toolbox): void {
     ({ index }, { artifact, newer }) => diffArtifacts(index, artifact, newer),
   );
 
-  tools.read("list_messages", "The thread of a goal or of a project, the oldest message first.", {
-    ...place,
-    unanswered: z.boolean().optional().describe("Only questions that park a request"),
-  }, ({ index }, query) => reading.readThread(index, query));
+  tools.read(
+    "list_messages",
+    "The latest messages of a goal's or project's thread, the oldest of them first.",
+    {
+      ...place,
+      unanswered: z.boolean().optional().describe("Only questions that park a request"),
+      before: z.string().optional().describe("A message's id, to read those before it"),
+      limit,
+    },
+    ({ index }, query) => {
+      const thread = reading.readThread(index, query);
+      return { items: thread.slice(-query.limit), more: thread.length > query.limit };
+    },
+  );
 }

@@ -16,6 +16,12 @@ export function addWriteTools(tools: Toolbox): void {
     project: name.optional().describe("Needed if the space has several"),
   }, filing.fileGoal);
 
+  tools.write("edit_goal", "Rewords a goal that the user filed.", {
+    goal: name,
+    title: z.string().optional(),
+    body: body.optional(),
+  }, filing.editGoal);
+
   tools.write("label_goal", "Sets a goal's labels, or adds and removes some.", {
     goal: name,
     set: labels,

@@ -10,7 +10,14 @@ import { fetchRecord } from "../../core/pds/records.ts";
 import { parseRef } from "../../core/records/ref.ts";
 import type { Finding, Kind, Records, Ref } from "../../core/records/types.ts";
 import { openForWriting, type ScopeOptions, type WritingScope } from "../scope.ts";
-import { didOf, findTarget, ifGiven, type TargetNames } from "./reading.ts";
+import {
+  didOf,
+  findTarget,
+  ifGiven,
+  readArtifact,
+  requestType,
+  type TargetNames,
+} from "./reading.ts";
 
 type Input<Fields> = ScopeOptions & Fields;
 
@@ -32,6 +39,17 @@ function pinnedOrigin(text: string): Ref {
   const { uri, cid } = parseRef(text);
   if (cid !== undefined) return { uri, cid };
   throw new UsageError(`the origin ${uri} has no CID; pin one version, as in ${uri}#CID`);
+}
+
+export async function editGoal(
+  input: Input<{ goal: string; title?: string; body?: string }>,
+): Promise<Ref> {
+  const { title, body } = input;
+  if ((title ?? body) === undefined) {
+    throw new UsageError("no change was given; give a title or a body");
+  }
+  const scope = await openForWriting(input, input.goal);
+  return goals.editGoal(scope, { goal: findGoal(scope.index, input.goal), title, body });
 }
 
 export async function closeGoal(
@@ -68,19 +86,22 @@ interface RequestFields extends TargetNames {
 }
 
 export async function fileRequest(input: Input<RequestFields>): Promise<Ref> {
-  const { goal, project, type, subject, after, basedOn = [] } = input;
+  const { goal, project, subject, after, basedOn = [] } = input;
   const scope = await openForWriting(input, goal, project, subject, after, ...basedOn);
   const { index } = scope;
+  const type = requestType(index, input.type);
   const implied = (): string | undefined => {
     if (index.type(type)?.scope === "project") return findProject(index).uri;
     if ((subject ?? after) !== undefined || type === "review") return undefined;
+    const inputs = new Set(basedOn.map((text) => readArtifact(index, text).goal));
+    if (inputs.size === 1 && !inputs.has(undefined)) return [...inputs][0];
     throw new UsageError("no goal was named for the request; give --goal");
   };
   return requests.createRequest(scope, {
     target: findTarget(index, input) ?? implied(),
     type,
     assignee: await ifGiven(input.assignee, (name) => didOf(scope, name)),
-    basedOn: basedOn.map((text) => findRecord(index, "artifact", text)),
+    basedOn: basedOn.map((text) => readArtifact(index, text)),
     subject: find(scope, type === "answer" ? "message" : "artifact", subject),
     after: find(scope, "artifactRequest", after)?.uri,
     body: input.body,

@@ -1,5 +1,8 @@
 // Reads that take names. The command line and the MCP server both call these.
-import { UsageError } from "../../core/errors.ts";
+import { typeName } from "../../core/actions/fields.ts";
+import { findType } from "../../core/actions/lookup.ts";
+import { RadialError, UsageError } from "../../core/errors.ts";
+import { isBuiltInTurn } from "../../core/fold/rules.ts";
 import type {
   ArtifactSummary,
   ArtifactView,
@@ -11,7 +14,16 @@ import type {
   RequestView,
   TargetView,
 } from "../../core/fold/views.ts";
-import { findDid, findEntry, findGoal, findProject, findView, notFound } from "../../core/names.ts";
+import { normalizeActor } from "../../core/identity/syntax.ts";
+import {
+  findDid,
+  findEntry,
+  findGoal,
+  findProject,
+  findView,
+  namesOnly,
+  notFound,
+} from "../../core/names.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import type { Scope } from "../scope.ts";
@@ -46,9 +58,28 @@ export function ifGiven<T>(text: string | undefined, resolve: (text: string) => 
   return text === undefined ? undefined : resolve(text);
 }
 
-/** A handle or DID, or `@me`. */
+/** A handle or DID, `@me`, or the first word of a member's handle. */
 export async function didOf(scope: Scope, text: string): Promise<string> {
-  return text.trim() === "@me" ? scope.me().did : await findDid(scope.workspace, text);
+  if (text.trim() === "@me") return scope.me().did;
+  const { workspace, index, offline } = scope;
+  const name = normalizeActor(text);
+  if (/^[a-z0-9-]+$/.test(name)) {
+    const matches = index.space().members
+      .map(({ did }) => ({ did, handle: workspace.identities.handleOf(did) }))
+      .filter(({ handle }) => handle?.startsWith(`${name}.`));
+    if (matches.length === 1) return matches[0].did;
+    if (matches.length > 1) {
+      const handles = matches.map(({ handle }) => handle).join(", ");
+      throw new RadialError(`"${name}" fits ${handles}; give the whole handle`);
+    }
+  }
+  return (offline && workspace.identities.didOf(name)) || await findDid(workspace, text);
+}
+
+/** What a request may ask for, in its one spelling. */
+export function requestType(index: SpaceIndex, text: string): string {
+  const name = typeName(text);
+  return isBuiltInTurn(name) ? name : findType(index, name).name;
 }
 
 export function findTarget(index: SpaceIndex, { goal, project }: TargetNames): string | undefined {
@@ -87,7 +118,7 @@ export async function requestFinder(
     ...placeFilter(scope.index, query),
     states: query.state ?? UNSETTLED,
     live: query.state === undefined && query.goal === undefined ? true : undefined,
-    type: query.type,
+    type: ifGiven(query.type, (name) => requestType(scope.index, name)),
     assignee: await ifGiven(query.assignee, (name) => didOf(scope, name)),
   };
   return (limit) => scope.index.requests({ ...filter, newestFirst: true, limit });
@@ -97,7 +128,8 @@ export function artifactFinder(
   index: SpaceIndex,
   query: TargetNames & { type?: string },
 ): (limit: number) => ArtifactSummary[] {
-  const filter = { ...placeFilter(index, query), type: query.type };
+  const type = ifGiven(query.type, (name) => requestType(index, name));
+  const filter = { ...placeFilter(index, query), type };
   return (limit) => index.artifacts({ ...filter, limit });
 }
 
@@ -133,11 +165,30 @@ export function readArtifact(index: SpaceIndex, text: string): ArtifactView {
   return findEntry(index, "artifact", text, (uri) => index.artifact(uri));
 }
 
+/** For looking only: a request stands for its result, which a verdict must name itself. */
+export function readResult(index: SpaceIndex, text: string): ArtifactView {
+  if (!namesOnly(index, "artifactRequest", text)) return readArtifact(index, text);
+  const { id, state, result } = readRequest(index, text);
+  const artifact = result && index.artifact(result.uri);
+  if (artifact) return artifact;
+  throw new RadialError(
+    `request ${id} is ${state} and has no artifact; see \`radial request show ${id}\``,
+  );
+}
+
 export function readThread(
   index: SpaceIndex,
-  query: TargetNames & { unanswered?: boolean },
+  query: TargetNames & { unanswered?: boolean; before?: string },
 ): ThreadMessage[] {
-  return readTarget(index, query).messages
+  const { messages } = readTarget(index, query);
+  const end = ifGiven(
+    query.before,
+    (text) =>
+      messages.indexOf(
+        findEntry(index, "message", text, (uri) => messages.find((it) => it.uri === uri)),
+      ),
+  );
+  return messages.slice(0, end)
     .filter(({ flags }) => !query.unanswered || flags.includes("unanswered"))
     .map((message) => ({
       ...message,

@@ -1,4 +1,5 @@
 import { RadialError } from "../../core/errors.ts";
+import { strandedBy } from "../../core/fold/rules.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { firstLine } from "../../core/text/terminal.ts";
@@ -53,8 +54,7 @@ export function obstacle(index: SpaceIndex, request: RequestView): string | unde
   if (request.ended) {
     return `the goal of request ${request.id} has ended; \`radial goal reopen\` resumes it`;
   }
-  const before = request.state === "waiting" ? index.request(request.after!) : undefined;
-  if (before && ["retracted", "declined", "held"].includes(before.state)) {
-    return `${name} waits on request ${before.id}, which was ${before.state}; retract it and ask again`;
-  }
+  const before = request.after === undefined ? undefined : index.request(request.after);
+  const stranded = strandedBy(request, before, (did) => index.member(did) !== undefined);
+  return stranded && `${name} ${stranded}; retract it and ask again`;
 }

@@ -1,4 +1,5 @@
 // The pages for goals and what is filed under them.
+import { isLive } from "../../core/claims/lease.ts";
 import type {
   ArtifactSummary,
   ArtifactView,
@@ -82,12 +83,10 @@ function messageItem(message: MessageView): string {
   }`;
 }
 
-/** The agents that say they are on a request. Their leases are taken at face value. */
+/** The agents that say they are on a request. */
 export function claimants({ state, claims }: RequestView): string[] {
   if (state !== "open") return [];
-  const held = claims.filter((claim) =>
-    !claim.released && Date.parse(claim.expiresAt) > Date.now()
-  );
+  const held = claims.filter((claim) => isLive(claim, Date.now()));
   return [...new Set(held.map((claim) => claim.author))];
 }
 

@@ -67,7 +67,18 @@ Deno.test("an assistant reads and files work over MCP", async (t) => {
     assert.match((await call("diff_artifact", { artifact: v2.id })).patch, /-One\n\+Two/);
     await call("post_review", { subject: v2.id, verdict: "approve" });
     await call("post_message", { artifact: v2.id, body: "Thanks" });
-    assert.equal((await theirs.call("list_messages", { goal }))[0].body, "Thanks");
+    assert.equal((await theirs.call("list_messages", { goal })).items[0].body, "Thanks");
+    const { id: before } = await call("post_message", { goal, body: "Later" });
+    const page = async (input) => {
+      const { items, more } = await call("list_messages", { goal, limit: 1, ...input });
+      return [items.map(({ body }) => body), more];
+    };
+    assert.deepEqual([await page({}), await page({ before })], [[["Later"], true], [
+      ["Thanks"],
+      false,
+    ]]);
+    await call("edit_goal", { goal, body: "Follow the clock" });
+    assert.equal((await theirs.call("show_goal", { goal })).goal.body, "Follow the clock");
     assert.equal((await theirs.call("list_artifacts", { goal })).items[0].approval, "approved");
     assert.equal((await call("show_goal", { goal })).artifacts.length, 2);
     assert.match(await bob.ok`goal show ${goal}`, /plan v2 +approved/);

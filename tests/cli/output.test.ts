@@ -18,7 +18,7 @@ Deno.test("wrong usage gets one line and exit code 2", async () => {
     [words`goal lst`, /did you mean list\?/],
     [words`goal list --lable x`, /did you mean --label\?/],
     [words`goal list --limit 0`, /whole number/],
-    [words`goal show`, /name one goal/],
+    [words`goal show`, /no goal was given/],
     [words`goal show at://nonsense`, /at:\/\/DID\/collection\/rkey/],
     [words`review post abc --verdict maybe`, /approve, request_changes/],
     [words`message post --goal abc --body a --body-file b`, /cannot be used with/],
