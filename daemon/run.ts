@@ -24,7 +24,7 @@ import { SetupCache } from "./turn/setup-cache.ts";
 
 export interface DaemonOptions extends Shutdown, Partial<ProfileOptions> {
   dataDir: string;
-  /** The file that the configuration came from. Changes to its `run.repos` apply at once. */
+  /** The file that the configuration came from. Its repositories and new private spaces reload. */
   configFile?: string;
   log?: Log;
   /** Called once every space has been read and requests are being taken. */

@@ -24,7 +24,7 @@ export function define(command: Command): void {
     .addHelpText(
       "after",
       examples(
-        'radial run "Add a --verbose flag"',
+        'radial run "Add dark mode"',
         'radial run --revise "$PLAN" "Cover the config file too"',
         'radial run --implement "$PLAN"',
         "radial run --type implementation < task.md",

@@ -80,7 +80,7 @@ async function readText(words: string[], options: RunOptions): Promise<string | 
     ? `--revise ${options.revise} "what to change"`
     : options.reply !== undefined
     ? `--reply ${options.reply} "your reply"`
-    : '"Add a --verbose flag"';
+    : '"Add dark mode"';
   throw new UsageError(`say what you want, as in \`radial run ${example}\``);
 }
 

@@ -54,7 +54,8 @@ Deno.test("radial run", async (t) => {
     assert.equal(await goals(), 1);
   });
 
-  await t.step("prints an answer", async () => {
+  await t.step("prints an answer, or a document of the project", async () => {
+    assert.equal((await json(["--type", "ADR", "Use queues"])).artifact.title, "Scripted adr");
     assert.equal((await json(["--type", "answer", "Why?"])).message.body, "A scripted answer.");
   });
 
