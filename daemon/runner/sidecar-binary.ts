@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
 import { RadialError } from "../../core/errors.ts";
-import { COMMIT } from "../../core/version.ts";
+import { COMMIT, PACKED } from "../../core/version.ts";
 
 const NAME = "radial-sidecar";
 const ELF_MAGIC = 0x7f454c46;
@@ -23,7 +23,7 @@ export async function findSidecar(
   named: string | undefined = process.env.RADIAL_SIDECAR,
 ): Promise<SidecarBinary> {
   const home = dirname(realpathSync(process.execPath));
-  const chosen = named || (COMMIT === "source" ? await buildSidecar() : undefined);
+  const chosen = named || (COMMIT === "source" && !PACKED ? await buildSidecar() : undefined);
   const places = chosen ? [chosen] : [join(home, NAME), join(home, "../lib/radial", NAME)];
   const found = places.find((place) => existsSync(place));
   if (!found) {
