@@ -14,8 +14,8 @@ export interface TestHost extends AsyncDisposable {
   command(command: string[]): string[];
   /** Starts an HTTP server there, and returns its URL. It answers `hello from ADDRESS`. */
   serve(): Promise<string>;
-  /** Makes one of the rig's loopback URLs, such as a PDS's, work on this host too. */
-  forward(url: string): Promise<void>;
+  /** Makes the rig's loopback URLs, such as a PDS's, work on this host too. */
+  forward(...urls: string[]): Promise<void>;
   /** Drops all traffic to and from the host, silently, until `heal`. */
   partition(): Promise<void>;
   heal(): Promise<void>;
@@ -43,14 +43,20 @@ export async function startTestHost(): Promise<TestHost> {
 
   const start = async (place: (words: string[]) => string[], script: string): Promise<string> => {
     const child = stack.use(new Child(place([Deno.execPath(), "eval", "--no-config", script])));
-    return (await child.waitFor(/^port (\d+)$/m))[1];
+    return (await child.waitFor(/^port ([\d,]+)$/m))[1];
   };
-  const relay = (listen: string, listenPort: string, host: string, port: string): string => `
+  const relay = (listen: string, host: string, routes: [from: string, to: string][]): string => `
+    import { once } from "node:events";
     import net from "node:net";
     import { pipeline } from "node:stream";
-    const server = net.createServer((client) =>
-      pipeline(client, net.connect(${port}, "${host}"), client, () => {}));
-    server.listen(${listenPort}, "${listen}", () => console.log("port " + server.address().port));`;
+    const ports = [];
+    for (const [from, to] of ${JSON.stringify(routes)}) {
+      const server = net.createServer((client) =>
+        pipeline(client, net.connect(Number(to), "${host}"), client, () => {}));
+      await once(server.listen(Number(from), "${listen}"), "listening");
+      ports.push(server.address().port);
+    }
+    console.log("port " + ports);`;
   const mac = JSON.parse(await output([ip, "-json", "link", "show", link]))[0].address;
   const close = (): Promise<void> => stack.disposeAsync();
 
@@ -63,10 +69,11 @@ export async function startTestHost(): Promise<TestHost> {
       const script = `Deno.serve(${options}, () => new Response("hello from ${address}"))`;
       return `http://${address}:${await start(command, script)}`;
     },
-    async forward(url) {
-      const { port } = new URL(url);
-      const hop = await start((words) => words, relay(gateway, "0", "127.0.0.1", port));
-      await start(command, relay("127.0.0.1", port, gateway, hop));
+    async forward(...urls) {
+      const ports = urls.map((url) => new URL(url).port);
+      const inbound = relay(gateway, "127.0.0.1", ports.map((port) => ["0", port]));
+      const hops = (await start((words) => words, inbound)).split(",");
+      await start(command, relay("127.0.0.1", gateway, ports.map((port, i) => [port, hops[i]])));
     },
     // Frames sent to a hardware address that nobody has vanish, while links and routes stay up.
     async partition() {

@@ -1,0 +1,96 @@
+import { createWriteStream, mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import process from "node:process";
+import { pipeline } from "node:stream/promises";
+import type Dockerode from "dockerode";
+import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
+import { cached, contentHash } from "../../tests/rig/cache.ts";
+import { Child } from "../../tests/rig/child.ts";
+import { docker, dockerAt } from "../../tests/rig/docker.ts";
+import { createNamespace, inNetworkOf } from "../../tests/rig/namespace.ts";
+import { program } from "../../tests/rig/programs.ts";
+import harness from "./harness.sh" with { type: "text" };
+
+export const IMAGE = "radial-drill";
+
+/** Packs the few programs that a drill's turns use. The whole turn image takes minutes to copy. */
+const PACK = `set -e
+rm -f /usr/bin/claude; printf %s "$0" > /usr/bin/claude; chmod 755 /usr/bin/claude
+files="$(which sh bash timeout env tee grep sleep git gh ip nsenter) /bin/sh /usr/bin/claude
+  /usr/lib/git-core/git /usr/lib/git-core/git-remote-http"
+libraries=$(ldd $files /usr/bin/getent 2>/dev/null | grep -o '/[^ ]* (0x' | cut -d ' ' -f 1)
+mkdir /image; cp --parents -L $files $libraries /lib/*/libpthread.so.0 /lib/*/libdl.so.2 /lib/*/libm.so.6 /image`;
+
+export interface Engine {
+  host: string;
+  docker: Dockerode;
+  start(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** An engine of the drill's own, in a network of its own, that holds `IMAGE`. */
+export async function startEngine(stack: AsyncDisposableStack): Promise<Engine> {
+  // Not TMPDIR, which is too long for the engine's sockets.
+  const root = mkdtempSync("/tmp/radial-drill-");
+  stack.defer(() => rm(root, { recursive: true, force: true }));
+  const { pid } = stack.use(await createNamespace(await program("ip")));
+  const host = `unix://${root}/docker.sock`;
+  const config = join(root, "daemon.json");
+  writeFileSync(
+    config,
+    JSON.stringify({
+      hosts: [host],
+      "data-root": join(root, "data"),
+      "exec-root": join(root, "exec"),
+      pidfile: join(root, "pid"),
+      "shutdown-timeout": 1,
+      iptables: false,
+    }),
+  );
+  const command = [
+    "setpriv",
+    "--pdeathsig",
+    "TERM",
+    await program("dockerd"),
+    "--config-file",
+    config,
+  ];
+  const env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
+  let child: Child | undefined;
+  const engine: Engine = {
+    host,
+    docker: dockerAt(host),
+    async start(): Promise<void> {
+      child = new Child(inNetworkOf(pid, command), { env, detached: true });
+      await child.waitFor("API listen on");
+    },
+    stop: async () => void await child?.stop(),
+  };
+  stack.defer(engine.stop);
+  const [archive] = await Promise.all([imageArchive(), engine.start()]);
+  for await (const _ of await engine.docker.importImage(archive, { repo: IMAGE }));
+  return engine;
+}
+
+async function imageArchive(): Promise<string> {
+  const key = contentHash(DEFAULT_IMAGE, PACK, harness);
+  const directory = await cached(`drill/${key}`, async (directory) => {
+    const container = await docker().createContainer({
+      Image: DEFAULT_IMAGE,
+      User: "0",
+      Cmd: ["sh", "-c", PACK, harness],
+      NetworkDisabled: true,
+    });
+    try {
+      await container.start();
+      const { StatusCode } = await container.wait();
+      if (StatusCode !== 0) throw new Error(`packing the drill's image exited with ${StatusCode}`);
+      const archive = await container.getArchive({ path: "/image/." });
+      await pipeline(archive, createWriteStream(join(directory, "image.tar")));
+    } finally {
+      await container.remove({ force: true });
+    }
+  });
+  return join(directory, "image.tar");
+}
