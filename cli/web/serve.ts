@@ -1,12 +1,16 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import process from "node:process";
 import { getRequestListener } from "@hono/node-server";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
+import { ControlClient } from "../../core/control/client.ts";
 import { codeOf, messageOf, RadialError } from "../../core/errors.ts";
+import { shortId } from "../../core/records/id.ts";
 import { chooseSpace, openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
 import { Access } from "./access.ts";
+import { ifRunning } from "./api/daemon.ts";
 import { loadAssets } from "./assets.ts";
 import { createRoutes } from "./routes.ts";
 import { Sessions } from "./session.ts";
@@ -22,13 +26,10 @@ export interface WebOptions extends ScopeOptions {
 
 /** Serves until interrupted. */
 export async function serve(options: WebOptions): Promise<void> {
-  const workspace = openWorkspace();
-  const space = await chooseSpace(workspace, options);
-  // A space that is held is shown at once, and catches up behind the page.
-  const { index } = await openScope({ ...options, space, offline: workspace.holds(space) });
+  const space = await firstSpace(options);
   const signal = interruptSignal();
-  const sessions = new Sessions(options.profile, signal);
-  const home = index.space().id;
+  const sessions = new Sessions(space, options.profile, signal);
+  const home = shortId(space);
   await sessions.open(home);
   const bundle = await loadAssets();
 
@@ -48,6 +49,20 @@ export async function serve(options: WebOptions): Promise<void> {
   if (!signal.aborted) await once(signal, "abort");
   server.close();
   server.closeAllConnections();
+}
+
+/** A space that is held is shown at once, and catches up behind the page. */
+async function firstSpace(options: ScopeOptions): Promise<string> {
+  const workspace = openWorkspace();
+  const named = options.space !== undefined || !!process.env.RADIAL_SPACE;
+  if (!named && workspace.spaces().length === 0) {
+    // Someone who only looks after a system service holds no space, but has its turns to watch.
+    const daemon = await ifRunning(new ControlClient(workspace.directory).status());
+    if (daemon?.spaces[0]) return daemon.spaces[0].uri;
+  }
+  const space = await chooseSpace(workspace, options);
+  if (!workspace.holds(space)) await openScope({ ...options, space });
+  return space;
 }
 
 async function listen(port: number | undefined): Promise<Server> {

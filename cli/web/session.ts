@@ -1,7 +1,7 @@
 // A space that some page is showing: kept current from then until the server stops.
 import { abortable } from "../../core/abortable.ts";
 import type { ActionContext } from "../../core/actions/write.ts";
-import type { Bus } from "../../core/bus.ts";
+import type { Bus, SyncReport } from "../../core/bus.ts";
 import { notice } from "../../core/command/output.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { SpaceView } from "../../core/fold/views.ts";
@@ -17,6 +17,8 @@ const KEY_SUFFIX_LENGTH = 6;
 
 export class Session {
   readonly index: SpaceIndex;
+  /** The members that the last sync could not read. */
+  failures: SyncReport["failures"] = [];
   readonly #firstSync: Promise<unknown>;
   #changed = Promise.withResolvers<void>();
   #seq = -1;
@@ -29,8 +31,13 @@ export class Session {
     const report = (error: unknown): void => {
       if (!signal.aborted) notice(`Cannot sync ${bus.replica.space}: ${messageOf(error)}`);
     };
-    this.#firstSync = bus.sync({ signal }).catch(report);
-    follow(bus, { signal }, () => void this.#look()).catch(report);
+    const onReport = ({ failures }: SyncReport): void => {
+      const same = JSON.stringify(failures) === JSON.stringify(this.failures);
+      this.failures = failures;
+      if (!same) this.#announce();
+    };
+    this.#firstSync = bus.sync({ signal }).then(onReport, report);
+    follow(bus, { signal, onReport }, () => void this.#look()).catch(report);
   }
 
   /** A number that differs after anything a page shows has changed. Waits while it is `seen`. */
@@ -95,9 +102,13 @@ export class Session {
 export class Sessions {
   readonly #open = new Map<string, Promise<Session>>();
 
-  constructor(private readonly profile: string | undefined, private readonly signal: AbortSignal) {}
+  constructor(
+    private readonly first: string,
+    private readonly profile: string | undefined,
+    private readonly signal: AbortSignal,
+  ) {}
 
-  /** Only a space that this machine holds, by its id. */
+  /** Only the launch's first space or one that this machine holds, by its id. */
   open(id: string): Promise<Session> {
     let session = this.#open.get(id);
     if (!session) {
@@ -109,7 +120,9 @@ export class Sessions {
 
   async #start(id: string): Promise<Session> {
     const workspace = openWorkspace();
-    const space = workspace.spaces().find(({ uri }) => shortId(uri) === id)?.uri;
+    const space = [this.first, ...workspace.spaces().map(({ uri }) => uri)].find((uri) =>
+      shortId(uri) === id
+    );
     if (!space) {
       throw new RadialError("this machine does not hold that space; run `radial space join`");
     }

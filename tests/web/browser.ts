@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import process from "node:process";
 import axe from "axe-core";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 import type { Child } from "../rig/child.ts";
 import type { Machine } from "../rig/machine.ts";
 import { program } from "../rig/programs.ts";
 
 const WAIT_MS = 90_000;
 export const DESKTOP = { width: 1360, height: 860 };
-const PHONE = { width: 390, height: 800 };
+export const PHONE = { width: 390, height: 800 };
 
 /** If set, `inspect` also saves pictures there. */
 const SCREENSHOTS = process.env.RADIAL_TEST_SCREENSHOTS;
@@ -59,10 +59,15 @@ export async function visit(page: Page, path: string): Promise<void> {
   await page.goto(`${origin}/${pathname.split("/")[1]}${path}`);
 }
 
-export const button = (within, name) => within.getByRole("button", { name, exact: true });
-export const link = (within, name) => within.getByRole("link", { name }).first();
-export const field = (within, name) => within.getByRole("textbox", { name, exact: true });
-export const shown = (within, text) => within.getByText(text).first().waitFor();
+type Within = Page | Locator;
+type Text = string | RegExp;
+
+export const button = (within: Within, name: Text) =>
+  within.getByRole("button", { name, exact: true });
+export const link = (within: Within, name: Text) => within.getByRole("link", { name }).first();
+export const field = (within: Within, name: Text) =>
+  within.getByRole("textbox", { name, exact: true });
+export const shown = (within: Within, text: Text) => within.getByText(text).first().waitFor();
 
 /** Presses a dialog's button, and waits for the dialog to go. */
 export async function confirm(page: Page, name: string): Promise<void> {
@@ -94,7 +99,8 @@ export async function inspect(page: Page, name: string): Promise<void> {
 }
 
 async function seriousViolations() {
-  const { violations } = await globalThis.axe.run({ resultTypes: ["violations"], preload: false });
+  const injected: typeof axe = Reflect.get(globalThis, "axe");
+  const { violations } = await injected.run({ resultTypes: ["violations"], preload: false });
   return violations.filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes: [{ html, failureSummary }] }) => `${id}: ${html} ${failureSummary}`);
 }

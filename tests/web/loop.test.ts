@@ -2,8 +2,10 @@
 import assert from "node:assert/strict";
 import { createProject } from "../../core/actions/project.ts";
 import { createRepository } from "../rig/git.ts";
-import { shell, startModel, submit } from "../rig/model.ts";
+import { Machine } from "../rig/machine.ts";
+import { quote, shell, startModel, submit } from "../rig/model.ts";
 import { startOperator } from "../rig/operator.ts";
+import { until } from "../rig/until.ts";
 import {
   button,
   confirm,
@@ -14,15 +16,18 @@ import {
   openApp,
   shown,
   startWeb,
+  visit,
 } from "./browser.ts";
 import { foundTeam, outsider } from "./team.ts";
+import { assertInert, startTrap } from "./trap.ts";
 
 Deno.test("the whole loop, by clicking", async (t) => {
   await using team = await foundTeam();
+  await using trap = startTrap();
   const { path: gitUrl } = await createRepository({ "README.md": "A tiny service.\n" });
   await createProject(team.alice, { name: "api", gitUrl });
   await using model = await startModel();
-  await using _operator = await startOperator({
+  await using operator = await startOperator({
     space: team.space,
     grant: (did) => team.grant(did, "agent"),
     env: model.env,
@@ -132,6 +137,38 @@ Deno.test("the whole loop, by clicking", async (t) => {
     await openGoal();
     await shown(page.getByRole("region", { name: "Thread" }), "Only inside the cluster.");
     await shown(page.getByRole("region", { name: "Thread" }), "Is the route public?");
+  });
+
+  await t.step("markup in a turn's log is shown as text", async () => {
+    const steps = [{ run: `echo ${quote(trap.line("output"))}` }, { text: trap.document("said") }];
+    let calls = 0;
+    // It submits nothing, and any further attempt waits to be retracted.
+    model.script = ({ step }) => calls++ < steps.length ? steps[step] : { hang: true };
+    await button(page, "Ask an agent").click();
+    await field(dialog, "Question").fill("Say something.");
+    await confirm(page, "Ask");
+    const request = goal().requests.at(-1).uri;
+    const { id } = await until(async () => (await operator.control.turns({ request })).at(-1));
+    await visit(page, `/turns/${id}`);
+    await shown(page.locator(".event.result"), trap.line("output"));
+    await shown(page.locator(".event.text"), trap.line("said"));
+    await assertInert(page);
+    assert.deepEqual(trap.hits, []);
+    await openGoal();
+    await button(page, "Retract").click();
+  });
+
+  await t.step("someone who holds no space can still watch the daemon", async () => {
+    const env = { RADIAL_CONTROL_SOCKET: operator.control.socket };
+    await using other = await startWeb(new Machine({ packed: true, env }));
+    const onlooker = await openApp(browser, other);
+    await link(onlooker, "Turns").click();
+    await shown(
+      onlooker.getByRole("region", { name: "Turns on this machine" }),
+      "Add a health check",
+    );
+    await shown(onlooker.getByTitle("Switch space"), "Acme");
+    await onlooker.close();
   });
 
   await t.step("a guest's comment is previewed, blessed and retracted", async () => {

@@ -1,5 +1,6 @@
 // Every page, empty and full, passes axe and fits a phone. The turn pages are in loop.test.ts.
 import assert from "node:assert/strict";
+import { createRequest } from "../../core/actions/request.ts";
 import {
   button,
   confirm,
@@ -8,6 +9,7 @@ import {
   launchBrowser,
   link,
   openApp,
+  PHONE,
   shown,
   startWeb,
   visit,
@@ -67,9 +69,31 @@ Deno.test("a new private space leads from its empty pages to a first goal and an
   assert.equal(team.index.member(did).kind, "human");
   assert.equal(await invitee.machine.ok([...command.split(" ").slice(1), "--no-sync"]), team.space);
 
+  await confirm(page, "Done");
+  await page.reload();
+  await button(page, "May be out of date").click();
+  await shown(dialog, "Nothing on this machine is exchanging");
+  await inspect(page, "stranded");
+
+  await team.machine.ok(["space", "create", "--private", "--name", "Second"]);
   await visit(page, "/goals/aaaaaaaa");
   await shown(page, "This page cannot be shown");
   await inspect(page, "missing");
+  await page.keyboard.press("?");
+  await shown(dialog, "Next or previous row");
+  await inspect(page, "shortcuts");
+  await page.keyboard.press("Escape");
+  await button(page, "Switch theme").click();
+  await page.getByTitle("Switch space").click();
+  await link(dialog, "Second").click();
+  await shown(page, "Nothing waits on you");
+  await shown(page.getByTitle("Switch space"), "Second");
+  assert.equal(await page.evaluate("getComputedStyle(document.body).colorScheme"), "dark");
+
+  await page.setViewportSize(PHONE);
+  await button(page, "Menu").click();
+  await link(page, "Goals").click();
+  await shown(page, "Start with a project");
   assert.deepEqual(page.faults, []);
 });
 
@@ -89,6 +113,23 @@ Deno.test("a busy space", async (t) => {
     await link(page, "Should amounts be").click();
     await field(page, "Answer").waitFor();
     await inspect(page, "inbox-question");
+
+    await page.keyboard.press("k");
+    await field(page, "Reply").fill("Thursday works.");
+    await button(page, "Reply").click();
+    await link(page, "Can we ship this").waitFor({ state: "detached" });
+
+    const target = story.api.uri;
+    await createRequest(team.alice, { target, type: "glossary", assignee: team.alice.actor.did });
+    await link(page, "Glossary: api").click();
+    await button(page, "Decline").click();
+    await field(dialog, "Decline").fill("An agent would do it better.");
+    await confirm(page, "Decline");
+    await link(page, "Glossary was declined").click();
+    await button(page, "Ask again").click();
+    await link(page, "Glossary was declined").waitFor({ state: "detached" });
+    const asked = team.index.requests({ type: "glossary" }).map(({ state }) => state);
+    assert.deepEqual(asked, ["declined", "open"]);
 
     await link(page, "You know the colour tokens best").click();
     await button(page, "Submit work").click();

@@ -2,7 +2,16 @@ import assert from "node:assert/strict";
 import { shortId } from "../../core/records/id.ts";
 import { generateCorpus, storeCorpus } from "../../scripts/bench/corpus.ts";
 import { Machine } from "../rig/machine.ts";
-import { inspect, launchBrowser, link, openApp, shown, startWeb, visit } from "./browser.ts";
+import {
+  button,
+  inspect,
+  launchBrowser,
+  link,
+  openApp,
+  shown,
+  startWeb,
+  visit,
+} from "./browser.ts";
 
 Deno.test("long lists come a page at a time, to a reader who is not signed in", async () => {
   const corpus = generateCorpus({ records: 9000, members: 200, longThread: 5000 });
@@ -31,6 +40,10 @@ Deno.test("long lists come a page at a time, to a reader who is not signed in", 
   await link(page, "Older messages").waitFor();
   assert.equal(await page.locator(".exchange .post").count(), 50);
   await inspect(page, "many-messages");
+
+  await button(page, "May be out of date").click();
+  await shown(page.getByRole("dialog"), "cannot be read just now");
+  await page.keyboard.press("Escape");
 
   await link(page, "Members").click();
   await page.getByRole("button", { name: "Show more (90 left)" }).click();

@@ -19,7 +19,7 @@ export function daemonOf({ scope }: Session): ControlClient {
   return new ControlClient(scope.workspace.directory);
 }
 
-async function ifRunning<T>(asking: Promise<T>): Promise<T | null> {
+export async function ifRunning<T>(asking: Promise<T>): Promise<T | null> {
   try {
     return await asking;
   } catch (error) {

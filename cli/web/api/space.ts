@@ -49,6 +49,17 @@ export const SPACE_READS = {
 
   spaces: call({}, listSpaces),
 
+  /** Why what is shown may be behind. Only a daemon or `radial private` carries a private space. */
+  freshness: call({}, async ({ scope: { workspace }, index, failures }) => {
+    const { uri, members } = index.space();
+    const local = new Set(workspace.profiles.list().map(({ did }) => did));
+    const stranded = workspace.isPrivate(uri) && members.some(({ did }) => !local.has(did)) &&
+      !(await import("../../../core/private/endpoint/identity.ts")).isEndpointHeld(
+        workspace.directory,
+      );
+    return { failures, stranded };
+  }),
+
   inbox: call({ pages: pageNumber }, (session, { pages }) => {
     const limit = pages * INBOX_PER_PAGE;
     const items = inboxOf(session, limit + 1);

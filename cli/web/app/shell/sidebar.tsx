@@ -24,6 +24,7 @@ import { Dialog, DialogButton } from "../ui/dialog.tsx";
 import { Some } from "../ui/layout.tsx";
 import { Person } from "../ui/people.tsx";
 import { PLACES } from "./commands.ts";
+import { Freshness } from "./freshness.tsx";
 import { Keys, MODIFIER } from "./palette.tsx";
 import { toggleTheme } from "./theme.ts";
 
@@ -114,6 +115,9 @@ export function Sidebar(
             />
           )}
         </Some>
+        <div class="sidebar-status">
+          <Freshness />
+        </div>
         <div class="sidebar-foot">
           <span class="grow">{viewer && <Person {...viewer} />}</span>
           <span class="wide-only">
