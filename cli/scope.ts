@@ -74,6 +74,8 @@ export async function chooseSpace(
   const usual = usualSpace(workspace) ?? await checkoutSpace(workspace);
   if (usual !== undefined) return usual;
   const held = await heldSpaces(workspace);
+  const served = held.length === 0 && await serviceSpace(workspace);
+  if (served) return served;
   throw held.length === 0
     ? new RadialError(
       "there is no space on this machine; run `radiald up` in a checkout, `radial space create` or `radial space join`",
@@ -98,6 +100,13 @@ async function checkoutSpace(workspace: Workspace): Promise<string | undefined> 
   if (own.length === 0) return undefined;
   const root = await (await import("./working-copy.ts")).askGit("rev-parse", "--show-toplevel");
   return root && placeOf(own, root)?.space.uri;
+}
+
+/** Where a member of the `radial` group starts. A private space would need a ticket. */
+async function serviceSpace({ directory }: Workspace): Promise<string | undefined> {
+  const daemon = new (await import("../core/control/client.ts")).ControlClient(directory);
+  if (!await daemon.running()) return undefined;
+  return (await daemon.status()).spaces.find((space) => !space.private)?.uri;
 }
 
 /** In a space that a key of this machine founded, that key acts unless the default profile can. */

@@ -1,10 +1,10 @@
 import process from "node:process";
-import type { SyncOptions, SyncReport } from "../core/bus.ts";
+import type { Bus, SyncReport } from "../core/bus.ts";
 import { clearProgress, notice, progress } from "../core/command/output.ts";
 import { RadialError } from "../core/errors.ts";
 import type { Workspace } from "../core/workspace.ts";
 
-const QUIET_START_MS = 500;
+const PROGRESS_MS = 500;
 /** A log gets a line this often, where a terminal gets one that keeps changing. */
 const LOGGED_PROGRESS_MS = 5000;
 const HANDLE_WAIT_MS = 2000;
@@ -19,9 +19,7 @@ export async function syncSpace(
 ): Promise<Failure[]> {
   const wasHeld = workspace.holds(uri);
   const bus = await workspace.bus(uri);
-  const { failures } = await bus.sync({ signal, onProgress: progressReporter() }).finally(
-    clearProgress,
-  );
+  const { failures } = await syncWithProgress(bus, signal);
   const { cid, members } = bus.replica.index.space();
   if (cid === undefined) {
     if (!wasHeld) await workspace.forget(uri);
@@ -44,16 +42,24 @@ function missingSpace(workspace: Workspace, uri: string, [failure]: Failure[]): 
   );
 }
 
-function progressReporter(): SyncOptions["onProgress"] {
-  const start = performance.now();
-  let logged = start;
-  return ({ done, total, records }) => {
-    const now = performance.now();
-    if (now - start < QUIET_START_MS || done === total) return;
-    const line = `Syncing: ${done} of ${total} members read, ${records} records`;
+/** Goes by the clock, since one large or slow repo reports nothing until it has been read. */
+async function syncWithProgress(bus: Bus, signal?: AbortSignal): Promise<SyncReport> {
+  let line = "Syncing";
+  let logged = performance.now();
+  const timer = setInterval(() => {
     if (process.stderr.isTTY) return progress(line);
-    if (now - logged < LOGGED_PROGRESS_MS) return;
-    logged = now;
+    if (performance.now() - logged < LOGGED_PROGRESS_MS) return;
+    logged = performance.now();
     notice(line);
-  };
+  }, PROGRESS_MS);
+  try {
+    return await bus.sync({
+      signal,
+      onProgress: ({ done, total, records }) =>
+        line = `Syncing: ${done} of ${total} members read, ${records} records`,
+    });
+  } finally {
+    clearInterval(timer);
+    clearProgress();
+  }
 }

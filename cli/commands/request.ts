@@ -34,7 +34,11 @@ export function define(request: Command): void {
     .option("--goal <goal>", "the goal it is for")
     .option("--project <project>", "the project it is for, if the type is project-scoped")
     .option("--assignee <member>", `${ASSIGNEE}; without it any capable agent may claim it`)
-    .option("--based-on <artifact>", "a version to work from (repeatable)", collect)
+    .option(
+      "--based-on <artifact>",
+      "a version to work from (repeatable); an implementation defaults to the approved plan",
+      collect,
+    )
     .option("--subject <record>", "the artifact to review, or the message to answer")
     .option("--after <request>", "wait until that request's artifact is approved")
     .addHelpText(

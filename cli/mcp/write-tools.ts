@@ -44,7 +44,9 @@ export function addWriteTools(tools: Toolbox): void {
       goal: name.optional(),
       project: name.optional().describe("In place of a goal, for a project-scoped type"),
       assignee,
-      basedOn: z.array(name).optional().describe("Artifacts to work from"),
+      basedOn: z.array(name).optional().describe(
+        "Artifacts to work from. An implementation defaults to the approved plan.",
+      ),
       subject: name.optional().describe("The artifact to review, or the message to answer"),
       after: name.optional().describe("A request whose artifact must be approved first"),
       body: body.optional(),

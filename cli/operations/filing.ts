@@ -9,6 +9,7 @@ import { findGoal, findProject, findRecord, type Found } from "../../core/names.
 import { fetchRecord } from "../../core/pds/records.ts";
 import { parseRef } from "../../core/records/ref.ts";
 import type { Finding, Kind, Records, Ref } from "../../core/records/types.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
 import { openForWriting, type ScopeOptions, type WritingScope } from "../scope.ts";
 import {
   didOf,
@@ -97,15 +98,25 @@ export async function fileRequest(input: Input<RequestFields>): Promise<Ref> {
     if (inputs.size === 1 && !inputs.has(undefined)) return [...inputs][0];
     throw new UsageError("no goal was named for the request; give --goal");
   };
+  const target = findTarget(index, input) ?? implied();
+  const unguided = type === "implementation" && basedOn.length === 0 && after === undefined;
   return requests.createRequest(scope, {
-    target: findTarget(index, input) ?? implied(),
+    target,
     type,
     assignee: await ifGiven(input.assignee, (name) => didOf(scope, name)),
-    basedOn: basedOn.map((text) => readArtifact(index, text)),
+    basedOn: unguided && target
+      ? approvedPlan(index, target)
+      : basedOn.map((text) => readArtifact(index, text)),
     subject: find(scope, type === "answer" ? "message" : "artifact", subject),
     after: find(scope, "artifactRequest", after)?.uri,
     body: input.body,
   });
+}
+
+/** A turn sees only its pinned inputs, so a plan that was approved for it would go unread. */
+function approvedPlan(index: SpaceIndex, target: string): Ref[] {
+  return index.artifacts({ target, type: "plan" })
+    .filter(({ approval }) => approval === "approved").slice(0, 1);
 }
 
 export async function reviseArtifact(

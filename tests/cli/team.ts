@@ -113,7 +113,7 @@ export function assertRefusal(
   pattern: RegExp,
   expected?: number,
 ) {
-  assert.match(stderr, /^radial: [^\n]+\n$/);
+  assert.match(stderr, /^radial: (?![A-Z][a-z ])[^\n]*[^.\n]\n$/);
   assert.match(stderr, pattern);
   assert.doesNotMatch(stderr, /unexpected;/);
   assert.equal(stdout, "");

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
-import { assertRefusal, foundTeam, pinOf, rows, uriOf, words } from "./team.ts";
+import { createAccount } from "../rig/accounts.ts";
+import { Child } from "../rig/child.ts";
+import { startPds } from "../rig/pds.ts";
+import { assertRefusal, foundTeam, inTerminal, pinOf, rows, uriOf, words } from "./team.ts";
 
 Deno.test("a lead's slips and shortcuts", async (t) => {
   const { alice, bob, goal } = await foundTeam();
@@ -38,12 +41,57 @@ Deno.test("a lead's slips and shortcuts", async (t) => {
     assert.equal(await alice.ok`request revise ${plan}`, await alice.ok`request revise ${plan}`);
   });
 
+  await t.step("an implementation is given the goal's plan once that is approved", async () => {
+    const inputs = async () =>
+      (await alice.record(await alice.ok`request create --goal ${goal} --type implementation`))
+        .basedOn;
+    assert.equal(await inputs(), undefined);
+    await alice.ok`review post ${plan} --verdict approve`;
+    assert.deepEqual(await inputs(), [pinOf(plan)]);
+  });
+
+  await t.step("a review and an answer are requested, and settled by name", async () => {
+    const asked = await alice.ok`request create --type review --subject ${plan}`;
+    const review = await alice.ok`review post ${plan} --verdict approve --request ${asked}`;
+    assert.equal(await alice.ok`request wait ${asked}`, review);
+
+    const query = await alice.ok`request create --goal ${goal} --type answer --body Why?`;
+    const question = await bob.ok`message post --re ${query} --body ${"Why what?"}`;
+    await using waiting = await alice.machine.spawn(
+      "radial",
+      words`request wait ${query} --keep-waiting`,
+    );
+    await alice.ok`message post --parent ${question} --body That`;
+    const answer = await bob.ok`message post --answers ${query} --body Because`;
+    assert.equal((await waiting.exited).stdout, `${answer}\n`);
+  });
+
+  await t.step("members and projects are listed", async () => {
+    assert.deepEqual(rows(await bob.ok`member list --offline`), [
+      [alice.did, alice.handle, "human", "founder"],
+      [bob.did, bob.handle, "human", "member"],
+    ]);
+    assert.equal(rows(await bob.ok`project list --offline`)[0][1], "app");
+  });
+
   await t.step("work left with a removed member comes back to whoever asked", async () => {
     const [[left]] = rows(await alice.ok`request list --offline --assignee ${bob.handle}`);
     await alice.ok`member remove ${firstName}`;
-    assert.deepEqual(rows(await alice.ok`inbox`).map((row) => row.slice(0, 2)), [[left, "held"]]);
+    assert.equal(rows(await alice.ok`inbox`).find(([ref]) => ref === left)[1], "held");
     assertRefusal(await alice.run`request wait ${left}`, /former member; retract/, 1);
     const { stdout, stderr } = await bob.run`inbox`;
     assert.deepEqual([stdout, stderr], ["", "You are not a member of Acme.\n"]);
+  });
+
+  await t.step("a sync that waits on one repo shows its progress", async () => {
+    await using pds = await startPds();
+    await alice.ok`member add ${(await createAccount(pds, "slow")).did}`;
+    pds.freeze();
+    await using listing = new Child(inTerminal(["goal", "list"]), {
+      env: await alice.machine.env(),
+    });
+    await listing.waitFor("Syncing: 1 of 2 members read");
+    pds.resume();
+    await listing.waitFor("Renamed");
   });
 });
