@@ -93,6 +93,7 @@ export interface ProfileStatus {
 export interface SpaceStatus {
   uri: string;
   name: string;
+  private: boolean;
   /** Whether it has been read well enough to dispatch from. */
   ready: boolean;
   /** If not, why. */

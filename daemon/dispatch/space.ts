@@ -76,6 +76,7 @@ export class Space {
     return {
       uri: this.uri,
       name: this.view.name,
+      private: this.view.private,
       ready: this.unready === undefined,
       obstacle: this.unready,
       waitingFor: this.unread,
