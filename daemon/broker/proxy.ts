@@ -48,7 +48,16 @@ export async function send(request: IncomingMessage, upstream: Upstream): Promis
     ? source
     : Readable.toWeb(Readable.from(source, { objectMode: false }));
   try {
-    const init = { method, headers, body, signal, redirect: "manual", duplex: "half" };
+    // Without `timeout`, Bun drops a call that is silent for five minutes, as a model can be.
+    const init = {
+      method,
+      headers,
+      body,
+      signal,
+      redirect: "manual",
+      duplex: "half",
+      timeout: false,
+    };
     return await fetch(upstream.url, init as RequestInit);
   } catch (error) {
     signal.throwIfAborted();
@@ -86,20 +95,6 @@ export function whileConnected(response: ServerResponse, signal: AbortSignal): A
   const closed = new AbortController();
   response.once("close", () => closed.abort());
   return AbortSignal.any([signal, closed.signal]);
-}
-
-/** `send`, then `relay`, answering 502 if the upstream cannot be reached. Never rejects. */
-export async function proxy(
-  request: IncomingMessage,
-  response: ServerResponse,
-  upstream: Upstream,
-): Promise<void> {
-  const signal = whileConnected(response, upstream.signal);
-  try {
-    await relay(await send(request, { ...upstream, signal }), response, signal);
-  } catch (error) {
-    answerJson(response, 502, { message: messageOf(error) });
-  }
 }
 
 /** The whole body, or nothing if it is over `limit` bytes. The connection stays usable. */

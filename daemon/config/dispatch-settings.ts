@@ -47,7 +47,7 @@ const limits = z.strictObject({
     usd: z.number().positive().default(20).describe("US dollars, for models with a known price."),
   }).prefault({}).describe("Limits on one turn, which is stopped on reaching one."),
   day: allowance(200, 100_000_000, 200).describe(
-    "Limits on one day in UTC. Once one is reached, no further turn starts.",
+    "Limits on one day in UTC. Once one is reached no further turn starts, and at the limit on tokens or dollars running turns are stopped.",
   ),
   requester: allowance(100, 50_000_000, 100).describe("The same, for each requester."),
 });

@@ -26,27 +26,34 @@ export function nextDay(now: number): number {
 
 /**
  * Why today's limits allow this requester no further turn, if they do not. `starting` holds the
- * requester of each turn that is about to run and is not yet counted.
+ * requester of each turn that is about to run and is not yet counted. Without it, the question is
+ * whether a turn that is already counted may spend more.
  */
 export function overBudget(
   requester: string,
   today: Spending,
-  starting: string[],
+  starting: string[] | undefined,
   limits: Limits,
 ): string | undefined {
-  const day = reached(today.total, starting.length, limits.day);
+  const day = reached(today.total, starting?.length, limits.day);
   if (day) return `today's budget is spent (run.limits.day.${day}); it resets at 00:00 UTC`;
   const own = reached(
     today.byRequester.get(requester) ?? NOTHING_SPENT,
-    starting.filter((did) => did === requester).length,
+    starting?.filter((did) => did === requester).length,
     limits.requester,
   );
   return own &&
     `today's budget for ${requester} is spent (run.limits.requester.${own}); it resets at 00:00 UTC`;
 }
 
-function reached(spent: Spend, starting: number, limit: Limits["day"]): string | undefined {
-  if (spent.turns + starting >= limit.turns) return `turns is ${limit.turns}`;
+function reached(
+  spent: Spend,
+  starting: number | undefined,
+  limit: Limits["day"],
+): string | undefined {
+  if (starting !== undefined && spent.turns + starting >= limit.turns) {
+    return `turns is ${limit.turns}`;
+  }
   if (spent.tokens >= limit.tokens) return `tokens is ${limit.tokens}`;
   if (spent.costMicroUsd >= microUsd(limit.usd)) return `usd is ${limit.usd}`;
   return undefined;

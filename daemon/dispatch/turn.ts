@@ -2,10 +2,11 @@ import { claimRequest } from "../../core/actions/claim.ts";
 import type { TurnState, TurnView } from "../../core/control/types.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
+import type { Usage } from "../../core/records/types.ts";
 import { formatRef, pin } from "../../core/records/uri.ts";
 import { imageFor } from "../config/image.ts";
 import { noteOn } from "../decide/attempts.ts";
-import { microUsd } from "../decide/budget.ts";
+import { microUsd, overBudget } from "../decide/budget.ts";
 import type { LiveTurn, Phase, StartStep, Worker } from "../decide/situation.ts";
 import { TurnLog } from "../ledger/turn-log.ts";
 import type { Submission, TurnEvent, TurnOutcome } from "../turn/job.ts";
@@ -37,6 +38,7 @@ export class Turn implements LiveTurn {
   stopped: Stop | undefined;
   /** Set once the harness is running. */
   startupMs: number | undefined;
+  private charged = { tokens: 0, costMicroUsd: 0 };
   private readonly abort = new AbortController();
   private readonly confirmed = Promise.withResolvers<boolean>();
 
@@ -74,7 +76,7 @@ export class Turn implements LiveTurn {
 
   /** `onWorking` is called each time the model shows that it answers. */
   async run(onWorking: () => void): Promise<TurnOutcome> {
-    const { runner, setups, settings } = this.context;
+    const { runner, setups, settings, ledger } = this.context;
     const { request, site, profile } = this;
     const { timeoutMs, silenceMs, tokens, usd } = settings.limits.turn;
     const waited = Date.now() - (site.seen(formatRef(request)) ?? Date.now());
@@ -82,6 +84,10 @@ export class Turn implements LiveTurn {
       kind: "notice",
       text: `The turn began ${waited} ms after the request was seen.`,
     });
+    const day = {
+      charge: (usage: Usage) => this.charge(usage),
+      refusal: () => overBudget(request.author, ledger.usage.today(), undefined, settings.limits),
+    };
     const claiming = this.claim();
     const outcome = await runTurn({
       index: site.index,
@@ -92,7 +98,7 @@ export class Turn implements LiveTurn {
       runner,
       setups,
       image: imageFor(settings, request.project),
-      limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd) } },
+      limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd), day } },
       confirmed: this.confirmed.promise,
       holds: () => this.phase === "running",
       log: (event) => this.record(event, onWorking),
@@ -111,6 +117,26 @@ export class Turn implements LiveTurn {
       ledger.turns.update(this.id, { state: "running" });
       ledger.usage.add(this.view, { turns: 1 });
     });
+  }
+
+  /** Puts what is new in `usage` on today's account at once, so that a crash loses none of it. */
+  charge(usage: Usage): void {
+    const { ledger, log } = this.context;
+    const { inputTokens, outputTokens, costMicroUsd = 0 } = usage;
+    const total = { tokens: inputTokens + outputTokens, costMicroUsd };
+    try {
+      ledger.transaction(() => {
+        ledger.turns.update(this.id, { usage });
+        ledger.usage.add(this.view, {
+          tokens: total.tokens - this.charged.tokens,
+          costMicroUsd: total.costMicroUsd - this.charged.costMicroUsd,
+        });
+      });
+      this.charged = total;
+    } catch (error) {
+      // The next charge carries this one too.
+      log.warn(`Could not record what turn ${this.id} spent: ${messageOf(error)}`);
+    }
   }
 
   /** A turn that has submitted keeps its result, and only loses its sandbox. */

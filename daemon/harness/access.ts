@@ -33,7 +33,8 @@ export interface Access {
   session?: ChatGptSession;
 }
 
-const SECRET_NAME = /(^|_)((API)?KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|HEADERS)(_|$)/i;
+const SECRET_NAME =
+  /(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|HEADERS|COOKIE|AUTH|(^|_)PAT)(_|$)/i;
 const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]*@/;
 const FORWARD = 'set run.credentials to "forward" to put it in the turn\'s container';
 
@@ -59,7 +60,7 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
   if (!forward && extraSecrets.length > 0) {
     throw new RadialError(
       `run.modelEnv names ${extraSecrets[0]}, a secret that the broker cannot carry; ` +
-        `remove it, or ${FORWARD}.`,
+        `remove it, or ${FORWARD}`,
     );
   }
   const values = Object.values(pick([...present.map(({ variable }) => variable), ...extraSecrets]));
@@ -88,13 +89,13 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
   const { variable, provider } = credential!;
   if (!provider) {
     throw new RadialError(
-      `Profile "${profile}" would use ${variable}, which the broker cannot carry; ${FORWARD}.`,
+      `profile "${profile}" would use ${variable}, which the broker cannot carry; ${FORWARD}`,
     );
   }
   const key = valueOf(env, variable)!;
   if (!/^[\x21-\x7e]+$/.test(key)) {
     throw new RadialError(
-      `${variable} holds a space or a character that no key has; set it again.`,
+      `${variable} holds a space or a character that no key has; set it again`,
     );
   }
   const brokered = keyCredential(url ?? PROVIDERS[provider].url, key);
@@ -105,7 +106,7 @@ function operatorUrl(provider: string, { settings, env }: HarnessOptions): strin
   const { urlVariable } = PROVIDERS[provider];
   const url = settings.modelUrls[provider] ?? (urlVariable && valueOf(env, urlVariable));
   if (url === undefined || /^https?:\/\//i.test(url) && URL.canParse(url)) return url;
-  throw new RadialError(`${urlVariable} is not an http or https URL; correct it or unset it.`);
+  throw new RadialError(`${urlVariable} is not an http or https URL; correct it or unset it`);
 }
 
 function noCredential(
@@ -114,8 +115,8 @@ function noCredential(
 ): RadialError {
   if (declared.length === 0) {
     return new RadialError(
-      `Profile "${profile}" uses the model ${model}, whose provider the broker does not know; ` +
-        `name its key in run.modelEnv and ${FORWARD}.`,
+      `profile "${profile}" uses the model ${model}, whose provider the broker does not know; ` +
+        `name its key in run.modelEnv and ${FORWARD}`,
     );
   }
   const names = declared.map(({ variable }) => variable);
@@ -127,7 +128,7 @@ function noCredential(
       "(codex does not accept OPENAI_API_KEY)"
     : "";
   return new RadialError(
-    `Profile "${profile}" has no credential for ${harness}; ` +
-      `set ${choice} in the daemon's environment${otherwise}.`,
+    `profile "${profile}" has no credential for ${harness}; ` +
+      `set ${choice} in the daemon's environment${otherwise}`,
   );
 }

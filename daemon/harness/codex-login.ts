@@ -23,12 +23,12 @@ export async function signIn(dataDir: string, options: { deviceAuth: boolean }):
     const [code] = await once(codex, "exit").catch((error) => {
       if (codeOf(error) !== "ENOENT") throw error;
       throw new RadialError(
-        "codex is not on PATH, and signing in needs it; run `npm install --global @openai/codex`.",
+        "codex is not on PATH, and signing in needs it; run `npm install --global @openai/codex`",
       );
     });
     if (code !== 0) {
       throw new RadialError(
-        "codex did not sign in, so nothing changed; try again with --device-auth.",
+        "codex did not sign in, so nothing changed; try again with --device-auth",
       );
     }
     await new ChatGptSession(scratch).read();

@@ -9,8 +9,8 @@ export type HarnessEvent =
   | { kind: "notice"; text: string };
 
 export interface HarnessFailure {
-  /** `credential` and `quota` pause the profile; `budget` is this turn's own limit. */
-  kind: "credential" | "quota" | "budget" | "error";
+  /** `credential` and `quota` pause the profile; `budget` is this turn's limit, `day` a daily one. */
+  kind: "credential" | "quota" | "budget" | "day" | "error";
   message: string;
   /** When the provider says it will work again, in epoch milliseconds. */
   retryAt?: number;
@@ -19,6 +19,13 @@ export interface HarnessFailure {
 export interface TurnBudget {
   tokens: number;
   costMicroUsd: number;
+  /** The daily limits, which all running turns draw on. */
+  day?: {
+    /** Called with all that the turn has used, whenever that changes. */
+    charge(usage: Usage): void;
+    /** Why they allow no further call, if they do not. */
+    refusal(): string | undefined;
+  };
 }
 
 export interface HarnessRun extends Attachment {

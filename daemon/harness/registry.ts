@@ -29,9 +29,7 @@ export function checkHarnessName(input: string): HarnessName {
   const name = input.trim().toLowerCase();
   if (Object.hasOwn(HARNESSES, name)) return name as HarnessName;
   throw new RadialError(
-    `There is no harness ${JSON.stringify(input)}; use one of ${
-      Object.keys(HARNESSES).join(", ")
-    }.`,
+    `there is no harness ${JSON.stringify(input)}; use one of ${Object.keys(HARNESSES).join(", ")}`,
   );
 }
 

@@ -18,7 +18,9 @@ export async function beginRun(
   budget: TurnBudget,
 ): Promise<HarnessRun> {
   const { credential, brokered, session } = access;
-  const spend = new Spend(settings.prices);
+  const spend = new Spend(settings.prices, (usage) => {
+    if (!site.signal.aborted) budget.day?.charge(usage);
+  });
   const stopped = Promise.withResolvers<HarnessFailure>();
   let stoppedBy: HarnessFailure | undefined;
   let reportedFailure: HarnessFailure | undefined;
@@ -45,6 +47,8 @@ export async function beginRun(
     if (reading.failure === null) reportedFailure = undefined;
     // The time at which a limit lifts comes in an earlier event than its wording.
     else if (reading.failure) reportedFailure = { ...reportedFailure, ...reading.failure };
+    // An agent can put words in its harness's output, so only the broker may time a pause.
+    if (broker) delete reportedFailure?.retryAt;
     if (!broker && reading.failure?.kind === "credential") stop(reading.failure);
     spend.addReportedCost(reading.costMicroUsd ?? 0);
     if (!broker && (reading.reply || reading.total)) {

@@ -17,6 +17,8 @@ Deno.test("a profile that cannot work is refused in one line with the remedy", a
     [["pi", { OPENAI_API_KEY: KEY }, { model: "groq/llama" }], /set GROQ_API_KEY/],
     [["pi", { OPENAI_API_KEY: KEY }, { model: "other/m" }], /run\.modelEnv.*run\.credentials/],
     [["pi", { AZURE_OPENAI_API_KEY: KEY }], /cannot carry.*run\.credentials/],
+    [["pi", { XAI_API_KEY: KEY, PGPASSWORD: KEY }, { modelEnv: ["PGPASSWORD"] }], /cannot carry/],
+    [["pi", { XAI_API_KEY: KEY, NPM_AUTH: KEY }, { modelEnv: ["NPM_AUTH"] }], /cannot carry/],
     [
       ["pi", { XAI_API_KEY: KEY, MY_TOKEN: KEY }, { modelEnv: ["MY_TOKEN"] }],
       /MY_TOKEN.*run\.credentials/,

@@ -118,7 +118,7 @@ Deno.test("a reply streams as it comes, and hanging up before the counts is stil
   const reply = await fetch(`${turn.url}/model/responses`, {
     method: "POST",
     headers: { authorization: `Bearer ${TOKEN}` },
-    body: "x".repeat(4000),
+    body: JSON.stringify({ input: "x".repeat(3988) }),
   });
   const reader = reply.body!.getReader();
   assert.equal(new TextDecoder().decode((await reader.read()).value), "data: {}\n\n");
@@ -136,7 +136,7 @@ Deno.test("a refused key stops the turn, and is removed from the provider's repl
   assert.match(reply.text, /Invalid API key \[redacted\]/);
   assert.deepEqual(await turn.run.stopped, {
     kind: "credential",
-    message: "The model provider refused the credential: 401 authentication_error " +
+    message: "the model provider refused the credential: 401 authentication_error " +
       "Invalid API key [redacted]",
   });
 });
@@ -182,4 +182,60 @@ Deno.test("a provider that is down is named, and open calls are bounded and end 
   await using next = await begin(harness);
   assert.equal((await next.call("/v1/messages", HELLO)).status, 502);
   assert.match(next.run.failure()!.message, /could not reach http:\/\/127\.0\.0\.1/);
+});
+
+Deno.test("a call that is given up is charged for what was sent and what had come", async () => {
+  let begun = false;
+  await using provider = await listen((request, response) => {
+    begun = true;
+    if (!request.url!.endsWith("/messages")) return;
+    const start = { message: { usage: { input_tokens: 7, output_tokens: 1 } } };
+    const events = [start, { delta: { type: "text_delta", text: "word".repeat(500) } }];
+    response.write(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
+  });
+  const env = { ANTHROPIC_API_KEY: "made-up-key", ANTHROPIC_BASE_URL: provider.url };
+  await using turn = await begin(await open("claude", env));
+  const giveUp = async (path: string, when: () => unknown) => {
+    const caller = new AbortController();
+    const call = turn.call(path, HELLO, { signal: caller.signal });
+    await until(when);
+    caller.abort();
+    await assert.rejects(call);
+  };
+  const soon = { timeoutMs: 10_000 };
+  await giveUp("/responses", () => begun);
+  const { inputTokens } = await until(
+    () => turn.run.usage().costMicroUsd && turn.run.usage(),
+    soon,
+  );
+  await giveUp("/v1/messages", () => turn.run.usage().inputTokens === inputTokens + 7);
+  await until(() => turn.run.usage().outputTokens === 501, soon);
+});
+
+Deno.test("a call cannot run on unmetered, or draw on what the provider has stored", async () => {
+  await using model = await startModel(hi);
+  await using turn = await begin(await open("codex", model.env));
+  const call = (more: object) => turn.call("/responses", { input: [], ...more });
+  for (const more of [{ background: true }, { previous_response_id: "r" }, { conversation: "c" }]) {
+    assert.equal((await call(more)).status, 400);
+  }
+  assert.equal((await turn.call("/responses", {}, { body: "not JSON" })).status, 400);
+  assert.equal(model.calls.length, 0);
+  assert.equal((await call({ background: false, previous_response_id: null })).status, 200);
+});
+
+Deno.test("a turn's own words cannot set how long its profile pauses", async () => {
+  await using model = await startModel(({ model }) => ({
+    status: 404,
+    message: `model: ${model}`,
+  }));
+  await using turn = await begin(await open("claude", model.env));
+  const tomorrow = Math.round(Date.now() / 1000) + 86_400;
+  const result = `Claude AI usage limit reached|${tomorrow}`;
+  turn.run.read(JSON.stringify({ type: "result", result }));
+  assert.deepEqual([turn.run.failure()!.kind, turn.run.failure()!.retryAt], ["quota", undefined]);
+  for (const name of ["usage limit", "authentication"]) {
+    await turn.call("/v1/messages", { ...HELLO, model: name });
+    assert.equal(turn.run.failure()!.kind, "error");
+  }
 });

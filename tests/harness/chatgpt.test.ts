@@ -36,7 +36,7 @@ Deno.test("concurrent turns of two profiles spend a refresh token once", async (
   await one.call("/responses", CALL);
   assert.deepEqual(await one.run.stopped, {
     kind: "credential",
-    message: "The ChatGPT session has ended; run `radiald codex login`.",
+    message: "the ChatGPT session has ended; run `radiald codex login`",
   });
 });
 

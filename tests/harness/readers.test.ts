@@ -169,7 +169,7 @@ Deno.test("without the broker, a repeated count is charged once and the budget s
 });
 
 Deno.test("a usage limit that claude reports as a success is a failure, with its end", async () => {
-  await using turn = await begin(await open("claude", ENV));
+  await using turn = await begin(await open("claude", ENV, { credentials: "forward" }));
   const resetsAt = Math.floor(Date.now() / 1000) + 3600;
   const result = `Claude AI usage limit reached|${resetsAt}`;
   turn.run.read(JSON.stringify({ type: "result", subtype: "success", is_error: false, result }));

@@ -5,8 +5,9 @@ import { redact } from "../../harness/redact.ts";
 import type { TurnSite } from "../../turn/attachment.ts";
 import { answerJson, readBody, relay, send, whileConnected } from "../proxy.ts";
 import { hasTurnToken } from "../token.ts";
+import { readCall } from "./call.ts";
 import type { ModelCredential } from "./credential.ts";
-import { Meter } from "./meter.ts";
+import { BYTES_PER_TOKEN, Meter } from "./meter.ts";
 import { inferenceUrl } from "./providers.ts";
 import { isUsedUp, refusalOf } from "./refusal.ts";
 import { NO_TOKENS, type Spend } from "./spend.ts";
@@ -20,7 +21,6 @@ export const MAX_OPEN_CALLS = 16;
 export const MAX_RATE_LIMITS = 4;
 const MAX_RATE_LIMIT_WAIT_MS = 60_000;
 const MAX_ERROR_BYTES = 64 * 1024;
-const BYTES_PER_TOKEN = 4;
 
 export interface ModelBrokerOptions {
   site: Pick<TurnSite, "token" | "signal">;
@@ -51,15 +51,15 @@ export class ModelBroker {
     const url = inferenceUrl(credential.url, request.url.slice(MODEL_PATH.length));
     const exhausted = spend.exhausted(budget);
     if (!hasTurnToken(request, site)) {
-      refuse(response, 401, "This is not a running turn's token.");
+      refuse(response, 401, "this is not a running turn's token");
     } else if (request.method !== "POST" || url === undefined) {
-      refuse(response, 404, "Radial carries inference calls only.");
+      refuse(response, 404, "Radial carries inference calls only");
     } else if (exhausted) {
       // Stopping here, and not when the last reply ends, lets that reply's submission through.
       this.#options.stop(exhausted);
       refuse(response, 402, exhausted.message);
     } else if (this.#open >= MAX_OPEN_CALLS) {
-      refuse(response, 503, `A turn may have ${MAX_OPEN_CALLS} calls open at once; try again.`);
+      refuse(response, 503, `a turn may have ${MAX_OPEN_CALLS} calls open at once; try again`);
     } else {
       void this.#call(request, response, url);
     }
@@ -67,13 +67,20 @@ export class ModelBroker {
   }
 
   async #call(request: IncomingMessage, response: ServerResponse, url: string): Promise<void> {
-    const { site, credential } = this.#options;
+    const { site, credential, spend } = this.#options;
     const signal = whileConnected(response, site.signal);
+    /** What to charge if no counts arrive, or hanging up early would make a call free. */
+    let estimate: (() => void) | undefined;
     this.#open++;
     try {
       const body = await readBody(request, MAX_REQUEST_BYTES);
-      if (!body) return refuse(response, 413, `A call may be ${MAX_REQUEST_BYTES} bytes at most.`);
+      if (!body) return refuse(response, 413, `a call may be ${MAX_REQUEST_BYTES} bytes at most`);
+      const call = readCall(body.toString());
+      if ("refusal" in call) return refuse(response, 400, call.refusal);
       const headers = await credential.headers(request);
+      const free = url.includes("/count_tokens");
+      const input = Math.ceil(body.length / BYTES_PER_TOKEN);
+      if (!free) estimate = () => spend.add(call.model, { ...NO_TOKENS, input });
       let reply = await send(request, { url, headers, body, signal });
       if (reply.status === 401 && credential.renew) {
         await reply.body?.cancel();
@@ -85,13 +92,17 @@ export class ModelBroker {
         });
       }
       if (!reply.ok) return await this.#relayRefusal(reply, response, signal);
-      if (url.includes("/count_tokens")) return await relay(reply, response, signal);
-      await this.#relayReply(reply, response, signal, body.length);
+      if (free) return await relay(reply, response, signal);
+      const { counted } = await this.#relayReply(reply, response, signal, call.model);
+      if (!counted) estimate?.();
     } catch (error) {
-      if (signal.aborted) return void response.destroy();
+      if (signal.aborted) {
+        estimate?.();
+        return void response.destroy();
+      }
       const message = redact(messageOf(error), credential.secrets());
       if (error instanceof UnavailableError) {
-        this.failure = { kind: "error", message: `The model call failed: ${message}` };
+        this.failure = { kind: "error", message: `the model call failed: ${message}` };
       } else {
         this.#options.stop({ kind: "credential", message });
       }
@@ -105,21 +116,17 @@ export class ModelBroker {
     reply: Response,
     response: ServerResponse,
     signal: AbortSignal,
-    sentBytes: number,
-  ): Promise<void> {
-    const { site, spend } = this.#options;
+    asked: string,
+  ): Promise<Meter> {
     this.failure = undefined;
     this.#rateLimits = 0;
     const meter = new Meter((model, tokens) => {
       this.model = model || this.model;
-      spend.add(model, tokens);
+      this.#options.spend.add(model || asked, tokens);
     });
     await relay(reply, response, signal, (chunk) => meter.push(chunk));
     meter.end();
-    // Otherwise a caller that hangs up before the counts arrive would never reach its budget.
-    if (!meter.counted && !site.signal.aborted) {
-      spend.add(meter.model, { ...NO_TOKENS, input: Math.ceil(sentBytes / BYTES_PER_TOKEN) });
-    }
+    return meter;
   }
 
   async #relayRefusal(

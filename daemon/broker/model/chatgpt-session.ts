@@ -16,7 +16,7 @@ const BROKER_MARGIN_MS = 5 * 60_000;
 /** A forwarded token cannot be replaced during its turn, so it must outlast one. */
 const FORWARD_MARGIN_MS = 12 * 3_600_000;
 const LOCK_RETRIES = { retries: 200, minTimeout: 20, maxTimeout: 250 };
-const SIGN_IN = "run `radiald codex login`.";
+const SIGN_IN = "run `radiald codex login`";
 
 const tokens = z.looseObject({
   id_token: z.string(),
@@ -77,7 +77,7 @@ export class ChatGptSession implements ModelCredential {
   async read(): Promise<AuthFile> {
     const stored = await readFile(this.#file, "utf8").catch((error) => {
       if (codeOf(error) !== "ENOENT") throw error;
-      throw new RadialError(`No ChatGPT session is stored in ${this.#file}; ${SIGN_IN}`);
+      throw new RadialError(`no ChatGPT session is stored in ${this.#file}; ${SIGN_IN}`);
     });
     const auth = authFile.safeParse(parseJson(stored)).data;
     if (!auth) throw new RadialError(`${this.#file} is not a ChatGPT session; ${SIGN_IN}`);
@@ -110,7 +110,7 @@ export class ChatGptSession implements ModelCredential {
   /** No turn's signal reaches this: a refresh cut short would lose the only new token. */
   async #refresh(auth: AuthFile): Promise<AuthFile> {
     const unavailable = (reason: string): Error =>
-      new UnavailableError(`The ChatGPT session could not be refreshed: ${reason}`);
+      new UnavailableError(`the ChatGPT session could not be refreshed: ${reason}`);
     const { status, body } = await fetch(this.#refreshUrl, {
       method: "POST",
       headers: { "content-type": "application/json" },
@@ -124,7 +124,7 @@ export class ChatGptSession implements ModelCredential {
     }).then(async (reply) => ({ status: reply.status, body: await reply.text() }))
       .catch((error) => Promise.reject(unavailable(messageOf(error))));
     if (status === 400 || status === 401) {
-      throw new RadialError(`The ChatGPT session has ended; ${SIGN_IN}`);
+      throw new RadialError(`the ChatGPT session has ended; ${SIGN_IN}`);
     }
     const fresh = refreshed.safeParse(parseJson(body)).data;
     if (!fresh) throw unavailable(`status ${status}`);

@@ -2,12 +2,18 @@ import { count, fields, parseJson, text } from "../../harness/json.ts";
 import { Lines, MAX_LINE_LENGTH } from "../../harness/lines.ts";
 import { growth, NO_TOKENS, sum, type Tokens } from "./spend.ts";
 
+export const BYTES_PER_TOKEN = 4;
+/** Where each format puts a piece of what the model writes. */
+const FRAGMENT = /"(?:text|delta|content|thinking|partial_json|arguments)": ?"([^"]*)/g;
+
 /** Reads the model and the token counts out of one reply as it passes, in any provider's format. */
 export class Meter {
   model = "";
   /** Whether the provider has reported any count. */
   counted = false;
   #tokens = NO_TOKENS;
+  /** The length of what the model has written since the last counts. */
+  #uncounted = 0;
   /** The reply so far, if it is one JSON document and not a stream of events. */
   #document: string | undefined;
   readonly #decoder = new TextDecoder();
@@ -27,6 +33,8 @@ export class Meter {
   end(): void {
     for (const line of this.#lines.end()) this.#line(line);
     if (this.#document) this.#read(this.#document);
+    const output = Math.ceil(this.#uncounted / BYTES_PER_TOKEN);
+    if (output > 0) this.#charge(this.model, { ...NO_TOKENS, output });
   }
 
   #line(line: string): void {
@@ -38,6 +46,7 @@ export class Meter {
   }
 
   #read(json: string): void {
+    for (const [, fragment] of json.matchAll(FRAGMENT)) this.#uncounted += fragment.length;
     // Nearly all events are fragments of text, which are not worth parsing.
     if (!json.includes('"usage')) return;
     const event = fields(parseJson(json));
@@ -48,6 +57,7 @@ export class Meter {
     const added = growth(this.#tokens, tokensOf(usage));
     this.#tokens = sum(this.#tokens, added);
     this.counted = true;
+    this.#uncounted = 0;
     this.#charge(this.model, added);
   }
 }

@@ -39,7 +39,7 @@ export const PROVIDERS: Record<string, Provider> = {
   huggingface: { variable: "HF_TOKEN", url: "https://router.huggingface.co/v1" },
 };
 
-/** Files, batches, stored responses, keys and billing are out of a turn's reach. */
+/** The APIs for files, batches, stored responses, keys and billing are out of a turn's reach. */
 const INFERENCE_PATHS = [
   /^\/v1\/messages(\/count_tokens)?$/,
   /^\/responses(\/compact)?$/,

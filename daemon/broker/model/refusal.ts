@@ -17,13 +17,16 @@ export function isUsedUp(message: string): boolean {
 /** Sorts an error by its status where there is one, and by its words. */
 export function failureOf(message: string, status = 0, retryAt = 0): HarnessFailure {
   const when = retryAt > Date.now() && { retryAt: Math.min(retryAt, Date.now() + MAX_PAUSE_MS) };
+  const failed: HarnessFailure = { kind: "error", message: `the model call failed: ${message}` };
+  // This reply quotes the name of a model, which the turn chose.
+  if (status === 404) return failed;
   if (status === 402 || status === 429 || isUsedUp(message) || !status && TOO_FAST.test(message)) {
-    return { kind: "quota", message: `The model provider's limit is reached: ${message}`, ...when };
+    return { kind: "quota", message: `the model provider's limit is reached: ${message}`, ...when };
   }
   if (status === 401 || status === 403 || status < 500 && NOT_ACCEPTED.test(message)) {
-    return { kind: "credential", message: `The model provider refused the credential: ${message}` };
+    return { kind: "credential", message: `the model provider refused the credential: ${message}` };
   }
-  return { kind: "error", message: `The model call failed: ${message}` };
+  return failed;
 }
 
 /** Reads a provider's error reply, whose text is `body`. */

@@ -16,13 +16,15 @@ export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite
 /** What one turn has used. */
 export class Spend {
   readonly #prices: Record<string, Price>;
+  readonly #onChange: (usage: Usage) => void;
   #input = 0;
   #output = 0;
   #cached = 0;
   #cost: number | undefined;
   #reportedCost: number | undefined;
 
-  constructor(prices: Record<string, Price>) {
+  constructor(prices: Record<string, Price>, onChange: (usage: Usage) => void = () => {}) {
+    this.#onChange = onChange;
     this.#prices = prices;
   }
 
@@ -31,15 +33,20 @@ export class Spend {
     this.#output += output;
     this.#cached += cacheRead;
     const price = priceOf(model, this.#prices);
-    if (!price) return;
-    // Dollars per million tokens are also millionths of a dollar per token.
-    this.#cost = (this.#cost ?? 0) + input * price.input + output * price.output +
-      cacheRead * (price.cacheRead ?? price.input) + cacheWrite * (price.cacheWrite ?? price.input);
+    if (price) {
+      // Dollars per million tokens are also millionths of a dollar per token.
+      this.#cost = (this.#cost ?? 0) + input * price.input + output * price.output +
+        cacheRead * (price.cacheRead ?? price.input) +
+        cacheWrite * (price.cacheWrite ?? price.input);
+    }
+    this.#onChange(this.usage());
   }
 
   /** Adds what the harness says it spent, which counts where no price is known. */
   addReportedCost(microUsd: number): void {
-    if (microUsd > 0) this.#reportedCost = (this.#reportedCost ?? 0) + microUsd;
+    if (microUsd <= 0) return;
+    this.#reportedCost = (this.#reportedCost ?? 0) + microUsd;
+    this.#onChange(this.usage());
   }
 
   usage(): Usage {
@@ -60,9 +67,12 @@ export class Spend {
       : costMicroUsd !== undefined && costMicroUsd >= budget.costMicroUsd
       ? `$${budget.costMicroUsd / 1e6}`
       : undefined;
-    if (limit === undefined) return undefined;
-    const message = `The turn used up its budget of ${limit}; ` +
-      "ask for less at once, or have the operator raise the limit.";
+    if (limit === undefined) {
+      const message = budget.day?.refusal();
+      return message === undefined ? undefined : { kind: "day", message };
+    }
+    const message = `the turn used up its budget of ${limit}; ` +
+      "ask for less at once, or have the operator raise run.limits.turn";
     return { kind: "budget", message };
   }
 }
