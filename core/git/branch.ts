@@ -21,14 +21,14 @@ export function checkBranchName(input: string): string {
     : RULES.find(([pattern]) => pattern.test(name))?.[1];
   if (broken === undefined) return name;
   const shown = JSON.stringify(name.slice(0, 80).replace(/\p{C}/gu, "?"));
-  throw new RadialError(`The branch name ${shown} ${broken}; use a name such as "main".`);
+  throw new RadialError(`the branch name ${shown} ${broken}; use a name such as "main".`);
 }
 
 /** Returns the id, or throws unless it is a whole SHA-1 or SHA-256 in lower case. */
 export function checkCommitId(id: string): string {
   if (/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(id)) return id;
   throw new RadialError(
-    `The commit ${JSON.stringify(id.slice(0, 80))} is not 40 or 64 lowercase hex digits; ` +
-      "use what `git rev-parse HEAD` prints.",
+    `the commit ${JSON.stringify(id.slice(0, 80))} is not 40 or 64 lowercase hex digits; ` +
+      "use what `git rev-parse HEAD` prints",
   );
 }

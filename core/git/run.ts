@@ -71,12 +71,12 @@ export function startGit(
     };
     const abort = (): void => stop(signal?.reason);
     const timer = setTimeout(() => {
-      stop(new UnavailableError(`git ${args[0]} took over ${GIT_TIMEOUT_MS / 60_000} minutes.`));
+      stop(new UnavailableError(`git ${args[0]} took over ${GIT_TIMEOUT_MS / 60_000} minutes`));
     }, GIT_TIMEOUT_MS);
     signal?.addEventListener("abort", abort);
     child.on("error", (error) => {
       const missing = codeOf(error) === "ENOENT";
-      stop(missing ? new RadialError("git could not be started; install it on PATH.") : error);
+      stop(missing ? new RadialError("git could not be started; install it on PATH") : error);
     });
     child.on("close", (code) => {
       release();
@@ -97,7 +97,7 @@ export async function tryGit(args: string[], options?: GitOptions): Promise<GitR
   });
   const result = await exited;
   if (size > MAX_GIT_OUTPUT_BYTES) {
-    throw new RadialError(`git ${args[0]} printed over ${MAX_GIT_OUTPUT_BYTES >> 20} MiB.`);
+    throw new RadialError(`git ${args[0]} printed over ${MAX_GIT_OUTPUT_BYTES >> 20} MiB`);
   }
   return { ...result, stdout: Buffer.concat(chunks).toString() };
 }

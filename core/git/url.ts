@@ -23,9 +23,9 @@ const EXAMPLES = "use https://host/owner/name, git@host:owner/name or an absolut
 /** Checks a repository's address. A relative path is accepted only if `cwd` says where from. */
 export function parseGitUrl(input: string, cwd?: string): GitUrl {
   const text = input.trim();
-  if (text === "") throw new RadialError(`The git URL is empty; ${EXAMPLES}.`);
+  if (text === "") throw new RadialError(`the git URL is empty; ${EXAMPLES}`);
   if (text.length > MAX_GIT_URL_LENGTH) {
-    throw new RadialError(`The git URL is over ${MAX_GIT_URL_LENGTH} characters; ${EXAMPLES}.`);
+    throw new RadialError(`the git URL is over ${MAX_GIT_URL_LENGTH} characters; ${EXAMPLES}`);
   }
   if (/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u.test(text)) refuse(text, "holds a control character");
   if (text.startsWith("-")) refuse(text, "would be read as an option");
@@ -114,5 +114,5 @@ function decode(text: string, path: string): string {
 function refuse(text: string, reason: string, remedy = EXAMPLES): never {
   // What precedes an @ may be a password.
   const shown = text.replace(/^([a-z+]+:\/\/)?.*@/is, "$1…@").replace(/\p{C}/gu, "?");
-  throw new RadialError(`The git URL ${JSON.stringify(shown.slice(0, 200))} ${reason}; ${remedy}.`);
+  throw new RadialError(`the git URL ${JSON.stringify(shown.slice(0, 200))} ${reason}; ${remedy}`);
 }

@@ -72,7 +72,7 @@ export async function checkConsent(
   if (space.private || publish || await isPublicRepository(url, env, signal)) return;
   throw new ConsentError(
     `${url} is not public, and anyone can read what turns write about it in a public space; ` +
-      `to consent, run \`${allowCommand(space.uri, url)} --publish\`.`,
+      `to consent, run \`${allowCommand(space.uri, url)} --publish\``,
   );
 }
 

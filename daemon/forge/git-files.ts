@@ -26,9 +26,10 @@ export function gitFiles(
     ["user.name", actor.profile],
     ["user.email", agentEmail(actor.did)],
     ["safe.directory", "*"],
-    // The repositories that a project's own tests make must not inherit this one's origin.
+    // The repositories that a project's own tests make, and its submodules, must not inherit this
+    // one's origin.
     [`includeIf.gitdir:${workdir}/.git.path`, `${directory}/checkout`],
-    [`includeIf.gitdir:${workdir}/.git/.path`, `${directory}/checkout`],
+    [`includeIf.gitdir:${workdir}/.git/worktrees/.path`, `${directory}/checkout`],
   ];
   const inCheckout: GitSetting[] = [...origin];
   if (role.kind === "implementation") {

@@ -23,7 +23,8 @@ export function instructionsFor(
   ].join(" ");
   return [
     `You are on \`${role.branch}\`, the only branch you may push. Build on whatever it holds ` +
-    "already. If you need history that the checkout lacks, run `git fetch --unshallow`.",
+    "already. If you need history that the checkout lacks, run `git fetch --unshallow`. " +
+    "Submodules are empty; `git submodule update --init` fetches those that are public.",
     `To take in newer work, run \`git fetch origin\` and ` +
     (rebase
       ? `\`git rebase ${base}\`. Never make a merge commit: this forge takes patches.`

@@ -54,25 +54,25 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   async function listed(space: Space, entry: AllowedRepository): Promise<Access> {
     const repository = parseGitUrl(entry.url);
     const driver = await driverFor(repository);
-    const [pushRefusal] = await Promise.all([
+    const [denied, , blocked] = await Promise.all([
       driver.pushRefusal(store.signal),
       checkConsent({ ...entry, space }, env, store.signal),
       driver.remote(store.signal).then((remote) => probe(remote, store.signal)),
     ]);
     const mirror = await store.mirror(`operator ${repository.url}`, (s) => driver.remote(s));
-    return { mirror, driver, dataDir, workflows: entry.workflows, pushRefusal };
+    return { mirror, driver, dataDir, workflows: entry.workflows, pushRefusal: denied ?? blocked };
   }
 
   async function unlisted(space: Space, repository: GitUrl): Promise<Access> {
     const remote = (): Promise<Remote> => anonymousRemote(repository, env, options.locate);
-    const remedy = `to use your access to it, run \`${allowCommand(space.uri, repository.url)}\`.`;
+    const remedy = `to use your access to it, run \`${allowCommand(space.uri, repository.url)}\``;
     const refusal = `${repository.url} is not in run.repos for this space`;
     try {
       await probe(await remote(), store.signal);
     } catch (error) {
       if (!(error instanceof RadialError)) throw error;
       const Failure = error instanceof UnavailableError ? UnavailableError : RadialError;
-      const reason = messageOf(error).replace(/^Could not read \S+ \((.*)\);.*$/, "$1");
+      const reason = messageOf(error).replace(/^could not read \S+ \((.*)\);.*$/, "$1");
       throw new Failure(`${refusal} and cannot be fetched anonymously (${reason}); ${remedy}`);
     }
     const mirror = await store.mirror(

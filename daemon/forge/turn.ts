@@ -44,18 +44,18 @@ export async function beginTurn(
 
   async function deliver(delivery: Delivery, signal: AbortSignal): Promise<Delivered> {
     if (role.kind !== "implementation") {
-      throw new RadialError("Only an implementation delivers a branch; leave out --branch.");
+      throw new RadialError("only an implementation delivers a branch; leave out --branch");
     }
     const { branch } = role;
     if (delivery.branch !== undefined && delivery.branch !== branch) {
-      throw new RadialError(`This turn's branch is ${branch}; push there and pass it as --branch.`);
+      throw new RadialError(`this turn's branch is ${branch}; push there and pass it as --branch`);
     }
     if (delivery.commit !== undefined) checkCommitId(delivery.commit);
     const snapshot = await mirror.refresh(signal);
     const commit = snapshot.branches.get(branch);
     if (commit === undefined || commit !== (delivery.commit ?? commit)) {
       const state = commit === undefined ? "is not on the remote" : `is at ${commit} on the remote`;
-      throw new RadialError(`${branch} ${state}; run \`git push origin HEAD\`, then submit again.`);
+      throw new RadialError(`${branch} ${state}; run \`git push origin HEAD\`, then submit again`);
     }
     // Such a commit would be observed as merged, unless it is an earlier version that truly was.
     const merged = await mirror.contains(baseOf(snapshot, checkout.base).commit, commit, {
@@ -63,7 +63,7 @@ export async function beginTurn(
     });
     if (merged && commit !== role.previous?.commit) {
       throw new RadialError(
-        `${branch} has no commit that ${checkout.base} lacks; commit your work and push it.`,
+        `${branch} has no commit that ${checkout.base} lacks; commit your work and push it`,
       );
     }
     const pull = await session.deliver?.({ ...delivery, branch, commit }, signal);

@@ -102,7 +102,7 @@ export class Mirror {
       if (error?.constructor !== RadialError) throw error;
     });
     if (await held()) return;
-    throw new RadialError(`The repository has no commit ${commit}; push it, then ask again.`);
+    throw new RadialError(`the repository has no commit ${commit}; push it, then ask again`);
   }
 
   /** Makes `gitDir`'s packs the same as the mirror's. They are copies: a link could be written. */
@@ -229,14 +229,14 @@ export function baseOf(
   { branches, head }: Snapshot,
   configured: string | undefined,
 ): { name: string; commit: string } {
-  if (branches.size === 0) throw empty("The repository");
+  if (branches.size === 0) throw empty("the repository");
   const name = configured ?? head;
   const commit = name === undefined ? undefined : branches.get(name);
   if (name !== undefined && commit !== undefined) return { name, commit };
   const cause = name === undefined ? "names no default branch" : `has no branch "${name}"`;
-  throw new RadialError(`The repository ${cause}; set one with \`radial project edit\`.`);
+  throw new RadialError(`the repository ${cause}; set one with \`radial project edit\``);
 }
 
 function empty(subject: string): RadialError {
-  return new RadialError(`${subject} has no commits; push a first commit to it.`);
+  return new RadialError(`${subject} has no commits; push a first commit to it`);
 }

@@ -8,6 +8,7 @@ import { isolated, restrained, withConfig } from "./environment.ts";
 export const PROBE_TIMEOUT_MS = 30_000;
 /** Older versions ignore `http.curloptResolve`, and would look the host up a second time. */
 const PINNING_SINCE = "2.37";
+const BLOCKING_REF = "refs/heads/radial";
 const TRUST_VARIABLES = ["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 /** These would point git at whatever repository the daemon was started from. */
 const LOCATION_VARIABLE =
@@ -87,23 +88,31 @@ function isPublicAddress(address: string): boolean {
   return parsed.toString() !== "168.63.129.16";
 }
 
-/** Throws unless the remote answers as a git repository. */
-export async function probe({ url, env }: Remote, signal: AbortSignal): Promise<void> {
+/** Throws unless the remote answers as a git repository. Says what would block a reserved branch. */
+export async function probe(
+  { url, env }: Remote,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   const timeout = AbortSignal.timeout(PROBE_TIMEOUT_MS);
   const options = { cwd: "/", env, signal: AbortSignal.any([signal, timeout]) };
-  const result = await tryGit(["ls-remote", "--heads", "--", url, "HEAD"], options).catch((e) => {
-    if (!timeout.aborted) throw e;
-    throw new UnavailableError(`${url} gave no answer in ${PROBE_TIMEOUT_MS / 1000} s.`);
-  });
+  const result = await tryGit(["ls-remote", "--heads", "--", url, BLOCKING_REF], options).catch(
+    (e) => {
+      if (!timeout.aborted) throw e;
+      throw new UnavailableError(`${url} gave no answer in ${PROBE_TIMEOUT_MS / 1000} s`);
+    },
+  );
   if (result.code !== 0) throw readFailure(url, result.stderr);
+  if (!result.stdout.includes(`\t${BLOCKING_REF}\n`)) return undefined;
+  return `${url} has a branch named radial, and git cannot hold radial/impl-* beside it; ` +
+    "rename that branch";
 }
 
 export function readFailure(url: string, stderr: string): RadialError {
-  const message = `Could not read ${url} (${reasonIn(stderr)})`;
-  if (TRANSIENT.test(stderr)) return new UnavailableError(`${message}; check the network.`);
+  const message = `could not read ${url} (${reasonIn(stderr)})`;
+  if (TRANSIENT.test(stderr)) return new UnavailableError(`${message}; check the network`);
   const moved = /error: 30\d/.test(stderr);
   const remedy = moved ? "it has moved, so use its new URL" : "check the URL and your access to it";
-  return new RadialError(`${message}; ${remedy}.`);
+  return new RadialError(`${message}; ${remedy}`);
 }
 
 async function resolveHost(hostname: string): Promise<string[]> {
@@ -111,7 +120,7 @@ async function resolveHost(hostname: string): Promise<string[]> {
     return (await lookup(hostname, { all: true })).map(({ address }) => address);
   } catch (error) {
     if (codeOf(error) === "ENOTFOUND") return [];
-    throw new UnavailableError(`Could not look up ${hostname}; check the network.`, {
+    throw new UnavailableError(`could not look up ${hostname}; check the network`, {
       cause: error,
     });
   }

@@ -50,7 +50,7 @@ export async function checkTreeSize(
 
 function tooLarge(maxBytes: number): RadialError {
   return new RadialError(
-    `The repository is over ${maxBytes / 2 ** 20} MiB, the most that is fetched anonymously; ` +
-      "list it with `radiald allow`.",
+    `the repository is over ${maxBytes / 2 ** 20} MiB, the most that is fetched anonymously; ` +
+      "list it with `radiald allow`",
   );
 }

@@ -61,7 +61,9 @@ class Turn {
   async run(signal: AbortSignal): Promise<TurnOutcome> {
     const { confirmed, limits: { timeoutMs } } = this.#job;
     const whileLive = { signal: this.#ended.signal };
-    const cause = `The turn ran for ${timeoutMs / 1000} s, the time limit, and was stopped.`;
+    const cause = `the turn ran for ${
+      timeoutMs / 1000
+    } s, the time limit (run.limits.turn.timeoutMs), and was stopped`;
     const ending = signal.aborted ? STOPPED : await Promise.race([
       this.#work(),
       once(signal, "abort", whileLive).then(() => STOPPED),
@@ -142,7 +144,7 @@ class Turn {
     });
     sandbox.serve((call, response) => {
       if ([sidecar, run, forge].some((part) => part.route(call, response))) return;
-      answerJson(response, 404, { error: "This turn has no access to that." });
+      answerJson(response, 404, { error: "this turn has no access to that" });
     });
     const process = sandbox.exec({
       argv: run.argv,

@@ -45,14 +45,14 @@ export class SidecarHandler {
     const reply = (status: number, body: SidecarReply): void => answerJson(response, status, body);
     if (!hasTurnToken(request, this.#options.site)) {
       reply(401, {
-        error: "This is not a running turn's token; leave RADIAL_TURN_TOKEN as it is.",
+        error: "this is not a running turn's token; leave RADIAL_TURN_TOKEN as it is",
       });
     } else if (request.method !== "POST") {
-      reply(405, { error: "Sidecar calls are POSTs; use the `radial` command." });
+      reply(405, { error: "sidecar calls are POSTs; use the `radial` command" });
     } else if (this.submitted) {
-      reply(409, { error: `This turn has already handed in its ${this.submitted}; stop now.` });
+      reply(409, { error: `this turn has already handed in its ${this.submitted}; stop now` });
     } else if (this.#busy) {
-      reply(409, { error: "An earlier call is still being recorded; wait for its answer." });
+      reply(409, { error: "an earlier call is still being recorded; wait for its answer" });
     } else {
       this.#busy = true;
       this.#take(request).finally(() => this.#busy = false).then(
@@ -68,7 +68,7 @@ export class SidecarHandler {
 
   async #take(request: IncomingMessage): Promise<Submission["kind"]> {
     const body = await readBody(request, MAX_CALL_BYTES);
-    if (!body) throw new RadialError(`The call is over ${MAX_CALL_BYTES} bytes; shorten it.`);
+    if (!body) throw new RadialError(`the call is over ${MAX_CALL_BYTES} bytes; shorten it`);
     const name = request.url!.slice(SIDECAR_PATH.length);
     return await (this.#recording = this.#record(name, parseJson(body.toString())));
   }
@@ -84,6 +84,6 @@ export class SidecarHandler {
 
   #assertHeld(): void {
     if (this.#options.holds() && !this.#options.site.signal.aborted) return;
-    throw new RadialError("This turn no longer holds its request; stop now.");
+    throw new RadialError("this turn no longer holds its request; stop now");
   }
 }

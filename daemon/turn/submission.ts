@@ -59,7 +59,7 @@ export async function submissionOf(
   const call = name === "message" ? name : terminalCall(request.type);
   if (name !== call) {
     throw new RadialError(
-      `This turn ends with \`radial ${call} submit\`, or with a question by \`radial message post\`.`,
+      `this turn ends with \`radial ${call} submit\`, or with a question by \`radial message post\``,
     );
   }
   const anchor = pin(request);
@@ -82,8 +82,8 @@ export async function submissionOf(
       const { body, decline } = parse(call, content, context);
       if (decline && request.assignee !== actor.did) {
         throw new RadialError(
-          "Only its assignee can decline a request, and this one has none; " +
-            "post your reason without --decline, which parks it until someone replies.",
+          "only its assignee can decline a request, and this one has none; " +
+            "post your reason without --decline, which parks it until someone replies",
         );
       }
       const input = {
@@ -106,7 +106,7 @@ async function artifactOf(
   const { title, body, branch, commit, pr } = delivery;
   const implementation = request.type === "implementation";
   if (!implementation && (branch ?? commit ?? pr) !== undefined) {
-    throw new RadialError("Only an implementation has --branch, --commit or --pr; leave them out.");
+    throw new RadialError("only an implementation has --branch, --commit or --pr; leave them out");
   }
   const content = { request: pin(request), title, body, prev: request.revises };
   // Before the forge is asked, so that no pull is opened for a record that cannot be written.
@@ -126,7 +126,7 @@ function parse<Call extends SidecarCall>(
   }
   const [{ path, message }] = parsed.error.issues;
   throw new RadialError(
-    `The ${call} was refused at ${path.join(".") || "its top level"}: ${message}; ` +
-      "correct it and submit again.",
+    `the ${call} was refused at ${path.join(".") || "its top level"}: ${message}; ` +
+      "correct it and submit again",
   );
 }

@@ -40,12 +40,12 @@ export async function supervise(
     const [code] = await Promise.all([process.exited, ...output]);
     await sidecar.settled();
     const detail = sidecar.refusal
-      ? ` Its last call was refused: ${sidecar.refusal}`
+      ? `; its last call was refused: ${sidecar.refusal}`
       : code !== 0 && complaint
-      ? ` It said: ${complaint}`
+      ? `; it said: ${complaint}`
       : "";
     return failed(
-      `The harness exited with code ${code} without submitting.${detail}`,
+      `the harness exited with code ${code} without submitting${detail}`,
       run.failure(),
     );
   }
@@ -55,7 +55,9 @@ export async function supervise(
       await sleep(left, undefined, { signal });
     }
     return failed(
-      `The harness printed nothing for ${silenceMs / 1000} s, the silence limit, and was stopped.`,
+      `the harness printed nothing for ${
+        silenceMs / 1000
+      } s, the silence limit (run.limits.turn.silenceMs), and was stopped`,
       run.failure(),
     );
   }

@@ -46,7 +46,7 @@ Deno.test("in GitHub's published schema, no allowed step leaves a repository", a
   assert.ok(inside.has("PullRequest") && inside.has("Blob"));
   const outside = /^(Repository|User|Organization|Team|Enterprise|Gist|Project.*|.*Event|App)$/;
   assert.deepEqual([...inside].filter((name) => outside.test(name)), []);
-  assert.deepEqual([...leaves].filter((name) => /token|secret/i.test(name)), []);
+  assert.deepEqual([...leaves].filter((name) => /token|secret|ballUrl/i.test(name)), []);
   // An issue or pull request could be another repository's, so none is reached from another.
   for (const name of inside) {
     const type = schema.getType(name)!;

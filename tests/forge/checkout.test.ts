@@ -7,7 +7,7 @@ import { MAX_PACKS } from "../../daemon/git/mirror.ts";
 import { GitStore } from "../../daemon/git/store.ts";
 import { operatorRemote } from "../../daemon/git/remote.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
-import { createRepository, git } from "../rig/git.ts";
+import { createRepository, git, startGitServer } from "../rig/git.ts";
 import { tempDir } from "../rig/temp.ts";
 import { until } from "../rig/until.ts";
 import { BRANCH, commit, operator, signal, startTurn } from "./setup.ts";
@@ -143,6 +143,30 @@ Deno.test("a shallow clone with a submodule serves as a remote", async () => {
     await turn.ok(`${commit("b.txt")}; git push -q origin HEAD; test -d vendor/library`);
     assert.equal(await turn.ok("git rev-list --count HEAD"), count);
   }
+});
+
+Deno.test("an implementation can fetch a public submodule from where it lives", async () => {
+  await using server = await startGitServer();
+  const library = await server.createRepository({ "lib.txt": "library" });
+  const remote = await createRepository({ a: "a" });
+  await git(remote.workDir, "submodule", "add", library.url, "vendor");
+  await remote.commit({ a: "b" });
+  await using op = operator([remote.path]);
+  await using turn = await startTurn(await op.open());
+  assert.equal(await turn.ok("git submodule -q update --init; cat vendor/lib.txt"), "library");
+  assert.equal(await turn.ok("git -C vendor remote get-url origin"), library.url);
+  await turn.ok("git worktree add -q --detach ~/other; git -C ~/other fetch -q origin");
+});
+
+Deno.test("a branch named radial refuses implementations before any turn begins", async () => {
+  const remote = await createRepository({ a: "a" });
+  const refusalWith = async (branch: string) => {
+    await git(remote.path, "branch", branch, "main");
+    await using op = operator([remote.path]);
+    return (await op.open()).pushRefusal;
+  };
+  assert.equal(await refusalWith("topic/radial"), undefined);
+  assert.match(await refusalWith("radial") ?? "", /has a branch named radial.*; rename/);
 });
 
 Deno.test("what a crash left behind is cleared", async () => {

@@ -40,7 +40,7 @@ for (const flavour of ["github.com", "an Enterprise host"]) {
 
     await t.step("a pull request is needed, and gh opens it", async () => {
       await turn.ok(`${commit("b.txt")}; git push -q origin HEAD`);
-      await assert.rejects(deliver(), /No pull request is open from radial\/impl-1/);
+      await assert.rejects(deliver(), /no pull request is open from radial\/impl-1/);
       assert.equal(await turn.ok(`gh pr list --head ${BRANCH}`), "");
       assert.equal(await turn.ok(CREATE), url);
       assert.equal(await turn.ok("gh pr view --json url -q .url"), url);
@@ -91,6 +91,7 @@ for (const flavour of ["github.com", "an Enterprise host"]) {
         ["gh pr close 2", /closePullRequest is not available/],
         ["gh api -X PATCH repos/acme/app -F private=false", /change settings/],
         ["gh pr edit --base someone-elses", /must go into trunk/],
+        ["gh pr comment --body 'Over to @claude now'", /a bot could take "@claude"/],
         ["gh pr comment --body /merge", /a bot could take "\/merge"/],
         [`gh pr comment ${other.number} --body Hi`, /not the pull request from radial/],
         [`gh api -X PATCH repos/acme/app/pulls/1 -f title=Mine`, /not the pull request from/],

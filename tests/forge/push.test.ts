@@ -49,7 +49,7 @@ Deno.test("the git broker", async (t) => {
     const deliver = (more: object) => turn.forge.deliver({ ...delivery, ...more }, signal);
     await assert.rejects(deliver({ commit: older }), /is at \w{40} on the remote/);
     await assert.rejects(deliver({ commit: (await head()).slice(0, 12) }), /hex digits/);
-    await assert.rejects(deliver({ branch: "main" }), /This turn's branch is/);
+    await assert.rejects(deliver({ branch: "main" }), /this turn's branch is/);
   });
 
   await t.step("serves the history that a first checkout lacks", async () => {

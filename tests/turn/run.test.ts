@@ -188,7 +188,7 @@ Deno.test("turns in real containers", async (t) => {
     const { title, body } = shop.index.artifact(shop.resultOf(request).uri)!;
     assert.deepEqual([title, body], ["[redacted]", "[redacted] [redacted]"]);
     assert.match(printed.log, /text \[redacted\]\ntext \[redacted\]/);
-    assert.match(failed.outcome.cause, /It said: \[redacted\]/);
+    assert.match(failed.outcome.cause, /it said: \[redacted\]/);
     assert.doesNotMatch(printed.describe + failed.describe, /made-up|0123456789|bWFkZSB1cA/);
   });
 

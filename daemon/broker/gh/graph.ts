@@ -69,6 +69,9 @@ const LEAVES: Partial<Record<Place, Set<string>>> = {
   )),
 };
 
+/** For a private repository these links carry a token, which would outlast the turn's own. */
+const SIGNED_LINKS = new Set(["tarballUrl", "zipballUrl"]);
+
 /** Where a field with a selection leads, if it may be followed. */
 export function stepFrom(place: Place, field: string): Step | undefined {
   return place === "schema" ? "schema" : STEPS[place].get(field);
@@ -76,5 +79,5 @@ export function stepFrom(place: Place, field: string): Step | undefined {
 
 /** Whether a field with no selection may be read. */
 export function isReadable(place: Place, field: string): boolean {
-  return field === "__typename" || (LEAVES[place]?.has(field) ?? true);
+  return field === "__typename" || (LEAVES[place]?.has(field) ?? !SIGNED_LINKS.has(field));
 }

@@ -24,7 +24,7 @@ export const MAY_READ = "a turn may read this repository and public ones, each b
 
 /** Bots take these for orders, and would take them as the operator's. */
 const BOT_COMMAND =
-  /^[ \t]*(\/[a-z][\w-]*(\s|$)|bors[: ]|(r\+|atlantis apply)(\s|$))|@[\w-]+(\[bot\])?:?[ \t]+(merge|approve|queue|squash|r[+=])/im;
+  /^[ \t]*(\/[a-z][\w-]*(\s|$)|bors[: ]|(r\+|atlantis apply)(\s|$))|@[\w-]+(\[bot\])?:?[ \t]+(merge|approve|queue|squash|r[+=])|(?<![\w/`])@(claude|codex|copilot|cursor|dependabot)(?![\w/-])/im;
 
 /** How one field of a write is checked: it is plain, or text, or it yields a need. */
 export type FieldRule = "flag" | "text" | ((value: string) => Need);

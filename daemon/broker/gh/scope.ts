@@ -1,3 +1,4 @@
+import { UnavailableError } from "../../../core/errors.ts";
 import { ApiError } from "../../forge/github/api.ts";
 import { isGitHubCloud } from "../../forge/github/login.ts";
 import { comesFrom, type GitHubRepository, type Pull, sameName } from "../../forge/github/pulls.ts";
@@ -31,13 +32,18 @@ export async function checkNeed(
   const { api, path } = repository;
   const read = <T>(path: string, anonymous = false): Promise<T | undefined> =>
     api.json<T>({ path, anonymous, redirect: "manual", signal }).catch((error) => {
-      if (error instanceof ApiError) return undefined;
+      if (error instanceof ApiError && error.status !== 401) return undefined;
       throw error;
     });
   const node = async (id: string): Promise<Node> => {
     const body = { query: NODE_QUERY, variables: { id } };
     const call = { method: "POST", path: "/graphql", body, signal };
-    return (await api.json<{ data?: { node: Node | null } }>(call)).data?.node ?? {};
+    const { data } = await api.json<{ data?: { node: Node | null } | null }>(call);
+    // GraphQL reports a rate limit or a timeout with status 200, and a missing node as null.
+    if (!data) {
+      throw new UnavailableError(`${api.login.host} did not answer the query; try again later`);
+    }
+    return data.node ?? {};
   };
   const readable = async (name = ""): Promise<boolean> => {
     if (sameName(name, path)) return true;

@@ -54,7 +54,9 @@ export function gitBroker(
       const v2 = request.headers["git-protocol"] === "version=2";
       const input = listing ? undefined : await readBody(bodyOf(request), MAX_FETCH_REQUEST_BYTES);
       if (listing) await mirror.refresh(signal);
-      else if (input === undefined) throw new RadialError("The fetch request is too large.");
+      else if (input === undefined) {
+        throw new RadialError("the fetch request is too large; fetch fewer refs");
+      }
       begin(listing ? "advertisement" : "result").write(listing && !v2 ? greeting : "");
       const env = withConfig({ ...mirror.options({}).env, GIT_PROTOCOL: v2 ? "version=2" : "" }, {
         "uploadpack.hideRefs": "refs/radial",
@@ -65,9 +67,9 @@ export function gitBroker(
       child.stdout.pipe(response);
       await exited;
     } else if (service !== "git-receive-pack") {
-      throw new RadialError("Only git fetch and git push are served here.");
+      throw new RadialError("only git fetch and git push are served here");
     } else if (push === undefined) {
-      throw new RadialError("This turn only reads the repository; it cannot push.");
+      throw new RadialError("this turn only reads the repository; it cannot push");
     } else if (listing) {
       const snapshot = await mirror.refresh(signal);
       baseOf(snapshot, push.base);
@@ -98,7 +100,7 @@ export function gitBroker(
       const prefix = prefixes.find((start) => request.url?.startsWith(`${start}/`));
       if (prefix === undefined) return false;
       if (!hasTurnToken(request, site)) {
-        refuse(response, "This is not the token of a running turn.");
+        refuse(response, "this is not the token of a running turn");
         return true;
       }
       const signal = whileConnected(response, site.signal);

@@ -80,5 +80,5 @@ export function report(updates: RefUpdate[], refusal?: string): string {
 }
 
 function malformed(reason: string): RadialError {
-  return new RadialError(`The push ${reason}; use \`git push origin HEAD\`.`);
+  return new RadialError(`the push ${reason}; use \`git push origin HEAD\``);
 }

@@ -11,7 +11,7 @@ const MAX_CACHED_REPLIES = 2000;
 export class RateLimitError extends UnavailableError {
   override name = "RateLimitError";
   constructor(host: string, readonly until: number) {
-    super(`${host} is limiting requests; try again after ${new Date(until).toISOString()}.`);
+    super(`${host} is limiting requests; try again after ${new Date(until).toISOString()}`);
   }
 }
 
@@ -72,7 +72,7 @@ export class GitHubApi {
     }).catch((error) => {
       signal.throwIfAborted();
       const reason = messageOf(error.cause ?? error);
-      throw new UnavailableError(`Could not reach ${root} (${reason}); check the network.`);
+      throw new UnavailableError(`could not reach ${root} (${reason}); check the network`);
     });
     if (call.anonymous) return reply;
     if (reply.status === 401) this.login.forget();
@@ -111,9 +111,9 @@ export class GitHubApi {
     if (reply.ok && body !== undefined) return body;
     const said = JSON.stringify(String(body?.message ?? "").slice(0, 200));
     const message = `${this.login.host} answered ${reply.status} ${said} for ${path.split("?")[0]}`;
-    if (reply.ok || reply.status >= 500) throw new UnavailableError(`${message}; try again later.`);
+    if (reply.ok || reply.status >= 500) throw new UnavailableError(`${message}; try again later`);
     const remedy = reply.status === 401 ? this.login.remedy : "check what the token may reach";
-    throw new ApiError(reply.status, `${message}; ${remedy}.`);
+    throw new ApiError(reply.status, `${message}; ${remedy}`);
   }
 
   /** Records how long to stay away, and says whether this very call was turned down. */

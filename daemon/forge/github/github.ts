@@ -23,7 +23,7 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
 
   return (url: GitUrl): ForgeDriver => {
     if (!/^[\w.-]+\/[\w.-]+$/.test(url.path)) {
-      throw new RadialError(`${url.url} is not a repository; use https://${host}/owner/name.`);
+      throw new RadialError(`${url.url} is not a repository; use https://${host}/owner/name`);
     }
     const web = `${url.kind === "http" ? "http" : "https"}://${host}/${url.path}`;
     const repository: GitHubRepository = { api, path: url.path, web };
@@ -47,7 +47,7 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
 
       async pushRefusal(signal): Promise<string | undefined> {
         if (await login.find(signal) === undefined) {
-          return `Opening pull requests on ${host} needs a token; ${login.remedy}.`;
+          return `opening pull requests on ${host} needs a token; ${login.remedy}`;
         }
         try {
           const { archived, permissions } = await api.poll(
@@ -55,10 +55,10 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
             ({ archived, permissions }: RepositoryReply) => ({ archived, permissions }),
             signal,
           );
-          if (archived) return `${web} is archived; unarchive it to take implementations.`;
+          if (archived) return `${web} is archived; unarchive it to take implementations`;
           // An app's token reports no permission at all, whatever it has.
           if (!permissions?.pull || permissions.push) return undefined;
-          return `Your token cannot push to ${web}; get write access, or ${login.remedy}.`;
+          return `your token cannot push to ${web}; get write access, or ${login.remedy}`;
         } catch (error) {
           if (error instanceof ApiError) return error.message;
           if (error instanceof UnavailableError) return undefined;

@@ -35,7 +35,7 @@ export class GitHubLogin {
     if (value === "") return undefined;
     const token = { value, source: variable ?? "gh auth" };
     if (!/^[!-~]+$/.test(value)) {
-      throw new RadialError(`The token from ${token.source} is not one word; ${this.remedy}.`);
+      throw new RadialError(`the token from ${token.source} is not one word; ${this.remedy}`);
     }
     this.seen.add(value);
     this.#cached = { token, at: Date.now() };
@@ -45,7 +45,7 @@ export class GitHubLogin {
   async require(signal: AbortSignal): Promise<GitHubToken> {
     const token = await this.find(signal);
     if (token) return token;
-    throw new RadialError(`There is no token for ${this.host}; ${this.remedy}.`);
+    throw new RadialError(`there is no token for ${this.host}; ${this.remedy}`);
   }
 
   /** The host refused the token, so the next use looks for a newer one. */
@@ -59,7 +59,7 @@ export class GitHubLogin {
     await once(spawn("gh", args, { env: this.env, stdio: "inherit", signal }), "close").catch(
       () => {
         signal.throwIfAborted();
-        throw new RadialError(`gh could not be started; install it, or set ${this.#variables[0]}.`);
+        throw new RadialError(`gh could not be started; install it, or set ${this.#variables[0]}`);
       },
     );
   }

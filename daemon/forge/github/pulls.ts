@@ -56,7 +56,7 @@ export async function confirmPull(
   const number = url ? pullNumber(repository, url) : undefined;
   if (url && number === undefined) {
     throw new RadialError(
-      `--pr must look like ${web}/pull/1; pass what \`gh pr view --json url -q .url\` prints.`,
+      `--pr must look like ${web}/pull/1; pass what \`gh pr view --json url -q .url\` prints`,
     );
   }
   const head = encodeURIComponent(`${path.split("/")[0]}:${branch}`);
@@ -69,11 +69,11 @@ export async function confirmPull(
   );
   const pull = current.find((pull) => pull.number === (number ?? pull.number));
   if (pull === undefined) {
-    const cause = url ? `${url} is not an open pull request from` : "No pull request is open from";
+    const cause = url ? `${url} is not an open pull request from` : "no pull request is open from";
     const remedy = current.length > 0
       ? `pass --pr ${current[0].html_url}`
       : `open one with \`gh pr create\` against ${base}`;
-    throw new RadialError(`${cause} ${branch}; ${remedy}.`);
+    throw new RadialError(`${cause} ${branch}; ${remedy}`);
   }
   if (!pull.body?.includes(artifactUri)) {
     const line = `\n\n${artifactLine(artifactUri)}`;

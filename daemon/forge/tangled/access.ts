@@ -35,7 +35,7 @@ export class PushAccesses {
     if (home.profiles.get(actor.profile).kind !== "session") {
       throw new RadialError(
         `Tangled needs an atproto account, and ${actor.profile} is only a key; ` +
-          "run `radiald init --identifier HANDLE` for this agent.",
+          "run `radiald init --identifier HANDLE` for this agent",
       );
     }
     const key = await agentKey(home, actor.did, signal);
@@ -68,12 +68,12 @@ async function checkPush(
   if (stderr.includes("Host key verification failed")) {
     throw new RadialError(
       `${url} showed an ssh host key other than the known one; ask the knot's operator whether ` +
-        "it changed before you trust the new one.",
+        "it changed before you trust the new one",
     );
   }
   const failure = readFailure(url, stderr);
   if (failure instanceof UnavailableError) throw failure;
   throw new RadialError(
-    `${did} may not push to ${url} (${reasonIn(stderr)}); add it as a collaborator at ${page}.`,
+    `${did} may not push to ${url} (${reasonIn(stderr)}); add it as a collaborator at ${page}`,
   );
 }

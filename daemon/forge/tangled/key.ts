@@ -24,7 +24,7 @@ export async function sshKeygen(args: string[], signal: AbortSignal): Promise<st
     return (await promisify(execFile)("ssh-keygen", args, { signal })).stdout;
   } catch (error) {
     if (codeOf(error) !== "ENOENT") throw error;
-    throw new RadialError("ssh-keygen could not be started; install OpenSSH's client on PATH.");
+    throw new RadialError("ssh-keygen could not be started; install OpenSSH's client on PATH");
   }
 }
 

@@ -36,7 +36,7 @@ export class Knot {
       .flatMap((name) => listed.filter(({ id }) => id === name || id === repo + name));
     const url = URL.parse(String(service?.serviceEndpoint));
     if (url && /^https?:$/.test(url.protocol)) return new Knot(url.origin, repo);
-    throw new RadialError(`The DID document of ${repo} names no knot; its owner must fix it.`);
+    throw new RadialError(`the DID document of ${repo} names no knot; its owner must fix it`);
   }
 
   /** Undefined if there is no such record, or the knot is too old to keep records. */
@@ -70,7 +70,7 @@ export class Knot {
       cursor = reply.cursor;
     }
     throw new RadialError(
-      `${this.repo} has over ${MAX_KNOT_PAGES} pages of ${collection} records, which is the limit.`,
+      `${this.repo} has over ${MAX_KNOT_PAGES} pages of ${collection} records, which is the limit`,
     );
   }
 
@@ -88,7 +88,7 @@ export class Knot {
     const written = this.#read(receipt, await xrpc(this.origin, nsid, { json, token, signal }));
     // The agent goes on to attest this record, so a knot must not be able to name another's.
     if (written.uri.startsWith(`at://${this.repo}/`)) return written;
-    throw new RadialError(`${this.origin} wrote a record outside ${this.repo}; tell its operator.`);
+    throw new RadialError(`${this.origin} wrote a record outside ${this.repo}; tell its operator`);
   }
 
   async #query<T>(
@@ -104,6 +104,6 @@ export class Knot {
   #read<T>(schema: z.ZodType<T>, reply: unknown): T {
     const parsed = schema.safeParse(reply);
     if (parsed.success) return parsed.data;
-    throw new RadialError(`${this.origin} did not answer as a knot does; tell its operator.`);
+    throw new RadialError(`${this.origin} did not answer as a knot does; tell its operator`);
   }
 }

@@ -64,8 +64,8 @@ async function formatPatch(
 
 export function tooLarge(limit: string): RadialError {
   return new RadialError(
-    `The branch's patch is over ${limit}, which is the limit; remove large or generated files ` +
-      `from its commits, then ${PUSH_AGAIN}.`,
+    `the branch's patch is over ${limit}, which is the limit; remove large or generated files ` +
+      `from its commits, then ${PUSH_AGAIN}`,
   );
 }
 
@@ -91,8 +91,8 @@ function checkOnePerCommit(patch: string, { commits }: Range): void {
     missing
       ? `${
         missing.slice(0, 12)
-      } changes nothing, so a patch cannot carry it; drop it, then ${PUSH_AGAIN}.`
-      : `A commit message has a line "From <commit id>", which would split its patch; reword it, then ${PUSH_AGAIN}.`,
+      } changes nothing, so a patch cannot carry it; drop it, then ${PUSH_AGAIN}`
+      : `a commit message has a line "From <commit id>", which would split its patch; reword it, then ${PUSH_AGAIN}`,
   );
 }
 
@@ -115,8 +115,8 @@ async function checkApplies(
   const reading = (bytes: Buffer): GitOptions => ({ ...options, input: Readable.from([bytes]) });
   const refuse = (commit: string, reason: string): RadialError =>
     new RadialError(
-      `The patch of ${commit.slice(0, 12)} would not apply (${reason}); drop it if it is empty, ` +
-        `take any diff out of its message, then ${PUSH_AGAIN}.`,
+      `the patch of ${commit.slice(0, 12)} would not apply (${reason}); drop it if it is empty, ` +
+        `take any diff out of its message, then ${PUSH_AGAIN}`,
     );
   await mirror.git(["read-tree", base], options);
   await mirror.git(["mailsplit", `-o${mail}`], reading(patch));

@@ -47,13 +47,13 @@ export async function rangeOf(
     const fault = odd.parents.length > 1 ? "a merge commit" : `not descended from ${baseBranch}`;
     throw new RadialError(
       `${odd.id.slice(0, 12)} is ${fault}, which a Tangled pull cannot carry; ${rebase}, ` +
-        `then ${PUSH_AGAIN}.`,
+        `then ${PUSH_AGAIN}`,
     );
   }
   if (commits.length > MAX_COMMITS) {
     throw new RadialError(
-      `The branch has over ${MAX_COMMITS} commits, which is the limit; squash some, ` +
-        `then ${PUSH_AGAIN}.`,
+      `the branch has over ${MAX_COMMITS} commits, which is the limit; squash some, ` +
+        `then ${PUSH_AGAIN}`,
     );
   }
   // Tangled merges by applying patches, so a merged pull's commits stay on the branch.
@@ -61,7 +61,7 @@ export async function rangeOf(
   if (applied.length > 0 && applied.length < commits.length) {
     throw new RadialError(
       `${baseBranch} already has the change in ${applied[0].id.slice(0, 12)}; ${rebase}, ` +
-        `then ${PUSH_AGAIN}.`,
+        `then ${PUSH_AGAIN}`,
     );
   }
   const named = commits.flatMap(({ trailers }) => [...trailers.matchAll(/\((did:\S+?)\)/g)]);

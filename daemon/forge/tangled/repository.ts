@@ -47,7 +47,7 @@ export function addressOf({ url, host, path }: GitUrl): Address {
     return { owner, name };
   }
   throw new RadialError(
-    `${url} is not a Tangled repository; use https://${host}/alice.example.com/name.`,
+    `${url} is not a Tangled repository; use https://${host}/alice.example.com/name`,
   );
 }
 
@@ -89,7 +89,7 @@ async function byName(
     if (current?.owner === owner) return current;
     if (current) {
       throw new RadialError(
-        `${pathOf(address)} names ${repo}, which belongs to ${current.owner}; use its own URL.`,
+        `${pathOf(address)} names ${repo}, which belongs to ${current.owner}; use its own URL`,
       );
     }
   }
@@ -99,10 +99,8 @@ async function byName(
   if (record) return fromRecord(record);
   throw new RadialError(
     repo === undefined
-      ? `${address.owner} publishes no Tangled repository named ${address.name}; check the URL.`
-      : `The knot of ${
-        pathOf(address)
-      } has no manifest for it; its operator must upgrade the knot.`,
+      ? `${address.owner} publishes no Tangled repository named ${address.name}; check the URL`
+      : `the knot of ${pathOf(address)} has no manifest for it; its operator must upgrade the knot`,
   );
 }
 
@@ -118,7 +116,7 @@ async function byDid(
   const record = uri === undefined ? undefined : await findRecord(home, uri, signal);
   if (record?.value.repoDid === repo) return { ...fromRecord(record), knot };
   throw new UnavailableError(
-    `${bobbin.origin} does not say who owns ${repo}; try later, or use its owner/name URL.`,
+    `${bobbin.origin} does not say who owns ${repo}; try later, or use its owner/name URL`,
   );
 }
 
@@ -133,7 +131,7 @@ function fromRecord({ uri, value }: PublicRecord): Published {
   const host = String(value.knot);
   const knot = URL.parse(/^https?:\/\//.test(host) ? host : `https://${host}`);
   if (repo === undefined || typeof value.knot !== "string" || knot === null) {
-    throw new RadialError(`${uri} lacks a repoDid or a knot; its owner must upgrade the knot.`);
+    throw new RadialError(`${uri} lacks a repoDid or a knot; its owner must upgrade the knot`);
   }
   const owner = splitUri(uri).did;
   return { model: "sh.tangled", did: repo, owner, knot: new Knot(knot.origin, repo) };

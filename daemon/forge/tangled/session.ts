@@ -42,7 +42,7 @@ export async function beginSession(
     async deliver({ title, body: summary, branch, commit }, signal): Promise<Pull> {
       const range = await rangeOf(mirror, { base: target, head: commit }, signal);
       if (range.commits.length === 0) return { pr: previous?.pr, pull: previous?.pullRecord };
-      if (!turn.holds()) throw new RadialError("This turn no longer holds its request; stop.");
+      if (!turn.holds()) throw new RadialError("this turn no longer holds its request; stop");
       const content = { title, summary, artifactUri, branch, target, range };
       const proposal = { home, actor, repository, mirror, previous: previous?.pullRecord };
       return await propose({ ...proposal, ...content }, options, signal);

@@ -63,8 +63,8 @@ export async function sshTarget(
   if (knownHosts !== "") return { url: url.url, knownHosts };
   const scan = `ssh-keyscan ${port ? `-p ${port} ` : ""}${shellWord(bare)}`;
   throw new RadialError(
-    `The ssh host key of ${name} is unknown; check what \`${scan}\` prints with the knot's ` +
-      `operator, and add it to ~/.ssh/known_hosts or to run.forges["${host}"].hostKeys.`,
+    `the ssh host key of ${name} is unknown; check what \`${scan}\` prints with the knot's ` +
+      `operator, and add it to ~/.ssh/known_hosts or to run.forges["${host}"].hostKeys`,
   );
 }
 
