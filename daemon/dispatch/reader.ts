@@ -6,6 +6,8 @@ import type { Context } from "./context.ts";
 
 /** How long a silent member may delay a start-up or a late write. */
 const CATCH_UP_MS = 5000;
+/** A poll is one call for each member. Past this many, polls thin out to fit a PDS's rate limit. */
+const MEMBERS_PER_POLL = 40;
 
 /** Keeps one space's replica current: on wake-ups, and by polling as the backstop. */
 export class Reader {
@@ -22,7 +24,13 @@ export class Reader {
     const { settings: { jetstream, pollMs }, signal, wake } = this.context;
     this.bus.replica.watch(signal, wake);
     this.bus.watch({ signal, jetstream, onWake: (did) => this.hint(did) });
-    const poll = setInterval(() => this.sync(), pollMs);
+    let credit = 0;
+    const poll = setInterval(() => {
+      credit += MEMBERS_PER_POLL;
+      if (credit < this.bus.replica.index.space().readable.length) return;
+      credit = 0;
+      void this.sync();
+    }, pollMs);
     signal.addEventListener("abort", () => clearInterval(poll));
     void this.refresh().then(() => {
       this.caughtUp = true;
