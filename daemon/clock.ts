@@ -22,18 +22,22 @@ async function offsetFrom(pds: string, signal: AbortSignal): Promise<number | un
   }
 }
 
-/**
- * What is wrong with this machine's clock, if every PDS that answers disagrees with it. Two
- * machines that are each within half the tolerated skew of the truth are within it of each other.
- */
-export async function clockFault(
-  hosts: string[],
-  signal: AbortSignal,
-): Promise<string | undefined> {
+export interface ClockVerdict {
+  /** What is wrong with this machine's clock, if every PDS that answers disagrees with it. */
+  fault?: string;
+  /** There is a PDS to ask, but none answered. */
+  unknown?: boolean;
+}
+
+/** Two machines that are each within half the tolerated skew of the truth are within it of each other. */
+export async function judgeClock(hosts: string[], signal: AbortSignal): Promise<ClockVerdict> {
   const answers = await Promise.all([...new Set(hosts)].map((pds) => offsetFrom(pds, signal)));
   const offsets = answers.filter((offset) => offset !== undefined);
-  if (offsets.length === 0 || offsets.some((ms) => Math.abs(ms) <= MAX_SKEW_MS / 2)) return;
+  if (offsets.length === 0) return { unknown: hosts.length > 0 };
+  if (offsets.some((ms) => Math.abs(ms) <= MAX_SKEW_MS / 2)) return {};
   const seconds = Math.round(Math.abs(offsets[0]) / 1000);
-  return `this machine's clock is ${seconds} s ${offsets[0] > 0 ? "ahead of" : "behind"} its ` +
-    "PDS's, which breaks leases; turn on time synchronisation";
+  return {
+    fault: `this machine's clock is ${seconds} s ${offsets[0] > 0 ? "ahead of" : "behind"} its ` +
+      "PDS's, which breaks leases; turn on time synchronisation",
+  };
 }

@@ -3,7 +3,7 @@ import process from "node:process";
 import { RadialError } from "../core/errors.ts";
 import { tryLock } from "../core/private/lock.ts";
 import { Workspace } from "../core/workspace.ts";
-import { clockFault } from "./clock.ts";
+import { judgeClock } from "./clock.ts";
 import { allImages, imageFor } from "./config/image.ts";
 import { type Config, typesIn } from "./config/schema.ts";
 import { configuredSpaces } from "./config/spaces.ts";
@@ -76,7 +76,7 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   const services = { settings, profiles, ledger, runner, repositories, setups, log };
   const dispatcher = new Dispatcher(services, buses, {
     ...options,
-    clockFault: (signal) => clockFault(hostsOf(config, workspace), signal),
+    judgeClock: (signal) => judgeClock(hostsOf(config, workspace), signal),
   });
   const control = new LedgerControl(ledger, dispatcher);
   own(await serveControl(control, { dataDir, shared: settings.controlSocket }));

@@ -5,6 +5,7 @@ import { MAX_LEASE_MS } from "../../core/claims/lease.ts";
 import type { DaemonStatus, Wait } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import { formatRef } from "../../core/records/uri.ts";
+import type { ClockVerdict } from "../clock.ts";
 import { decide } from "../decide/decide.ts";
 import type { Situation, Step } from "../decide/situation.ts";
 import type { Shutdown } from "../signals.ts";
@@ -24,7 +25,7 @@ const RETRY_PASS_MS = 1000;
 const FINAL_WRITES_MS = 5000;
 
 export interface DispatchOptions extends Shutdown {
-  clockFault(signal: AbortSignal): Promise<string | undefined>;
+  judgeClock(signal: AbortSignal): Promise<ClockVerdict>;
   onReady?(): void;
 }
 
@@ -55,7 +56,7 @@ export class Dispatcher {
     this.spaces = new Map(buses.map((bus) => [bus.replica.space, new Space(bus, context)]));
     this.chores = new Chores(context.log, context.wake, context.signal);
     this.outbox = new Outbox(context, this.spaces, this.chores);
-    this.health = new Health(context, options.clockFault);
+    this.health = new Health(context, options.judgeClock);
     this.turns = new Turns(context, this.outbox, this.health);
     this.errands = new Errands(context, this.chores, this.outbox);
   }
@@ -68,7 +69,6 @@ export class Dispatcher {
       signal.addEventListener("abort", this.wake, { signal: this.closing.signal });
     }
     for (const space of this.spaces.values()) this.start(space);
-    void this.health.checkClock();
     this.wake();
     await this.finished.promise;
     await Promise.all([this.chores.close(), this.turns.cleaned(), ...this.observers]);
@@ -121,6 +121,7 @@ export class Dispatcher {
   /** Returns when to decide again. */
   private dispatch(now: number): number {
     this.followSignals(now);
+    this.health.look(this.turns.recordEndings());
     const situation = this.situation(now);
     const { steps, waits, wakeAt } = decide(situation);
     for (const step of steps) this.carryOut(step);
@@ -135,7 +136,6 @@ export class Dispatcher {
 
   private situation(now: number): Situation {
     const { settings, ledger } = this.context;
-    const { faults } = this.health;
     const unwritten = this.outbox.unwritten();
     const spaces = [...this.spaces.values()].map((space) => {
       const state = space.state();
@@ -147,8 +147,8 @@ export class Dispatcher {
     return {
       now,
       settings,
-      halted: this.state === "draining" ? "the daemon is shutting down" : faults.get("runner"),
-      skewed: faults.get("clock"),
+      halted: this.state === "draining" ? "the daemon is shutting down" : this.health.halted,
+      skewed: this.health.skewed,
       spaces,
       turns: [...this.turns.live.values()],
       checking: this.errands.checking.size,

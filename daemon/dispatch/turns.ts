@@ -23,6 +23,8 @@ export class Turns {
   readonly pauses: Map<string, Pause> = new Map();
   /** How this run's turns have ended, for the metrics. */
   readonly endings: Map<TurnState, number> = new Map();
+  /** Endings that the ledger could not take yet, as when its disk is full. Oldest first. */
+  private readonly unrecorded: (() => void)[] = [];
   private readonly unfinished = new Set<Promise<void>>();
 
   constructor(
@@ -63,6 +65,17 @@ export class Turns {
     this.unfinished.add(running);
   }
 
+  /** Returns why the ledger refused one, if it did. That and the rest wait for the next call. */
+  recordEndings(): string | undefined {
+    try {
+      for (; this.unrecorded.length > 0; this.unrecorded.shift()) {
+        this.context.ledger.transaction(this.unrecorded[0]);
+      }
+    } catch (error) {
+      return `the ledger cannot be written: ${messageOf(error)}; check its disk`;
+    }
+  }
+
   stopAll(cause: string): void {
     for (const turn of this.live.values()) turn.stop({ state: "stopped", cause });
   }
@@ -86,8 +99,11 @@ export class Turns {
     let outcome: TurnOutcome | undefined;
     try {
       outcome = await turn.run(() => this.resume(turn));
-      // An engine that has gone away says nothing about the request, so it costs no attempt.
-      if (outcome.kind === "failed" && !outcome.failure && !await this.health.checkRunner()) {
+      if (outcome.kind === "failed" && outcome.failure?.kind === "day") {
+        turn.stop({ state: "stopped", cause: outcome.cause });
+      }
+      // A full disk or a lost engine says nothing about the request, so it costs no attempt.
+      if (outcome.kind === "failed" && !outcome.failure && !await this.health.canRunTurns()) {
         turn.stop({ state: "stopped", cause: outcome.cause });
       }
       this.settle(turn, outcome);
@@ -108,8 +124,9 @@ export class Turns {
 
   private settle(turn: Turn, outcome: TurnOutcome): void {
     const { ledger, log } = this.context;
-    const { id, request, view } = turn;
+    const { id, request } = turn;
     const { model, usage } = outcome;
+    if (usage) turn.charge(usage);
     const ending = outcome.kind === "submitted" ? undefined : turn.stopped ?? {
       state: "failed" as const,
       cause: outcome.kind === "failed" ? outcome.cause : "it was stopped",
@@ -125,15 +142,13 @@ export class Turns {
       state: counted,
       startupMs: turn.startupMs,
     });
-    ledger.transaction(() => {
-      ledger.turns.update(id, { state, cause, model, usage, endedAt: new Date().toISOString() });
-      if (usage) {
-        const tokens = usage.inputTokens + usage.outputTokens;
-        ledger.usage.add(view, { tokens, costMicroUsd: usage.costMicroUsd ?? 0 });
-      }
+    const endedAt = new Date().toISOString();
+    this.unrecorded.push(() => {
+      ledger.turns.update(id, { state, cause, model, usage, endedAt });
       this.archive(id, turn.log.bytes);
       this.draw(turn, outcome, ending);
     });
+    this.recordEndings();
   }
 
   /** The consequences for the request's next attempt, and for the profile. */

@@ -39,10 +39,11 @@ export class Ledger {
   readonly notes: NoteTable;
   readonly outbox: OutboxTable;
   readonly usage: UsageTable;
+  readonly directory: string;
   private readonly db: Database;
 
   constructor(dataDir: string) {
-    const directory = daemonDirectory(dataDir);
+    const directory = this.directory = daemonDirectory(dataDir);
     this.db = openDatabase(join(directory, "ledger.db"), {
       name: "ledger",
       migrations: MIGRATIONS,

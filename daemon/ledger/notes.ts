@@ -43,7 +43,9 @@ export class NoteTable {
   }
 
   private save(key: string, note: Note): void {
-    this.db.run("REPLACE INTO notes VALUES (?, ?, ?)", [key, JSON.stringify(note), Date.now()]);
-    this.notes.set(key, note);
+    this.db.transaction(() => {
+      this.db.run("REPLACE INTO notes VALUES (?, ?, ?)", [key, JSON.stringify(note), Date.now()]);
+      this.db.afterCommit(() => this.notes.set(key, note));
+    });
   }
 }

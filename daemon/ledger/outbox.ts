@@ -25,6 +25,7 @@ export interface OutboxEntry {
   since: number;
 }
 
+/** The copy in memory follows commits, since a full disk fails a transaction at its very end. */
 export class OutboxTable {
   private readonly entries = new Map<number, OutboxEntry>();
 
@@ -38,17 +39,21 @@ export class OutboxTable {
   }
 
   add(entry: Omit<OutboxEntry, "id">): OutboxEntry {
-    const [{ id }] = this.db.all<{ id: number }>(
-      "INSERT INTO outbox (value) VALUES (?) RETURNING id",
-      [JSON.stringify(entry)],
-    );
-    const added = { ...entry, id };
-    this.entries.set(id, added);
-    return added;
+    return this.db.transaction(() => {
+      const [{ id }] = this.db.all<{ id: number }>(
+        "INSERT INTO outbox (value) VALUES (?) RETURNING id",
+        [JSON.stringify(entry)],
+      );
+      const added = { ...entry, id };
+      this.db.afterCommit(() => this.entries.set(id, added));
+      return added;
+    });
   }
 
   remove(id: number): void {
-    this.db.run("DELETE FROM outbox WHERE id = ?", [id]);
-    this.entries.delete(id);
+    this.db.transaction(() => {
+      this.db.run("DELETE FROM outbox WHERE id = ?", [id]);
+      this.db.afterCommit(() => this.entries.delete(id));
+    });
   }
 }

@@ -4,7 +4,7 @@ import { messageOf, RadialError } from "../../core/errors.ts";
 import type { SpaceView } from "../../core/fold/views.ts";
 import { checkSession } from "../../core/pds/login.ts";
 import type { Workspace } from "../../core/workspace.ts";
-import { clockFault } from "../clock.ts";
+import { judgeClock } from "../clock.ts";
 import { loadConfig } from "../config/file.ts";
 import { allImages } from "../config/image.ts";
 import type { Config } from "../config/schema.ts";
@@ -66,7 +66,7 @@ function checksFor(config: Config, workspace: Workspace): Check[] {
     }]),
     ["runner", (signal) => inspectRunner(config, workspace.directory, signal)],
     ["clock", async (signal) => {
-      const fault = await clockFault(hostsOf(config, workspace), signal);
+      const { fault } = await judgeClock(hostsOf(config, workspace), signal);
       if (fault) throw new RadialError(fault);
       return "no PDS disagrees with it";
     }],

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ControlClient } from "../../core/control/client.ts";
 import { logText } from "../../core/control/log-text.ts";
 import { Database } from "../../core/sqlite.ts";
-import { clockFault } from "../../daemon/clock.ts";
+import { judgeClock } from "../../daemon/clock.ts";
 import { LedgerControl } from "../../daemon/control/control.ts";
 import { serveControl } from "../../daemon/control/server.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
@@ -42,6 +42,22 @@ Deno.test("the first format is served, to its owner and a group, from however de
   await assert.rejects(client.resetClaim("at://nothing"), /no turn for/);
   await server.close();
   assert.equal(await client.running(), false);
+  ledger.close();
+});
+
+Deno.test("a transaction that fails leaves the outbox and the notes as they were", () => {
+  const ledger = new Ledger(fixture());
+  const held = () => structuredClone([ledger.outbox.all(), [...ledger.notes.all]]);
+  const before = held();
+  const [{ id, ...entry }] = ledger.outbox.all();
+  assert.throws(() =>
+    ledger.transaction(() => {
+      ledger.outbox.add(entry);
+      ledger.outbox.remove(id);
+      ledger.notes.set(entry.subject, { generation: 9, round: 0, failures: 9 });
+      throw new Error("the disk is full");
+    }), /disk is full/);
+  assert.deepEqual(held(), before);
   ledger.close();
 });
 
@@ -93,10 +109,10 @@ Deno.test("the clock is at fault only if every PDS that answers disagrees with i
     );
   await using right = serve(5000);
   await using wrong = serve(-90_000);
-  const fault = (...ports: number[]) =>
-    clockFault(ports.map((port) => `http://127.0.0.1:${port}`), new AbortController().signal);
-  assert.match((await fault(wrong.addr.port))!, /clock is (8|9)\d s ahead/);
-  assert.equal(await fault(wrong.addr.port, right.addr.port), undefined);
+  const judge = (...ports: number[]) =>
+    judgeClock(ports.map((port) => `http://127.0.0.1:${port}`), new AbortController().signal);
+  assert.match((await judge(wrong.addr.port)).fault!, /clock is (8|9)\d s ahead/);
+  assert.deepEqual(await judge(wrong.addr.port, right.addr.port), {});
   await wrong.shutdown();
-  assert.equal(await fault(wrong.addr.port), undefined);
+  assert.deepEqual(await judge(wrong.addr.port), { unknown: true });
 });
