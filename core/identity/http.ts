@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, RadialError, UnavailableError } from "../errors.ts";
+import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
 import { checkDestination } from "./address.ts";
 
 export const SILENCE_MS = 15_000;
@@ -150,6 +150,9 @@ async function exchange(
 }
 
 function shortCause(error: unknown): string {
+  // Bun gives a code, and a message that ends in advice to programmers.
+  const code = codeOf(error);
+  if (code) return code;
   const inner = error instanceof Error && error.cause ? error.cause : error;
   return printable(messageOf(inner).split(": ").at(-1)!.replace(/ \(os error \d+\)/, ""));
 }

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { messageOf, UnavailableError } from "../errors.ts";
+import { codeOf, messageOf, UnavailableError } from "../errors.ts";
 import { SilentError } from "../identity/http.ts";
 import { GoneError } from "../identity/resolve.ts";
 import { MissingBlockError } from "./download.ts";
@@ -21,6 +21,12 @@ export interface ReadResult {
 interface Queue {
   running: Promise<ReadResult>;
   next?: Promise<ReadResult>;
+}
+
+/** An outage passes, and trouble with this machine's storage says nothing about the repo. */
+function blamesRepo(error: unknown): boolean {
+  if (error instanceof UnavailableError) return error instanceof MissingBlockError;
+  return !/^(SQLITE_|ENOSPC$|EDQUOT$)/.test(codeOf(error) ?? "");
 }
 
 /** Runs one read of a repo at a time. Those asked for meanwhile share the next one. */
@@ -79,7 +85,7 @@ export class Reads {
       signal.throwIfAborted();
       if (error instanceof GoneError) cursors.note(did, "gone", 1);
       cursors.note(did, "silent_at", error instanceof SilentError ? Date.now() : null);
-      if (!(error instanceof UnavailableError) || error instanceof MissingBlockError) {
+      if (blamesRepo(error)) {
         const count = (this.#faults.get(did)?.count ?? 0) + 1;
         this.#faults.set(did, { count, at: Date.now(), failure: messageOf(error) });
       }
