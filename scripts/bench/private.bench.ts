@@ -219,9 +219,9 @@ class Source {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.server.stop();
     this.space[Symbol.dispose]();
     await this.workspace.close();
+    await this.server.stop();
   }
 
   private async enrol(actor: Actor): Promise<void> {
