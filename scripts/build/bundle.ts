@@ -1,4 +1,5 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
@@ -45,7 +46,13 @@ export async function bundle(entry: string, commit: string): Promise<Bundle> {
       __filename: "import.meta.filename",
     },
     logLevel: "silent",
-    plugins: [pinAddons(addons), nameLazyExports, deferCommanderImports, embedWebApp],
+    plugins: [
+      pinAddons(addons),
+      prefixBuiltins,
+      nameLazyExports,
+      deferCommanderImports,
+      embedWebApp,
+    ],
   });
   return {
     files: new Map(outputFiles.map((file) => [basename(file.path), file.contents])),
@@ -71,6 +78,17 @@ export async function currentCommit(): Promise<string> {
   const { code, stdout } = await run(describe, { cwd: ROOT });
   return code === 0 ? stdout.trim() : "unknown";
 }
+
+/** Some packages import `crypto` for `node:crypto`, which Deno does not always accept of a bundle. */
+const prefixBuiltins: Plugin = {
+  name: "prefix-builtins",
+  setup(build): void {
+    build.onResolve({ filter: /^[a-z_/]+$/ }, ({ kind, path }) => {
+      const bare = kind !== "require-call" && isBuiltin(path);
+      return bare ? { path: `node:${path}`, external: true } : undefined;
+    });
+  },
+};
 
 /** Commander imports these on every run and seldom calls them, at half an empty program's time. */
 const DEFERRED: Record<string, string> = {
