@@ -1,12 +1,13 @@
-# radiald's own image. Build it with a folder of Linux binaries, such as dist/, as the context.
-FROM debian:bookworm-slim
+# radiald's own image. Its context is an unpacked Linux archive.
+ARG BASE=debian:bookworm-slim
+FROM $BASE
 
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates git openssh-client tini \
   && rm -rf /var/lib/apt/lists/* \
   && useradd --uid 1000 --user-group radial
 
-COPY radial radiald radial-sidecar /usr/local/bin/
+COPY . /usr/local/
 USER 1000:1000
 ENTRYPOINT ["tini", "--"]
 CMD ["radiald", "run"]

@@ -37,7 +37,7 @@ export async function makeDeb(job: PackageJob, work: string): Promise<string> {
   await writeTree(control, join(root, "DEBIAN"));
 
   const file = join(work, `radial_${VERSION}-1_${ARCHITECTURE}.deb`);
-  const compression = job.fast ? ["-Znone"] : ["-Zxz", "-z1"];
+  const compression = job.fast ? ["-Znone"] : ["-Zgzip", "-z6"];
   await output([dpkgDeb, "--root-owner-group", ...compression, "--build", root, file]);
   return file;
 }
