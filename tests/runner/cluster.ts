@@ -5,7 +5,7 @@ import { join } from "node:path";
 import process from "node:process";
 import * as k8s from "@kubernetes/client-node";
 import { ROOT } from "../rig/cache.ts";
-import { Child } from "../rig/child.ts";
+import { Child, output } from "../rig/child.ts";
 import { startTestHost } from "../rig/host.ts";
 import { program } from "../rig/programs.ts";
 import { writeFiles } from "../rig/temp.ts";
@@ -75,7 +75,9 @@ export async function startCluster() {
   config.loadFromFile(adminConfig);
   const core = config.makeApiClient(k8s.CoreV1Api);
   const objects = k8s.KubernetesObjectApi.makeApiClient(config);
-  await wait("the API server", () => core.readNamespace({ name: "kube-system" }));
+  // The controller manager exits unless the server is healthy within seconds of its start.
+  const health = ["curl", "-fsS", "--noproxy", "*", "--cacert", authority, `${server}/healthz`];
+  await wait("the API server", () => output(health));
 
   const flags = [`--kubeconfig=${adminConfig}`, "--leader-elect=false", "--secure-port=0"];
   start([await program("kube-scheduler", SERVER), ...flags]);
