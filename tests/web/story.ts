@@ -137,7 +137,7 @@ export async function tellStory(team) {
     api,
     "Rate-limit the public API",
     ["backend", "security"],
-    "One key can take the API down for everyone. Limit each key by its plan, and answer `429` with a `Retry-After` header.",
+    "One key can take the API down for everyone. Limit each by its plan, and answer `429` beyond it.",
   );
   const first = await deliver(
     ask(goal, "plan"),

@@ -5,11 +5,22 @@ import * as lookup from "../../../core/actions/lookup.ts";
 import { RadialError } from "../../../core/errors.ts";
 import { artifactsOf } from "../../../core/fold/units.ts";
 
+import type { RequestView } from "../../../core/fold/views.ts";
 import { pin, splitUri } from "../../../core/records/uri.ts";
 import { diffArtifacts } from "../../operations/diff.ts";
 import { fetchComment } from "../../operations/guests.ts";
 import { call, pageNumber, text } from "./call.ts";
 import { requestRow, threadPage, unitRow } from "./rows.ts";
+
+/** The requests that may yet need someone. A declined one gives way to a later one of its type. */
+function outstanding(requests: RequestView[]): RequestView[] {
+  const latest = new Set(new Map(requests.map((request) => [request.type, request])).values());
+  return requests.filter((request) => {
+    const { state, supersededBy } = request;
+    if (supersededBy || state === "done" || state === "retracted") return false;
+    return state !== "declined" || latest.has(request);
+  });
+}
 
 export const WORK_READS = {
   target: call(
@@ -28,9 +39,7 @@ export const WORK_READS = {
         uri,
         project,
         goal,
-        requests: requests.filter(({ state, supersededBy }) => state !== "done" && !supersededBy)
-          .filter(({ state }) => state !== "retracted")
-          .map((request) => requestRow(index, request)),
+        requests: outstanding(requests).map((request) => requestRow(index, request)),
         units: units.map(unitRow),
         thread: { ...threadPage(index, messages, wanted), total: messages.length },
         blessings: blessings.map((each) => ({ ...each, guestName: session.nameOf(each.guest) })),

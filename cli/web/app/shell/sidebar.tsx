@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import {
   Bookmark,
@@ -37,6 +37,7 @@ export function Sidebar(
   const { path, query } = useLocation();
   const [unfolded, setUnfolded] = useState(false);
   const [switching, setSwitching] = useState(false);
+  useEffect(() => setUnfolded(false), [path]);
   const { name, projects, views, viewer, waiting } = space;
   const view = views.find(({ id }) => id === query.view);
   const here = query.layout === "board" ? `${path}?layout=board` : path;

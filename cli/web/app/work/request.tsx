@@ -50,24 +50,25 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
             <Name did={claim.author} />
           </span>
         )}
-        <div class="grow" />
-        {open && <LocalTurn request={request.uri} />}
-        {open && assignee === space.me?.did && assignee && <Fulfilment request={request} />}
-        {space.me && !ended && !request.unsettled && (
-          <Button
-            onClick={() => askAgain(request, space.members.some(({ did }) => did === assignee))}
-          >
-            Ask again
-          </Button>
-        )}
-        {mayChange(space, request) && (
-          <Button
-            look="quiet"
-            onClick={() => write("retractRequest", { request: request.uri })}
-          >
-            Retract
-          </Button>
-        )}
+        <div class="request-actions">
+          {open && <LocalTurn request={request.uri} />}
+          {open && assignee === space.me?.did && assignee && <Fulfilment request={request} />}
+          {space.me && !ended && !request.unsettled && (
+            <Button
+              onClick={() => askAgain(request, space.members.some(({ did }) => did === assignee))}
+            >
+              Ask again
+            </Button>
+          )}
+          {mayChange(space, request) && (
+            <Button
+              look="quiet"
+              onClick={() => write("retractRequest", { request: request.uri })}
+            >
+              Retract
+            </Button>
+          )}
+        </div>
       </div>
       {body && (
         <div class="card-part">

@@ -24,6 +24,13 @@ export function Thread({ target }: { target: Target }): VNode {
   );
   const toPage = (to: number): string =>
     query.with({ page: to > 1 ? String(to) : undefined, message: undefined });
+  const start = useRef<HTMLDivElement>(null);
+  const lastPage = useRef(page);
+  useEffect(() => {
+    const newer = page < lastPage.current && !query.get("message");
+    lastPage.current = page;
+    if (newer) start.current?.scrollIntoView();
+  }, [page]);
   const askable = me !== undefined && target.goal?.state !== "ended";
   const ask = askable && (
     <DialogButton look="quiet" icon={Bot} text="Ask an agent" title="Ask an agent" hotkey="a">
@@ -39,7 +46,7 @@ export function Thread({ target }: { target: Target }): VNode {
         </p>
       )}
       {page < pages && (
-        <div class="more">
+        <div ref={start} class="more">
           <a class="button quiet" href={toPage(page + 1)}>Older messages</a>
         </div>
       )}

@@ -11,7 +11,7 @@ import { Markdown } from "../../text/markdown.tsx";
 import { Button } from "../../ui/button.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
 import { Field, Form, Options, useDraft } from "../../ui/form.tsx";
-import { Page, Pending, Section, Some } from "../../ui/layout.tsx";
+import { Page, Pending, Section } from "../../ui/layout.tsx";
 import { Person, Time } from "../../ui/people.tsx";
 import { Badge, Label, STAGES } from "../../ui/status.tsx";
 import { copy } from "../../ui/toast.tsx";
@@ -22,6 +22,7 @@ import { Thread } from "../../work/thread.tsx";
 import { Work } from "../../work/units.tsx";
 import { LabelPicker } from "./label-picker.tsx";
 
+const PEOPLE_SHOWN = 8;
 const DISPOSITIONS = ["completed", "abandoned", "duplicate"] as const;
 
 export function GoalPage({ id }: { id: string }): VNode {
@@ -127,7 +128,10 @@ function Facts({ target: { people, spend }, goal }: { target: Target; goal: Goal
         )}
       </Fact>
       <Fact name="People" stacked>
-        <Some of={people}>{(did) => <Person key={did} did={did} />}</Some>
+        {people.slice(0, PEOPLE_SHOWN).map((did) => <Person key={did} did={did} />)}
+        {people.length > PEOPLE_SHOWN && (
+          <span class="muted">and {people.length - PEOPLE_SHOWN} more</span>
+        )}
       </Fact>
       {spend.turns > 0 && (
         <Fact name="Spend">
