@@ -3,13 +3,15 @@ import { shortId } from "../../core/records/id.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 
 const MAX_WAITS_SHOWN = 20;
+const END_A_PAUSE = "`radiald turn retry` tries now; a new credential takes a restart";
 
 export function dollars(microUsd: number): string {
   return `$${(microUsd / 1e6).toFixed(2)}`;
 }
 
 function against(used: Spend, limit: Spend): string {
-  return `${used.turns} of ${limit.turns} turns, ${used.tokens} of ${limit.tokens} tokens, ` +
+  const [tokens, most] = [used, limit].map(({ tokens }) => tokens.toLocaleString("en"));
+  return `${used.turns} of ${limit.turns} turns, ${tokens} of ${most} tokens, ` +
     `${dollars(used.costMicroUsd)} of ${dollars(limit.costMicroUsd)}`;
 }
 
@@ -19,10 +21,10 @@ export function statusText(status: DaemonStatus): string {
   const waits = status.waiting.toSorted((a, b) => Number(b.attention) - Number(a.attention));
   const sections: Record<string, string[]> = {
     Faults: status.faults,
-    Profiles: status.profiles.map(({ name, did, harness, credentials, paused }) =>
-      `${name}  ${did}  ${harness} with ${credentials.join(", ")}` +
-      (paused ? `  paused until ${paused.until}: ${paused.reason}` : "")
-    ),
+    Profiles: status.profiles.flatMap(({ name, did, harness, credentials, paused }) => [
+      `${name}  ${did}  ${harness} with ${credentials.join(", ")}`,
+      ...paused ? [`  paused until ${paused.until}: ${paused.reason}`, `  ${END_A_PAUSE}`] : [],
+    ]),
     Spaces: status.spaces.flatMap(({ name, uri, obstacle, unreachable }) => [
       `${name || uri}  ${obstacle ?? "ready"}`,
       ...unreachable.map(({ did, reason }) => `cannot read ${did}: ${reason}`),

@@ -83,7 +83,9 @@ function consider(
 
   const note = noteOn(request, notes);
   if (request.state === "parked" && !note.retried) return undefined;
-  if (note.cancelled) return waits("it was cancelled here; `radiald turn retry` runs it again");
+  if (note.cancelled) {
+    return waits(`it was cancelled here; \`radiald turn retry ${request.id}\` runs it again`);
+  }
   if (exhausted(note, settings)) {
     decision.steps.push({ kind: "park", space: space.uri, worker: workers[0], request, note });
     return undefined;

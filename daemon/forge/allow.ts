@@ -92,6 +92,19 @@ export async function allowRepository(
   return { space: space.uri, url, publish, workflows };
 }
 
+/** What would refuse an implementation, as far as can be told without acting as an agent. */
+export async function pushObstacle(
+  url: string,
+  { settings, env }: Operator,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const repository = parseGitUrl(url);
+  const forge = forgeOf(repository, settings.forges);
+  const driver = (await openHost({ ...forge, credentials: "broker", env }))(repository);
+  const denied = forge.entry.kind === "tangled" ? undefined : await driver.pushRefusal(signal);
+  return denied ?? await probe(await driver.remote(signal), signal);
+}
+
 /** Makes sure of a login where the forge needs one, and says which is used. */
 export async function ensureForgeLogin(
   url: string,

@@ -9,7 +9,7 @@ import { loadConfig } from "../config/file.ts";
 import { allImages } from "../config/image.ts";
 import type { Config } from "../config/schema.ts";
 import { configuredSpaces } from "../config/spaces.ts";
-import { allowRepository } from "../forge/allow.ts";
+import { allowRepository, pushObstacle } from "../forge/allow.ts";
 import { hostsOf, openProfile } from "../profiles.ts";
 import { openRunner } from "../runner/registry.ts";
 import { commandWorkspace, readSpace } from "./workspace.ts";
@@ -62,7 +62,9 @@ function checksFor(config: Config, workspace: Workspace): Check[] {
     ]),
     ...settings.repos.map((entry): Check => ["repository", async (signal) => {
       const space = { uri: entry.space, private: workspace.isPrivate(entry.space) };
-      return (await allowRepository({ ...entry, space }, { settings, env }, signal)).url;
+      const { url } = await allowRepository({ ...entry, space }, { settings, env }, signal);
+      const obstacle = await pushObstacle(url, { settings, env }, signal);
+      return obstacle ? `${url} can be read, but takes no implementations: ${obstacle}` : url;
     }]),
     ["runner", (signal) => inspectRunner(config, workspace.directory, signal)],
     ["clock", async (signal) => {
@@ -72,7 +74,7 @@ function checksFor(config: Config, workspace: Workspace): Check[] {
     }],
     ["daemon", async () => {
       const client = new ControlClient(workspace.directory);
-      return await client.running() ? `running as ${(await client.status()).pid}` : "not running";
+      return await client.running() ? `running, pid ${(await client.status()).pid}` : "not running";
     }],
   ];
 }
@@ -91,7 +93,13 @@ async function membership(space: SpaceView, config: Config, workspace: Workspace
   if (unread.length > 0) {
     throw new RadialError(`${unread.join(", ")} could never be read; see run.waive`);
   }
-  return `${space.name}: ${space.members.length} members, ${space.projects.length} projects`;
+  return `${space.name}: ${counted(space.members, "member")}, ${
+    counted(space.projects, "project")
+  }`;
+}
+
+function counted({ length }: unknown[], noun: string): string {
+  return `${length} ${noun}${length === 1 ? "" : "s"}`;
 }
 
 async function inspectRunner(

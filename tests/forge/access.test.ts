@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
@@ -136,6 +136,19 @@ Deno.test("a GitHub token comes from the environment, then from gh", async () =>
   await assert.rejects(login({}), /gh auth login --hostname github.com` or set GH_TOKEN/);
   await assert.rejects(login({ GH_TOKEN: "a" }, "https://ghe.test/a/b"), /GH_ENTERPRISE_TOKEN/);
   assert.equal(await login({}, "/srv/plain.git"), undefined);
+
+  // The real login needs github.com and a browser.
+  const bin = tempDir({
+    gh:
+      '#!/bin/sh\nif [ "$2" = login ]; then echo "$*" > ~/asked; else [ -e ~/asked ] && echo t; fi',
+  });
+  chmodSync(join(bin, "gh"), 0o755);
+  const person = { settings: { forges: {} }, env: { PATH: bin, HOME: bin }, interactive: true };
+  assert.match((await ensureForgeLogin("git@github.com:a/b", person, signal))!, /from gh auth/);
+  assert.equal(
+    readFileSync(join(bin, "asked"), "utf8"),
+    "auth login --hostname github.com --git-protocol https --web\n",
+  );
 });
 
 Deno.test("without a token that can push, GitHub takes no implementation", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { pushObstacle } from "../../daemon/forge/allow.ts";
 import { PREPARED_PER_REPOSITORY } from "../../daemon/git/checkouts.ts";
 import { MAX_PACKS } from "../../daemon/git/mirror.ts";
 import { GitStore } from "../../daemon/git/store.ts";
@@ -163,7 +164,9 @@ Deno.test("a branch named radial refuses implementations before any turn begins"
   const refusalWith = async (branch: string) => {
     await git(remote.path, "branch", branch, "main");
     await using op = operator([remote.path]);
-    return (await op.open()).pushRefusal;
+    const { pushRefusal } = await op.open();
+    assert.equal(await pushObstacle(remote.path, op, signal), pushRefusal);
+    return pushRefusal;
   };
   assert.equal(await refusalWith("topic/radial"), undefined);
   assert.match(await refusalWith("radial") ?? "", /has a branch named radial.*; rename/);
