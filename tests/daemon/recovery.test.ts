@@ -69,6 +69,29 @@ scenario("a daemon through outages, crashes and shutdowns", async (t) => {
     await doneOnce(request);
   });
 
+  await t.step(
+    "run.waive goes on without such a member, and run.drainMs ends a drain",
+    async () => {
+      const { did } = await createAccount(pds);
+      await bot.stop();
+      await pds.stop();
+      await addMember(alice, { did, kind: "human", role: "member" });
+      bot.configure({ waive: [did], drainMs: 200 });
+      await bot.start();
+      const request = await team.ask({ assignee });
+      await team.cue(request);
+      bot.daemon.kill("SIGTERM");
+      await bot.daemon.waitFor(/stopped: the daemon shut down/);
+      assert.equal((await bot.daemon.exited).code, 0);
+
+      await pds.start();
+      bot.configure();
+      await bot.start();
+      (await team.cue(request, 2)).run();
+      await doneOnce(request);
+    },
+  );
+
   await t.step("SIGKILL while claiming or running leaves no container and one result", async () => {
     const request = await team.ask();
     await bot.daemon.waitFor(`takes ${request.uri}`);

@@ -5,6 +5,7 @@ import { createGoal } from "../../core/actions/goal.ts";
 import { addMember } from "../../core/actions/member.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { ControlClient } from "../../core/control/client.ts";
+import type { Ref } from "../../core/records/types.ts";
 import { ConfigFile, loadConfig } from "../../daemon/config/file.ts";
 import { createAccount } from "../rig/accounts.ts";
 import { ROOT } from "../rig/cache.ts";
@@ -99,7 +100,7 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     retryMs: 0,
     attempts: 2,
     pauseMs: 3000,
-    limits: { day: { turns: 3 } },
+    limits: { day: { turns: 5 } },
   };
   for (const [key, value] of Object.entries(run)) file.set(["run", key], value);
   await file.save();
@@ -126,6 +127,17 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     await team.sees(async () => (await control.usage(1))[0].tokens >= usage!.inputTokens);
   });
 
+  await t.step("a usage limit pauses the profile until the time named, or a retry", async () => {
+    model.script = () => ({ status: 429, retryAfter: 3600, message: "Usage limit reached." });
+    const request = await team.ask();
+    await team.waitOf({ control }, request, /is paused: .*Usage limit reached/);
+    const [{ paused }] = (await control.status()).profiles;
+    assert.ok(Date.parse(paused!.until) > Date.now() + 3_000_000);
+    model.script = shell(() => [submit.artifact("Plan", "After the pause.")]);
+    await control.retry(request.uri);
+    await team.reaches(request, "done");
+  });
+
   await t.step("a refusing provider pauses the profile, and the requester is told", async () => {
     model.script = () => ({ status: 401, message: "The key was revoked." });
     const request = await team.ask();
@@ -134,15 +146,19 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     assert.ok(claims.find(({ generation }) => generation === 1)!.released);
     const [second, first] = await control.turns({ request: request.uri });
     assert.ok(Date.parse(second.startedAt) - Date.parse(first.endedAt!) >= 2900);
-    const told = await team.sees(() =>
-      index.inbox(alice.actor.did).find((i) => i.kind === "mention")
-    );
-    assert.match(index.message(told.subject.uri)!.body, /revoked[^]*try again after/);
+    for (const reason of [/Usage limit[^]*try again after/, /revoked[^]*try again after/]) {
+      await team.sees(() =>
+        index.inbox(alice.actor.did).some(({ kind, subject }) =>
+          kind === "mention" && reason.test(index.message(subject.uri)!.body)
+        )
+      );
+    }
   });
 
+  let waiting: Ref;
   await t.step("over its budget the daemon claims nothing, and says why", async () => {
-    const request = await team.ask();
-    await team.waitOf({ control }, request, /run\.limits\.day\.turns is 3/);
+    const request = waiting = await team.ask();
+    await team.waitOf({ control }, request, /run\.limits\.day\.turns is 5/);
     await alice.bus.sync();
     assert.deepEqual(index.request(request.uri)!.claims, []);
   });
@@ -153,5 +169,29 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     const messages = stderr.trim().split("\n").map((line) => JSON.parse(line).message);
     assert.match(messages.join("\n"), /claude with ANTHROPIC_API_KEY/);
     assert.ok(!stderr.includes(model.key));
+  });
+
+  await t.step("spending outlives a crash, and the day's limit stops a running turn", async () => {
+    const spent = async () => JSON.parse((await machine.radiald(["usage", "--json"])).stdout)[0];
+    const start = async (day: object) => {
+      const file = await ConfigFile.open(path);
+      file.set(["run", "limits"], { day });
+      await file.save();
+      model.calls.length = 0;
+      return machine.spawn("radiald", ["run"]);
+    };
+    const before = await spent();
+    model.script = ({ step }) => step === 0 ? { run: "true" } : { hang: true };
+    await using killed = await start({});
+    await team.sees(() => model.calls.length === 2);
+    await killed.stop("SIGKILL");
+    const { input, output } = model.calls[0].usage!;
+    const { tokens } = await spent();
+    assert.equal(tokens, before.tokens + input + output);
+
+    await using _limited = await start({ tokens: tokens + 1 });
+    await team.waitOf({ control }, waiting, /run\.limits\.day\.tokens/);
+    const [{ state }] = await control.turns({ request: waiting.uri });
+    assert.deepEqual([state, model.calls.length], ["stopped", 1]);
   });
 });

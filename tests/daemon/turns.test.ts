@@ -35,6 +35,7 @@ scenario("one daemon, on the requester's machine", async (t) => {
     assert.deepEqual(claims, []);
     const turn = await team.turnIn(bot, request, "done");
     assert.deepEqual(turn.result, result);
+    await bot.daemon.waitFor(`takes ${request.uri} (plan)`);
     assert.match(await radiald("turn", "logs", "-f", request.uri), /\[ *\d+ ms\] harness[^]*ended/);
   });
 

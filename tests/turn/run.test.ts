@@ -114,6 +114,12 @@ Deno.test("turns in real containers", async (t) => {
     assert.deepEqual(returned, ["broken\n"]);
   });
 
+  await t.step("a request on the project itself ends in an artifact of the project", async () => {
+    const request = await shop.request("adr", { target: shop.project.uri });
+    await shop.turn(request, shellHarness(`grep -q "for the project" && ${submitFor("adr")}`));
+    assert.equal(shop.index.artifact(shop.resultOf(request).uri)!.target, shop.project.uri);
+  });
+
   await t.step(
     "a turn that exits 0 without submitting has failed, and says what was refused",
     async () => {

@@ -48,10 +48,10 @@ Deno.test("a refused call says what to change, and the corrected one is anchored
     ["artifact", { ...PLAN, title: " " }, /^400 .*title: is empty/],
     ["artifact", { ...PLAN, title: "x".repeat(201) }, /^400 .*title.*200/],
     ["artifact", { ...PLAN, body: "x".repeat(500_001) }, /^400 .*body.*500,?000/],
-    ["artifact", { ...PLAN, branch: "main" }, /^400 Only an implementation/],
+    ["artifact", { ...PLAN, branch: "main" }, /^400 only an implementation/],
     ["message", { body: "Hello", parent: request.uri }, /^400 .*"parent"/],
     ["artifact", "{", /^400 /],
-    ["artifact", " ".repeat(MAX_CALL_BYTES + 1), /^400 The call is over/],
+    ["artifact", " ".repeat(MAX_CALL_BYTES + 1), /^400 the call is over/],
   ];
   for (const [name, content, expected] of refusals) {
     assert.match(await turn.call(name, content), expected);
