@@ -24,6 +24,7 @@ interface Entry<S> {
   spec: SandboxSpec;
   sandbox: Promise<S>;
   cancel: AbortController;
+  ready?: boolean;
 }
 
 /** Starts sandboxes ahead of need, hands each out once, and outlives none of them. */
@@ -57,6 +58,9 @@ export class Pool<S extends Pooled> {
     if (this.#closed) throw new RadialError("the runner is closed");
     const entry = [...this.#spare].find((entry) => alike(entry.spec, spec)) ?? this.#start(spec);
     this.#spare.delete(entry);
+    const othersInUse = this.#all.size > this.#spare.size + 1;
+    // Turns are outrunning the pool, so a delay would only be passed on to the next of them.
+    if (!entry.ready && othersInUse) this.#refill();
     try {
       const sandbox = await abortable(entry.sandbox, signal);
       // Nobody waits on a check as they do on a turn, so checks never take a turn's place.
@@ -83,9 +87,10 @@ export class Pool<S extends Pooled> {
 
   #start(spec: SandboxSpec): Entry<S> {
     const cancel = new AbortController();
-    const entry = { spec, cancel, sandbox: this.#options.start(spec, cancel.signal) };
+    const entry: Entry<S> = { spec, cancel, sandbox: this.#options.start(spec, cancel.signal) };
     this.#all.add(entry);
     entry.sandbox.then(async (sandbox) => {
+      entry.ready = true;
       this.#retryMs = FIRST_RETRY_MS;
       return await sandbox.ended;
     }).catch((error) => error).then((cause) => {

@@ -45,6 +45,15 @@ Deno.test("no sandbox is handed out twice", async () => {
   await until(() => it.live.size === 6);
 });
 
+Deno.test("a pool that turns outrun is refilled without its usual delay", async () => {
+  await using it = setUp(1);
+  it.pool.warm(turn("a"));
+  await it.pool.acquire(turn("a"), never);
+  assert.equal(it.live.size, 1);
+  await it.pool.acquire(turn("a"), never);
+  assert.equal(it.live.size, 3);
+});
+
 Deno.test("an idle pool shrinks to one, whatever the hints", async () => {
   await using it = setUp(3, 50);
   it.pool.warm(turn("a"));
