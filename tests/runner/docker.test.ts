@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { Containers } from "../../daemon/runner/docker/containers.ts";
+import { findEngine } from "../../daemon/runner/docker/engine.ts";
 import { Child } from "../rig/child.ts";
 import { docker } from "../rig/docker.ts";
 import { startTestHost } from "../rig/host.ts";
@@ -46,6 +48,13 @@ Deno.test("with default settings and a long data directory", async (t) => {
   await t.step("the Unix socket works", async () => {
     sandbox.serve((_, response) => void response.end("hi"));
     assert.equal((await sh(sandbox, `curl -s ${sandbox.endpoint.url}`)).stdout, "hi");
+  });
+
+  await t.step("a container whose removal is already under way is waited for", async () => {
+    const { id } = await runner.acquire(CHECK, never);
+    const own = new Containers(await findEngine(), { dataDir: "", run: "", sidecar: "" });
+    await Promise.all([own.remove(id), own.remove(id)]);
+    assert.ok(!(await existing(runner.dataDir)).includes(id));
   });
 
   await t.step("a killed container ends its processes with the cause, and is removed", async () => {

@@ -66,8 +66,13 @@ export class Containers {
   }
 
   async remove(name: string): Promise<void> {
+    const container = this.engine.docker.getContainer(name);
     await this.ask(() =>
-      this.engine.docker.getContainer(name).remove({ force: true, v: true }).catch((error) => {
+      container.remove({ force: true, v: true }).catch((error) => {
+        // A removal is under way already, perhaps one that a killed daemon asked for.
+        if (error.statusCode === 409) return container.wait({ condition: "removed" });
+        throw error;
+      }).catch((error) => {
         if (error.statusCode !== 404) throw error;
       })
     );
