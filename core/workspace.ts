@@ -7,7 +7,7 @@ import type { Home } from "./home.ts";
 import { Identities } from "./identity/identities.ts";
 import { Profiles } from "./identity/profiles.ts";
 import { namesIn } from "./identity/stored.ts";
-import { kindOf } from "./records/uri.ts";
+import { kindOf, splitUri } from "./records/uri.ts";
 import { Replica } from "./replica/replica.ts";
 
 export interface HeldSpace {
@@ -141,12 +141,26 @@ export class Workspace implements Home {
       const remedy = offline ? "run again without --offline" : "sync its private space first";
       throw new RadialError(`no space on this machine holds ${uri}; check it, or ${remedy}`);
     }
+    if (await this.#isOnlyPrivateMember(splitUri(uri).did)) {
+      throw new RadialError(
+        `${uri} is not held here and may be private, so no PDS was asked; ` +
+          "run `radial private sync`, or name its public space with --space",
+      );
+    }
     const { fetchRecord } = await import("./pds/records.ts");
     const { space } = kindOf(uri)
       ? (await fetchRecord(this, uri, { signal })).value
       : { space: null };
     if (typeof space === "string" && kindOf(space) === "space") return space;
     throw new RadialError(`${uri} is not a record of a Radial space; check the reference`);
+  }
+
+  async #isOnlyPrivateMember(did: string): Promise<boolean> {
+    const shared: HeldSpace[] = [];
+    for (const space of this.spaces()) {
+      if ((await this.replica(space.uri)).index.member(did)) shared.push(space);
+    }
+    return shared.length > 0 && shared.every((space) => space.private);
   }
 
   #folder(shelf: Shelf, uri: string): string {

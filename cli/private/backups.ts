@@ -9,6 +9,7 @@ import { bareTicket, openByTicket } from "../../core/private/invite.ts";
 import { heldSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import { formatTicket } from "../../core/private/ticket.ts";
+import { plural } from "../../core/text/plural.ts";
 import { defaultSpace, setDefaultSpace } from "../default-space.ts";
 import { openWorkspace, type ScopeOptions } from "../scope.ts";
 import { openPrivateSpace } from "./scope.ts";
@@ -24,7 +25,8 @@ export async function backUp(options: ScopeOptions & { out: string }): Promise<v
   warnOfMissing(exported.wanted);
   printResult(
     { space: space.uri, file: out, ticket, ...exported },
-    () => `Exported ${exported.envelopes} envelopes and ${exported.blobs} blobs.`,
+    () =>
+      `Exported ${plural(exported.envelopes, "envelope")} and ${plural(exported.blobs, "blob")}.`,
   );
 }
 
@@ -53,21 +55,30 @@ export async function restore(
   const imported = await importArchive(space, file, signal);
   if (defaultSpace() === undefined) await setDefaultSpace(uri);
   for (const message of imported.refused) notice(`Refused ${message}`);
-  if (imported.refused.length > 0) process.exitCode = 1;
-  if (imported.waiting > 0) {
+  const { waiting, dropped } = imported;
+  if (imported.refused.length + dropped > 0) process.exitCode = 1;
+  if (waiting + dropped > 0) {
+    const remedy = dropped > 0
+      ? `${dropped} of them could not be kept. Import again once every member's PDS answers.`
+      : "Run `radial private sync` once every member's PDS answers.";
     notice(
-      `${imported.waiting} envelopes wait for a grant or a device record; run \`radial private sync\`.`,
+      `A grant or a device record is missing for ${
+        plural(waiting + dropped, "envelope")
+      }. ${remedy}`,
     );
   }
   warnOfMissing(imported.wanted);
   printResult(
     { space: uri, ...imported },
-    () => `Imported ${imported.envelopes} new envelopes and ${imported.blobs} new blobs.`,
+    () =>
+      `Imported ${plural(imported.envelopes, "new envelope")} and ${
+        plural(imported.blobs, "new blob")
+      }.`,
   );
 }
 
 function warnOfMissing(cids: string[]): void {
   if (cids.length > 0) {
-    notice(`${cids.length} blobs are missing; \`radial private blob list\` names them.`);
+    notice(`This replica lacks ${plural(cids.length, "blob")}: see \`radial private blob list\`.`);
   }
 }

@@ -7,6 +7,7 @@ import { exchangeOnce } from "../../core/private/endpoint/exchange.ts";
 import { heldSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import type { Round } from "../../core/private/state.ts";
+import { plural } from "../../core/text/plural.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 import { openWorkspace, type ScopeOptions } from "../scope.ts";
 import type { RelayOptions } from "./options.ts";
@@ -70,8 +71,6 @@ function requireSpaces(): string[] {
 }
 
 function summary({ name, reached: { length }, received }: Exchange): string {
-  const peers = length === 0
-    ? "no peer reached"
-    : `in step with ${length} peer${length === 1 ? "" : "s"}`;
+  const peers = length === 0 ? "no peer reached" : `in step with ${plural(length, "peer")}`;
   return `${safeLine(name)}: ${peers}, ${received} new`;
 }

@@ -3,7 +3,7 @@ import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { canPrompt } from "../../core/command/prompt.ts";
 import { UsageError } from "../../core/errors.ts";
-import { isEndpointHeld } from "../../core/private/endpoint/identity.ts";
+import { isEndpointHeld, rememberRelays } from "../../core/private/endpoint/identity.ts";
 import { joinAs, mintTicket, openByTicket } from "../../core/private/invite.ts";
 import {
   formatTicket,
@@ -46,6 +46,7 @@ export async function accept(
   }
   const actor = workspace.profiles.actor(profileName(options));
   using space = await openByTicket(workspace, ticket, interruptSignal());
+  if (options.relays) await rememberRelays(workspace.directory, options.relays);
   await joinAs(space, actor);
   await setDefaultSpace(space.uri);
   const refused = options.sync ? (await exchange(space, options)).refused : [];

@@ -51,10 +51,30 @@ export class BlobStore {
     }
   }
 
-  /** The bytes of a held blob. It fails after the last chunk if they no longer match the CID. */
-  read(cid: string): AsyncIterable<Uint8Array> {
-    const chunks = createReadStream(join(this.directory, cid), { highWaterMark: BLOB_CHUNK_BYTES });
-    return checked(chunks, { cid: "", size: 0 }, cid);
+  /**
+   * The bytes of a held blob. If they no longer match the CID it fails after the last chunk, and
+   * sets the file aside, so that the blob is wanted again.
+   */
+  async *read(cid: string): AsyncGenerator<Uint8Array> {
+    const path = join(this.directory, cid);
+    const chunks = createReadStream(path, { highWaterMark: BLOB_CHUNK_BYTES });
+    try {
+      yield* checked(chunks, { cid: "", size: 0 }, cid);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      // Another reader may have moved it first.
+      await rename(path, `${path}.damaged`).catch(() => {});
+      throw new Refusal("blob mismatch", `${cid} is damaged here; run \`radial private sync\``);
+    }
+  }
+
+  /** Reads a blob through, which sets it aside if it is damaged. */
+  async check(cid: string): Promise<void> {
+    try {
+      for await (const _chunk of this.read(cid));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
   }
 }
 
@@ -77,5 +97,8 @@ async function* checked(
 }
 
 export function oversizedBlob(): Refusal {
-  return new Refusal("oversized blob", `the limit is ${MAX_BLOB_BYTES / 2 ** 20} MiB`);
+  return new Refusal(
+    "oversized blob",
+    `the limit is ${MAX_BLOB_BYTES / 2 ** 20} MiB; use a smaller file`,
+  );
 }

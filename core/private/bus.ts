@@ -61,7 +61,9 @@ export function unreadMembers(space: PrivateSpace): string[] {
     const local = new Set(space.home.profiles.list().map(({ did }) => did));
     const serving = space.servedDevices().filter(({ address }) => isDialable(address));
     for (const { did } of serving) if (!local.has(did)) unread.add(did);
-    if (!space.replica.record(space.uri)) unread.add(space.founder);
+    // Addresses are among the last envelopes to arrive, so a ticket's hints count as peers too.
+    const expected = unread.size === 0 && space.state.get("hints") !== undefined;
+    if (expected || !space.replica.record(space.uri)) unread.add(space.founder);
   }
   return [...unread];
 }

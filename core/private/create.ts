@@ -10,7 +10,9 @@ import { PrivateSpace } from "./space.ts";
 
 /** Prepares the replica for a new space, whose record is then written like any other. */
 export async function createPrivateSpace(home: Home, actor: Actor, uri: string): Promise<void> {
-  if (readPins(home.directory, uri)) throw new RadialError(`${uri} is already held here`);
+  if (readPins(home.directory, uri)) {
+    throw new RadialError(`${uri} is already held here; create the space again`);
+  }
   // An account's PDS may be down, which must leave no empty replica behind.
   await publish(home, actor, [deviceRecord(await ensureKey(home.directory, actor.did))], []);
   await bookmark(home, actor, uri);

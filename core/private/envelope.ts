@@ -72,7 +72,7 @@ export function parseEnvelope(bytes: Uint8Array): Envelope {
   }
   const fields = decodeMap(bytes, "it");
   if (typeof fields.v === "number" && fields.v > VERSION) {
-    throw new Refusal("newer envelope", `format ${fields.v} needs a newer Radial`);
+    throw new Refusal("newer envelope", `it has format ${fields.v}; upgrade Radial`);
   }
   const { record, sig } = fields;
   if (fields.v !== VERSION || Object.keys(fields).length !== FIELD_COUNT) throw malformed("layout");

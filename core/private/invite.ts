@@ -34,8 +34,8 @@ export async function mintTicket(
   if (hintsOf(space).length === 0) {
     const { failures: [failure] } = await exchangeOnce(space, { serving: true, relays }, signal);
     if (hintsOf(space).length === 0) {
-      const cause = failure?.reason ?? "start radiald as a member, on a network, and try again";
-      throw new RadialError(`no member has an address for the ticket to name: ${cause}`);
+      const remedy = failure?.reason ?? "start radiald as a member, on a network, and try again";
+      throw new RadialError(`no member has an address for the ticket to name; ${remedy}`);
     }
   }
   return { ...ticket, hints: hintsOf(space) };
@@ -93,7 +93,7 @@ function refuseRepinning(home: Home, { space: uri, genesis, founderKey }: Ticket
     )
     : new Refusal(
       "second genesis",
-      `${uri} is pinned to ${held.cid} here, and the ticket says ${genesis}`,
+      `${uri} is pinned to ${held.cid} here, and the ticket says ${genesis}; ask for another`,
     );
 }
 

@@ -24,18 +24,16 @@ export class Quarantine {
     this.db = replica.db;
   }
 
-  /** `kept` envelopes were once admitted or were signed here, and no limit evicts them. */
+  /** Call in a transaction. No limit evicts `kept` envelopes, once admitted or signed here. */
   add(envelopes: Envelope[], { kept = false } = {}): void {
     if (envelopes.length === 0) return;
-    const rows = envelopes.map((
-      { id, did, bytes },
-    ) => [id, did, Buffer.from(bytes).toString("hex")]);
-    this.db.run(
-      `INSERT INTO quarantine (id, did, kept, bytes)
-       SELECT value ->> 0, value ->> 1, ?, unhex(value ->> 2) FROM json_each(?) WHERE true
-       ON CONFLICT (id) DO UPDATE SET kept = max(kept, excluded.kept)`,
-      [Number(kept), JSON.stringify(rows)],
-    );
+    for (const { id, did, bytes } of envelopes) {
+      this.db.run(
+        `INSERT INTO quarantine (id, did, kept, bytes) VALUES (?, ?, ?, ?)
+         ON CONFLICT (id) DO UPDATE SET kept = max(kept, excluded.kept)`,
+        [id, did, Number(kept), Buffer.from(bytes)],
+      );
+    }
     this.db.run(
       `DELETE FROM quarantine WHERE seq IN (
          SELECT seq FROM (
@@ -48,11 +46,14 @@ export class Quarantine {
 
   by(dids: string[]): Envelope[] {
     if (dids.length === 0) return [];
-    return this.db.json<string>(
-      `SELECT json_quote(hex(bytes)) AS json FROM quarantine
-       WHERE did IN (SELECT value FROM json_each(?))`,
+    return this.db.all<{ bytes: ArrayBuffer }>(
+      "SELECT bytes FROM quarantine WHERE did IN (SELECT value FROM json_each(?))",
       [JSON.stringify(dids)],
-    ).map((hex) => parseEnvelope(Buffer.from(hex, "hex")));
+    ).map(({ bytes }) => parseEnvelope(new Uint8Array(bytes)));
+  }
+
+  ids(): string[] {
+    return this.db.json("SELECT json_quote(id) AS json FROM quarantine");
   }
 
   authors(): string[] {

@@ -11,7 +11,7 @@ export function parseRelays(text: string): Relays {
   const urls = text.split(",").map((url) => url.trim()).filter((url) => url !== "");
   if (urls.length > 0 && urls.length <= MAX_RELAYS && urls.every(isRelayUrl)) return urls;
   throw new UsageError(
-    `"${text}" is not a relay mode: give default, disabled, or up to ${MAX_RELAYS} http(s) URLs`,
+    `"${text}" is not a relay mode; give default, disabled, or up to ${MAX_RELAYS} http(s) URLs`,
   );
 }
 

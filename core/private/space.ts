@@ -85,6 +85,11 @@ export class PrivateSpace implements Disposable {
       .filter(([cid]) => !this.blobs.has(cid)).map(([cid, size]) => ({ cid, size }));
   }
 
+  /** Those of the envelopes that are neither admitted nor in the quarantine. */
+  lacking(ids: string[]): Set<string> {
+    return new Set(ids).difference(this.store.held(ids)).difference(new Set(this.quarantine.ids()));
+  }
+
   /** Keeps the latest refusals for `radial private status`. */
   remember(refusals: Refusal[]): void {
     if (refusals.length === 0) return;

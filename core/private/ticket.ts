@@ -48,7 +48,9 @@ export function parseTicket(text: string): Ticket {
   const [, version, payload] =
     /^radial-ticket-(\d+)\.(.*)$/i.exec(text.replace(/[\s\u200b]/g, "")) ?? [];
   if (version === undefined) {
-    throw new RadialError(`that is not a ticket, which starts with ${PREFIX}${VERSION}.`);
+    throw new RadialError(
+      `that is not a ticket; paste the text that starts with ${PREFIX}${VERSION}`,
+    );
   }
   if (Number(version) > VERSION) {
     throw new RadialError(

@@ -68,7 +68,9 @@ function check(space: PrivateSpace, { kind, value }: Write): void {
     throw new RadialError(`a ${kind} record belongs in the directory; use \`radial device\``);
   }
   if (kind === "space" && !(value as Records["space"]).private) {
-    throw new RadialError(`${space.uri} is a private replica, and takes no public space`);
+    throw new RadialError(
+      `${space.uri} is a private replica, and takes no public space; pass --private`,
+    );
   }
   const cid = kind === "image" ? (value as Records["image"]).blob.ref.$link : undefined;
   if (cid !== undefined && !space.blobs.has(cid)) {

@@ -50,7 +50,9 @@ export async function startOnce({ relays, keyFile, timeoutMs }: ProbeOptions): P
   await transport.online(AbortSignal.timeout(timeoutMs));
   const address = transport.address();
   if (relays !== "disabled" && address.relays.length === 0) {
-    throw new RadialError(`no relay answered within ${timeoutMs} ms`);
+    throw new RadialError(
+      `no relay answered within ${timeoutMs} ms; check the network, or raise --timeout-ms`,
+    );
   }
   if (!isDialable(address)) {
     throw new RadialError("the endpoint has no address; is there a network?");

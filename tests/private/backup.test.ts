@@ -97,7 +97,7 @@ scenario("a did:key founder exports, loses everything and imports", async (t) =>
       lines.map((line) => JSON.stringify(line)).join("\n"),
     );
     assert.match(stderr, /Refused forged or altered envelope: .*\nRefused blob mismatch: /);
-    assert.match(stdout, /Imported \d\d new envelopes and 1 new blobs/);
+    assert.match(stdout, /Imported \d\d new envelopes and 1 new blob\./);
     assert.equal(code, 1);
   });
 
@@ -151,6 +151,7 @@ scenario("the files of format 1 still open", async () => {
     envelopes: 5,
     blobs: 1,
     waiting: 0,
+    dropped: 0,
     wanted: [],
     refused: [],
   });

@@ -1,8 +1,10 @@
 import { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { RadialError } from "../../errors.ts";
+import { plural } from "../../text/plural.ts";
 import { envelopeId } from "../envelope.ts";
 import { readChunks, writeChunks } from "../files.ts";
+import { Refusal } from "../refusal.ts";
 import type { PrivateSpace } from "../space.ts";
 import { type Entry, headerLine, readArchive } from "./format.ts";
 
@@ -13,26 +15,42 @@ export interface Exported {
   wanted: string[];
 }
 
-/** Writes a replica's envelopes and blobs. It replaces only an earlier archive of the same space. */
+/** Writes a replica's envelopes and blobs. It replaces only an archive that holds nothing more. */
 export async function exportArchive(space: PrivateSpace, path: string): Promise<Exported> {
-  if (statSync(path, { throwIfNoEntry: false })?.size && await spaceIn(path) !== space.uri) {
-    throw new RadialError(
-      `${path} exists and is not an archive of this space; choose another --out`,
-    );
-  }
+  for (const { cid } of space.blobs.list()) await space.blobs.check(cid);
+  if (statSync(path, { throwIfNoEntry: false })?.size) await refuseLoss(space, path);
   const summary: Exported = { envelopes: 0, blobs: 0, wanted: [] };
   await writeChunks(path, linesOf(space, summary));
   return summary;
 }
 
-async function spaceIn(path: string): Promise<string | undefined> {
+/** A replica that was wiped, or is still catching up, must not overwrite the good backup. */
+async function refuseLoss(space: PrivateSpace, path: string): Promise<void> {
+  const ids: string[] = [];
+  let uri: string | undefined;
+  let blobs = 0;
   try {
     for await (const entry of readArchive(readChunks(path))) {
-      if (entry.t === "header") return entry.space;
+      if (entry.t === "header") uri = entry.space;
+      if (uri !== space.uri) break;
+      if (entry.t === "envelope") ids.push(entry.id);
+      if (entry.t === "blob" && !space.blobs.has(entry.cid)) blobs++;
     }
-  } catch {
-    return undefined;
+  } catch (error) {
+    // A damaged archive is judged by as much of it as can be read.
+    if (!(error instanceof Refusal)) throw error;
   }
+  if (uri !== space.uri) {
+    throw new RadialError(
+      `${path} exists and is not an archive of this space; choose another --out`,
+    );
+  }
+  const { size } = space.lacking(ids);
+  if (size + blobs === 0) return;
+  throw new RadialError(
+    `${path} holds ${plural(size, "envelope")} and ${plural(blobs, "blob")} that this replica ` +
+      "lacks; import it first, or choose another --out",
+  );
 }
 
 async function* linesOf(space: PrivateSpace, summary: Exported): AsyncGenerator<string> {

@@ -71,7 +71,10 @@ function parseHeader(text: string, complete: boolean): string {
   if (!header) {
     const start = `{"format":"${ARCHIVE_FORMAT}"`;
     if (!complete && start.startsWith(text.slice(0, start.length))) throw truncated();
-    throw new Refusal("malformed archive", "it was not written by `radial private export`");
+    throw new Refusal(
+      "malformed archive",
+      "it is not an archive; give a file that `radial private export` wrote",
+    );
   }
   if (header.version === ARCHIVE_VERSION) return header.space;
   throw new RadialError(
@@ -109,7 +112,7 @@ async function* linesOf(
     if (rest.length > MAX_LINE_BYTES) {
       throw new Refusal(
         "malformed archive",
-        `line ${number} is over the limit of ${MAX_LINE_BYTES} bytes`,
+        `line ${number} is over the limit of ${MAX_LINE_BYTES} bytes; use another backup`,
       );
     }
   }

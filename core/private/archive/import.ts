@@ -15,6 +15,8 @@ export interface Imported {
   blobs: number;
   /** Envelopes that wait for a grant or a device record. */
   waiting: number;
+  /** Envelopes that had to wait, and for which the quarantine had no room. */
+  dropped: number;
   wanted: string[];
   refused: string[];
 }
@@ -40,6 +42,7 @@ export async function importArchive(
   const refuse = (refusal: Refusal): unknown =>
     damaged.length < MAX_REFUSALS && damaged.push(refusal);
   const wanted: string[] = [];
+  const offered: string[] = [];
   const reader = readArchive(readChunks(path));
   let entry = (await reader.next()).value;
   const advance = async (): Promise<void> => {
@@ -52,8 +55,12 @@ export async function importArchive(
       size += entry.bytes.length;
       const bytes = Buffer.from(entry.bytes, "base64");
       // Damage to its author or device would otherwise leave it waiting in the quarantine.
-      if (entry.t === "chunk" || envelopeId(bytes) === entry.id) yield bytes;
-      else refuse(new Refusal("forged or altered envelope", `${entry.id} does not match its id`));
+      if (entry.t === "envelope" && envelopeId(bytes) !== entry.id) {
+        refuse(new Refusal("forged or altered envelope", `${entry.id} does not match its id`));
+        continue;
+      }
+      if (entry.t === "envelope") offered.push(entry.id);
+      yield bytes;
     }
   }
 
@@ -71,7 +78,7 @@ export async function importArchive(
       refuse(error);
     });
   }
-  const { refusals } = await intake.settled();
+  const { refusals, waiting } = await intake.settled();
   space.remember(damaged);
   wakeEndpoint(space.home.directory);
   const named = new Set([...wanted, ...space.wantedBlobs().map(({ cid }) => cid)]);
@@ -79,6 +86,7 @@ export async function importArchive(
     envelopes: space.store.fingerprint("").count - before.envelopes,
     blobs: space.blobs.list().length - before.blobs,
     waiting: space.quarantine.size(),
+    dropped: waiting > 0 ? Math.max(0, space.lacking(offered).size - refusals.length) : 0,
     wanted: [...named].filter((cid) => !space.blobs.has(cid)),
     refused: [...refusals, ...damaged].map(({ message }) => message),
   };

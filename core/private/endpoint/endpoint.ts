@@ -12,7 +12,13 @@ import { Channel } from "../wire/channel.ts";
 import { MAX_HELLO_BYTES, topicOf } from "../wire/messages.ts";
 import type { Connection, Transport } from "../wire/transport.ts";
 import { Carrier } from "./carrier.ts";
-import { bindEndpoint, chooseRelays, endpointIdOf, ensureEndpointSeed } from "./identity.ts";
+import {
+  bindEndpoint,
+  chooseRelays,
+  endpointIdOf,
+  ensureEndpointSeed,
+  rememberRelays,
+} from "./identity.ts";
 
 const DEFAULT_POLL_MS = 10_000;
 const DEFAULT_ADDRESS_REFRESH_MS = 60_000;
@@ -54,7 +60,9 @@ export class Endpoint implements AsyncDisposable {
 
   /** The caller holds the endpoint lock until this is disposed of. */
   static async open(home: Home, options: EndpointOptions): Promise<Endpoint> {
-    return new Endpoint(home, await ensureEndpointSeed(home.directory), options);
+    const endpoint = new Endpoint(home, await ensureEndpointSeed(home.directory), options);
+    await rememberRelays(home.directory, endpoint.relays);
+    return endpoint;
   }
 
   carry(uri: string): Carrier {

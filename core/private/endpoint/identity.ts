@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import process from "node:process";
+import { isDeepStrictEqual } from "node:util";
 import { RadialError, UnavailableError } from "../../errors.ts";
 import { newSeed, SEED_PATTERN, signingKey } from "../../identity/did-key.ts";
 import { readStored, writeStored } from "../../identity/stored.ts";
@@ -51,6 +52,11 @@ export function chooseRelays(dataDir: string, given?: Relays): Relays {
   return given ?? (variable ? parseRelays(variable) : remembered(dataDir).relays ?? "default");
 }
 
+/** So that a later command which names no mode does not fall back to the public relays. */
+export function rememberRelays(dataDir: string, relays: Relays): Promise<void> {
+  return remember(dataDir, { relays });
+}
+
 /** Binds the port of the last run, or another if that is taken. */
 export async function bindEndpoint(dataDir: string, options: BindOptions): Promise<Transport> {
   const { bindTransport } = await import("../wire/iroh.ts");
@@ -59,14 +65,21 @@ export async function bindEndpoint(dataDir: string, options: BindOptions): Promi
     if (port === undefined || !(error instanceof UnavailableError)) throw error;
     return bindTransport(options);
   });
-  await writeStored(memoryPath(dataDir), { port: transport.port, relays: options.relays }, {
-    fsync: false,
-  });
+  await remember(dataDir, { port: transport.port });
   return transport;
 }
 
+async function remember(dataDir: string, change: Remembered): Promise<void> {
+  const before = remembered(dataDir);
+  const after = { ...before, ...change };
+  if (!isDeepStrictEqual(after, before)) await writeStored(memoryPath(dataDir), after);
+}
+
 function remembered(dataDir: string): Remembered {
-  return readStored<Remembered>(memoryPath(dataDir)) ?? {};
+  const path = memoryPath(dataDir);
+  const stored = readStored<Remembered>(path);
+  if (stored !== null) return stored ?? {};
+  throw new RadialError(`${path} is damaged; delete it, and name the relay mode again`);
 }
 
 function memoryPath(dataDir: string): string {

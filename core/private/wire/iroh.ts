@@ -44,7 +44,7 @@ async function loadIroh(): Promise<typeof Iroh.default> {
   } catch (cause) {
     throw new RadialError(
       `iroh has no build that loads on ${process.platform}-${process.arch}, so this machine ` +
-        "cannot reach peers: move the space with `radial private export` and `radial private import`",
+        "cannot reach peers; move the space with `radial private export` and `radial private import`",
       { cause },
     );
   }

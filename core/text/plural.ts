@@ -1,0 +1,4 @@
+/** Such as `1 goal` or `2,000 goals`. */
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
