@@ -65,7 +65,7 @@ scenario("an agent's access to Tangled", async (t) => {
   await t.step("its key is published once, and a missing invitation is named", async () => {
     const message = await refusal(repo.url);
     assert.ok(message.startsWith(`${agent.did} may not push`), message);
-    assert.ok(message.endsWith(`add it as a collaborator at ${repo.url}.`));
+    assert.ok(message.endsWith(`add it as a collaborator at ${repo.url}`));
     repo.collaborators.push(agent.did);
     assert.equal(await refusal(repo.url), "");
     assert.deepEqual((await keys()).map(({ length }) => length), [0, 1]);
