@@ -17,11 +17,18 @@ const { seed = randomInt(1, 1_000_000), requests } = new Command("deno task dril
   .opts();
 
 await insideRig(import.meta.url);
+// An error in one of this process's servers must still take the daemons and the engine down.
+const stray = new Promise<never>((_, reject) => {
+  addEventListener("unhandledrejection", (event) => {
+    event.preventDefault();
+    reject(event.reason);
+  });
+});
 await supervise(async (stack) => {
   console.log(`Drill with --seed ${seed} --requests ${requests}`);
   const stage = await startStage(stack, (line) => console.error(line));
   try {
-    await runDrill(stage, makePlan(seed, requests));
+    await Promise.race([runDrill(stage, makePlan(seed, requests)), stray]);
     console.log(summarise(stage));
     const results = Object.entries(await checkInvariants(stage));
     for (const [name, violations] of results) {

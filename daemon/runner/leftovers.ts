@@ -7,7 +7,8 @@ type Removal = () => Promise<unknown>;
 /** Removals that failed, as they do while an engine restarts, and are tried until they work. */
 export class Leftovers {
   readonly #log: (message: string) => void;
-  readonly #pending = new Set<Removal>();
+  /** With what was last said of each, so that only a new cause is logged. */
+  readonly #pending = new Map<Removal, { name: string; cause: string }>();
   #timer: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
 
@@ -19,9 +20,13 @@ export class Leftovers {
   async remove(name: string, removal: Removal): Promise<void> {
     try {
       await removal();
+      this.#pending.delete(removal);
     } catch (error) {
-      this.#log(`could not remove ${name} yet: ${messageOf(error)}`);
-      this.#pending.add(removal);
+      const cause = messageOf(error);
+      if (cause !== this.#pending.get(removal)?.cause) {
+        this.#log(`could not remove ${name} yet: ${cause}`);
+      }
+      this.#pending.set(removal, { name, cause });
       this.#schedule();
     }
   }
@@ -43,9 +48,6 @@ export class Leftovers {
   }
 
   async #retry(): Promise<void> {
-    await Promise.allSettled([...this.#pending].map(async (removal) => {
-      await removal();
-      this.#pending.delete(removal);
-    }));
+    await Promise.all([...this.#pending].map(([removal, { name }]) => this.remove(name, removal)));
   }
 }

@@ -1,3 +1,4 @@
+import { createGoal } from "../../core/actions/goal.ts";
 import { until } from "../../tests/rig/until.ts";
 import type { Plan } from "./plan.ts";
 import { file } from "./requests.ts";
@@ -32,6 +33,9 @@ export async function stepClock(
     }),
   );
   await site.setClock(site.offset);
+  // Any record wakes the daemon, which then finds its clock changed.
+  const { project } = stage.spaces.public;
+  await createGoal(stage.spaces.public, { project, title: "After the step" });
   stage.say(`over: clock, ${site.name}`);
   return violations.flat();
 }

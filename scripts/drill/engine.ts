@@ -1,4 +1,4 @@
-import { createWriteStream, mkdtempSync, writeFileSync } from "node:fs";
+import { createWriteStream, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import type Dockerode from "dockerode";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { cached, contentHash } from "../../tests/rig/cache.ts";
-import { Child } from "../../tests/rig/child.ts";
+import { Child, run } from "../../tests/rig/child.ts";
 import { docker, dockerAt } from "../../tests/rig/docker.ts";
 import { createNamespace, inNetworkOf } from "../../tests/rig/namespace.ts";
 import { program } from "../../tests/rig/programs.ts";
@@ -65,12 +65,22 @@ export async function startEngine(stack: AsyncDisposableStack): Promise<Engine> 
       child = new Child(inNetworkOf(pid, command), { env, detached: true });
       await child.waitFor("API listen on");
     },
-    stop: async () => void await child?.stop(),
+    async stop(): Promise<void> {
+      await child?.stop();
+      await unmountAll(root);
+    },
   };
   stack.defer(engine.stop);
   const [archive] = await Promise.all([imageArchive(), engine.start()]);
   for await (const _ of await engine.docker.importImage(archive, { repo: IMAGE }));
   return engine;
+}
+
+/** An engine that was stopped in haste leaves mounts behind, which keep their directories from removal. */
+async function unmountAll(root: string): Promise<void> {
+  const points = readFileSync("/proc/mounts", "utf8").split("\n").map((line) => line.split(" ")[1]);
+  const mounts = points.filter((point) => point?.startsWith(`${root}/`)).sort().reverse();
+  for (const mount of mounts) await run(["umount", "--lazy", mount]);
 }
 
 async function imageArchive(): Promise<string> {

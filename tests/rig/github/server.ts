@@ -93,7 +93,10 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
       request.url = `/${repository.fullName}.git${rest}`;
       return serveGit(root, request, response);
     }
-    const body = JSON.parse(await text(request) || "null") ?? undefined;
+    const sent = await text(request).catch(() => undefined);
+    // The caller went away part-way through.
+    if (sent === undefined) return;
+    const body = JSON.parse(sent || "null") ?? undefined;
     const reply: Reply = scripted.shift() ?? await api(request, body, signedIn).catch((error) => {
       if (!(error instanceof Rejected)) faults.push(`${method} ${path}: ${error.message}`);
       return {
