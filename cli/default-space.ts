@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { dataDirectory } from "../core/data-dir.ts";
-import { readStored, writeStored } from "../core/identity/stored.ts";
+import { readStored, writeStored } from "../core/stored.ts";
 
 function file(): string {
   return join(dataDirectory(), "default-space.json");

@@ -6,9 +6,9 @@ import { RadialError, UsageError } from "./errors.ts";
 import type { Home } from "./home.ts";
 import { Identities } from "./identity/identities.ts";
 import { Profiles } from "./identity/profiles.ts";
-import { namesIn } from "./identity/stored.ts";
 import { kindOf, splitUri } from "./records/uri.ts";
 import { Replica } from "./replica/replica.ts";
+import { namesIn } from "./stored.ts";
 
 export interface HeldSpace {
   uri: string;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import process from "node:process";
 import { RadialError } from "../core/errors.ts";
-import { tryLock } from "../core/private/lock.ts";
+import { tryLock } from "../core/lock.ts";
 import { Workspace } from "../core/workspace.ts";
 import { judgeClock } from "./clock.ts";
 import { allImages, imageFor } from "./config/image.ts";

@@ -6,7 +6,7 @@ import { notice } from "../../core/command/output.ts";
 import { type ControlClient, NoDaemonError } from "../../core/control/client.ts";
 import type { DaemonStatus } from "../../core/control/types.ts";
 import { RadialError } from "../../core/errors.ts";
-import { tryLock } from "../../core/private/lock.ts";
+import { tryLock } from "../../core/lock.ts";
 import type { Scope } from "../scope.ts";
 
 /** In `radiald up & radial run …`, the first may not have begun when the second looks. */

@@ -13,6 +13,7 @@ import type {
 import type { Finding, Ref } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
+import { dollars } from "../../core/text/money.ts";
 import { firstLine } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
 import { byline, heading, item, page, quoted, section } from "./layout.ts";
@@ -202,9 +203,7 @@ export function messagePage(index: SpaceIndex, message: MessageView): string {
 }
 
 function provenance({ model, usage }: Provenance): Record<string, string | undefined> {
-  const cost = usage?.costMicroUsd === undefined
-    ? ""
-    : `, $${(usage.costMicroUsd / 1e6).toFixed(2)}`;
+  const cost = usage?.costMicroUsd === undefined ? "" : `, ${dollars(usage.costMicroUsd)}`;
   return {
     model,
     usage: usage && `${usage.inputTokens} tokens in, ${usage.outputTokens} out${cost}`,

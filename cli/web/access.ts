@@ -1,6 +1,7 @@
 // Who may use the server. No cookie is involved: browsers send those to every port of a host.
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
+import { sameToken } from "../../core/token.ts";
 
 const SECRET_BYTES = 32;
 const LAUNCH_CODE_LIFETIME_MS = 120_000;
@@ -75,6 +76,5 @@ function newSecret(): string {
 }
 
 function bears(authorization: string | undefined, secret: string): boolean {
-  const digest = (text: string): Uint8Array => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(authorization ?? ""), digest(`Bearer ${secret}`));
+  return sameToken(authorization ?? "", `Bearer ${secret}`);
 }

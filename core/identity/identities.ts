@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { RadialError, UnavailableError, UsageError } from "../errors.ts";
 import type { DidDocument } from "./resolve.ts";
-import { namesIn, readStored, writeStored } from "./stored.ts";
 import { isDid, isHandle, normalizeActor } from "./syntax.ts";
+import { namesIn, readStored, writeStored } from "../stored.ts";
 
 const DOCUMENT_TTL_MS = 60 * 60_000;
 const HANDLE_TTL_MS = 24 * 60 * 60_000;

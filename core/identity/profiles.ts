@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Actor } from "../bus.ts";
 import { codeOf, RadialError, UnavailableError, UsageError } from "../errors.ts";
-import { namesIn, readStored, writeStored } from "./stored.ts";
+import { namesIn, readStored, writeStored } from "../stored.ts";
 
 const NAME = /^[a-z0-9][\w.-]{0,199}$/i;
 /** A lock whose holder died is taken over after this long. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { spaceDirectory, spaceOfFolder } from "../data-dir.ts";
 import { RadialError } from "../errors.ts";
-import { namesIn, readStored, writeStored } from "../identity/stored.ts";
+import { namesIn, readStored, writeStored } from "../stored.ts";
 
 const FILE = "space.json";
 

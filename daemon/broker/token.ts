@@ -1,16 +1,10 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
+import { sameToken } from "../../core/token.ts";
 import type { TurnSite } from "../turn/attachment.ts";
 
 /** Where model providers expect a key, when not in `authorization`. */
 export const KEY_HEADERS: string[] = ["x-api-key", "x-goog-api-key", "api-key"];
-
-/** Compares digests, so that the time taken reveals neither the token nor its length. */
-export function sameToken(presented: string, token: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(presented), digest(token));
-}
 
 /**
  * Whether the turn is still running and the request carries its token: as `Bearer`, as `token`,

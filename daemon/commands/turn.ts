@@ -4,6 +4,7 @@ import { examples, positiveInteger } from "../../core/command/options.ts";
 import { print, printJson, printResult, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import type { Control, TurnView } from "../../core/control/types.ts";
+import { dollars } from "../../core/text/money.ts";
 
 const TURN = "a turn's number, or a request's URI or id for its latest turn";
 
@@ -56,7 +57,6 @@ export function define(command: Command): void {
 
 async function printTurns(turns: TurnView[]): Promise<void> {
   const { shortId } = await import("../../core/records/id.ts");
-  const { dollars } = await import("../control/text.ts");
   await printTable(turns, [
     { header: "turn", value: ({ id }) => id },
     {

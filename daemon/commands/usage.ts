@@ -1,6 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
 import { examples, positiveInteger } from "../../core/command/options.ts";
 import { printTable } from "../../core/command/table.ts";
+import { dollars } from "../../core/text/money.ts";
 
 export function define(command: Command): void {
   command
@@ -10,7 +11,6 @@ export function define(command: Command): void {
     .action(async ({ days }) => {
       const { shortId } = await import("../../core/records/id.ts");
       const { connect } = await import("../control/connect.ts");
-      const { dollars } = await import("../control/text.ts");
       await printTable(await (await connect()).usage(days), [
         { header: "day", value: (row) => row.day },
         { header: "profile", value: (row) => row.profile },

@@ -1,13 +1,10 @@
 import type { DaemonStatus, Spend } from "../../core/control/types.ts";
 import { shortId } from "../../core/records/id.ts";
+import { dollars } from "../../core/text/money.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 
 const MAX_WAITS_SHOWN = 20;
 const END_A_PAUSE = "`radiald turn retry` tries now; a new credential takes a restart";
-
-export function dollars(microUsd: number): string {
-  return `$${(microUsd / 1e6).toFixed(2)}`;
-}
 
 function against(used: Spend, limit: Spend): string {
   const [tokens, most] = [used, limit].map(({ tokens }) => tokens.toLocaleString("en"));

@@ -1,5 +1,6 @@
 // What the daemon itself says to a requester. A cause may quote a harness, so it is fenced.
 import type { RequestView } from "../../core/fold/views.ts";
+import { plural } from "../../core/text/plural.ts";
 import type { Note, Pause } from "../decide/attempts.ts";
 
 function fenced(text: string): string {
@@ -11,7 +12,7 @@ function named({ type, id }: RequestView): string {
 }
 
 export function gaveUpText(request: RequestView, { failures, cause = "unknown" }: Note): string {
-  const attempts = failures === 1 ? "1 attempt" : `${failures} attempts`;
+  const attempts = plural(failures, "attempt");
   return `I could not finish ${named(request)} in ${attempts}. The last ended with:\n\n` +
     `${fenced(cause)}\n\nReply to this message to have it tried again.`;
 }

@@ -1,10 +1,10 @@
+import { abortable } from "../../core/abortable.ts";
 import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
 import { anonymousRemote, probe, type Remote, type Resolver } from "../git/remote.ts";
 import { GitStore, type StoreOptions } from "../git/store.ts";
-import { waitFor } from "../git/wait.ts";
 import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
 import type { Checkout, Repositories, Repository } from "./forge.ts";
@@ -107,7 +107,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
 
   return {
     async open(space, project, signal): Promise<Repository> {
-      const access = await waitFor(accessTo(space, project), signal);
+      const access = await abortable(accessTo(space, project), signal);
       const { mirror, driver, pushRefusal } = access;
       const base = project.defaultBranch;
       return {
@@ -116,7 +116,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
         warm: () =>
           void accessTo(space, project).then(() => store.checkouts.warm(mirror, base), () => {}),
         async checkout(at, signal): Promise<Checkout> {
-          await waitFor(accessTo(space, project), signal);
+          await abortable(accessTo(space, project), signal);
           return store.checkouts.take(mirror, { ...at, base }, signal);
         },
         begin: (site, turn) =>

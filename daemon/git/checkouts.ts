@@ -1,12 +1,12 @@
 import { clearInterval, setInterval } from "node:timers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { abortable } from "../../core/abortable.ts";
 import { messageOf } from "../../core/errors.ts";
 import { checkBranchName, checkCommitId } from "../../core/git/branch.ts";
 import type { Checkout } from "../forge/forge.ts";
 import { baseOf, type Mirror, type Snapshot } from "./mirror.ts";
 import { cloneTip, createTree, moveTree, type Owner, position } from "./tree.ts";
 import { removeTree, type Tree } from "./tree.ts";
-import { waitFor } from "./wait.ts";
 
 export const PREPARED_PER_REPOSITORY = 2;
 export const MAX_PREPARED = 8;
@@ -131,7 +131,7 @@ export class Checkouts {
     if (first === undefined) return undefined;
     this.#prepared = this.#prepared.filter((other) => other !== first);
     try {
-      return await waitFor(first.ready, signal);
+      return await abortable(first.ready, signal);
     } catch (error) {
       this.#discard(first);
       throw error;

@@ -2,12 +2,12 @@ import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
+import { abortable } from "../../core/abortable.ts";
 import { RadialError } from "../../core/errors.ts";
 import { type GitOptions, type GitResult, runGit, tryGit } from "../../core/git/run.ts";
 import { isolated } from "./environment.ts";
 import { readFailure, type Remote } from "./remote.ts";
 import { transfer } from "./transfer.ts";
-import { waitFor } from "./wait.ts";
 
 /** Each fetch that brings something adds a pack. Past this many, the small ones are merged. */
 export const MAX_PACKS = 24;
@@ -66,7 +66,7 @@ export class Mirror {
       this.#queued = undefined;
       return this.latest = await this.#fetch();
     });
-    return waitFor(this.#queued, signal);
+    return abortable(this.#queued, signal);
   }
 
   /** Runs git in the mirror, with no way to reach the network. */
@@ -98,7 +98,7 @@ export class Mirror {
     const fetched = this.#exclusive(() =>
       this.#fetchRefs([`${commit}:refs/radial/kept/${commit}`])
     );
-    await waitFor(fetched, signal).catch((error) => {
+    await abortable(fetched, signal).catch((error) => {
       if (error?.constructor !== RadialError) throw error;
     });
     if (await held()) return;

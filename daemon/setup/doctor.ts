@@ -3,6 +3,7 @@ import { ControlClient } from "../../core/control/client.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { SpaceView } from "../../core/fold/views.ts";
 import { checkSession } from "../../core/pds/login.ts";
+import { plural } from "../../core/text/plural.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { judgeClock } from "../clock.ts";
 import { loadConfig } from "../config/file.ts";
@@ -93,13 +94,9 @@ async function membership(space: SpaceView, config: Config, workspace: Workspace
   if (unread.length > 0) {
     throw new RadialError(`${unread.join(", ")} could never be read; see run.waive`);
   }
-  return `${space.name}: ${counted(space.members, "member")}, ${
-    counted(space.projects, "project")
+  return `${space.name}: ${plural(space.members.length, "member")}, ${
+    plural(space.projects.length, "project")
   }`;
-}
-
-function counted({ length }: unknown[], noun: string): string {
-  return `${length} ${noun}${length === 1 ? "" : "s"}`;
 }
 
 async function inspectRunner(

@@ -9,7 +9,7 @@ import { dataDirectory } from "../../core/data-dir.ts";
 import { RadialError } from "../../core/errors.ts";
 import { currentCheckout, hasUncommittedChanges } from "../../core/git/checkout.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
-import { tryLock, waitForLock } from "../../core/private/lock.ts";
+import { tryLock, waitForLock } from "../../core/lock.ts";
 import { Workspace } from "../../core/workspace.ts";
 import { ConfigFile, configPath } from "../config/file.ts";
 import { createLog, type Log } from "../log.ts";

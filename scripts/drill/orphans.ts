@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { namesIn } from "../../core/identity/stored.ts";
+import { namesIn } from "../../core/stored.ts";
 import { reservedBranch } from "../../daemon/turn/branch.ts";
 import type { Site } from "./site.ts";
 import { type Stage, WARM_SANDBOXES } from "./stage.ts";

@@ -25,20 +25,12 @@ export function duration(ms: number): string {
   return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
 }
 
-export function dollars(microUsd: number): string {
-  return microUsd > 0 && microUsd < 5000 ? "<$0.01" : `$${(microUsd / 1e6).toFixed(2)}`;
-}
-
 export function quantity(value: number): string {
   return compact.format(value);
 }
 
 export function tokensOf(usage: Usage): string {
   return `${quantity(usage.inputTokens + usage.outputTokens)} tokens`;
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function capitalised(text: string): string {

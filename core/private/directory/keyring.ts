@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { RadialError } from "../../errors.ts";
 import { newSeed, signingKey } from "../../identity/did-key.ts";
-import { readStored, writeStored } from "../../identity/stored.ts";
+import { waitForLock } from "../../lock.ts";
 import { deviceIdOf } from "../envelope.ts";
-import { waitForLock } from "../lock.ts";
+import { readStored, writeStored } from "../../stored.ts";
 
 const LOCK_TIMEOUT_MS = 30_000;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../abortable.ts";
-import { tryLock } from "../lock.ts";
+import { tryLock } from "../../lock.ts";
 import type { PrivateSpace } from "../space.ts";
 import type { Round } from "../state.ts";
 import { wakeEndpoint } from "../wake.ts";

@@ -5,11 +5,11 @@ import process from "node:process";
 import { isDeepStrictEqual } from "node:util";
 import { RadialError, UnavailableError } from "../../errors.ts";
 import { newSeed, SEED_PATTERN, signingKey } from "../../identity/did-key.ts";
-import { readStored, writeStored } from "../../identity/stored.ts";
-import { tryLock } from "../lock.ts";
+import { tryLock } from "../../lock.ts";
 import { parseRelays, type Relays } from "../relays.ts";
 import type { BindOptions } from "../wire/iroh.ts";
 import type { Transport } from "../wire/transport.ts";
+import { readStored, writeStored } from "../../stored.ts";
 
 interface Remembered {
   port?: number;

@@ -1,6 +1,6 @@
 import { RadialError } from "../../errors.ts";
 import type { Home } from "../../home.ts";
-import { waitForLock } from "../lock.ts";
+import { waitForLock } from "../../lock.ts";
 import { Endpoint, type EndpointOptions } from "./endpoint.ts";
 import { endpointLockPath } from "./identity.ts";
 

@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Bot } from "lucide-preact";
 import type { Provenance } from "../../../../core/fold/views.ts";
-import { age, dollars, tintOf, tokensOf } from "../format.ts";
+import { dollars } from "../../../../core/text/money.ts";
+import { age, tintOf, tokensOf } from "../format.ts";
 import { nameIn, useSpace } from "../space.ts";
 
 const CLOCK_MS = 30_000;

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { FolderGit2, Kanban, List, MessageSquare, Plus, SearchX, Target } from "lucide-preact";
 import type { GoalSummary } from "../../../../../core/fold/views.ts";
-import { plural } from "../../format.ts";
+import { plural } from "../../../../../core/text/plural.ts";
 import { useRead } from "../../live.ts";
 import { useQuery } from "../../query.ts";
 import { href } from "../../server.ts";

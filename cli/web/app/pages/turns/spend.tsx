@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import type { Spend } from "../../../../../core/control/types.ts";
-import { dollars, plural, quantity } from "../../format.ts";
+import { dollars } from "../../../../../core/text/money.ts";
+import { plural } from "../../../../../core/text/plural.ts";
+import { quantity } from "../../format.ts";
 import { useRead } from "../../live.ts";
 import { useQuery } from "../../query.ts";
 import { Section, Tabs } from "../../ui/layout.tsx";

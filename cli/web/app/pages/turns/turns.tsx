@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { Power } from "lucide-preact";
 import type { DaemonStatus } from "../../../../../core/control/types.ts";
+import { dollars } from "../../../../../core/text/money.ts";
 import type { TurnRow } from "../../../api/daemon.ts";
-import { capitalised, dollars, quantity, typeTitle } from "../../format.ts";
+import { capitalised, quantity, typeTitle } from "../../format.ts";
 import { useRead } from "../../live.ts";
 import { href } from "../../server.ts";
 import { useSpace } from "../../space.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, UnavailableError } from "../errors.ts";
-import { openDatabase } from "../sqlite.ts";
+import { messageOf, UnavailableError } from "./errors.ts";
+import { openDatabase } from "./sqlite.ts";
 
 const RETRY_MS = 25;
 

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, RadialError } from "../errors.ts";
+import { codeOf, RadialError } from "./errors.ts";
 
 const VERSION = 1;
 
