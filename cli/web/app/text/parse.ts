@@ -6,6 +6,9 @@ export interface MarkdownNode {
   children: MarkdownNode[];
 }
 
+/** The parser does not bound emphasis within emphasis, and drawing recurses. */
+export const MAX_DEPTH = 100;
+
 // HTML in the source stays text.
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
@@ -20,6 +23,7 @@ export function plainText(line: string): string {
   return inline.map(({ content }) => content).join("") || line;
 }
 
+/** Marks that open past `MAX_DEPTH` are dropped, and their text is kept. */
 function nest(tokens: Token[]): MarkdownNode[] {
   const open: MarkdownNode[][] = [[]];
   for (const token of tokens) {
@@ -29,7 +33,7 @@ function nest(tokens: Token[]): MarkdownNode[] {
     }
     const node = { token, children: nest(token.children ?? []) };
     open.at(-1)!.push(node);
-    if (token.nesting === 1) open.push(node.children);
+    if (token.nesting === 1) open.push(open.length < MAX_DEPTH ? node.children : open.at(-1)!);
   }
   return open[0];
 }
