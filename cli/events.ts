@@ -79,7 +79,7 @@ export function eventsOf(replica: Replica, changes: Change[]): SpaceEvent[] {
   return changes.flatMap((change) => events.get(change) ?? []);
 }
 
-export function eventOf(replica: Replica, change: Change): SpaceEvent | undefined {
+function eventOf(replica: Replica, change: Change): SpaceEvent | undefined {
   const { uri, kind, did: author } = change;
   const target = change.target ?? undefined;
   const { index } = replica;

@@ -70,7 +70,7 @@ function artifactItem(artifact: ArtifactSummary): string {
 }
 
 /** How an implementation is doing outside Radial. */
-export function progressOf({ checksPassed, pull }: ArtifactSummary): string {
+function progressOf({ checksPassed, pull }: ArtifactSummary): string {
   return [
     checksPassed !== undefined && `checks ${checksPassed ? "passed" : "failed"}`,
     pull?.ci && `CI ${pull.ci}`,

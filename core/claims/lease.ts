@@ -1,4 +1,5 @@
 // Which claim holds a request. Time is an argument of these rules, never part of the fold.
+import { byTime } from "../fold/order.ts";
 import type { ClaimView } from "../fold/views.ts";
 
 /** However far off its `expiresAt` is, a claim lapses this long after it was last written. */
@@ -29,6 +30,6 @@ export function winningClaim(
 ): ClaimView | undefined {
   return claims
     .filter((claim) => capable.includes(claim.author) && isLive(claim, now))
-    .sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt) || (a.uri < b.uri ? -1 : 1))
+    .sort(byTime)
     .at(0);
 }

@@ -11,7 +11,3 @@ export function byCodeUnit(a: string, b: string): number {
 export function byTime(a: Dated, b: Dated): number {
   return Date.parse(a.createdAt) - Date.parse(b.createdAt) || byCodeUnit(a.uri, b.uri);
 }
-
-export function isBefore(a: string, b: string): boolean {
-  return Date.parse(a) < Date.parse(b);
-}

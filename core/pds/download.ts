@@ -19,8 +19,6 @@ export class MissingBlockError extends UnavailableError {}
 export interface DownloadOptions {
   /** The commit already held. */
   held?: Commit;
-  /** Never ask for an export: right when only a few records of the repo are wanted. */
-  piecemeal?: boolean;
   signal?: AbortSignal;
 }
 
@@ -30,11 +28,9 @@ export class Download {
   #bytes = 0;
   #bytesGiven = 0;
   #blockRequests = 0;
-  #piecemeal: boolean;
+  #piecemeal = false;
 
-  constructor(readonly did: string, readonly host: Host, readonly options: DownloadOptions) {
-    this.#piecemeal = options.piecemeal ?? false;
-  }
+  constructor(readonly did: string, readonly host: Host, readonly options: DownloadOptions) {}
 
   /**
    * Runs `read` on the latest commit, unless that is the one held. An export is not a snapshot, so

@@ -1,8 +1,5 @@
-import type { Home } from "../home.ts";
-import { type Commit, decodeRecord } from "./commit.ts";
-import { Download } from "./download.ts";
-import { diffTree } from "./mst.ts";
-import { atHost } from "./xrpc.ts";
+import { decodeRecord } from "./commit.ts";
+import type { Download } from "./download.ts";
 
 /** A PDS refuses a larger record, so one that arrives all the same is not decoded. */
 const MAX_RECORD_BYTES = 1_000_000;
@@ -31,30 +28,5 @@ export async function loadRecords(
       values.set(cid, blocks[i].length > MAX_RECORD_BYTES ? null : decodeRecord(blocks[i]));
     }
     return { uri: `at://${download.did}/${key}`, cid, rev, value: values.get(cid) };
-  });
-}
-
-/**
- * All of an account's records whose `collection/rkey` starts with `prefix`, without downloading the
- * rest of the repo. Undefined, after one request, if the repo is still at the commit `held`.
- */
-export function readVerified(
-  home: Home,
-  did: string,
-  prefix: string,
-  { held, signal }: { held?: Commit; signal?: AbortSignal } = {},
-): Promise<{ commit: Commit; records: VerifiedRecord[] } | undefined> {
-  return atHost(home, did, signal, (host) => {
-    const download = new Download(did, host, { held, piecemeal: true, signal });
-    return download.readLatest(async (commit) => {
-      const load = download.load.bind(download);
-      const { changed } = await diffTree({
-        prefix,
-        root: commit.root,
-        kept: () => undefined,
-        load,
-      });
-      return { commit, records: await loadRecords(download, commit.rev, changed) };
-    });
   });
 }

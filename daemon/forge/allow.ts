@@ -37,17 +37,8 @@ export function findAllowed(
   );
 }
 
-/** `repos` with `entry` in place of any other for the same space and repository. */
-export function withRepository(
-  repos: AllowedRepository[],
-  entry: AllowedRepository,
-): AllowedRepository[] {
-  const replaced = findAllowed(repos, entry.space, entry.url);
-  return replaced ? repos.map((other) => other === replaced ? entry : other) : [...repos, entry];
-}
-
 /** Whether anyone can fetch it. Throws `UnavailableError` if the network leaves that unknown. */
-export async function isPublicRepository(
+async function isPublicRepository(
   url: string,
   env: Environment,
   signal: AbortSignal,

@@ -2,9 +2,9 @@
 import process from "node:process";
 import { COMMIT, PACKED } from "../../core/version.ts";
 
-const { createClient } = await import("@libsql/client");
-const database = createClient({ url: "file:probe.db" });
-const { rows } = await database.execute("select 6 * 7 as answer");
+const { openDatabase } = await import("../../core/sqlite.ts");
+const database = openDatabase("probe.db", { name: "probe", migrations: [] });
+const row = database.get<{ answer: number }>("SELECT 6 * 7 AS answer");
 
 const { SecretKey } = await import("@number0/iroh");
 const { default: Dockerode } = await import("dockerode");
@@ -15,7 +15,7 @@ await (await lock("probe.db"))();
 console.log(JSON.stringify({
   commit: COMMIT,
   packed: PACKED,
-  answer: rows[0].answer,
+  answer: row?.answer,
   keyBytes: SecretKey.generate().toBytes().length,
   image: await hasImage(new Dockerode(), DEFAULT_IMAGE) && DEFAULT_IMAGE,
   leaked: process.env.FROM_DOTENV,

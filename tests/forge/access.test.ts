@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { allowRepository, ConsentError } from "../../daemon/forge/allow.ts";
-import { ensureForgeLogin, withRepository } from "../../daemon/forge/allow.ts";
+import { ensureForgeLogin } from "../../daemon/forge/allow.ts";
 import { operatorRemote, publicAddresses } from "../../daemon/git/remote.ts";
 import { GitStore } from "../../daemon/git/store.ts";
 import { output } from "../rig/child.ts";
@@ -114,7 +114,7 @@ Deno.test("a non-public repository in a public space takes consent", async () =>
   );
 
   const entry = await allowRepository({ ...request, publish: true }, op, signal);
-  op.settings.repos = withRepository(op.settings.repos, entry);
+  op.settings.repos = [entry];
   assert.deepEqual(op.settings.repos, [allowed(path, { publish: true })]);
   await op.open(path, undefined, PUBLIC_SPACE);
 });

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { fetchRecord } from "../../core/pds/records.ts";
-import { readVerified } from "../../core/pds/verified.ts";
+import { fetchRecord, listRecords } from "../../core/pds/records.ts";
 import { writePublic } from "../../core/pds/write.ts";
 import { nextTid } from "../../core/records/tid.ts";
-import { NAMESPACE, recordUri } from "../../core/records/uri.ts";
+import { collectionOf, recordUri } from "../../core/records/uri.ts";
 import { createAccount } from "../rig/accounts.ts";
 import {
   assertMirrors,
@@ -151,7 +150,7 @@ Deno.test("the PDS bus writes", async (t) => {
     await assert.rejects(fetchRecord(reader, old.uri, old), /do not match its CID/);
   });
 
-  await t.step("directory records, which are read back without the rest of the repo", async () => {
+  await t.step("directory records, which belong to no space", async () => {
     const value = { endpoint: "e", createdAt };
     const [ref] = await writePublic(workspace, actor, [{
       kind: "deviceAddress",
@@ -159,14 +158,7 @@ Deno.test("the PDS bus writes", async (t) => {
       value,
       mode: "put",
     }]);
-    using net = interceptFetch();
-    const { commit, records } = await readVerified(workspace, actor.did, `${NAMESPACE}device`);
-    assert.deepEqual(records.map(({ uri, cid }) => ({ uri, cid })), [ref]);
-    assert(!net.calls.splice(0).includes("getRepo"));
-    assert.equal(
-      await readVerified(workspace, actor.did, `${NAMESPACE}device`, { held: commit }),
-      undefined,
-    );
-    assert.deepEqual(net.calls, ["getLatestCommit"]);
+    const records = await listRecords(workspace, actor.did, collectionOf("deviceAddress"));
+    assert.deepEqual(records.map(({ uri }) => uri), [ref.uri]);
   });
 });

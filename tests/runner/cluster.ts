@@ -15,8 +15,6 @@ import { startNode } from "./node.ts";
 export const NAMESPACE = "radial-turns";
 const SERVER = { conda: "kubernetes-server=1.34" };
 
-export type TestCluster = Awaited<ReturnType<typeof startCluster>>;
-
 /** A real control plane and one node on a test host, with the shipped manifests applied. */
 export async function startCluster() {
   await using stack = new AsyncDisposableStack();

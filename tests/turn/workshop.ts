@@ -11,8 +11,6 @@ import { type Files, tempDir } from "../rig/temp.ts";
 import { never, testRunner } from "../runner/open.ts";
 import { BOT, createTeam } from "./team.ts";
 
-export type Workshop = Awaited<ReturnType<typeof openWorkshop>>;
-
 export interface TurnOptions extends Partial<Omit<TurnJob, "limits">> {
   limits?: Partial<TurnLimits>;
   signal?: AbortSignal;
