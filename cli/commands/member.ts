@@ -2,11 +2,12 @@ import { type Command, Option } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
 import { notice, printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
-import { RadialError, UnavailableError } from "../../core/errors.ts";
+import { RadialError } from "../../core/errors.ts";
+import { findGrantee } from "../operations/members.ts";
 import { didOf } from "../operations/reading.ts";
 import { about, readCommand, spaceCommand } from "../options.ts";
 import { handleOf, nameOf } from "../people.ts";
-import { openForWriting, openScope, type Scope } from "../scope.ts";
+import { openForWriting, openScope } from "../scope.ts";
 import { byline, heading, item, page, section } from "../show/layout.ts";
 import { printWritten } from "../show/written.ts";
 
@@ -36,8 +37,7 @@ export function define(member: Command): void {
       const scope = await openForWriting(options);
       const { kind, role } = options;
       const { space } = scope.replica;
-      const did = await didOf(scope, name);
-      if (!scope.workspace.isPrivate(space)) await checkAccount(scope, did);
+      const did = await findGrantee(scope, name);
       const ref = await addMember(scope, { did, kind, role });
       printWritten(
         ref,
@@ -121,11 +121,4 @@ export function define(member: Command): void {
           ),
         ));
     });
-}
-
-/** Every reader would poll a mistyped DID for good. One that is only out of reach may be granted. */
-async function checkAccount({ workspace }: Scope, did: string): Promise<void> {
-  await workspace.identities.document(did).catch((error) => {
-    if (!(error instanceof UnavailableError)) throw error;
-  });
 }

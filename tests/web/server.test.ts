@@ -188,3 +188,15 @@ Deno.test("the server", async (t) => {
     assert.equal(await field(page, "Comment").inputValue(), "Worth keeping");
   });
 });
+
+Deno.test("a public space grants nothing to an account that does not exist", async () => {
+  await using team = await foundTeam({ closed: false });
+  await using web = await startWeb(team.machine);
+  const { status, text } = await send(`${web.origin}/api/${shortId(team.space)}/call/addMember`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${web.token}` },
+    body: JSON.stringify({ actor: `did:plc:${"a".repeat(24)}`, kind: "human", role: "member" }),
+  });
+  assert.equal(status, 400);
+  assert.match(text, /did:plc:a{24}/);
+});

@@ -13,7 +13,7 @@ import type { ActionContext } from "../../../core/actions/write.ts";
 import { shortId } from "../../../core/records/id.ts";
 import type { Ref } from "../../../core/records/types.ts";
 import { fetchComment } from "../../operations/guests.ts";
-import { didOf } from "../../operations/reading.ts";
+import { findGrantee } from "../../operations/members.ts";
 import { type Call, call, goalState, locator, text, texts } from "./call.ts";
 
 /** An action as a call, which answers with the id of what it wrote. */
@@ -111,7 +111,7 @@ export const WRITES = {
   addMember: call(
     { actor: text, kind: z.enum(["human", "agent"]), role: z.enum(["member", "admin"]) },
     async (session, { actor, ...grant }) => {
-      const did = await didOf(session.scope, actor);
+      const did = await findGrantee(session.scope, actor);
       await addMember(await session.writer(), { did, ...grant });
       return { did };
     },
