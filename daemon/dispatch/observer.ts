@@ -29,9 +29,13 @@ export async function observePulls(space: Space, context: Context): Promise<void
   let failing = new Set<string>();
   while (await sleep(settings.observeMs, true, { signal }).catch(() => false)) {
     if (space.unready) continue;
-    if (seq !== space.bus.replica.seq()) {
-      seq = space.bus.replica.seq();
-      artifacts = space.index.needing("observation");
+    try {
+      const latest = space.bus.replica.seq();
+      if (seq !== latest) artifacts = space.index.needing("observation");
+      seq = latest;
+    } catch (error) {
+      // A read may have to fold first, which a full disk refuses. The last list serves meanwhile.
+      log.warn(`Could not list the open pulls of ${space.name}: ${messageOf(error)}`);
     }
     const failed = new Set<string>();
     for (const artifact of artifacts) {

@@ -31,6 +31,7 @@ export class Space {
   private unreviewed: ArtifactSummary[] = [];
   private unchecked: ArtifactSummary[] = [];
   private seenAt = new Map<string, number>();
+  private notedAt = 0;
   private unread: string[] = [];
   private headsTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -56,6 +57,7 @@ export class Space {
   state(): SpaceState {
     const seq = this.bus.replica.seq();
     if (seq !== this.seq) this.load(seq);
+    if (Date.now() < this.notedAt) this.noteSightings();
     this.checkReadiness();
     const { uri, unready, workers, requests, unreviewed, unchecked, seenAt } = this;
     const { view: { agents }, projects: { access } } = this;
@@ -131,10 +133,11 @@ export class Space {
     this.context.wake();
   }
 
+  /** A clock that was set back must not leave a sighting in the future, where it delays the claim. */
   private noteSightings(): void {
-    const now = Date.now();
+    const now = this.notedAt = Date.now();
     const keys = [...this.requests, ...this.unreviewed].map(formatRef);
-    this.seenAt = new Map(keys.map((key) => [key, this.seenAt.get(key) ?? now]));
+    this.seenAt = new Map(keys.map((key) => [key, Math.min(this.seenAt.get(key) ?? now, now)]));
   }
 
   private checkReadiness(): void {

@@ -47,6 +47,8 @@ async function unfinished(stage: Stage): Promise<string[]> {
     ...index.requests({ states: ["open"] }).map(({ uri }) => `${uri} is still open`),
     ...(["review", "checks"] as const)
       .flatMap((need) => index.needing(need).map(({ uri }) => `${uri} never got its ${need}`)),
+    ...index.needing("observation").filter(({ pull }) => !pull)
+      .map(({ uri }) => `the pull request of ${uri} was never observed`),
   ]);
   for (const { name, operator } of stage.sites) {
     const status = await operator.control.status().catch(() => undefined);

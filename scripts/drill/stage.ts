@@ -89,6 +89,7 @@ export async function startStage(
   await addMember(spaces.public, { did: colleague.did, kind: "human", role: "member" });
 
   const modelKey = `made-up-${randomBytes(16).toString("hex")}`;
+  const [[host, forge]] = Object.entries(github.forges);
   const urls = [rig().plcUrl, rig().pds.a, rig().pds.b, pds.url, github.url];
   const sites = await Promise.all(CLOCK_OFFSETS.map(async (offset, number) => {
     const site = await createSite(stack, { number, offset, dockerHost: engine.host, urls });
@@ -112,7 +113,8 @@ export async function startStage(
         repos: Object.values(spaces).map(({ uri: space, repository: { url } }) => (
           { space, url, publish: true }
         )),
-        forges: github.forges,
+        forges: { [host]: { ...forge, pollSeconds: 5 } },
+        observeMs: 2000,
         credentials: last ? "forward" : "broker",
         image: IMAGE,
         guardImage: IMAGE,
