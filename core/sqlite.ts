@@ -11,6 +11,9 @@ const CACHE_KIB = 16_000;
 /** A first sync grows the log to the size of the space. It shrinks back to this. */
 const KEPT_WAL_BYTES = 8 * 1024 * 1024;
 
+/** Few sizes, because each is a prepared statement that is kept. */
+const ROWS_PER_INSERT = [100, 10, 1];
+
 export type Parameter = string | number | bigint | Uint8Array | null;
 
 export interface DatabaseOptions {
@@ -65,11 +68,22 @@ export class Database {
     return JSON.parse(`[${this.get<{ joined: string | null }>(joined, parameters)!.joined ?? ""}]`);
   }
 
-  /** Inserts many rows in one statement. `into` is such as `INSERT INTO goals`. */
+  /** Inserts rows many at a time, so call in a transaction. `into` is such as `INSERT INTO goals`. */
   insert(into: string, rows: (string | number | boolean | null | undefined)[][]): void {
-    if (rows.length === 0) return;
-    const columns = rows[0].map((_, at) => `value ->> ${at}`).join(", ");
-    this.run(`${into} SELECT ${columns} FROM json_each(?)`, [JSON.stringify(rows)]);
+    let at = 0;
+    for (const size of ROWS_PER_INSERT.filter((size) => size <= rows.length)) {
+      const sql = `${into} VALUES ${Array(size).fill(`(${rows[0].map(() => "?")})`)}`;
+      while (rows.length - at >= size) {
+        const parameters: Parameter[] = [];
+        for (const end = at + size; at < end; at++) {
+          // The binding aborts the process on a boolean.
+          for (const cell of rows[at]) {
+            parameters.push(typeof cell === "boolean" ? Number(cell) : cell ?? null);
+          }
+        }
+        this.run(sql, parameters);
+      }
+    }
   }
 
   /** Runs `work` holding the write lock. An inner transaction is part of the outer one. */

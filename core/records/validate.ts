@@ -55,7 +55,9 @@ export function problemWith(kind: string, value: unknown): string | undefined {
 
 function nestsOver(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsOver(inner, levels - 1));
+  if (levels === 0) return true;
+  for (const key in value) if (nestsOver(value[key as keyof object], levels - 1)) return true;
+  return false;
 }
 
 function describe(issue: l.Issue): string {
