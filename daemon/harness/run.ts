@@ -40,7 +40,8 @@ export async function beginRun(
   }
 
   function read(line: string): HarnessEvent[] {
-    const event = parseJson(line);
+    // A failed parse is slow, and an agent can print any number of plain lines.
+    const event = line.trimStart().startsWith("{") ? parseJson(line) : undefined;
     if (event === undefined) return line.trim() ? [{ kind: "notice", text: line }] : [];
     const reading = program.read(fields(event));
     reportedModel = reading.model || reportedModel;

@@ -13,6 +13,7 @@ import { Refusal } from "../../core/private/refusal.ts";
 import { formatTicket, parseTicket } from "../../core/private/ticket.ts";
 import { encodeFrame, MAX_FRAME_BYTES, readFrame } from "../../core/private/wire/frame.ts";
 import { fromWire, type Message, toWire } from "../../core/private/wire/messages.ts";
+import { damaged } from "../fuzz/inputs.ts";
 
 const FIXTURES = join(import.meta.dirname!, "../fixtures/private-1");
 const RUNS = { seed: 20270101, numRuns: 400 };
@@ -33,16 +34,6 @@ const header = {
   device: "0".repeat(24),
 };
 const envelope = seal(header, { title: "Hello", tags: [1, { deep: true }] }, key);
-
-/** `bytes` with a few overwritten, inserted or removed. */
-function damaged(bytes: Uint8Array) {
-  const edit = fc.tuple(fc.nat(bytes.length - 1), fc.nat(3), fc.uint8Array({ maxLength: 3 }));
-  return fc.array(edit, { minLength: 1, maxLength: 3 }).map((edits) => {
-    const result = [...bytes];
-    for (const [at, removed, added] of edits) result.splice(at, removed, ...added);
-    return Buffer.from(result);
-  }).filter((result) => !result.equals(bytes));
-}
 
 Deno.test("a did:key spells its Ed25519 key", async () => {
   assert.equal(
