@@ -45,10 +45,13 @@ export function define(command: Command): void {
     command.command("import").description("Restore an archive, or merge it into a replica"),
   )
     .requiredOption("--file <file>", "the archive")
-    .option("--ticket <ticket>", "a ticket, or - for stdin; needed if the space is not held here")
+    .option(
+      "--ticket <ticket>",
+      "a ticket, its file, or - for stdin; needed if the space is not held",
+    )
     .addHelpText(
       "after",
-      examples("radial private import --file backup.jsonl --ticket - < backup.jsonl.ticket"),
+      examples("radial private import --file backup.jsonl --ticket backup.jsonl.ticket"),
     )
     .action(async (options) => (await import("../private/backups.ts")).restore(options));
 

@@ -10,7 +10,7 @@ export function define(ticket: Command): void {
     .action(async (options) => (await import("../private/tickets.ts")).mint(options));
 
   withProfile(ticket.command("accept").description("Join a private space, and make it the default"))
-    .option("--ticket <ticket>", "the ticket; without this, or with -, it is read from stdin")
+    .option("--ticket <ticket>", "the ticket or its file; without this, or with -, stdin is read")
     .option("--no-sync", "do not contact any peer yet")
     .addOption(relaysOption())
     .addHelpText(

@@ -45,7 +45,7 @@ export async function restore(
   if (!ticket && !heldSpaces(workspace.directory).includes(uri)) {
     throw new RadialError(
       "this machine does not hold the archive's space, and only a ticket can say which it is; " +
-        `add --ticket - < ${file}.ticket`,
+        `add --ticket ${file}.ticket`,
     );
   }
   const signal = interruptSignal();

@@ -72,5 +72,5 @@ function requireSpaces(): string[] {
 
 function summary({ name, reached: { length }, received }: Exchange): string {
   const peers = length === 0 ? "no peer reached" : `in step with ${plural(length, "peer")}`;
-  return `${safeLine(name)}: ${peers}, ${received} new`;
+  return `${safeLine(name)}: ${peers}, ${plural(received, "envelope")} received`;
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import process from "node:process";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
@@ -60,8 +61,8 @@ export async function accept(
   printResult({ uri: space.uri, did: actor.did, caughtUp }, () => space.uri);
 }
 
+/** `given` is the ticket itself, a file that holds it, or `-` for stdin. */
 export async function readTicket(given: string): Promise<Ticket> {
-  return parseTicket(
-    given === "-" ? await readTextFile("-", { maxBytes: MAX_TICKET_BYTES }) : given,
-  );
+  const isFile = given === "-" || existsSync(given);
+  return parseTicket(isFile ? await readTextFile(given, { maxBytes: MAX_TICKET_BYTES }) : given);
 }

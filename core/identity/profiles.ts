@@ -68,7 +68,7 @@ export class Profiles {
     const names = this.names();
     const remedy = names.length > 0
       ? `pass --profile with one of ${names.join(", ")}, or run \`radial auth login\``
-      : "run `radial auth login`";
+      : "run `radial auth login`, or `radial identity create` or `restore`";
     const cause = name !== undefined
       ? `there is no profile named ${name}`
       : names.length > 0

@@ -1,8 +1,6 @@
 import type { Actor } from "../../core/bus.ts";
-import { RadialError } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { serveSpaces } from "../../core/private/endpoint/serve.ts";
-import { readPins } from "../../core/private/pins.ts";
 import type { RunSettings } from "../config/schema.ts";
 import type { Log } from "../log.ts";
 
@@ -17,12 +15,6 @@ interface Serving {
 export async function servePrivateSpaces(
   { workspace, settings, actors, log }: Serving,
 ): Promise<{ close(): Promise<void> }> {
-  const missing = settings.privateSpaces.find((uri) => !readPins(workspace.directory, uri));
-  if (missing !== undefined) {
-    throw new RadialError(
-      `run.privateSpaces names ${missing}, which is not held here; run \`radial ticket accept\` first`,
-    );
-  }
   const served = await serveSpaces(workspace, {
     relays: settings.relays,
     pollMs: settings.pollMs,

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
 import { createImage } from "../../core/actions/image.ts";
 import { newSeed } from "../../core/identity/did-key.ts";
 import { backUpIdentity, restoreIdentity } from "../../core/identity/local.ts";
 import { activeKey } from "../../core/private/directory/keyring.ts";
 import { ensureEndpointSeed } from "../../core/private/endpoint/identity.ts";
+import type { PrivateStatus } from "../../core/private/status.ts";
 import { sayHello } from "../../core/private/sync/hello.ts";
 import { parseTicket } from "../../core/private/ticket.ts";
 import { Channel } from "../../core/private/wire/channel.ts";
@@ -126,8 +128,21 @@ scenario("a replica serves only its members' devices", async (t) => {
     await assertShutOut(laptop);
     assert.equal(laptop.count(), count);
     await laptop.machine.ok(["device", "rotate"]);
-    await laptop.machine.ok(["private", "sync"]);
-    assert.equal(laptop.digest(), alice.digest());
+    const status = await laptop.machine.json<PrivateStatus>(["private", "status", "--sync"]);
+    assert.equal(status.digest, alice.digest());
+  });
+
+  await t.step("but a member restored from backups, before any write", async () => {
+    const lost = await member();
+    const file = join(lost.machine.home, "backup.jsonl");
+    await lost.machine.ok(["private", "export", "--out", file]);
+    const { text } = backUpIdentity(lost.machine.dataDir);
+    await alice.goal("Since the backup");
+    const { machine } = new Person();
+    await machine.ok(["private", "import", "--file", file, "--ticket", `${file}.ticket`]);
+    await machine.ok(["identity", "restore", "--file", "-"], { input: text });
+    await machine.ok(["private", "sync"]);
+    assert.match(await machine.ok(["goal", "list"]), /Since the backup/);
   });
 
   await t.step("and drops one whose frame inflates past the limit", async () => {

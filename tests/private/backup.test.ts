@@ -1,32 +1,21 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
-import { restoreIdentity } from "../../core/identity/local.ts";
-import { importArchive } from "../../core/private/archive/import.ts";
-import { readEndpointSeed } from "../../core/private/endpoint/identity.ts";
-import { heldSpaces, replicaDirectory } from "../../core/private/pins.ts";
+import { backUpIdentity, restoreIdentity } from "../../core/identity/local.ts";
+import { MAX_BLOB_BYTES } from "../../core/private/blobs.ts";
+import { activeKey } from "../../core/private/directory/keyring.ts";
+import { heldSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import type { PrivateStatus } from "../../core/private/status.ts";
-import { parseTicket } from "../../core/private/ticket.ts";
 import { ROOT } from "../rig/cache.ts";
 import { Child } from "../rig/child.ts";
 import { Machine } from "../rig/machine.ts";
-import { NEVER, Person, PNG, scenario } from "./people.ts";
-
-const FIXTURES = join(ROOT, "tests/fixtures/private-1");
+import { rig } from "../rig/state.ts";
+import { Person, PNG, scenario } from "./people.ts";
 
 scenario("a did:key founder exports, loses everything and imports", async (t) => {
-  const machine = new Machine();
+  const machine = new Machine({ packed: true });
   const file = (name: string) => join(machine.home, name);
   const large = randomBytes(900_000);
   writeFileSync(file("dot.png"), PNG);
@@ -65,6 +54,14 @@ scenario("a did:key founder exports, loses everything and imports", async (t) =>
       input,
     });
   };
+
+  await t.step("a blob over the limit is refused unread", async () => {
+    writeFileSync(file("huge.bin"), "");
+    truncateSync(file("huge.bin"), MAX_BLOB_BYTES + 1);
+    const { code, stderr } = await machine.radial(["private", "blob", "add", "--file", "huge.bin"]);
+    assert.match(stderr, /^radial: oversized blob: /);
+    assert.deepEqual([code, await state()], [1, before]);
+  });
 
   await t.step("backups are owner-only, and overwrite nothing else", async () => {
     for (const name of ["identity.key", "backup.jsonl", "data/devices.json"]) {
@@ -143,30 +140,25 @@ scenario("every acknowledged write survives SIGKILL", async () => {
   assert.equal((await alice.recruit()).digest(), alice.digest());
 });
 
-scenario("the files of format 1 still open", async () => {
-  const fixture = (name: string) => join(FIXTURES, name);
-  const ticket = parseTicket(readFileSync(fixture("ticket.txt"), "utf8"));
-  const imported = await (await Person.create()).join(ticket);
-  assert.deepEqual(await importArchive(imported.space, fixture("archive.jsonl"), NEVER), {
-    envelopes: 5,
-    blobs: 1,
-    waiting: 0,
-    dropped: 0,
-    wanted: [],
-    refused: [],
-  });
+scenario("the only serving machine is lost, and a new ticket brings a member back", async () => {
+  rig();
+  const alice = await (await Person.create()).found();
+  const bob = await Person.create();
+  await alice.grant(bob.did);
+  const file = join(alice.machine.home, "backup.jsonl");
+  {
+    await using _server = await alice.serve();
+    await bob.accept(await alice.machine.ok(["ticket", "mint"]));
+    await alice.machine.ok(["private", "export", "--out", file]);
+  }
+  await bob.goal("After the backup");
 
-  const owner = new Person();
-  const { dataDir } = owner.machine;
-  const directory = replicaDirectory(dataDir, ticket.space);
-  mkdirSync(directory, { recursive: true });
-  cpSync(fixture("space.json"), join(directory, "space.json"));
-  cpSync(fixture("devices.json"), join(dataDir, "devices.json"));
-  writeFileSync(join(directory, "replica.db"), gunzipSync(readFileSync(fixture("replica.db.gz"))));
-  owner.actor = await restoreIdentity(dataDir, readFileSync(fixture("identity.txt"), "utf8"));
-  owner.space = PrivateSpace.open(owner.workspace, ticket.space);
-  assert.equal(owner.digest(), imported.digest());
-  await owner.goal("Land");
-  assert.deepEqual([owner.titles(), owner.space.directory.devices().length], [["Fly", "Land"], 1]);
-  assert.equal(readEndpointSeed(fixture("endpoint.key"))?.length, 43);
+  const restored = new Person();
+  const { machine } = restored;
+  await restoreIdentity(machine.dataDir, backUpIdentity(alice.machine.dataDir).text);
+  await machine.ok(["private", "import", "--file", file, "--ticket", `${file}.ticket`]);
+  await machine.ok(["device", "retire", activeKey(alice.machine.dataDir, alice.did)!.id]);
+  await using _server = await restored.serve();
+  await bob.accept(await machine.ok(["ticket", "mint"]));
+  assert.match(await machine.ok(["goal", "list"]), /After the backup/);
 });

@@ -3,10 +3,12 @@ import { Buffer } from "node:buffer";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { createLocalIdentity } from "../../core/identity/local.ts";
 import { parseEnvelope } from "../../core/private/envelope.ts";
 import type { PrivateStatus } from "../../core/private/status.ts";
 import { collectionOf } from "../../core/records/uri.ts";
 import { createRepository } from "../rig/git.ts";
+import { Machine } from "../rig/machine.ts";
 import { startModel } from "../rig/model.ts";
 import { rig } from "../rig/state.ts";
 import { until } from "../rig/until.ts";
@@ -47,7 +49,8 @@ scenario("two daemons and a member with only the CLI share a private space", asy
       join(machine.dataDir, "radial.json"),
       JSON.stringify({ profiles: { me: { harness: "claude" } }, run }),
     );
-    const daemon = running.use(await machine.spawn("radiald", ["run"], { env: model.env }));
+    const host = new Machine({ dataDir: machine.dataDir, env: model.env });
+    const daemon = running.use(await host.spawn("radiald", ["run"]));
     await daemon.waitFor("The daemon is ready");
     return daemon;
   };
@@ -110,6 +113,18 @@ scenario("two daemons and a member with only the CLI share a private space", asy
         assert.ok(!car.includes(secret));
       }
     }
+  });
+
+  await t.step("a daemon starts on no space that is not held", async () => {
+    const machine = new Machine({ env: model.env });
+    await createLocalIdentity(machine.dataDir, "me");
+    writeFileSync(
+      join(machine.dataDir, "radial.json"),
+      JSON.stringify({ profiles: { me: { harness: "claude" } }, run: { privateSpaces: [space] } }),
+    );
+    const { code, stderr } = await machine.radiald(["run"]);
+    assert.match(stderr, /holds no private space .*; run `radial ticket accept`/);
+    assert.equal(code, 1);
   });
 
   await t.step(`${WRITES} CLI writes beside a running daemon all arrive`, async () => {

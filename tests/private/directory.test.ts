@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { latestRevision } from "../../core/pds/records.ts";
 import { deleteRecord } from "../../core/pds/write.ts";
-import { DeviceOwner, retireDevice } from "../../core/private/directory/devices.ts";
+import { DeviceOwner, type DeviceRow, retireDevice } from "../../core/private/directory/devices.ts";
 import { activeKey } from "../../core/private/directory/keyring.ts";
 import { publishPresence } from "../../core/private/directory/presence.ts";
 import { readRepos } from "../../core/private/directory/repos.ts";
 import { bareTicket } from "../../core/private/invite.ts";
 import { heldSpaces } from "../../core/private/pins.ts";
 import { recordUri } from "../../core/records/uri.ts";
+import { Machine } from "../rig/machine.ts";
 import { exchange, NEVER, Person, scenario } from "./people.ts";
 
 scenario("the directory of atproto accounts", async (t) => {
@@ -107,4 +108,12 @@ scenario("the directory of atproto accounts", async (t) => {
       );
     },
   );
+
+  await t.step("is published and listed alike by both programs", async () => {
+    const { dataDir } = (await Person.signIn()).machine;
+    const operator = new Machine({ dataDir });
+    const [id] = (await operator.radiald(["device", "publish"])).stdout.split("\t");
+    const rows = await operator.json<DeviceRow[]>(["device", "list"]);
+    assert.deepEqual(rows.map(({ id, state, here }) => [id, state, here]), [[id, "active", true]]);
+  });
 });

@@ -211,6 +211,14 @@ scenario("the writer", async (t) => {
   });
 });
 
+scenario("references into two replicas are an error, and into one choose it", async () => {
+  const alice = await (await Person.create()).found();
+  const first = { space: alice.space.uri, goal: (await alice.goal("One")).uri };
+  const second = await (await alice.found()).goal("Two");
+  assert.equal(await alice.workspace.locate([first.goal]), first.space);
+  await assert.rejects(alice.workspace.locate([first.goal, second.uri]), /are in two spaces/);
+});
+
 scenario("a ticket's pins", async (t) => {
   const alice = await (await Person.create()).found();
   const ticket = bareTicket(alice.space);

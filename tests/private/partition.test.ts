@@ -10,7 +10,11 @@ scenario("peers in separate network namespaces", async (t) => {
   await using west = await startTestHost();
   await using running = new AsyncDisposableStack();
   const alice = await (await Person.create({ host: east })).found();
-  const [bob, carol] = [await Person.create({ host: west }), await Person.create()];
+  // Carol runs on Deno and the others from binaries, so the two must agree on the wire.
+  const [bob, carol] = [
+    await Person.create({ host: west }),
+    await Person.create({ packed: false }),
+  ];
   for (const { did } of [bob, carol]) await alice.grant(did);
   const aliceServer = running.use(await alice.serve());
   let bobServer = aliceServer;

@@ -34,17 +34,22 @@ export function scenario(name: string, fn: (t: Deno.TestContext) => void | Promi
   Deno.test({ name, fn, sanitizeOps: false, sanitizeResources: false });
 }
 
+/** A binary starts several times faster than a bundle, and these tests start hundreds. */
+function computer(options?: MachineOptions) {
+  return new Machine({ packed: true, ...options });
+}
+
 export class Person {
   readonly workspace: Workspace;
   actor!: Actor;
   space!: PrivateSpace;
 
-  constructor(readonly machine = new Machine()) {
+  constructor(readonly machine = computer()) {
     this.workspace = new Workspace(machine.dataDir);
   }
 
   static async create(options?: MachineOptions) {
-    const person = new Person(new Machine(options));
+    const person = new Person(computer(options));
     person.actor = await createLocalIdentity(person.machine.dataDir, "me");
     return person;
   }
@@ -91,7 +96,7 @@ export class Person {
 
   /** Signs in to a new account on the rig's PDS. */
   static async signIn(options?: MachineOptions) {
-    const person = new Person(new Machine(options));
+    const person = new Person(computer(options));
     const { handle: identifier, password } = await createAccount("a");
     await login(person.workspace, { profile: "me", identifier, password });
     person.actor = person.workspace.profiles.actor("me");

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { endpointKeyPath, ensureEndpointSeed } from "../../core/private/endpoint/identity.ts";
 import type { ProbeResult } from "../../daemon/private/probe.ts";
+import { ROOT } from "../rig/cache.ts";
+import { output } from "../rig/child.ts";
 import { Machine } from "../rig/machine.ts";
+import { rig } from "../rig/state.ts";
 import { scenario } from "./people.ts";
 
 scenario("radiald probe", async (t) => {
@@ -25,6 +28,7 @@ scenario("radiald probe", async (t) => {
   await t.step("starts the endpoint with a copied key, and never with the live one", async () => {
     await ensureEndpointSeed(machine.dataDir);
     const live = endpointKeyPath(machine.dataDir);
+    assert.equal(statSync(live).mode & 0o777, 0o600);
     cpSync(live, join(machine.home, "copy.key"));
     assert.deepEqual(await probe("--key-file", "copy.key"), [0, "ok at close", "ok at close"]);
     assert.match(
@@ -36,4 +40,28 @@ scenario("radiald probe", async (t) => {
   await t.step("kills a start that takes too long, and goes on", async () => {
     assert.deepEqual(await probe("--start-timeout-ms", "1"), [1, "hung at start", "hung at start"]);
   });
+});
+
+scenario("native calls survive a garbage collection while they run", async () => {
+  rig();
+  const script = `
+    import { newSeed } from "./core/identity/did-key.ts";
+    import { bindTransport } from "./core/private/wire/iroh.ts";
+    const collecting = (call) => (gc(), setTimeout(gc), call);
+    const bind = () => collecting(bindTransport({ seed: newSeed(), relays: "disabled" }));
+    for (let round = 0; round < 8; round++) {
+      const [near, far] = [await bind(), await bind()];
+      const inbound = new Promise(far.listen);
+      const connection = await collecting(near.connect(far.address(), AbortSignal.timeout(60_000)));
+      const stream = await collecting(connection.open());
+      await collecting(stream.write(new Uint8Array([round])));
+      const other = await collecting((await inbound).accept());
+      console.log(String(await collecting(other.read(1))));
+      stream.end();
+      connection.close("done");
+      await collecting(Promise.all([near.close(), far.close()]));
+    }
+    Deno.exit(0);`;
+  const command = [Deno.execPath(), "eval", "--v8-flags=--expose-gc", script];
+  assert.equal(await output(command, { cwd: ROOT }), "0\n1\n2\n3\n4\n5\n6\n7");
 });

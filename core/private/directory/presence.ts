@@ -15,11 +15,16 @@ export interface Presence {
   usesRelays: boolean;
 }
 
-/** The profiles that take part in a space from this machine: `extra`, joiners, and members with a key. */
+/**
+ * The profiles that take part in a space from this machine: `extra`, joiners, and members with a
+ * key. A replica restored from an archive has none of those, so there it is every member.
+ */
 export function localActors(space: PrivateSpace, extra: Actor[] = []): Actor[] {
   const { profiles, directory } = space.home;
-  const keyed = new Set(heldKeys(directory).map(({ did }) => did)).intersection(space.members());
-  const dids = new Set([...space.state.get("joined") ?? [], ...keyed]);
+  const members = space.members();
+  const keyed = new Set(heldKeys(directory).map(({ did }) => did)).intersection(members);
+  const chosen = new Set([...space.state.get("joined") ?? [], ...keyed]);
+  const dids = chosen.size + extra.length > 0 ? chosen : members;
   const found = profiles.list().filter(({ did }) => dids.has(did))
     .map(({ name, did }) => ({ profile: name, did }));
   return [...new Map([...found, ...extra].map((actor) => [actor.did, actor])).values()];
