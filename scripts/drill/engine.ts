@@ -1,12 +1,12 @@
 import { createWriteStream, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 import { pipeline } from "node:stream/promises";
 import type Dockerode from "dockerode";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { cached, contentHash } from "../../tests/rig/cache.ts";
-import { Child, run } from "../../tests/rig/child.ts";
+import { Child, run, signalProcess } from "../../tests/rig/child.ts";
 import { docker, dockerAt } from "../../tests/rig/docker.ts";
 import { createNamespace, inNetworkOf } from "../../tests/rig/namespace.ts";
 import { program } from "../../tests/rig/programs.ts";
@@ -70,17 +70,27 @@ export async function startEngine(stack: AsyncDisposableStack): Promise<Engine> 
       await unmountAll(root);
     },
   };
+  stack.defer(() => endShims(root));
   stack.defer(engine.stop);
   const [archive] = await Promise.all([imageArchive(), engine.start()]);
   for await (const _ of await engine.docker.importImage(archive, { repo: IMAGE }));
   return engine;
 }
 
-/** An engine that was stopped in haste leaves mounts behind, which keep their directories from removal. */
+/** An engine that was stopped in haste leaves mounts that keep directories from removal. */
 async function unmountAll(root: string): Promise<void> {
   const points = readFileSync("/proc/mounts", "utf8").split("\n").map((line) => line.split(" ")[1]);
   const mounts = points.filter((point) => point?.startsWith(`${root}/`)).sort().reverse();
   for (const mount of mounts) await run(["umount", "--lazy", mount]);
+}
+
+/** It may also leave its shims, which are known by the address of its own containerd. */
+async function endShims(root: string): Promise<void> {
+  const address = join(root, "exec/containerd/containerd.sock");
+  for (const pid of (await readdir("/proc")).filter((name) => /^\d+$/.test(name))) {
+    const words = await readFile(`/proc/${pid}/cmdline`, "utf8").catch(() => "");
+    if (words.includes(`\0-address\0${address}\0`)) signalProcess(Number(pid), "SIGKILL");
+  }
 }
 
 async function imageArchive(): Promise<string> {
