@@ -21,5 +21,7 @@ export function inNetworkOf(pid: number | undefined, command: string[]): string[
 
 /** `command`, made to run where package mirrors are reachable, which they are not in the rig. */
 export function outsideRig(command: string[]): string[] {
-  return process.env.RADIAL_RIG && rig().namespacePid ? inNetworkOf(rig().pid, command) : command;
+  // `new` asks for a rig that has yet to start.
+  const inside = process.env.RADIAL_RIG && process.env.RADIAL_RIG !== "new";
+  return inside && rig().namespacePid ? inNetworkOf(rig().pid, command) : command;
 }
