@@ -13,7 +13,11 @@ import { hostTarget } from "../build/targets.ts";
 import { type BenchOptions, type Figure, figure, interleave } from "./figure.ts";
 
 const REPLY_DELAY_MS = 200;
-const REQUEST = "x".repeat(300_000);
+const REQUEST = JSON.stringify({
+  model: "claude-sonnet-4-6",
+  stream: true,
+  messages: [{ role: "user", content: "x".repeat(300_000) }],
+});
 const MEGABYTE = 1_000_000;
 /** The long stream's pace: 25 MB a second, thousands of times a model's. */
 const MS_PER_MEGABYTE = 40;
