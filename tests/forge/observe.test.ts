@@ -66,6 +66,24 @@ Deno.test("observing GitHub", async (t) => {
     ]);
   });
 
+  await t.step("a workflow's later run on a commit replaces its earlier one", async () => {
+    const job = (id: number, conclusion: string, workflow_id = 1, event = "pull_request") => (
+      { name: "test", conclusion, run: { id, workflow_id, event } }
+    );
+    repo.checkRuns.set(watched[5].commit, [job(1, "cancelled"), job(2, "success")]);
+    repo.checkRuns.set(watched[6].commit, [job(3, "failure"), job(4, "success", 2)]);
+    repo.checkRuns.set(watched[7].commit, [job(5, "failure"), job(6, "success", 1, "push")]);
+    repo.checkRuns.set(watched[8].commit, [job(8, "failure"), job(7, "success")]);
+    skipped += 31 * MINUTE;
+    await pass(TICK_MS, 9);
+    assert.deepEqual(seen.slice(5, 9).map(({ ci }) => ci), [
+      "passed",
+      "failed",
+      "failed",
+      "failed",
+    ]);
+  });
+
   await t.step("a rate limit is obeyed, however it is worded", async () => {
     const reset = () => String(Math.ceil(realNow() / 1000) + 20 * 60);
     const spent = () => ({ "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset() });

@@ -15,12 +15,22 @@ export type CiVerdict = Pick<Observation, "ci" | "ciDetail">;
 interface Job {
   verdict: NonNullable<Observation["ci"]>;
   detail: string;
+  /** The check suite that a check run belongs to. */
+  suite?: number;
+}
+
+interface WorkflowRun {
+  id: number;
+  workflow_id: number;
+  event: string;
+  check_suite_id?: number;
 }
 
 interface CheckRun {
   name: string;
   conclusion: string | null;
   html_url: string | null;
+  check_suite: { id: number } | null;
   output: { title: string | null; summary: string | null };
 }
 
@@ -37,11 +47,11 @@ export async function readCi(
   commit: string,
   signal: AbortSignal,
 ): Promise<CiVerdict> {
-  async function list<Reply>(name: string, pick: (reply: Reply) => Job[]): Promise<Job[]> {
-    const jobs: Job[] = [];
-    for (let page = 1; page <= MAX_CI_PAGES && jobs.length === (page - 1) * PAGE_SIZE; page++) {
-      const url = `/repos/${path}/commits/${commit}/${name}?per_page=${PAGE_SIZE}&page=${page}`;
-      jobs.push(
+  async function list<Reply, T>(query: string, pick: (reply: Reply) => T[]): Promise<T[]> {
+    const items: T[] = [];
+    for (let page = 1; page <= MAX_CI_PAGES && items.length === (page - 1) * PAGE_SIZE; page++) {
+      const url = `/repos/${path}/${query}per_page=${PAGE_SIZE}&page=${page}`;
+      items.push(
         ...await api.poll(url, pick, signal).catch((error) => {
           // A fine-grained token may be allowed one list and not the other.
           if (error instanceof ApiError && error.status !== 401) return [];
@@ -49,11 +59,16 @@ export async function readCi(
         }),
       );
     }
-    return jobs;
+    return items;
   }
+  const checks = await list(`commits/${commit}/check-runs?`, fromCheckRuns);
+  const suites = new Set(checks.map(({ suite }) => suite));
+  const doubtful = suites.size > 1 && checks.some(({ verdict }) => verdict === "failed");
+  const runs = doubtful ? await list(`actions/runs?head_sha=${commit}&`, fromWorkflowRuns) : [];
+  const replaced = replacedSuites(runs.filter((run) => suites.has(run.check_suite_id)));
   const jobs = [
-    ...await list("check-runs", (r: { check_runs: CheckRun[] }) => r.check_runs.map(fromCheckRun)),
-    ...await list("status", (r: { statuses: Status[] }) => r.statuses.map(fromStatus)),
+    ...checks.filter(({ suite }) => suite === undefined || !replaced.has(suite)),
+    ...await list(`commits/${commit}/status?`, fromStatuses),
   ];
   const failures = jobs.filter(({ verdict }) => verdict === "failed").map(({ detail }) => detail);
   if (failures.length > 0) {
@@ -62,6 +77,33 @@ export async function readCi(
   }
   if (jobs.length === 0) return {};
   return { ci: jobs.some(({ verdict }) => verdict === "pending") ? "pending" : "passed" };
+}
+
+/**
+ * A workflow that is started again on one commit, as an edit to the pull request can do, gets a new
+ * suite. The old one stays listed, often as cancelled. Names cannot tell: workflows share them.
+ */
+function replacedSuites(runs: WorkflowRun[]): Set<number | undefined> {
+  const replaced = runs.filter(({ id, workflow_id, event }) =>
+    runs.some((other) =>
+      other.workflow_id === workflow_id && other.event === event && other.id > id
+    )
+  );
+  return new Set(replaced.map((run) => run.check_suite_id));
+}
+
+function fromWorkflowRuns(reply: { workflow_runs: WorkflowRun[] }): WorkflowRun[] {
+  return reply.workflow_runs.map(({ id, workflow_id, event, check_suite_id }) => (
+    { id, workflow_id, event, check_suite_id }
+  ));
+}
+
+function fromCheckRuns(reply: { check_runs: CheckRun[] }): Job[] {
+  return reply.check_runs.map((run) => ({ ...fromCheckRun(run), suite: run.check_suite?.id }));
+}
+
+function fromStatuses(reply: { statuses: Status[] }): Job[] {
+  return reply.statuses.map(fromStatus);
 }
 
 function fromCheckRun({ name, conclusion, html_url, output }: CheckRun): Job {

@@ -21,6 +21,8 @@ export interface CheckRun {
   name: string;
   conclusion: string | null;
   summary?: string;
+  /** For a job of GitHub Actions. A run's number is also that of its check suite. */
+  run?: { id: number; workflow_id: number; event: string };
 }
 
 /** A repository on the stand-in. Tests change it directly, as people and CI would on GitHub. */

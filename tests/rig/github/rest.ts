@@ -88,10 +88,19 @@ export const ROUTES: Record<string, (call: RestCall) => unknown> = {
   ),
   [`GET ${REPO}/commits/{ref}/check-runs`]: ({ repository, id, query }) => {
     const runs = repository.checkRuns.get(id) ?? [];
-    const check_runs = page(runs, query).map(({ name, conclusion, summary = null }) => (
-      { name, conclusion, status: conclusion ? "completed" : "in_progress", output: { summary } }
-    ));
+    const check_runs = page(runs, query).map(({ name, conclusion, summary = null, run }) => ({
+      name,
+      conclusion,
+      status: conclusion ? "completed" : "in_progress",
+      output: { summary },
+      check_suite: { id: run?.id ?? 0 },
+    }));
     return { total_count: runs.length, check_runs };
+  },
+  [`GET ${REPO}/actions/runs`]: ({ repository, query }) => {
+    const runs = (repository.checkRuns.get(query.get("head_sha")!) ?? [])
+      .flatMap(({ run }) => run ? [{ ...run, check_suite_id: run.id }] : []);
+    return { total_count: runs.length, workflow_runs: page(runs, query) };
   },
   [`GET ${REPO}/commits/{ref}/status`]: ({ repository, id, query }) => {
     const statuses = repository.statuses.get(id) ?? [];
