@@ -80,6 +80,7 @@ function readMessage(message: Record<string, unknown>): Reading {
         output: count(usage.output),
         cacheRead: count(usage.cacheRead),
         cacheWrite: count(usage.cacheWrite),
+        hourCacheWrite: Math.min(count(usage.cacheWrite), count(usage.cacheWrite1h)),
       },
     },
     costMicroUsd: count(typeof dollars === "number" && dollars * 1e6),

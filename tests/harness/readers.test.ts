@@ -95,6 +95,7 @@ Deno.test("the meter's counts do not depend on chunks, line ends or what the mod
         output,
         cacheRead: cached,
         cacheWrite: 0,
+        hourCacheWrite: 0,
       }]);
     }),
     SEEDED,
@@ -107,7 +108,7 @@ Deno.test("the meter reads a reply that is not streamed", () => {
   const usage = { input_tokens: 5, output_tokens: 7, cache_creation_input_tokens: 2 };
   meter.push(Buffer.from(JSON.stringify({ model: "m", usage }, null, 2)));
   meter.end();
-  assert.deepEqual(charged, ["m", { input: 5, output: 7, cacheRead: 0, cacheWrite: 2 }]);
+  assert.deepEqual(charged, ["m", { ...NO_TOKENS, input: 5, output: 7, cacheWrite: 2 }]);
 });
 
 Deno.test("lines are the same however they arrive, and an overlong one is dropped whole", () => {

@@ -1,15 +1,16 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UnavailableError } from "../../../core/errors.ts";
 import type { HarnessFailure, TurnBudget } from "../../harness/harness.ts";
 import { redact } from "../../harness/redact.ts";
 import type { TurnSite } from "../../turn/attachment.ts";
-import { answerJson, readBody, relay, send, whileConnected } from "../proxy.ts";
+import { answerJson, readBody, relay, send, type Upstream, whileConnected } from "../proxy.ts";
 import { hasTurnToken } from "../token.ts";
 import { readCall } from "./call.ts";
 import type { ModelCredential } from "./credential.ts";
 import { BYTES_PER_TOKEN, Meter } from "./meter.ts";
 import { inferenceUrl } from "./providers.ts";
-import { isUsedUp, refusalOf } from "./refusal.ts";
+import { isUsedUp, minuteQuotaWaitMs, refusalOf } from "./refusal.ts";
 import { NO_TOKENS, type Spend } from "./spend.ts";
 
 export const MODEL_PATH = "/model";
@@ -81,17 +82,9 @@ export class ModelBroker {
       const free = url.includes("/count_tokens");
       const input = Math.ceil(body.length / BYTES_PER_TOKEN);
       if (!free) estimate = () => spend.add(call.model, { ...NO_TOKENS, input });
-      let reply = await send(request, { url, headers, body, signal });
-      if (reply.status === 401 && credential.renew) {
-        await reply.body?.cancel();
-        reply = await send(request, {
-          url,
-          headers: await credential.renew(headers),
-          body,
-          signal,
-        });
-      }
-      if (!reply.ok) return await this.#relayRefusal(reply, response, signal);
+      const rateLimits = this.#rateLimits;
+      const reply = await this.#send(request, { url, headers, body, signal });
+      if (!reply.ok) return await this.#relayRefusal(reply, response, signal, rateLimits);
       if (free) return await relay(reply, response, signal);
       const { counted } = await this.#relayReply(reply, response, signal, call.model);
       if (!counted) estimate?.();
@@ -110,6 +103,25 @@ export class ModelBroker {
     } finally {
       this.#open--;
     }
+  }
+
+  /** Sends a call, and again after the refusals that its harness could not get past. */
+  async #send(request: IncomingMessage, upstream: Upstream): Promise<Response> {
+    const { credential } = this.#options;
+    let reply = await send(request, upstream);
+    if (reply.status === 401 && credential.renew) {
+      await reply.body?.cancel();
+      upstream = { ...upstream, headers: await credential.renew(upstream.headers) };
+      reply = await send(request, upstream);
+    }
+    for (let tries = 1; reply.status === 429 && tries < MAX_RATE_LIMITS; tries++) {
+      const body = await errorText(reply);
+      const waitMs = minuteQuotaWaitMs(body);
+      if (waitMs === undefined) return new Response(body, reply);
+      await sleep(waitMs, undefined, { signal: upstream.signal });
+      reply = await send(request, upstream);
+    }
+    return reply;
   }
 
   async #relayReply(
@@ -133,18 +145,24 @@ export class ModelBroker {
     reply: Response,
     response: ServerResponse,
     signal: AbortSignal,
+    rateLimitsWhenSent: number,
   ): Promise<void> {
-    const bytes = reply.body ? await readBody(reply.body, MAX_ERROR_BYTES) : undefined;
     // Providers quote a key that they refuse.
-    const body = redact(bytes?.toString() ?? "", this.#options.credential.secrets());
+    const body = redact(await errorText(reply), this.#options.credential.secrets());
     const failure = this.failure = refusalOf(reply, body);
+    // Subagents' calls that were open together meet one limit, and none of them has tried again.
+    if (failure.kind === "quota" && this.#rateLimits === rateLimitsWhenSent) this.#rateLimits++;
     const hopeless = failure.kind === "quota" && (
-      ++this.#rateLimits >= MAX_RATE_LIMITS || reply.status !== 429 || isUsedUp(failure.message) ||
+      this.#rateLimits >= MAX_RATE_LIMITS || reply.status !== 429 || isUsedUp(failure.message) ||
       (failure.retryAt ?? 0) > Date.now() + MAX_RATE_LIMIT_WAIT_MS
     );
     if (hopeless || failure.kind === "credential") this.#options.stop(failure);
     await relay(new Response(body || null, reply), response, signal);
   }
+}
+
+async function errorText({ body }: Response): Promise<string> {
+  return (body && await readBody(body, MAX_ERROR_BYTES))?.toString() ?? "";
 }
 
 /** In a shape that the clients of all providers show to the agent. */

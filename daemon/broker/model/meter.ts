@@ -1,15 +1,17 @@
-import { count, fields, parseJson, text } from "../../harness/json.ts";
+import { count, fields, items, parseJson, text } from "../../harness/json.ts";
 import { Lines, MAX_LINE_LENGTH } from "../../harness/lines.ts";
 import { growth, NO_TOKENS, sum, type Tokens } from "./spend.ts";
 
 export const BYTES_PER_TOKEN = 4;
 /** Where each format puts a piece of what the model writes. */
 const FRAGMENT = /"(?:text|delta|content|thinking|partial_json|arguments)": ?"([^"]*)/g;
+/** OpenAI turns a streamed call down with status 200 and one of these, before any work is done. */
+const REFUSALS = ["rate_limit_exceeded", "insufficient_quota", "context_length_exceeded"];
 
 /** Reads the model and the token counts out of one reply as it passes, in any provider's format. */
 export class Meter {
   model = "";
-  /** Whether the provider has reported any count. */
+  /** Whether the provider has reported any count, or that there is nothing to count. */
   counted = false;
   #tokens = NO_TOKENS;
   /** The length of what the model has written since the last counts. */
@@ -48,11 +50,13 @@ export class Meter {
   #read(json: string): void {
     for (const [, fragment] of json.matchAll(FRAGMENT)) this.#uncounted += fragment.length;
     // Nearly all events are fragments of text, which are not worth parsing.
-    if (!json.includes('"usage')) return;
+    if (!json.includes('"usage') && !json.includes('"response.failed"')) return;
     const event = fields(parseJson(json));
     const reply = fields(event.message ?? event.response ?? event);
     this.model = text(reply.model ?? reply.modelVersion) || this.model;
-    const usage = reply.usage ?? reply.usageMetadata ?? fields(reply.x_groq).usage;
+    if (REFUSALS.includes(text(fields(reply.error).code))) this.counted = true;
+    const usage = reply.usage ?? reply.usageMetadata ?? fields(reply.x_groq).usage ??
+      items(reply.choices).at(0)?.usage;
     if (!usage) return;
     const added = growth(this.#tokens, tokensOf(usage));
     this.#tokens = sum(this.#tokens, added);
@@ -62,20 +66,27 @@ export class Meter {
   }
 }
 
-/** Anthropic counts cached tokens apart from the input. OpenAI and Google count them within it. */
+/** Anthropic counts cached tokens apart from the input. The others count them within it. */
 export function tokensOf(reported: unknown): Tokens {
   const usage = fields(reported);
   const details = fields(usage.input_tokens_details ?? usage.prompt_tokens_details);
   const input = count(usage.input_tokens ?? usage.prompt_tokens ?? usage.promptTokenCount);
   const cachedWithin = Math.min(
     input,
-    count(details.cached_tokens ?? usage.cached_input_tokens ?? usage.cachedContentTokenCount),
+    count(
+      details.cached_tokens ?? usage.cached_input_tokens ?? usage.cachedContentTokenCount ??
+        usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? usage.num_cached_tokens,
+    ),
   );
+  const writtenWithin = Math.min(input - cachedWithin, count(details.cache_write_tokens));
+  const cacheWrite = writtenWithin + count(usage.cache_creation_input_tokens);
+  const forAnHour = count(fields(usage.cache_creation).ephemeral_1h_input_tokens);
   return {
-    input: input - cachedWithin,
+    input: input - cachedWithin - writtenWithin,
     output: count(usage.output_tokens ?? usage.completion_tokens ?? usage.candidatesTokenCount) +
       count(usage.thoughtsTokenCount),
     cacheRead: cachedWithin + count(usage.cache_read_input_tokens),
-    cacheWrite: count(usage.cache_creation_input_tokens),
+    cacheWrite,
+    hourCacheWrite: Math.min(cacheWrite, forAnHour),
   };
 }

@@ -3,15 +3,26 @@ import type { HarnessFailure, TurnBudget } from "../../harness/harness.ts";
 import type { Price } from "../../harness/settings.ts";
 import { priceOf } from "./prices.ts";
 
-/** The four counts do not overlap, whichever way the provider reports them. */
+/** The first four counts do not overlap, whichever way the provider reports them. */
 export interface Tokens {
   input: number;
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** The part of `cacheWrite` that is kept for an hour. */
+  hourCacheWrite: number;
 }
 
-export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+/** What Anthropic charges for such a write, as a multiple of the price of input. */
+const HOUR_CACHE_WRITE_FACTOR = 2;
+
+export const NO_TOKENS: Tokens = {
+  input: 0,
+  output: 0,
+  cacheRead: 0,
+  cacheWrite: 0,
+  hourCacheWrite: 0,
+};
 
 /** What one turn has used. */
 export class Spend {
@@ -28,7 +39,7 @@ export class Spend {
     this.#prices = prices;
   }
 
-  add(model: string, { input, output, cacheRead, cacheWrite }: Tokens): void {
+  add(model: string, { input, output, cacheRead, cacheWrite, hourCacheWrite }: Tokens): void {
     this.#input += input + cacheWrite;
     this.#output += output;
     this.#cached += cacheRead;
@@ -37,7 +48,8 @@ export class Spend {
       // Dollars per million tokens are also millionths of a dollar per token.
       this.#cost = (this.#cost ?? 0) + input * price.input + output * price.output +
         cacheRead * (price.cacheRead ?? price.input) +
-        cacheWrite * (price.cacheWrite ?? price.input);
+        (cacheWrite - hourCacheWrite) * (price.cacheWrite ?? price.input) +
+        hourCacheWrite * price.input * HOUR_CACHE_WRITE_FACTOR;
     }
     this.#onChange(this.usage());
   }
@@ -92,5 +104,6 @@ function combine(a: Tokens, b: Tokens, operation: (x: number, y: number) => numb
     output: operation(a.output, b.output),
     cacheRead: operation(a.cacheRead, b.cacheRead),
     cacheWrite: operation(a.cacheWrite, b.cacheWrite),
+    hourCacheWrite: operation(a.hourCacheWrite, b.hourCacheWrite),
   };
 }
