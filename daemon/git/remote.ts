@@ -13,6 +13,9 @@ const TRUST_VARIABLES = ["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "S
 /** These would point git at whatever repository the daemon was started from. */
 const LOCATION_VARIABLE =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|\w*OBJECT_DIRECTOR\w+|TRACE\w*)$/;
+/** How git's TLS libraries say that the connection was cut. A bad certificate is not among them. */
+const CUT_TLS =
+  /non-properly terminated|Error in the (pull|push) function|SSL_ERROR_SYSCALL|unexpected eof while reading/i;
 const TRANSIENT =
   /could not resolve|failed to connect|couldn't connect|connection (refused|reset|closed)|timed out|too slow|unreachable|empty reply|early EOF|unexpected disconnect|error: (429|5\d\d)/i;
 
@@ -109,7 +112,9 @@ export async function probe(
 
 export function readFailure(url: string, stderr: string): RadialError {
   const message = `could not read ${url} (${reasonIn(stderr)})`;
-  if (TRANSIENT.test(stderr)) return new UnavailableError(`${message}; check the network`);
+  if (TRANSIENT.test(stderr) || CUT_TLS.test(stderr)) {
+    return new UnavailableError(`${message}; check the network`);
+  }
   const moved = /error: 30\d/.test(stderr);
   const remedy = moved ? "it has moved, so use its new URL" : "check the URL and your access to it";
   return new RadialError(`${message}; ${remedy}`);

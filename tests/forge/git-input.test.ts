@@ -1,14 +1,18 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import process from "node:process";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import * as fc from "fast-check";
-import { RadialError } from "../../core/errors.ts";
+import { RadialError, UnavailableError } from "../../core/errors.ts";
 import { checkBranchName } from "../../core/git/branch.ts";
 import { tryGit } from "../../core/git/run.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { checkUpdates, type PushRules } from "../../daemon/broker/git/policy.ts";
 import { FLUSH, packet, readPush } from "../../daemon/broker/git/protocol.ts";
+import { operatorRemote, probe } from "../../daemon/git/remote.ts";
 
 const RUNS = { seed: 2, numRuns: 2000 };
 const joined = (...parts: string[]) =>
@@ -112,4 +116,16 @@ Deno.test("a push is read alike however it is split, and damage never widens it"
     assert.match(update.to, /^(?!0+$)[0-9a-f]+$/);
   });
   await fc.assert(property, RUNS);
+});
+
+Deno.test("a connection that is cut during the TLS handshake is an outage", async () => {
+  const server = createServer((socket) => socket.once("data", () => socket.end()));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = parseGitUrl(`https://127.0.0.1:${(server.address() as AddressInfo).port}/acme/app`);
+  const remote = operatorRemote(url, { PATH: process.env.PATH });
+  try {
+    await assert.rejects(probe(remote, new AbortController().signal), UnavailableError);
+  } finally {
+    await once(server.close(), "close");
+  }
 });
