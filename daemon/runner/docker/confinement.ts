@@ -46,9 +46,13 @@ export function confinement(
   { uid, gid }: User,
   scratch: string[],
 ): Dockerode.HostConfig {
-  const own = `rw,exec,nosuid,nodev,size=${memoryMb}m,mode=0700,uid=${uid},gid=${gid}`;
+  // Podman refuses `uid=`, and has its own option for the container's user.
+  const owner = engine.podman ? "U" : `uid=${uid},gid=${gid}`;
+  const own = `rw,exec,nosuid,nodev,size=${memoryMb}m,mode=0700,${owner}`;
   return {
     Init: true,
+    // Under its label a container could not run the sidecar, read a checkout or reach the daemon.
+    ...engine.selinux && { SecurityOpt: ["no-new-privileges", "label=disable"] },
     NetworkMode: network ?? "bridge",
     Memory: memoryMb * MIB,
     MemorySwap: memoryMb * MIB,

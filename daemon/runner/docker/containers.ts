@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import type Dockerode from "dockerode";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../../../core/errors.ts";
 import { readFrames } from "../../../core/sidecar/frames.ts";
@@ -11,6 +12,7 @@ import { type Channel, Supervisor } from "../supervisor.ts";
 import type { Engine } from "./engine.ts";
 
 const ENGINE_TIMEOUT_MS = 120_000;
+const REMOVAL_POLL_MS = 50;
 const MAX_ENGINE_FRAME_BYTES = 16 * 1024 * 1024;
 const MAX_STDERR_LENGTH = 4096;
 const ENGINE_STDOUT = 1;
@@ -67,15 +69,19 @@ export class Containers {
 
   async remove(name: string): Promise<void> {
     const container = this.engine.docker.getContainer(name);
-    await this.ask(() =>
-      container.remove({ force: true, v: true }).catch((error) => {
+    const gone = (): Promise<boolean> =>
+      container.remove({ force: true, v: true }).then(() => true, (error) => {
+        if (error.statusCode === 404) return true;
         // A removal is under way already, perhaps one that a killed daemon asked for.
-        if (error.statusCode === 409) return container.wait({ condition: "removed" });
+        if (error.statusCode === 409) return false;
+        // Podman fails to kill a container that is ending by itself, as ours do once hung up on.
+        if (/container state improper/.test(error.message)) return false;
         throw error;
-      }).catch((error) => {
-        if (error.statusCode !== 404) throw error;
-      })
-    );
+      });
+    // The engine's own wait ends with status 200 when that removal fails, or does not end at all.
+    await this.ask(async (signal) => {
+      while (!await gone()) await sleep(REMOVAL_POLL_MS, undefined, { signal });
+    });
   }
 
   /** The ids of this data directory's containers that another runner made. */

@@ -17,6 +17,9 @@ export interface Engine {
   /** As Node names it, such as `x64` or `arm64`. */
   arch: string;
   cpus: number;
+  podman: boolean;
+  /** It confines containers with SELinux. */
+  selinux: boolean;
   /** Root in its containers is the user who runs it. */
   rootless: boolean;
   /** It gives containers user ids that no user of this machine has. */
@@ -126,7 +129,7 @@ async function connect(
     const security = info.SecurityOptions ?? [];
     const rootless = security.includes("name=rootless");
     const desktop = info.OperatingSystem.includes("Docker Desktop");
-    const podman = version.Components?.some(({ Name }) => Name.includes("Podman"));
+    const podman = version.Components?.some(({ Name }) => Name.includes("Podman")) ?? false;
     const product = podman ? "Podman" : desktop ? "Docker Desktop, engine" : "Docker";
     return {
       docker,
@@ -135,6 +138,8 @@ async function connect(
         `(linux/${version.Arch}) at ${host}, from ${source}`,
       arch: version.Arch === "amd64" ? "x64" : version.Arch,
       cpus: info.NCPU,
+      podman,
+      selinux: security.includes("name=selinux"),
       rootless,
       remapsUsers: security.includes("name=userns"),
       virtual: desktop || process.platform !== "linux",
