@@ -1,6 +1,4 @@
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
@@ -18,6 +16,7 @@ import { SupervisedSandbox } from "../sandbox.ts";
 import type { RunnerOptions } from "../settings.ts";
 import { explainStartFailure, findSidecar, type SidecarBinary } from "../sidecar-binary.ts";
 import { Supervisor } from "../supervisor.ts";
+import { archive } from "./archive.ts";
 import { Cluster } from "./cluster.ts";
 import { execInPod, feedPod } from "./exec.ts";
 import { COMMAND, CONTAINER, LABEL, podLabels, sandboxJob } from "./job.ts";
@@ -201,11 +200,4 @@ class KubernetesRunner implements Runner {
   #remove(name: string): Promise<void> {
     return this.#leftovers.remove(name, () => removeJob(this.cluster, name));
   }
-}
-
-async function* archive(dir: string): AsyncGenerator<Uint8Array> {
-  const tar = spawn("tar", ["-cf", "-", "-C", dir, "."], { stdio: ["ignore", "pipe", "ignore"] });
-  const packed = once(tar, "close").then(([code]) => code === 0, () => false);
-  yield* tar.stdout;
-  if (!await packed) throw new RadialError(`tar could not pack ${dir}; check that it is installed`);
 }
