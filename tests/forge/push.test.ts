@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRepository, git, startGitServer } from "../rig/git.ts";
 import { tempDir } from "../rig/temp.ts";
@@ -54,6 +54,17 @@ Deno.test("the git broker", async (t) => {
 
   await t.step("serves the history that a first checkout lacks", async () => {
     assert.equal(await turn.ok("git fetch -q --unshallow; git rev-list --count origin/main"), "2");
+  });
+
+  await t.step("passes on which of the remote's own rules a push broke", async () => {
+    const said =
+      "GH013: rule violations\\n\\n  ——————\\n    path: key.txt:1\\n\\nSee more\\n\\n\\n";
+    const hook = join(remote.path, "hooks/pre-receive");
+    mkdirSync(join(remote.path, "hooks"), { recursive: true });
+    writeFileSync(hook, `#!/bin/sh\nprintf '${said}'; exit 1`, { mode: 0o755 });
+    const refusal = await turn.fails(`${commit("key.txt")}; ${PUSH}`).finally(() => rmSync(hook));
+    assert.match(refusal, /GH013: rule violations; path: key.txt:1; See more/);
+    await reset();
   });
 
   await t.step("refuses every other ref, and keeps refused objects from the mirror", async () => {

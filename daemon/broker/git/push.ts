@@ -73,10 +73,19 @@ export async function forwardPush(
     ], { cwd: "/", env: { ...env, ...objects, GIT_DIR: mirror.directory }, signal });
     if (code !== 0) {
       const verdict = /^!\t.*\t(.*)$/m.exec(stdout)?.[1] ?? "";
-      throw new RadialError(`the remote refused: ${verdict} ${reasonIn(stderr)}`);
+      throw new RadialError(
+        `the remote refused: ${verdict} ${remarksIn(stderr) || reasonIn(stderr)}`,
+      );
     }
     for (const commit of added.split("\n")) pushed.add(commit);
   } finally {
     await removeTree(quarantine);
   }
+}
+
+/** What the remote itself said. GitHub names the broken rule first, and ends with links and blanks. */
+function remarksIn(stderr: string): string {
+  return [...stderr.matchAll(/^remote: (.*)$/gm)]
+    .map(([, line]) => line.replace(/[\s—]+/g, " ").trim())
+    .filter((line) => line !== "" && !line.startsWith("Resolving deltas")).join("; ");
 }
