@@ -7,6 +7,7 @@ import { agentRecord } from "../../daemon/config/agent.ts";
 import { ConfigFile, loadConfig } from "../../daemon/config/file.ts";
 import { imageFor } from "../../daemon/config/image.ts";
 import { parseConfig, parseConfigText } from "../../daemon/config/parse.ts";
+import { gateHost } from "../../daemon/runner/docker/confinement.ts";
 import { SPACE } from "../core/team.ts";
 import { tempDir } from "../rig/temp.ts";
 
@@ -29,6 +30,7 @@ Deno.test("the first format opens, with defaults for what it leaves out", async 
 Deno.test("a file as a person saves it reads like a clean one", async () => {
   const messy = `\uFEFF// Ours\n${CLEAN}`
     .replace('"usd": 50', '"usd": 50, /* a month is $1500 */')
+    .replace('["review"] }', '["review",], },')
     .replace('"codex"', '" Codex "')
     .replaceAll("3lbq5zs3wvc2a", "3lbq5zs3wvc2a#bafyreib2rxk3rh6kzwq ")
     .replaceAll("\n", "\r\n");
@@ -83,6 +85,16 @@ Deno.test("an agent record names no space that its readers may not know of", () 
   const scopes = [SPACE, `${SPACE}hidden`].map((space) => ({ space, artifactTypes: ["adr"] }));
   const { bot } = parseConfig({ profiles: { bot: { harness: "pi", scopes } } }).profiles;
   assert.deepEqual(agentRecord("bot", bot, [SPACE]).value.scopes, [scopes[0]]);
+});
+
+Deno.test("the turn transport follows the engine unless it is named, and TCP is on loopback", () => {
+  const dialled = (run: object) =>
+    [false, true].map((virtual) => gateHost(parseConfig({ run }).run, { virtual }));
+  assert.deepEqual(dialled({}), [undefined, "host.docker.internal"]);
+  assert.deepEqual(dialled({ turnTransport: "unix" }), [undefined, undefined]);
+  const address = "172.17.0.1";
+  assert.deepEqual(dialled({ turnTransport: "tcp", turnListen: { address } }), [address, address]);
+  assert.deepEqual(parseConfig({}).run.turnListen, { address: "127.0.0.1", port: 0 });
 });
 
 Deno.test("a project's own image comes before the operator's", () => {

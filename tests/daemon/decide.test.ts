@@ -162,6 +162,33 @@ Deno.test("reviewers ask in turn, and the loser retracts and stops", () => {
   ]);
 });
 
+Deno.test("another operator's review request is claimed, unless an earlier one covers it", () => {
+  const theirs = { ...openWithRank(0), author: COG, type: "review" };
+  assert.deepEqual(decision([theirs]).steps[0].claim, { generation: 1, rivals: [COG] });
+  assert.deepEqual(decision([{ ...theirs, supersededBy: "earlier" }]).did, []);
+});
+
+Deno.test("only a profile that takes reviews asks for one", () => {
+  const workers = [{ ...worker, types: ["plan"] }];
+  assert.deepEqual(decision([], {}, { workers, unreviewed: [openWithRank(0)] }).did, []);
+});
+
+Deno.test("answers share the slots, in the order asked", () => {
+  const workers = [{ ...worker, types: [...TYPES, "answer"] }];
+  const requests = ["answer", "implementation", "answer"].map((type, n) =>
+    request("abc"[n], { type, createdAt: iso(n - 3) })
+  );
+  const result = decision(requests, {}, { workers });
+  assert.deepEqual([result.did, result.why], [["start a", "start b"], "no slot is free"]);
+});
+
+Deno.test("a type is reported as untaken only if no profile here is about to take it", () => {
+  const alarms = (type) =>
+    decision([request("a", { type, assignee: undefined })], {}, { agents: [] })
+      .waits.map(({ attention }) => attention);
+  assert.deepEqual([alarms("plan"), alarms("adr")], [[false], [true]]);
+});
+
 Deno.test("anyone records the end of a pull, and only one operator its CI", () => {
   const known = { state: "open", ci: "pending" };
   assert.equal(worthRecording(known, { state: "merged" }, false), true);

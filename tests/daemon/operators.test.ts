@@ -49,6 +49,7 @@ scenario("three daemons on two PDSes", async (t) => {
       );
       const holder = await holderOf(request);
       assert.equal(renewed.author, holder.did);
+      const [{ Id: container }] = await containersOf(holder);
       await assert.rejects(
         claimRequest(alice, { request: index.request(request.uri)!, generation: 1, leaseMs: 1000 }),
         /only an agent/,
@@ -65,6 +66,7 @@ scenario("three daemons on two PDSes", async (t) => {
       );
       prompter.onCue = (cue) => cue.run();
       assert.match((await team.turnIn(holder, request, "lost")).cause!, RegExp(rival.actor.did));
+      await team.sees(async () => (await containersOf(holder)).every(({ Id }) => Id !== container));
       await team.sees(() =>
         index.request(request.uri)!.claims.find(({ uri }) => uri === renewed.uri)!.released
       );

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { closeGoal, createGoal } from "../../core/actions/goal.ts";
 import { addMember, removeMember } from "../../core/actions/member.ts";
@@ -127,6 +127,12 @@ scenario("one daemon, on the requester's machine", async (t) => {
     assert.equal(code, 1);
     assert.match(stderr, /^radiald: another daemon is running on [^\n]*\n$/);
     assert.equal(statSync(bot.control.socket).mode & 0o777, 0o600);
+  });
+
+  await t.step("with no private space, the peer-to-peer addon is never loaded", () => {
+    const mapped = readFileSync(`/proc/${bot.daemon.pid}/maps`, "utf8");
+    assert.match(mapped, /libsql.*\.node$/m);
+    assert.doesNotMatch(mapped, /iroh.*\.node$/m);
   });
 
   let status: DaemonStatus;
