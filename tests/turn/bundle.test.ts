@@ -55,6 +55,8 @@ Deno.test("a revision's bundle has its inputs, verdicts, living documents and th
     ci: "failed",
     ciDetail: text("Lint").body,
   });
+  const failures = team.index.inbox(ALICE.did).filter(({ kind }) => kind === "failure");
+  assert.deepEqual(failures.map(({ subject }) => subject.uri), [v1.uri]);
   await postMessage(team.alice, { target: team.goal, body: text("Remark").body });
   const bundle = buildBundle(
     team.index,

@@ -96,23 +96,36 @@ Deno.test("turns in real containers", async (t) => {
     },
   );
 
-  await t.step("a read-only checkout comes back unchanged, and a writable one never", async () => {
-    const returned: string[] = [];
-    const { repository } = shop.place;
-    const watched = {
-      ...repository,
-      async checkout(at, signal) {
-        const checkout = await repository.checkout(at, signal);
-        const state = () => readFileSync(`${checkout.dir}/state`, "utf8");
-        return { ...checkout, giveBack: () => returned.push(state()) };
-      },
-    };
-    for (const type of ["plan", "implementation"]) {
-      const harness = shellHarness("chmod u+w state; echo spoilt > state; rm state");
-      await shop.turn(await shop.request(type), harness, { repository: watched });
-    }
-    assert.deepEqual(returned, ["broken\n"]);
-  });
+  await t.step(
+    "only an implementation writes, and only it and a review reach the forge",
+    async () => {
+      const returned: string[] = [];
+      const roles: string[] = [];
+      const { repository } = shop.place;
+      const watched = {
+        ...repository,
+        begin: (site, turn) => (roles.push(turn.role.kind), repository.begin(site, turn)),
+        async checkout(at, signal) {
+          const checkout = await repository.checkout(at, signal);
+          const state = () => readFileSync(`${checkout.dir}/state`, "utf8");
+          return { ...checkout, giveBack: () => returned.push(state()) };
+        },
+      };
+      const [subject] = shop.index.artifacts({ type: "implementation" });
+      const inputs = {
+        plan: {},
+        implementation: {},
+        review: { subject },
+        answer: { body: "Why?", basedOn: [subject] },
+      };
+      for (const [type, input] of Object.entries(inputs)) {
+        const harness = shellHarness("chmod u+w state; echo spoilt > state; rm state");
+        await shop.turn(await shop.request(type, input), harness, { repository: watched });
+      }
+      assert.deepEqual(returned, ["broken\n", "half\nfixed\n", "broken\n"]);
+      assert.deepEqual(roles, ["none", "implementation", "review", "none"]);
+    },
+  );
 
   await t.step("a request on the project itself ends in an artifact of the project", async () => {
     const request = await shop.request("adr", { target: shop.project.uri });

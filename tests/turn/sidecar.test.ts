@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { postMessage } from "../../core/actions/message.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { MAX_CALL_BYTES } from "../../core/sidecar/calls.ts";
 import { SidecarHandler, type SidecarOptions } from "../../daemon/turn/sidecar.ts";
-import { listen, TOKEN } from "../harness/site.ts";
+import { begin, listen, open, TOKEN } from "../harness/site.ts";
 import { until } from "../rig/until.ts";
 import { BOT, createTeam, type Team } from "./team.ts";
 
@@ -69,6 +70,55 @@ Deno.test("a refused call says what to change, and the corrected one is anchored
   assert.match(await turn.call("message", { body: "And?" }), /^409 .*already/);
   turn.end();
   assert.match(await turn.call("artifact", PLAN), /^401/);
+});
+
+Deno.test("reviews, answers and questions are anchored and stamped, and make no unit", async () => {
+  using team = await createTeam();
+  const subject = await team.artifact("plan");
+  const asked = await postMessage(team.alice, { target: team.goal, body: "Why?" });
+  const end = async (type: string, input: object, call: string, content: object) => {
+    const request = await team.request(type, input);
+    await using turn = await serve(team, request);
+    assert.match(await turn.call(call, { body: "Text", ...content }), /^200/);
+    const { result, question } = team.index.request(request.uri)!;
+    return team.replica.record((result ?? question)!.uri)!.value;
+  };
+  assert.partialDeepStrictEqual(
+    [
+      await end("review", { subject }, "review", { verdict: "approve" }),
+      await end("answer", { subject: asked }, "answer", {}),
+      await end("plan", {}, "message", {}),
+    ],
+    [{ subject }, { parent: asked }, {}].map((anchor) => ({
+      ...anchor,
+      ...STAMP,
+      goal: team.goal,
+    })),
+  );
+  assert.deepEqual(team.index.target(team.goal)!.units.map(({ type }) => type), ["plan"]);
+});
+
+Deno.test("the stamp is the model last reported, else the configured one, else none", async () => {
+  using team = await createTeam();
+  const stamp = async (configured?: string, reported?: string) => {
+    const settings = { credentials: "forward", model: configured };
+    await using harness = await begin(await open("claude", { ANTHROPIC_API_KEY: "k" }, settings));
+    const request = await team.request("implementation");
+    await using turn = await serve(team, request, {
+      provenance: () => ({ model: harness.run.model() }),
+      // The report comes as late as it can: while the forge is being asked.
+      deliver() {
+        harness.run.read(JSON.stringify({ type: "assistant", message: { model: reported } }));
+        return Promise.resolve({ branch: "radial/impl-x", commit: "a".repeat(40) });
+      },
+    });
+    assert.match(await turn.call("artifact", PLAN), /^200/);
+    return team.index.artifact(team.index.request(request.uri)!.result!.uri)!.model;
+  };
+  assert.deepEqual(
+    [await stamp("alias", "exact-1"), await stamp("alias"), await stamp()],
+    ["exact-1", "alias", undefined],
+  );
 });
 
 Deno.test("a question parks the request, and only an assignee declines", async () => {
