@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { createGoal } from "../../core/actions/goal.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { reviseArtifact } from "../../core/actions/request.ts";
@@ -76,6 +77,7 @@ scenario("an implementation becomes a merged pull request on GitHub", async (t) 
   await t.step("the turn opens a pull request that names its artifact", async () => {
     assert.deepEqual([first.pr, first.branch, pull.base], [pull.url, pull.head, "trunk"]);
     assert.ok(pull.body.includes(first.uri));
+    assert.match(last("implementation").prompt, /`git merge origin\/trunk`[^]*Do not merge it/);
     const log = await git(repo.git.path, "log", "-1", "--format=%H %(trailers)", pull.head);
     assert.equal(log, `${first.commit} Radial-Agent: bot (${bot.did})`);
   });
@@ -142,6 +144,8 @@ scenario("an implementation becomes a merged pull request on GitHub", async (t) 
       const allow = [...remedy.split(" ").slice(1), "--publish"];
       const { code, stderr } = await bot.machine.radiald(allow, { env: github.env });
       assert.equal(code, 0, stderr);
+      assert.match(stderr, /token from GH_ENTERPRISE_TOKEN/);
+      assert.ok(!readFileSync(bot.configFile, "utf8").includes(github.token));
       await team.reaches(request, "done");
     },
   );
