@@ -80,7 +80,7 @@ scenario("a replica serves only its members' devices", async (t) => {
     assert.match(impostor.closeReason()!, /not authorised/);
   });
 
-  await t.step("not a member of another space on the same endpoint", async () => {
+  await t.step("not a member of another space on the same endpoint, until granted", async () => {
     const bob = await member();
     const second = await alice.machine.ok([
       "space",
@@ -91,6 +91,10 @@ scenario("a replica serves only its members' devices", async (t) => {
     ]);
     await bob.accept(await alice.machine.ok(["ticket", "mint", "--space", second]));
     assert.equal(bob.count(), 0);
+    const grant = ["--actor", bob.did, "--kind", "human", "--role", "member"];
+    await alice.machine.ok(["member", "add", "--space", second, ...grant]);
+    await bob.machine.ok(["private", "sync"]);
+    assert.equal(bob.index.space().name, "Inner circle");
     await alice.machine.ok(["space", "use", alice.space.uri]);
   });
 

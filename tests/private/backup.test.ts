@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -61,6 +62,19 @@ scenario("a did:key founder exports, loses everything and imports", async (t) =>
     const { code, stderr } = await machine.radial(["private", "blob", "add", "--file", "huge.bin"]);
     assert.match(stderr, /^radial: oversized blob: /);
     assert.deepEqual([code, await state()], [1, before]);
+  });
+
+  await t.step("the replica is filed by founder and key, and its archive has no secret", () => {
+    const [space] = heldSpaces(machine.dataDir);
+    assert.ok(existsSync(file(`data/private/${did}~${space.split("/").at(-1)}/space.json`)));
+    const seed = Buffer.from(activeKey(machine.dataDir, did)!.seed, "base64url");
+    const entries = archive.trim().split("\n").map((line) => JSON.parse(line).bytes ?? "");
+    const held = Buffer.concat([
+      Buffer.from(archive),
+      ...entries.map((b) => Buffer.from(b, "base64")),
+    ]);
+    assert.ok(held.includes(PNG));
+    assert.ok(!held.includes(seed) && !held.includes(seed.toString("base64url")));
   });
 
   await t.step("backups are owner-only, and overwrite nothing else", async () => {

@@ -87,6 +87,8 @@ scenario("two daemons and a member with only the CLI share a private space", asy
     assert.match(filed.stderr, /reaches others when radiald runs/);
     await alice.machine.ok(["private", "sync"]);
     const [request] = filed.stdout.split("#");
+    // Sooner than a daemon looks of its own accord, so the arrival must have woken one.
+    await until(() => one.index.request(request)?.claims.length, { timeoutMs: 15_000 });
     for (const { index } of [one, two]) await until(() => index.request(request)?.state === "done");
     await until(async () => {
       await alice.machine.ok(["private", "sync"]);

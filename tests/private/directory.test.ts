@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { draftAgent } from "../../core/actions/agent.ts";
+import { createLocalIdentity } from "../../core/identity/local.ts";
 import { latestRevision } from "../../core/pds/records.ts";
-import { deleteRecord } from "../../core/pds/write.ts";
+import { deleteRecord, writePublic } from "../../core/pds/write.ts";
 import { DeviceOwner, type DeviceRow, retireDevice } from "../../core/private/directory/devices.ts";
 import { activeKey } from "../../core/private/directory/keyring.ts";
 import { publishPresence } from "../../core/private/directory/presence.ts";
@@ -40,6 +42,15 @@ scenario("the directory of atproto accounts", async (t) => {
     await exchange(bob, carol);
     await exchange(alice, bob);
     assert.deepEqual(alice.titles(), ["Bob's", "Carol's"]);
+  });
+
+  await t.step("is all that is taken from a repo: a profile there does not count", async () => {
+    const bot = await Person.signIn();
+    await alice.grant(bot.did, "agent");
+    const profile = draftAgent("me", { harness: "pi", artifactTypes: ["plan"] });
+    await writePublic(bot.workspace, bot.actor, [profile]);
+    await poll(alice);
+    assert.deepEqual(alice.index.space().agents, []);
   });
 
   await t.step(
@@ -115,5 +126,12 @@ scenario("the directory of atproto accounts", async (t) => {
     const [id] = (await operator.radiald(["device", "publish"])).stdout.split("\t");
     const rows = await operator.json<DeviceRow[]>(["device", "list"]);
     assert.deepEqual(rows.map(({ id, state, here }) => [id, state, here]), [[id, "active", true]]);
+
+    const { did } = await createLocalIdentity(dataDir, "second");
+    const published = JSON.parse((await operator.radiald(["device", "publish", "--json"])).stdout);
+    assert.deepEqual(published.map(({ did }: DeviceRow) => did), [rows[0].did, did]);
+    const rotated = (await operator.radiald(["device", "rotate", "--did", did])).stdout.trim();
+    assert.notEqual(rotated, published[1].id);
+    assert.deepEqual([rows[0].did, did].map((did) => activeKey(dataDir, did)!.id), [id, rotated]);
   });
 });

@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
-import { cpSync, statSync } from "node:fs";
+import { once } from "node:events";
+import { cpSync, readFileSync, statSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { endpointKeyPath, ensureEndpointSeed } from "../../core/private/endpoint/identity.ts";
 import type { ProbeResult } from "../../daemon/private/probe.ts";
 import { ROOT } from "../rig/cache.ts";
-import { output } from "../rig/child.ts";
+import { output, signalProcess } from "../rig/child.ts";
 import { Machine } from "../rig/machine.ts";
 import { rig } from "../rig/state.ts";
+import { until } from "../rig/until.ts";
 import { scenario } from "./people.ts";
 
 scenario("radiald probe", async (t) => {
@@ -39,6 +42,25 @@ scenario("radiald probe", async (t) => {
 
   await t.step("kills a start that takes too long, and goes on", async () => {
     assert.deepEqual(await probe("--start-timeout-ms", "1"), [1, "hung at start", "hung at start"]);
+  });
+
+  await t.step("names the signal that ended a start, and goes on", async () => {
+    // A relay that turns every caller away keeps each start waiting.
+    let calls = 0;
+    await using relay = createServer((socket) => socket.destroy(void calls++));
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    const relays = `http://127.0.0.1:${(relay.address() as AddressInfo).port}`;
+    const flags = ["--json", "--iterations", "2", "--relays", relays, "--timeout-ms", "100000"];
+    await using prober = await machine.spawn("radiald", ["probe", ...flags]);
+    await until(() => calls > 0);
+    const { pid } = prober;
+    const child = () => parseInt(readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8"));
+    const first = await until(child);
+    signalProcess(first, "SIGKILL");
+    signalProcess(await until(() => [child()].find((next) => next !== first)), "SIGKILL");
+    const { code, stdout } = await prober.exited;
+    const crash = { outcome: "crashed", detail: "SIGKILL" };
+    assert.partialDeepStrictEqual([code, JSON.parse(stdout)], [1, [crash, crash]]);
   });
 });
 

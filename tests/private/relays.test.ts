@@ -53,4 +53,5 @@ scenario("the relay that was chosen is first contacted when someone is invited",
   assert.doesNotMatch(server.output, /private transport/);
   await using _mint = await alice.machine.spawn("radial", ["ticket", "mint"]);
   await until(() => calls > 0);
+  await server.waitFor(/private transport: import[^]*private transport: bind/);
 });

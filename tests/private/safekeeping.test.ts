@@ -45,6 +45,9 @@ scenario("a damaged blob does not stop a backup, and is fetched again", async ()
     blobs: 0,
     wanted: [cid],
   });
+  const restored = await (await Person.create()).join(bareTicket(alice.space));
+  assert.deepEqual((await importArchive(restored.space, file, NEVER)).wanted, [cid]);
+  assert.match(await restored.machine.ok(["private", "blob", "list"]), RegExp(`^${cid}\t.*wanted`));
   await exchange(alice, bob);
   assert.deepEqual([...await (await alice.acting()).bus.getBlob(alice.did, cid)], [...PNG]);
 });
