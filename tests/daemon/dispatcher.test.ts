@@ -1,6 +1,7 @@
 // The real loop and ledger, on a bus whose deliveries the test decides and with inert sandboxes.
 import assert from "node:assert/strict";
 import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { postArtifact } from "../../core/actions/artifact.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createRequest } from "../../core/actions/request.ts";
@@ -101,10 +102,12 @@ Deno.test("a rival's earlier claim is found by reading its repo, and no harness 
   assert.deepEqual(daemon.harnesses, []);
 });
 
-Deno.test("a rival that stays silent is passed over", async () => {
+Deno.test("a new record wakes an idle loop, and a silent rival is passed over", async () => {
   using team = await teamWithRival();
   const run = { claims: { confirmMs: 50 } };
   await using daemon = await startDaemon(team, { onRead: () => NEVER, run });
+  // The timers that start-up sets would find the request too.
+  await sleep(600);
   const request = await ask(team);
   await soon(() => daemon.harnesses.length > 0);
   assert.deepEqual(claimsOn(team, request).map(({ author }) => author), [did("bot")]);
