@@ -8,6 +8,9 @@ export const BUSY_TIMEOUT_MS = 60_000;
 
 const CACHE_KIB = 16_000;
 
+/** Records average over a kilobyte, and fill a page of half this size badly. */
+const PAGE_BYTES = 8192;
+
 /** A first sync grows the log to the size of the space. It shrinks back to this. */
 const KEPT_WAL_BYTES = 8 * 1024 * 1024;
 
@@ -142,6 +145,7 @@ export function openDatabase(path: string, options: DatabaseOptions): Database {
     opened.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"};
       PRAGMA cache_size = -${CACHE_KIB}; PRAGMA journal_size_limit = ${KEPT_WAL_BYTES}`);
     if (found < migrations.length) {
+      opened.exec(`PRAGMA page_size = ${PAGE_BYTES}`);
       enterWal(opened);
       opened.transaction(() => {
         for (const migration of migrations.slice(version())) opened.exec(migration);

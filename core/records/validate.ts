@@ -56,8 +56,7 @@ export function problemWith(kind: string, value: unknown): string | undefined {
 function nestsOver(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
-  for (const key in value) if (nestsOver(value[key as keyof object], levels - 1)) return true;
-  return false;
+  return Object.values(value).some((inner) => nestsOver(inner, levels - 1));
 }
 
 function describe(issue: l.Issue): string {
