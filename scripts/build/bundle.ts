@@ -11,8 +11,9 @@ import type { Target } from "./targets.ts";
 /** The file that starts a bundle. */
 export const MAIN = "main.mjs";
 
-const REQUIRE_BANNER = `import { createRequire as __createRequire } from "node:module";
-const require = __createRequire(import.meta.url);`;
+/** Deno takes longer to load `node:module` than to start, so it is loaded only when called. */
+const REQUIRE_BANNER = `const require = (id) =>
+  globalThis.process.getBuiltinModule("module").createRequire(import.meta.url)(id);`;
 
 export interface Bundle {
   /** File name to contents. */
