@@ -56,7 +56,8 @@ export async function beginRun(
       const tokens = added(reading);
       // As with the broker, the reply that crosses the limit may still submit, and the next stops.
       const exhausted = tokens.input + tokens.cacheRead > 0 && spend.exhausted(budget);
-      spend.add(model() ?? "", tokens);
+      // A running total does not tell how long any one prompt was.
+      spend.add(model() ?? "", tokens, reading.reply?.tokens ?? NO_TOKENS);
       if (exhausted) stop(exhausted);
     }
     return reading.events ?? [];

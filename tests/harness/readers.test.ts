@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { Meter } from "../../daemon/broker/model/meter.ts";
 import { refusalOf } from "../../daemon/broker/model/refusal.ts";
-import { NO_TOKENS, sum } from "../../daemon/broker/model/spend.ts";
+import { NO_TOKENS, Spend, sum } from "../../daemon/broker/model/spend.ts";
 import { Lines } from "../../daemon/harness/lines.ts";
 import { redact, Redactor } from "../../daemon/harness/redact.ts";
 import { FORMATS, streamOf, type Wire } from "../rig/model-wire.ts";
@@ -109,6 +109,26 @@ Deno.test("the meter reads a reply that is not streamed", () => {
   meter.push(Buffer.from(JSON.stringify({ model: "m", usage }, null, 2)));
   meter.end();
   assert.deepEqual(charged, ["m", { ...NO_TOKENS, input: 5, output: 7, cacheWrite: 2 }]);
+});
+
+Deno.test("a long prompt raises the rates of its whole call, and of no other", () => {
+  const cost = (model, ...prompts) => {
+    const spend = new Spend({});
+    for (const cached of prompts) {
+      const meter = new Meter((...charge) => spend.add(...charge));
+      const events = [
+        { message: { model, usage: { input_tokens: 1000, cache_read_input_tokens: cached } } },
+        { usage: { output_tokens: 1000 } },
+      ];
+      meter.push(Buffer.from(events.map((event) => `data: ${JSON.stringify(event)}\n`).join("")));
+      meter.end();
+    }
+    return spend.usage().costMicroUsd;
+  };
+  assert.equal(cost("claude-haiku-5-5", 99_000, 99_000), 2 * (100 + 990 + 500));
+  assert.equal(cost("claude-haiku-5-5", 100_000), 500 + 5000 + 2500);
+  assert.equal(cost("gpt-5.4", 300_000), 5000 + 150_000 + 22_500);
+  assert.equal(cost("gpt-5.4-mini", 300_000), 750 + 22_500 + 4500);
 });
 
 Deno.test("lines are the same however they arrive, and an overlong one is dropped whole", () => {

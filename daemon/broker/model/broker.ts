@@ -132,9 +132,9 @@ export class ModelBroker {
   ): Promise<Meter> {
     this.failure = undefined;
     this.#rateLimits = 0;
-    const meter = new Meter((model, tokens) => {
+    const meter = new Meter((model, added, call) => {
       this.model = model || this.model;
-      this.#options.spend.add(model || asked, tokens);
+      this.#options.spend.add(model || asked, added, call);
     });
     await relay(reply, response, signal, (chunk) => meter.push(chunk));
     meter.end();

@@ -8,6 +8,9 @@ const FRAGMENT = /"(?:text|delta|content|thinking|partial_json|arguments)": ?"([
 /** OpenAI turns a streamed call down with status 200 and one of these, before any work is done. */
 const REFUSALS = ["rate_limit_exceeded", "insufficient_quota", "context_length_exceeded"];
 
+/** Gets each rise in the counts as soon as it is reported, and the counts so far. */
+type Charge = (model: string, added: Tokens, call: Tokens) => void;
+
 /** Reads the model and the token counts out of one reply as it passes, in any provider's format. */
 export class Meter {
   model = "";
@@ -20,10 +23,9 @@ export class Meter {
   #document: string | undefined;
   readonly #decoder = new TextDecoder();
   readonly #lines = new Lines();
-  readonly #charge: (model: string, tokens: Tokens) => void;
+  readonly #charge: Charge;
 
-  /** `charge` gets each rise in the counts as soon as it is reported. */
-  constructor(charge: (model: string, tokens: Tokens) => void) {
+  constructor(charge: Charge) {
     this.#charge = charge;
   }
 
@@ -36,7 +38,7 @@ export class Meter {
     for (const line of this.#lines.end()) this.#line(line);
     if (this.#document) this.#read(this.#document);
     const output = Math.ceil(this.#uncounted / BYTES_PER_TOKEN);
-    if (output > 0) this.#charge(this.model, { ...NO_TOKENS, output });
+    if (output > 0) this.#charge(this.model, { ...NO_TOKENS, output }, this.#tokens);
   }
 
   #line(line: string): void {
@@ -62,7 +64,7 @@ export class Meter {
     this.#tokens = sum(this.#tokens, added);
     this.counted = true;
     this.#uncounted = 0;
-    this.#charge(this.model, added);
+    this.#charge(this.model, added, this.#tokens);
   }
 }
 

@@ -37,11 +37,29 @@ const BUILT_IN: Record<string, [number, number, number, number?]> = {
   "gpt-6.3-astra": [8, 40, 0.4, 10],
 };
 
-export function priceOf(model: string, configured: Record<string, Price>): Price | undefined {
+/** A call whose prompt has more tokens than `above` costs these multiples of the list price. */
+const LONG_PROMPTS = [
+  { models: /^claude-haiku-5-5$/, above: 100_000, input: 5, output: 5 },
+  { models: /^gpt-(5\.4$|5\.[56]|6)/, above: 272_000, input: 2, output: 1.5 },
+];
+
+/** The rates for one call, whose prompt had `prompt` tokens, cached ones included. */
+export function priceOf(
+  model: string,
+  configured: Record<string, Price>,
+  prompt: number,
+): Price | undefined {
   const undated = model.replace(/-\d{4}-?\d\d-?\d\d$/, "");
   const own = [model, undated].find((id) => Object.hasOwn(configured, id));
   if (own !== undefined) return configured[own];
   if (!Object.hasOwn(BUILT_IN, undated)) return undefined;
-  const [input, output, cacheRead, cacheWrite] = BUILT_IN[undated];
-  return { input, output, cacheRead, cacheWrite };
+  const [input, output, cacheRead, cacheWrite = input] = BUILT_IN[undated];
+  const times = LONG_PROMPTS.find(({ models, above }) => prompt > above && models.test(undated)) ??
+    { input: 1, output: 1 };
+  return {
+    input: input * times.input,
+    output: output * times.output,
+    cacheRead: cacheRead * times.input,
+    cacheWrite: cacheWrite * times.input,
+  };
 }

@@ -39,11 +39,13 @@ export class Spend {
     this.#prices = prices;
   }
 
-  add(model: string, { input, output, cacheRead, cacheWrite, hourCacheWrite }: Tokens): void {
+  /** `call` is all that has been counted for the call that `added` is part of, since size sets rates. */
+  add(model: string, added: Tokens, call: Tokens = added): void {
+    const { input, output, cacheRead, cacheWrite, hourCacheWrite } = added;
     this.#input += input + cacheWrite;
     this.#output += output;
     this.#cached += cacheRead;
-    const price = priceOf(model, this.#prices);
+    const price = priceOf(model, this.#prices, call.input + call.cacheRead + call.cacheWrite);
     if (price) {
       // Dollars per million tokens are also millionths of a dollar per token.
       this.#cost = (this.#cost ?? 0) + input * price.input + output * price.output +
