@@ -8,7 +8,7 @@ import { imageFor } from "../config/image.ts";
 import { noteOn } from "../decide/attempts.ts";
 import { microUsd, overBudget } from "../decide/budget.ts";
 import type { LiveTurn, Phase, StartStep, Worker } from "../decide/situation.ts";
-import { TurnLog } from "../ledger/turn-log.ts";
+import { TurnLogFile } from "../ledger/turn-log.ts";
 import type { Submission, TurnEvent, TurnOutcome } from "../turn/job.ts";
 import { runTurn } from "../turn/run.ts";
 import type { Context, Profile } from "./context.ts";
@@ -33,7 +33,7 @@ export class Turn implements LiveTurn {
   readonly generation: number | undefined;
   readonly profile: Profile;
   readonly view: TurnView;
-  readonly log: TurnLog;
+  readonly log: TurnLogFile;
   phase: Phase = "claiming";
   stopped: Stop | undefined;
   /** Set once the harness is running. */
@@ -70,7 +70,7 @@ export class Turn implements LiveTurn {
       startedAt: new Date().toISOString(),
     });
     this.id = this.view.id;
-    this.log = new TurnLog(ledger.turns.logPath(this.id), settings.logs.turnKb * KIB);
+    this.log = new TurnLogFile(ledger.turns.logPath(this.id), settings.logs.turnKb * KIB);
     if (!step.claim) this.confirm();
   }
 

@@ -8,7 +8,7 @@ import type { TurnEvent } from "../turn/job.ts";
 
 const FOLLOW_INTERVAL_MS = 100;
 
-export class TurnLog {
+export class TurnLogFile {
   bytes: number = 0;
   private fd: number | undefined;
   private full = false;

@@ -8,7 +8,7 @@ import { judgeClock } from "../../daemon/clock.ts";
 import { LedgerControl } from "../../daemon/control/control.ts";
 import { serveControl } from "../../daemon/control/server.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
-import { readTurnLog, TurnLog } from "../../daemon/ledger/turn-log.ts";
+import { readTurnLog, TurnLogFile } from "../../daemon/ledger/turn-log.ts";
 import { tempDir } from "../rig/temp.ts";
 
 const FIXTURE = join(import.meta.dirname!, "../fixtures/ledger-1");
@@ -76,7 +76,7 @@ Deno.test("old turns and logs go, but not work that was never written", () => {
   turns.keep(1, outbox.all()[0].parcel, "overtaken");
   for (let n = 0; n < 5; n++) {
     const { id } = turns.add({ ...view, state: "done" });
-    const log = new TurnLog(turns.logPath(id), 1000);
+    const log = new TurnLogFile(turns.logPath(id), 1000);
     for (let line = 0; line < 100; line++) log.add({ kind: "text", text: "x".repeat(50) });
     log.close("ended");
     assert.match(readFileSync(turns.logPath(id), "utf8"), /left out.*\n.*ended"\}\n$/);
@@ -91,7 +91,7 @@ Deno.test("old turns and logs go, but not work that was never written", () => {
 
 Deno.test("a log is read whole, up to a line that a crash cut short, and shown as text", async () => {
   const path = join(tempDir(), "1.jsonl");
-  const log = new TurnLog(path, 1000);
+  const log = new TurnLogFile(path, 1000);
   log.add({ kind: "text", text: "é\u2028\x1b[2J}" });
   log.close("ended");
   appendFileSync(path, '{"at":1,"kind":"text","text":"f() {}');
