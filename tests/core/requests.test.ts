@@ -149,7 +149,7 @@ Deno.test("an agent's request counts only as the first open review of a version"
   assert.equal(team.index.request(plan.uri), undefined);
 });
 
-Deno.test("failed checks and CI wait on the requester until the branch is merged", async () => {
+Deno.test("failed checks wait on the requester until the branch is merged", async () => {
   using team = await startTeam({ checks: [{ name: "test", command: "false" }] });
   const request = await ask(team, { type: "implementation" });
   const artifact = await deliver(team, "bot", request, { branch: "work", commit: COMMIT });

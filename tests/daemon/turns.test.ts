@@ -106,9 +106,11 @@ scenario("one daemon, on the requester's machine", async (t) => {
     // The third can only start in a slot that one of the others has freed.
     for (const [request, withdraw] of cases) {
       (await team.cue(request)).run(STUBBORN);
-      for await (const line of bot.control.log(request.uri, { follow: true })) {
-        if (line.kind === "text" && line.text === "stubborn") break;
-      }
+      await team.sees(async () =>
+        (await Array.fromAsync(bot.control.log(request.uri))).some(({ text }) =>
+          text === "stubborn"
+        )
+      );
       await withdraw();
       await team.turnIn(bot, request, "stopped");
     }
