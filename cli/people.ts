@@ -1,7 +1,8 @@
 import { onTerminal } from "../core/command/output.ts";
+import { namer } from "../core/identity/naming.ts";
 import { openWorkspace } from "./scope.ts";
 
-let localNames: Map<string, string> | undefined;
+let known: ReturnType<typeof namer> | undefined;
 
 /** The verified handle that is cached for a DID. */
 export function handleOf(did: string): string | undefined {
@@ -10,12 +11,5 @@ export function handleOf(did: string): string | undefined {
 
 /** A handle for a person to read, but the DID for a script, since handles change hands. */
 export function nameOf(did: string): string {
-  return (onTerminal() && (handleOf(did) ?? localName(did))) || did;
-}
-
-/** A key has no handle, but this machine's own keys have their profiles' names. */
-function localName(did: string): string | undefined {
-  if (!did.startsWith("did:key:")) return undefined;
-  localNames ??= new Map(openWorkspace().profiles.list().map(({ did, name }) => [did, name]));
-  return localNames.get(did);
+  return onTerminal() ? (known ??= namer(openWorkspace()))(did) : did;
 }

@@ -9,13 +9,26 @@ export function define(command: Command): void {
     .option("--days <count>", "how many days, today included", positiveInteger, 7)
     .addHelpText("after", examples("radiald usage", "radiald usage --days 30 --json"))
     .action(async ({ days }) => {
+      const { namer } = await import("../../core/identity/naming.ts");
+      const { heldSpaces } = await import("../../core/names.ts");
       const { shortId } = await import("../../core/records/id.ts");
       const { connect } = await import("../control/connect.ts");
+      const workspace = (await import("../setup/workspace.ts")).commandWorkspace();
+      const nameOf = namer(workspace);
+      const spaces = new Map((await heldSpaces(workspace)).map(({ uri, name }) => [uri, name]));
       await printTable(await (await connect()).usage(days), [
         { header: "day", value: (row) => row.day },
         { header: "profile", value: (row) => row.profile },
-        { header: "requester", value: (row) => row.requester },
-        { header: "space", value: (row) => row.space, display: (row) => shortId(row.space) },
+        {
+          header: "requester",
+          value: (row) => row.requester,
+          display: (row) => nameOf(row.requester),
+        },
+        {
+          header: "space",
+          value: (row) => row.space,
+          display: (row) => spaces.get(row.space) ?? shortId(row.space),
+        },
         { header: "turns", value: (row) => row.turns },
         { header: "tokens", value: (row) => row.tokens },
         {

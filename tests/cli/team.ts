@@ -94,8 +94,8 @@ export class Person {
   }
 }
 
-export function inTerminal(args: string[]): string[] {
-  const line = [...programCommand("radial"), ...args].map((word) =>
+export function inTerminal(args: string[], program: "radial" | "radiald" = "radial"): string[] {
+  const line = [...programCommand(program), ...args].map((word) =>
     `'${word.replaceAll("'", `'\\''`)}'`
   );
   return [

@@ -5,6 +5,8 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { createAccount } from "../rig/accounts.ts";
+import { inTerminal } from "../cli/team.ts";
+import { run } from "../rig/child.ts";
 import { git } from "../rig/git.ts";
 import { Machine } from "../rig/machine.ts";
 import { shell, startModel, submit } from "../rig/model.ts";
@@ -46,6 +48,11 @@ Deno.test("radiald up serves checkouts with no account, PDS, relay or configurat
     assert.equal(await git(root, "show", `${artifact.branch}:b.txt`), "agent");
     assert.equal(await git(root, "status", "--short", "--branch"), "## main\n M a.txt");
     assert.equal(readFileSync(join(root, "a.txt"), "utf8"), "uncommitted\n");
+  });
+
+  await t.step("usage names the requester and the space on a terminal", async () => {
+    const { stdout } = await run(inTerminal(["usage"], "radiald"), { env: await machine.env() });
+    assert.match(stdout, /agent +me +my app +2 /);
   });
 
   await t.step("a detached worktree joins the running daemon, in a space of its own", async () => {
