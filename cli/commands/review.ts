@@ -109,16 +109,19 @@ export function define(review: Command): void {
     });
 }
 
-/** Says so if an approval does not have the effect that its author will expect. */
+/** Says so if a verdict does not have the effect that its author will expect. */
 function whatFollows(index: SpaceIndex, review: ReviewView): string | false {
   const { id, author, approval, head } = index.artifact(review.subject.uri)!;
+  if (!head) {
+    const latest = index.unit(review.subject.uri)!.versions.at(-1)!;
+    return `This verdict is on an earlier version. The latest is v${latest.version}: ` +
+      `radial artifact show ${latest.id}`;
+  }
   if (review.verdict !== "approve") {
     return onTerminal() && `Ask for the next version: radial request revise ${id}`;
   }
   if (!review.human) return "An agent's verdict is advice, so this approves nothing.";
   if (approval === "changes_requested") return "Someone else still requests changes to it.";
-  if (approval !== "approved" && author === review.author) {
-    return "You wrote it, so it still needs someone else's approval.";
-  }
-  return !head && `It is not the latest version; see \`radial artifact show ${id}\`.`;
+  return approval !== "approved" && author === review.author &&
+    "You wrote it, so it still needs someone else's approval.";
 }

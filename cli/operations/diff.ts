@@ -3,7 +3,7 @@ import { RadialError } from "../../core/errors.ts";
 import type { ArtifactView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { readArtifact } from "./reading.ts";
+import { readResult } from "./reading.ts";
 
 const DIFF_TIMEOUT_MS = 5000;
 
@@ -16,8 +16,8 @@ export interface ArtifactDiff {
 
 /** Compares two versions, or one with the version before it. */
 export function diffArtifacts(index: SpaceIndex, first: string, second?: string): ArtifactDiff {
-  const newer = readArtifact(index, second ?? first);
-  const older = second === undefined ? previous(index, newer) : readArtifact(index, first);
+  const newer = readResult(index, second ?? first);
+  const older = second === undefined ? previous(index, newer) : readResult(index, first);
   const [before, after] = [older, newer].map(({ body }) => body.replace(/\n?$/, "\n"));
   const patch = before === after ? "" : createTwoFilesPatch(
     label(older),

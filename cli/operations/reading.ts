@@ -63,7 +63,7 @@ export async function didOf(scope: Scope, text: string): Promise<string> {
   if (text.trim() === "@me") return scope.me().did;
   const { workspace, index, offline } = scope;
   const name = normalizeActor(text);
-  if (/^[a-z0-9-]+$/.test(name)) {
+  if (/^[a-z0-9-]{1,63}$/.test(name)) {
     const matches = index.space().members
       .map(({ did }) => ({ did, handle: workspace.identities.handleOf(did) }))
       .filter(({ handle }) => handle?.startsWith(`${name}.`));
@@ -72,6 +72,9 @@ export async function didOf(scope: Scope, text: string): Promise<string> {
       const handles = matches.map(({ handle }) => handle).join(", ");
       throw new RadialError(`"${name}" fits ${handles}; give the whole handle`);
     }
+    throw new UsageError(
+      `no member's handle starts with "${name}."; see \`radial member list\`, or give a whole handle or a DID`,
+    );
   }
   return (offline && workspace.identities.didOf(name)) || await findDid(workspace, text);
 }

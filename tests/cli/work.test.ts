@@ -58,6 +58,11 @@ Deno.test("requests, artifacts and reviews", async (t) => {
     await alice.refused(/plan/, words`request create --goal ${goal} --type pln`);
     await alice.refused(/empty/, words`request create --goal ${goal} --type plan --assignee ${""}`);
     await alice.refused(
+      /no member's handle starts with "bobb\."/,
+      words`request create --goal ${goal} --type plan --assignee bobb`,
+      { code: 2 },
+    );
+    await alice.refused(
       /nobody\.b\.test/,
       words`request create --goal ${goal} --type plan --assignee nobody.b.test`,
     );
@@ -103,7 +108,10 @@ Deno.test("requests, artifacts and reviews", async (t) => {
         await alice.ok`artifact diff ${v2}`,
         /^--- plan-v1.*\n\+\+\+ plan-v2.*\n@@.*\n One\n-Two\n\+Three$/,
       );
-      assert.match(await alice.ok`request show ${queued} --offline`, /state: +waiting/);
+      assert.match(await alice.ok`artifact diff ${request} ${again} --offline`, /-Two\n\+Three$/);
+      const late = await bob.run`review post ${v1} --verdict approve`;
+      assert.match(late.stderr, /earlier version\. The latest is v2/);
+      assert.match(await alice.ok`request show ${queued}`, /state: +waiting/);
       await alice.ok`review post ${v2} --verdict approve`;
       const { state, inputs } = await bob.json`request show ${queued}`;
       assert.deepEqual([state, inputs], ["open", [pinOf(v2)]]);
