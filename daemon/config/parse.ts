@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { checkHarnessName } from "../harness/registry.ts";
 import { type Config, CONFIG_VERSION, configSchema } from "./schema.ts";
+import { intendedKey } from "./suggest.ts";
 
 const REFERENCE = "see docs/radial-json.md";
 const MAX_NESTING = 64;
@@ -19,7 +20,7 @@ export function parseConfig(value: unknown, source = "the configuration"): Confi
     // A mistyped key also makes the right one missing, and is the better thing to hear of.
     const { issues } = result.error;
     const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
-    throw new RadialError(`${source}: ${describe(issue)}; ${REFERENCE}`);
+    throw new RadialError(`${source}: ${describe(issue)}; ${remedy(issue)}`);
   }
   for (const [name, profile] of Object.entries(result.data.profiles)) {
     try {
@@ -68,6 +69,11 @@ function describe(issue: z.core.$ZodIssue): string {
   const { message } = issue.code === "invalid_key" ? issue.issues[0] : issue;
   const reason = message.replace(/^Invalid input: /, "").replace(/\.$/, "");
   return issue.path.length > 0 ? `${pathOf(issue.path)}: ${reason}` : reason;
+}
+
+function remedy(issue: z.core.$ZodIssue): string {
+  const meant = issue.code === "unrecognized_keys" && intendedKey(issue.path, issue.keys[0]);
+  return meant ? `write ${pathOf(meant)}, or ${REFERENCE}` : REFERENCE;
 }
 
 function pathOf(path: PropertyKey[]): string {

@@ -39,8 +39,12 @@ Deno.test("a file as a person saves it reads like a clean one", async () => {
 
 Deno.test("a mistake is named with its place", () => {
   const mistakes: [string, string, RegExp][] = [
-    ['"leaseMs"', '"leaseMS"', /unknown key run\.claims\.leaseMS;/],
-    ['"url"', '"uri"', /unknown key run\.repos\[0\]\.uri;/],
+    ['"leaseMs"', '"leaseMS"', /unknown key run\.claims\.leaseMS; write run\.claims\.leaseMs,/],
+    ['"leaseMs"', '"lease"', /; write run\.claims\.leaseMs,/],
+    ['"harness"', '"harnes"', /; write profiles\.\w+\.harness,/],
+    ['"version": 1', '"concurrency": 4', /unknown key concurrency; write run\.concurrency,/],
+    ['"leaseMs"', '"colour"', /unknown key run\.claims\.colour; see /],
+    ['"url"', '"uri"', /unknown key run\.repos\[0\]\.uri; write run\.repos\[0\]\.url,/],
     ["60000", '"1m"', /run\.claims\.leaseMs: expected number/],
     ["60000", "600001", /run\.claims\.leaseMs: Too big/],
     ['"codex"', '"cursor"', /profiles\.critic\.harness: .*"cursor"/],
