@@ -82,7 +82,8 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   own(await serveControl(control, { dataDir, shared: settings.controlSocket }));
   if (settings.metrics) own(await serveMetrics(dispatcher, settings.metrics));
   if (configFile) {
-    opened.defer(watchRepos(configFile, services, {
+    opened.defer(watchRepos(configFile, { config, log }, {
+      onUnapplied: (text) => dispatcher.unapplied = text,
       onRepos: () => dispatcher.reopenProjects(),
       async onSpace(uri): Promise<void> {
         if (!workspace.isPrivate(uri)) {

@@ -122,6 +122,8 @@ export interface DaemonStatus {
   state: "starting" | "running" | "draining";
   /** What is wrong with this machine, such as its engine or its clock. */
   faults: string[];
+  /** How the configuration file differs from what the daemon runs with, and what to do. */
+  unapplied?: string;
   concurrency: number;
   profiles: ProfileStatus[];
   spaces: SpaceStatus[];

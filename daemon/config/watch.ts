@@ -1,39 +1,59 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../core/errors.ts";
+import { plural } from "../../core/text/plural.ts";
 import type { Log } from "../log.ts";
 import { loadConfig } from "./file.ts";
-import type { RunSettings } from "./schema.ts";
+import type { Config, RunSettings } from "./schema.ts";
 
 const INTERVAL_MS = 1000;
+
+interface Reactions {
+  onRepos(): void;
+  onSpace(uri: string): Promise<void>;
+  /** Told after each change what is left that a running daemon cannot follow, if anything. */
+  onUnapplied(text: string | undefined): void;
+}
 
 /** Applies `run.repos` and new private spaces, so that `allow` and `up` need no restart. */
 export function watchRepos(
   path: string,
-  { settings, log }: { settings: RunSettings; log: Log },
-  { onRepos, onSpace }: { onRepos(): void; onSpace(uri: string): Promise<void> },
+  { config, log }: { config: Config; log: Log },
+  { onRepos, onSpace, onUnapplied }: Reactions,
 ): () => void {
+  const settings = config.run;
+  const report = (text: string | undefined): void => {
+    if (text) log.warn(text);
+    onUnapplied(text);
+  };
   const reload = async (): Promise<void> => {
     try {
-      const { run } = await loadConfig(path);
+      const saved = await loadConfig(path);
+      const { run } = saved;
       for (const uri of run.privateSpaces) {
         if (settings.privateSpaces.includes(uri)) continue;
         await onSpace(uri);
         log.info(`Now also working in ${uri}`);
       }
-      if (!isDeepStrictEqual({ ...run, repos: [] }, { ...settings, repos: [] })) {
-        log.warn(
-          `${path} has changed; all but run.repos and new private spaces takes effect at the next start`,
-        );
-      }
+      const keys = needingRestart(config, saved).join(", ");
+      report(keys ? `${path} has changed in ${keys}; restart the daemon to apply that` : undefined);
       if (isDeepStrictEqual(run.repos, settings.repos)) return;
       settings.repos = run.repos;
-      log.info(`run.repos now has ${run.repos.length} entries`);
+      log.info(`run.repos now has ${plural(run.repos.length, "pair")}`);
       onRepos();
     } catch (error) {
-      log.warn(`Ignoring the change: ${messageOf(error)}`);
+      report(`Ignoring the change: ${messageOf(error)}`);
     }
   };
   watchFile(path, { interval: INTERVAL_MS }, reload);
   return () => unwatchFile(path, reload);
+}
+
+function needingRestart(running: Config, saved: Config): string[] {
+  const keys = Object.keys({ ...running.run, ...saved.run }) as (keyof RunSettings)[];
+  return [
+    ...isDeepStrictEqual(running.profiles, saved.profiles) ? [] : ["profiles"],
+    ...keys.filter((key) => key !== "repos" && !isDeepStrictEqual(running.run[key], saved.run[key]))
+      .map((key) => `run.${key}`),
+  ];
 }

@@ -9,10 +9,12 @@ import type {
 import { RadialError } from "../../core/errors.ts";
 import { shortId } from "../../core/records/id.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
+import { overBudget } from "../decide/budget.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Parcel } from "../ledger/outbox.ts";
 import { readTurnLog } from "../ledger/turn-log.ts";
+import { INTERRUPTED } from "../ledger/turns.ts";
 import { statusOf } from "./status.ts";
 
 const MIN_ID_LENGTH = 3;
@@ -27,9 +29,16 @@ export class LedgerControl implements Control {
   }
 
   turns(filter: TurnFilter = {}): Promise<TurnView[]> {
-    return Promise.try(() =>
-      this.ledger.turns.list({ ...filter, request: filter.request && this.uriOf(filter.request) })
-    );
+    return Promise.try(() => {
+      const request = filter.request && this.uriOf(filter.request);
+      const turns = this.ledger.turns.list({ ...filter, request });
+      if (this.dispatcher) return turns;
+      // The ledger learns of a crash only at the next start.
+      const died = ({ state }: TurnView): boolean => state === "claiming" || state === "running";
+      return filter.live
+        ? turns.filter((turn) => !died(turn))
+        : turns.map((turn) => died(turn) ? { ...turn, ...INTERRUPTED } : turn);
+    });
   }
 
   async *log(
@@ -82,6 +91,13 @@ export class LedgerControl implements Control {
         const state = request?.ended ? "on an ended goal" : request?.state ?? "gone";
         throw new RadialError(`the request of turn ${view.id} is ${state}; make a new request`);
       }
+      const spent = overBudget(
+        request.author,
+        this.ledger.usage.today(),
+        [],
+        context.settings.limits,
+      );
+      if (spent) throw new RadialError(spent);
       const { round, claims } = request;
       const generation = claims.reduce((most, claim) => Math.max(most, claim.generation), 0);
       const known = this.ledger.notes.all.get(formatRef(request))?.generation ?? generation;

@@ -13,6 +13,7 @@ export function statusOf(dispatcher: Dispatcher): DaemonStatus {
     startedAt,
     state,
     faults: [...dispatcher.health.faults.values()],
+    unapplied: dispatcher.unapplied,
     concurrency: settings.concurrency,
     profiles: [...profiles.values()].map(({ name, actor, harness, model, program }) => {
       const pause = turns.pauses.get(name);

@@ -18,6 +18,7 @@ export function statusText(status: DaemonStatus): string {
   const waits = status.waiting.toSorted((a, b) => Number(b.attention) - Number(a.attention));
   const sections: Record<string, string[]> = {
     Faults: status.faults,
+    Configuration: status.unapplied ? [status.unapplied] : [],
     Profiles: status.profiles.flatMap(({ name, did, harness, credentials, paused }) => [
       `${name}  ${did}  ${harness} with ${credentials.join(", ")}`,
       ...paused ? [`  paused until ${paused.until}: ${paused.reason}`, `  ${END_A_PAUSE}`] : [],

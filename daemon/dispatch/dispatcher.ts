@@ -39,6 +39,7 @@ export class Dispatcher {
   readonly startedAt: string = new Date().toISOString();
   state: DaemonStatus["state"] = "starting";
   waits: Wait[] = [];
+  unapplied: DaemonStatus["unapplied"];
   private readonly chores: Chores;
   private readonly closing = new AbortController();
   private readonly finished = Promise.withResolvers<void>();

@@ -5,6 +5,7 @@ import { derivedKey } from "../../core/records/id.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { afterFailure, noteOn, type Pause, pauseAfter } from "../decide/attempts.ts";
 import type { StartStep } from "../decide/situation.ts";
+import { INTERRUPTED } from "../ledger/turns.ts";
 import type { TurnOutcome } from "../turn/job.ts";
 import type { Context } from "./context.ts";
 import type { Health } from "./health.ts";
@@ -38,13 +39,13 @@ export class Turns {
     const { ledger, log } = this.context;
     for (const { id, state, request, endedAt } of ledger.turns.list({ live: true, limit: -1 })) {
       if (endedAt) continue;
-      const cause = "the daemon died during the turn";
+      const { cause } = INTERRUPTED;
       const note = ledger.notes.all.get(formatRef(request));
       ledger.transaction(() => {
         ledger.turns.update(id, { endedAt: new Date().toISOString() });
         this.archive(id, statSync(ledger.turns.logPath(id), { throwIfNoEntry: false })?.size ?? 0);
         if (state === "submitted") return;
-        ledger.turns.update(id, { state: "interrupted", cause });
+        ledger.turns.update(id, INTERRUPTED);
         if (note && state === "running") {
           ledger.notes.set(request, { ...note, cause, failures: note.failures + 1 });
         }

@@ -9,6 +9,11 @@ const MAX_TURNS_LISTED = 5000;
 const DEFAULT_LIST_LENGTH = 30;
 const UNFINISHED: TurnState[] = ["claiming", "running", "submitted"];
 
+export const INTERRUPTED = {
+  state: "interrupted",
+  cause: "the daemon died during the turn",
+} as const;
+
 interface Row {
   id: number;
   state: TurnState;

@@ -1,6 +1,8 @@
 import process from "node:process";
 import { ControlClient } from "../../core/control/client.ts";
+import type { DaemonStatus } from "../../core/control/types.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
+import { isBuiltInTurn } from "../../core/fold/rules.ts";
 import type { SpaceView } from "../../core/fold/views.ts";
 import { checkSession } from "../../core/pds/login.ts";
 import { plural } from "../../core/text/plural.ts";
@@ -8,7 +10,7 @@ import type { Workspace } from "../../core/workspace.ts";
 import { judgeClock } from "../clock.ts";
 import { loadConfig } from "../config/file.ts";
 import { allImages } from "../config/image.ts";
-import type { Config } from "../config/schema.ts";
+import { type Config, typesIn } from "../config/schema.ts";
 import { configuredSpaces } from "../config/spaces.ts";
 import { allowRepository, pushObstacle } from "../forge/allow.ts";
 import { hostsOf, openProfile } from "../profiles.ts";
@@ -75,9 +77,21 @@ function checksFor(config: Config, workspace: Workspace): Check[] {
     }],
     ["daemon", async () => {
       const client = new ControlClient(workspace.directory);
-      return await client.running() ? `running, pid ${(await client.status()).pid}` : "not running";
+      return await client.running() ? judgeDaemon(await client.status()) : "not running";
     }],
   ];
+}
+
+/** A running daemon knows what no check here can, such as that its provider refuses the key. */
+function judgeDaemon({ pid, faults, unapplied, profiles, waiting }: DaemonStatus): string {
+  const pauses = profiles.flatMap(({ name, paused }) =>
+    paused ? [`profile ${name} is paused: ${paused.reason}; see \`radiald status\``] : []
+  );
+  const trouble = [...faults, ...pauses].at(0) ?? unapplied;
+  if (trouble) throw new RadialError(trouble);
+  const held = waiting.filter(({ attention }) => attention).length;
+  return `running, pid ${pid}` +
+    (held > 0 ? `, and not taking ${plural(held, "request")}; see \`radiald status\`` : "");
 }
 
 async function membership(space: SpaceView, config: Config, workspace: Workspace): Promise<string> {
@@ -94,9 +108,12 @@ async function membership(space: SpaceView, config: Config, workspace: Workspace
   if (unread.length > 0) {
     throw new RadialError(`${unread.join(", ")} could never be read; see run.waive`);
   }
-  return `${space.name}: ${plural(space.members.length, "member")}, ${
-    plural(space.projects.length, "project")
-  }`;
+  const taken = new Set(Object.values(config.profiles).flatMap((it) => typesIn(it, space.uri)));
+  const absent = [...taken]
+    .filter((type) => !isBuiltInTurn(type) && !space.types.some(({ name }) => name === type));
+  const counts = [plural(space.members.length, "member"), plural(space.projects.length, "project")];
+  return `${space.name}: ${counts.join(", ")}` +
+    (absent.length > 0 ? `, but no type ${absent.join(" or ")}, which artifactTypes names` : "");
 }
 
 async function inspectRunner(

@@ -3,6 +3,7 @@ import process from "node:process";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { ask, askSecret, canPrompt, choose, confirm } from "../../core/command/prompt.ts";
+import { ControlClient } from "../../core/control/client.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { SpaceView } from "../../core/fold/views.ts";
 import type { Profile } from "../../core/identity/profiles.ts";
@@ -63,7 +64,11 @@ export async function init(options: InitOptions): Promise<void> {
         `--actor ${did} --kind agent --role member`,
     );
   }
-  notice("Next: `radiald image build`, then `radiald run`. `radiald doctor` checks the set-up.");
+  notice(
+    await new ControlClient(workspace.directory).running()
+      ? "A daemon is running. `radiald status` says whether it needs a restart for this."
+      : "Next: `radiald image build`, then `radiald run`. `radiald doctor` checks the set-up.",
+  );
   printResult({ config: file.path, profile: name, did, space: space?.uri }, () => file.path);
 }
 

@@ -75,10 +75,16 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
 
   await t.step("init with flags edits the file and keeps its comments", async () => {
     writeFileSync(path, `\uFEFF// Ours.\r\n${readFileSync(path, "utf8")}`);
-    assert.equal((await init(["--types", " Plan, review,"])).code, 0);
+    assert.equal((await init(["--types", " Plan, review, plna,"])).code, 0);
     assert.match(readFileSync(path, "utf8"), /^\/\/ Ours\./);
-    assert.deepEqual((await loadConfig(path)).profiles.agent.artifactTypes, ["plan", "review"]);
-    assert.equal((await machine.radiald(["doctor"])).code, 0);
+    assert.deepEqual((await loadConfig(path)).profiles.agent.artifactTypes, [
+      "plan",
+      "review",
+      "plna",
+    ]);
+    const { code, stdout } = await machine.radiald(["doctor"]);
+    assert.equal(code, 0);
+    assert.match(stdout, /but no type plna, which/);
   });
 
   await t.step("run refuses to start without a credential, an engine or the image", async () => {
@@ -133,6 +139,8 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     await team.waitOf({ control }, request, /is paused: .*Usage limit reached/);
     const [{ paused }] = (await control.status()).profiles;
     assert.ok(Date.parse(paused!.until) > Date.now() + 3_000_000);
+    const { stdout } = await machine.radiald(["doctor"]);
+    assert.match(stdout, /^failed\tdaemon\tprofile agent is paused: .*Usage limit/m);
     model.script = shell(() => [submit.artifact("Plan", "After the pause.")]);
     await control.retry(request.uri);
     await team.reaches(request, "done");
@@ -161,6 +169,17 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     await team.waitOf({ control }, request, /run\.limits\.day\.turns is 5/);
     await alice.bus.sync();
     assert.deepEqual(index.request(request.uri)!.claims, []);
+    const [parked] = await control.turns();
+    await assert.rejects(control.retry(`${parked.id}`), /budget is spent/);
+  });
+
+  await t.step("status names the changes that wait for a restart", async () => {
+    const file = await ConfigFile.open(path);
+    file.set(["profiles", "agent", "artifactTypes"], ["plan"]);
+    file.set(["run", "limits", "day", "turns"], 50);
+    await file.save();
+    await daemon.waitFor("restart the daemon");
+    assert.match((await machine.radiald(["status"])).stdout, /changed in profiles, run\.limits;/);
   });
 
   await t.step("the log is JSON, and names the credential without its value", async () => {
@@ -185,6 +204,7 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     await using killed = await start({});
     await team.sees(() => model.calls.length === 2);
     await killed.stop("SIGKILL");
+    assert.match((await machine.radiald(["turn", "list"])).stdout, /^\d+\tinterrupted\t/);
     const { input, output } = model.calls[0].usage!;
     const { tokens } = await spent();
     assert.equal(tokens, before.tokens + input + output);
