@@ -169,7 +169,7 @@ async function wait(
   throw new RadialError(
     obstacle(scope.index, request) ??
       `timed out with request ${request.id} still ${standing(scope.index, request)}; ` +
-        "check that an agent for it is running (`radial agent list`), or raise --timeout",
+        "see `radial inbox` and `radial agent list`, or raise --timeout",
   );
 }
 

@@ -16,6 +16,7 @@ import { Health } from "./health.ts";
 import { observePulls } from "./observer.ts";
 import { Outbox } from "./outbox.ts";
 import { Space } from "./space.ts";
+import { Stalls } from "./stalls.ts";
 import { Turns } from "./turns.ts";
 
 /** Timers do not count time asleep, so no wait is longer than this. */
@@ -41,6 +42,7 @@ export class Dispatcher {
   waits: Wait[] = [];
   unapplied: DaemonStatus["unapplied"];
   private readonly chores: Chores;
+  private readonly stalls: Stalls;
   private readonly closing = new AbortController();
   private readonly finished = Promise.withResolvers<void>();
   private readonly observers: Promise<void>[] = [];
@@ -57,6 +59,7 @@ export class Dispatcher {
     this.spaces = new Map(buses.map((bus) => [bus.replica.space, new Space(bus, context)]));
     this.chores = new Chores(context.log, context.wake, context.signal);
     this.outbox = new Outbox(context, this.spaces, this.chores);
+    this.stalls = new Stalls(context, this.spaces, this.outbox);
     this.health = new Health(context, options.judgeClock);
     this.turns = new Turns(context, this.outbox, this.health);
     this.errands = new Errands(context, this.chores, this.outbox);
@@ -126,6 +129,7 @@ export class Dispatcher {
     const situation = this.situation(now);
     const { steps, waits, wakeAt } = decide(situation);
     for (const step of steps) this.carryOut(step);
+    this.stalls.announce(waits, now);
     this.outbox.flush();
     for (const space of this.spaces.values()) {
       if (!space.unready) this.errands.publishProfiles(space);

@@ -23,6 +23,12 @@ export function pausedText(request: RequestView, { until, reason }: Pause): stri
     `I will try again after ${new Date(until).toISOString()}.${others}`;
 }
 
+/** The reason stays on this machine: it may name the operator's paths and limits. */
+export function stalledText(request: RequestView): string {
+  return `I cannot start ${named(request)} yet; \`radiald status\` tells my operator why.\n\n` +
+    "I will start it when I can. To let another agent take it, ask again with no assignee.";
+}
+
 export function cancelledText(request: RequestView): string {
   return `My operator cancelled my turn on ${named(request)}. Ask again, or ask another agent.`;
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createGoal } from "../../core/actions/goal.ts";
 import { addMember } from "../../core/actions/member.ts";
 import { createProject } from "../../core/actions/project.ts";
+import { retractRequest } from "../../core/actions/request.ts";
 import { ControlClient } from "../../core/control/client.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { ConfigFile, loadConfig } from "../../daemon/config/file.ts";
@@ -171,6 +172,19 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     assert.deepEqual(index.request(request.uri)!.claims, []);
     const [parked] = await control.turns();
     await assert.rejects(control.retry(`${parked.id}`), /budget is spent/);
+  });
+
+  await t.step("the author of assigned requests is told once that they wait", async () => {
+    const asked = [
+      await team.ask({ assignee: account.did }),
+      await team.ask({ assignee: account.did }),
+    ];
+    for (const request of asked) await team.waitOf({ control }, request, /budget is spent/);
+    await team.sees(async () => (await control.status()).outbox === 0);
+    await alice.bus.sync();
+    const told = index.inbox(alice.actor.did).filter(({ summary }) => /cannot start/.test(summary));
+    assert.deepEqual(told.map(({ kind }) => kind), ["mention"]);
+    for (const request of asked) await retractRequest(alice, { request });
   });
 
   await t.step("status names the changes that wait for a restart", async () => {
