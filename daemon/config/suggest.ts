@@ -1,4 +1,5 @@
 // The key that a person probably meant, for one that the schema does not have.
+import leven from "leven";
 import { z } from "zod";
 import { configSchema } from "./schema.ts";
 
@@ -40,17 +41,5 @@ function pathsTo(key: string, node: Node): string[][] {
 /** Case, and a unit that was left off, cost nothing. */
 function slipsFrom(key: string, name: string): number {
   const spellings = [name, name.replace(UNIT, "")];
-  return Math.min(...spellings.map((it) => editDistance(key.toLowerCase(), it.toLowerCase())));
-}
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, j) => j);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(Math.min(row[j] + Number(a[i] !== b[j]), row[j + 1] + 1, next[j] + 1));
-    }
-    row = next;
-  }
-  return row[b.length];
+  return Math.min(...spellings.map((it) => leven(key.toLowerCase(), it.toLowerCase())));
 }
