@@ -54,12 +54,21 @@ export class Database {
     return this.#prepare(sql).run(parameters).changes;
   }
 
+  /** Under Deno each call leaks some 50 bytes, so what runs on every tick uses `get` or `json`. */
   all<Row>(sql: string, parameters: Parameter[] = []): Row[] {
     return this.#prepare(sql).all(parameters) as Row[];
   }
 
   get<Row>(sql: string, parameters: Parameter[] = []): Row | undefined {
-    return this.all<Row>(sql, parameters)[0];
+    try {
+      const row = this.#prepare(sql).get(parameters) as { _metadata?: unknown } | undefined;
+      delete row?._metadata;
+      return row as Row | undefined;
+    } catch (error) {
+      // The binding does not reset a statement that failed, which would keep these parameters.
+      this.#statements.delete(sql);
+      throw error;
+    }
   }
 
   /**

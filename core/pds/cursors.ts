@@ -39,19 +39,14 @@ export class Cursors {
 
   /** Whose repos have been read once, or reported gone. */
   read(): Set<string> {
-    const rows = this.#db.all<{ did: string }>(
-      "SELECT did FROM pds_repo WHERE cid NOT NULL OR gone",
-      [],
-    );
-    return new Set(rows.map(({ did }) => did));
+    const sql = "SELECT json_quote(did) AS json FROM pds_repo WHERE cid NOT NULL OR gone";
+    return new Set(this.#db.json<string>(sql));
   }
 
   /** Whose PDS last let a request time out, and when. */
   silent(): Map<string, number> {
-    const sql = "SELECT did, silent_at AS at FROM pds_repo WHERE silent_at NOT NULL";
-    return new Map(
-      this.#db.all<{ did: string; at: number }>(sql, []).map(({ did, at }) => [did, at]),
-    );
+    const sql = "SELECT json_array(did, silent_at) AS json FROM pds_repo WHERE silent_at NOT NULL";
+    return new Map(this.#db.json<[string, number]>(sql));
   }
 
   /** Writes only on a change, so that an idle tick leaves the file alone. */
@@ -97,8 +92,9 @@ export class Cursors {
 
   /** The own writes that a commit of revision `rev` must account for. */
   ownWrites(did: string, rev: string): OwnWrite[] {
-    return this.#db.all<OwnWrite>(
-      "SELECT key, cid, rev FROM pds_written WHERE did = ? AND rev <= ?",
+    return this.#db.json<OwnWrite>(
+      `SELECT json_object('key', key, 'cid', cid, 'rev', rev) AS json
+       FROM pds_written WHERE did = ? AND rev <= ?`,
       [did, rev],
     );
   }

@@ -106,7 +106,7 @@ export class EnvelopeStore implements IdSet {
 
   /** One blob crosses from native code much faster than many rows. */
   private load(seqs: number[]): Uint8Array[] {
-    const { joined, sizes } = this.db.get<{ joined: ArrayBuffer | null; sizes: string }>(
+    const { joined, sizes } = this.db.get<{ joined: Uint8Array | null; sizes: string }>(
       `SELECT CAST(group_concat(bytes, '') AS BLOB) AS joined, json_group_array(length(bytes)) AS sizes
        FROM envelopes WHERE seq IN (SELECT value FROM json_each(?))`,
       [JSON.stringify(seqs)],

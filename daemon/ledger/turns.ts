@@ -86,9 +86,9 @@ export class TurnTable {
   archive(id: number, logBytes: number, maxTotalBytes: number): void {
     this.db.run("UPDATE turns SET log_bytes = ? WHERE id = ?", [logBytes, id]);
     const horizon = id - MAX_TURNS_LISTED;
-    const [{ total }] = this.db.all<{ total: number }>(
+    const { total } = this.db.get<{ total: number }>(
       "SELECT total(log_bytes) AS total FROM turns WHERE log_bytes > 0",
-    );
+    )!;
     for (let excess = total - maxTotalBytes;;) {
       const oldest = this.db.get<{ id: number; bytes: number }>(
         "SELECT id, log_bytes AS bytes FROM turns WHERE log_bytes > 0 ORDER BY id LIMIT 1",
