@@ -2,9 +2,9 @@
 import process from "node:process";
 import { parseArgs } from "node:util";
 import { detectHarness } from "../daemon/harness/registry.ts";
-import { insideRig, supervise } from "../tests/rig/enter.ts";
-import { startModel } from "../tests/rig/model.ts";
-import { sidecarBinary } from "../tests/rig/sidecar.ts";
+import { insideRig, supervise } from "../rig/enter.ts";
+import { startModel } from "../rig/model.ts";
+import { sidecarBinary } from "../rig/sidecar.ts";
 import { chapter, say } from "./demo/narrate.ts";
 import { SCRIPT } from "./demo/sample.ts";
 import { setUpSolo } from "./demo/solo.ts";

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { Command } from "@commander-js/extra-typings";
 import { positiveInteger } from "../core/command/options.ts";
-import { insideRig, supervise } from "../tests/rig/enter.ts";
+import { insideRig, supervise } from "../rig/enter.ts";
 import { runDrill } from "./drill/drill.ts";
 import { checkInvariants } from "./drill/invariants.ts";
 import { makePlan } from "./drill/plan.ts";

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "../tests/rig/cache.ts";
+import { ROOT } from "../rig/cache.ts";
 
 export const GENERATED: string = join(ROOT, "lexicons/generated");
 

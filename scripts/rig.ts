@@ -1,7 +1,7 @@
 // `deno task rig` keeps a rig running until Ctrl-C. `deno task rig exec COMMAND…` runs in one.
 import { rm, symlink } from "node:fs/promises";
-import { findRig, openRig, runInRig, SHARED_RIG, supervise } from "../tests/rig/enter.ts";
-import { type Rig, rigEnv } from "../tests/rig/state.ts";
+import { findRig, openRig, runInRig, SHARED_RIG, supervise } from "../rig/enter.ts";
+import { type Rig, rigEnv } from "../rig/state.ts";
 
 const USAGE = "usage: deno task rig [exec COMMAND…]";
 

@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import process from "node:process";
 import { stripVTControlCharacters } from "node:util";
-import { distDirectory } from "../tests/rig/dist.ts";
-import { openRig, runInRig, supervise } from "../tests/rig/enter.ts";
+import { distDirectory } from "../rig/dist.ts";
+import { openRig, runInRig, supervise } from "../rig/enter.ts";
 
 const SUMMARY = /^(?:ok|FAILED) \| (\d+) passed.*? \| (\d+) failed/gm;
 const SUMMARY_WINDOW = 4096;

@@ -5,9 +5,9 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 // @ts-types="@modelcontextprotocol/sdk/client/stdio"
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { Workspace } from "../../core/workspace.ts";
-import { createAccount } from "../../tests/rig/accounts.ts";
-import { Machine, programCommand } from "../../tests/rig/machine.ts";
-import { tempDir } from "../../tests/rig/temp.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { Machine, programCommand } from "../../rig/machine.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { emptyProgram } from "../build/cached-binary.ts";
 import { generateCorpus, publishCorpus, storeCorpus } from "./corpus.ts";
 import { type BenchOptions, type Figure, figure, interleave, timed } from "./figure.ts";

@@ -1,11 +1,11 @@
 // The repositories that dispatch is measured on, and what a cold start costs on one.
 import { symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { output } from "../../tests/rig/child.ts";
-import { docker } from "../../tests/rig/docker.ts";
-import { git, type GitServer } from "../../tests/rig/git.ts";
-import { program } from "../../tests/rig/programs.ts";
-import { tempDir } from "../../tests/rig/temp.ts";
+import { output } from "../../rig/child.ts";
+import { docker } from "../../rig/docker.ts";
+import { git, type GitServer } from "../../rig/git.ts";
+import { program } from "../../rig/programs.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const FILES_PER_DIRECTORY = 12;
 const HISTORY = 100;

@@ -11,10 +11,10 @@ import { createSpace, newSpaceUri } from "../../core/actions/space.ts";
 import type { ActionContext } from "../../core/actions/write.ts";
 import { login } from "../../core/pds/login.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { type Account, createAccount } from "../../tests/rig/accounts.ts";
-import { Machine } from "../../tests/rig/machine.ts";
-import { createOperator, type Operator } from "../../tests/rig/operator.ts";
-import { until } from "../../tests/rig/until.ts";
+import { type Account, createAccount } from "../../rig/accounts.ts";
+import { Machine } from "../../rig/machine.ts";
+import { createOperator, type Operator } from "../../rig/operator.ts";
+import { until } from "../../rig/until.ts";
 
 /** The harness reads the clock itself, and reports which commit's files it was given. */
 export const HARNESS = `#!/bin/bash

@@ -15,8 +15,8 @@ import { collectionOf } from "../../core/records/uri.ts";
 import { problemWith } from "../../core/records/validate.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { type Account, createAccount } from "../../tests/rig/accounts.ts";
-import { tempDir } from "../../tests/rig/temp.ts";
+import { type Account, createAccount } from "../../rig/accounts.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { type Corpus, generateCorpus, publishCorpus } from "./corpus.ts";
 import { type BenchOptions, type Figure, figure, interleave, timed } from "./figure.ts";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
-import { docker } from "../../tests/rig/docker.ts";
+import { docker } from "../../rig/docker.ts";
 
 const SCRIPT = "#!/bin/sh\nexec radial artifact submit --title Plan --body Done.\n";
 

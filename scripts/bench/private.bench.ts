@@ -15,9 +15,9 @@ import { writeEnvelopes } from "../../core/private/writer.ts";
 import { collectionOf } from "../../core/records/uri.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
 import { Workspace } from "../../core/workspace.ts";
-import type { Child } from "../../tests/rig/child.ts";
-import { Machine } from "../../tests/rig/machine.ts";
-import { until } from "../../tests/rig/until.ts";
+import type { Child } from "../../rig/child.ts";
+import { Machine } from "../../rig/machine.ts";
+import { until } from "../../rig/until.ts";
 import { type CorpusRecord, generateCorpus } from "./corpus.ts";
 import { type BenchOptions, type Figure, figure, timed } from "./figure.ts";
 

@@ -1,4 +1,4 @@
-import { Machine, programCommand } from "../../tests/rig/machine.ts";
+import { Machine, programCommand } from "../../rig/machine.ts";
 import { emptyProgram } from "../build/cached-binary.ts";
 import { type BenchOptions, type Figure, figure, interleave } from "./figure.ts";
 import { timeProgram } from "./program.ts";

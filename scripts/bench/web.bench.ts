@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { shortId } from "../../core/records/id.ts";
-import { distDirectory } from "../../tests/rig/dist.ts";
-import { Machine } from "../../tests/rig/machine.ts";
+import { distDirectory } from "../../rig/dist.ts";
+import { Machine } from "../../rig/machine.ts";
 import { launchBrowser, openApp, startWeb } from "../../tests/web/browser.ts";
 import { generateCorpus, storeCorpus } from "./corpus.ts";
 import { type BenchOptions, type Figure, figure, interleave } from "./figure.ts";

@@ -1,7 +1,7 @@
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Plugin } from "esbuild";
-import { ROOT } from "../../tests/rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 import { npmPackage } from "./npm-package.ts";
 import type { Target } from "./targets.ts";
 

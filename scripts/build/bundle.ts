@@ -3,8 +3,8 @@ import { isBuiltin } from "node:module";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
-import { ROOT } from "../../tests/rig/cache.ts";
-import { run } from "../../tests/rig/child.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { run } from "../../rig/child.ts";
 import { type Addon, pinAddons, writeAddons } from "./addons.ts";
 import type { Target } from "./targets.ts";
 

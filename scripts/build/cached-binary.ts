@@ -1,7 +1,7 @@
 import { readdir, readFile, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import { CACHE, cached, contentHash, ROOT } from "../../tests/rig/cache.ts";
-import { distDirectory } from "../../tests/rig/dist.ts";
+import { CACHE, cached, contentHash, ROOT } from "../../rig/cache.ts";
+import { distDirectory } from "../../rig/dist.ts";
 import { type Bundle, MAIN, writeBundle } from "./bundle.ts";
 import { pack, type Packer } from "./pack.ts";
 import { packerOf } from "./programs.ts";

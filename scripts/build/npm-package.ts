@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
-import { cached } from "../../tests/rig/cache.ts";
-import { output } from "../../tests/rig/child.ts";
-import { outsideRig } from "../../tests/rig/namespace.ts";
+import { cached } from "../../rig/cache.ts";
+import { output } from "../../rig/child.ts";
+import { outsideRig } from "../../rig/namespace.ts";
 
 const NPM = process.platform === "win32" ? ["cmd", "/c", "npm"] : ["npm"];
 

@@ -2,7 +2,7 @@ import { mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
-import { output, run } from "../../tests/rig/child.ts";
+import { output, run } from "../../rig/child.ts";
 import { MAIN } from "./bundle.ts";
 import { npmPackage } from "./npm-package.ts";
 import { hostTarget, type Target } from "./targets.ts";

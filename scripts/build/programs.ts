@@ -1,6 +1,6 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { contentHash, ROOT, withLock } from "../../tests/rig/cache.ts";
+import { contentHash, ROOT, withLock } from "../../rig/cache.ts";
 import { bundle, currentCommit, writeBundle } from "./bundle.ts";
 import { BUN_VERSION, choosePacker, pack, type Packer } from "./pack.ts";
 import { hostTarget, type Target, targetNamed } from "./targets.ts";

@@ -1,7 +1,7 @@
 import { paint } from "../../core/command/colour.ts";
 import { print } from "../../core/command/output.ts";
 import { shellWord } from "../../core/text/shell.ts";
-import type { Child, Result } from "../../tests/rig/child.ts";
+import type { Child, Result } from "../../rig/child.ts";
 
 const ECHO_MS = 50;
 

@@ -1,5 +1,5 @@
 // The sample repository, what is asked of it, and what the scripted model does about that.
-import { type ModelCall, shell, submit } from "../../tests/rig/model.ts";
+import { type ModelCall, shell, submit } from "../../rig/model.ts";
 
 export const TEST_COMMAND = "sh test.sh";
 export const GOAL = "Make test.sh pass: slug.sh should turn any title into a URL slug";

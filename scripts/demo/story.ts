@@ -1,6 +1,6 @@
 import type { ArtifactView } from "../../core/fold/views.ts";
-import { type Child, run } from "../../tests/rig/child.ts";
-import { until } from "../../tests/rig/until.ts";
+import { type Child, run } from "../../rig/child.ts";
+import { until } from "../../rig/until.ts";
 import { chapter, quote, relay, say, typed } from "./narrate.ts";
 import { GOAL, REVIEW, TEST_COMMAND } from "./sample.ts";
 

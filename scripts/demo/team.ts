@@ -1,10 +1,10 @@
 // A person and two operators, with accounts on the rig's two PDSes and a shared git server.
 import { join } from "node:path";
-import { createAccount } from "../../tests/rig/accounts.ts";
-import { git, startGitServer } from "../../tests/rig/git.ts";
-import { Machine } from "../../tests/rig/machine.ts";
-import { startOperator } from "../../tests/rig/operator.ts";
-import { rig } from "../../tests/rig/state.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { git, startGitServer } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import { startOperator } from "../../rig/operator.ts";
+import { rig } from "../../rig/state.ts";
 import { chapter, say, typed } from "./narrate.ts";
 import { FILES } from "./sample.ts";
 import type { Stage } from "./story.ts";

@@ -1,5 +1,5 @@
 import { createGoal } from "../../core/actions/goal.ts";
-import { until } from "../../tests/rig/until.ts";
+import { until } from "../../rig/until.ts";
 import type { Plan } from "./plan.ts";
 import { file } from "./requests.ts";
 import { OWN_TYPES, type Stage } from "./stage.ts";

@@ -1,6 +1,6 @@
 import { indexDigest } from "../../core/replica/digest.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { tempDir } from "../../tests/rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 import type { Stage } from "./stage.ts";
 
 /** Compares each operator's replicas with the founder's. */

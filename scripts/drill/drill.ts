@@ -1,4 +1,4 @@
-import { until } from "../../tests/rig/until.ts";
+import { until } from "../../rig/until.ts";
 import { stepClock } from "./clock.ts";
 import { differingDigests } from "./digests.ts";
 import { strikeAll } from "./faults.ts";

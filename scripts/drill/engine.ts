@@ -5,11 +5,11 @@ import process from "node:process";
 import { pipeline } from "node:stream/promises";
 import type Dockerode from "dockerode";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
-import { cached, contentHash } from "../../tests/rig/cache.ts";
-import { Child, run, signalProcess } from "../../tests/rig/child.ts";
-import { docker, dockerAt } from "../../tests/rig/docker.ts";
-import { createNamespace, inNetworkOf } from "../../tests/rig/namespace.ts";
-import { program } from "../../tests/rig/programs.ts";
+import { cached, contentHash } from "../../rig/cache.ts";
+import { Child, run, signalProcess } from "../../rig/child.ts";
+import { docker, dockerAt } from "../../rig/docker.ts";
+import { createNamespace, inNetworkOf } from "../../rig/namespace.ts";
+import { program } from "../../rig/programs.ts";
 import harness from "./harness.sh" with { type: "text" };
 
 export const IMAGE = "radial-drill";

@@ -1,8 +1,8 @@
 // Each fault strikes, lasts until `over` resolves, and is then put right as an operator would.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Profiles, type SessionProfile } from "../../core/identity/profiles.ts";
-import { OPERATOR_PROFILE } from "../../tests/rig/operator.ts";
-import { until } from "../../tests/rig/until.ts";
+import { OPERATOR_PROFILE } from "../../rig/operator.ts";
+import { until } from "../../rig/until.ts";
 import type { Fault } from "./plan.ts";
 import type { Site } from "./site.ts";
 import type { Stage } from "./stage.ts";

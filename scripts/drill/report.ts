@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { daemonDirectory } from "../../daemon/ledger/directory.ts";
-import { ROOT } from "../../tests/rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 import { turnsOf } from "./invariants.ts";
 import type { Stage } from "./stage.ts";
 

@@ -3,7 +3,7 @@ import { createGoal } from "../../core/actions/goal.ts";
 import { createRequest, type RequestInput } from "../../core/actions/request.ts";
 import type { ActionContext } from "../../core/actions/write.ts";
 import type { Ref } from "../../core/records/types.ts";
-import { until } from "../../tests/rig/until.ts";
+import { until } from "../../rig/until.ts";
 import type { PlannedRequest } from "./plan.ts";
 import type { Stage } from "./stage.ts";
 

@@ -2,12 +2,12 @@ import { readdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Child, output } from "../../tests/rig/child.ts";
-import { startTestHost, type TestHost } from "../../tests/rig/host.ts";
-import { Machine } from "../../tests/rig/machine.ts";
-import type { Operator } from "../../tests/rig/operator.ts";
-import { program } from "../../tests/rig/programs.ts";
-import { tempDir } from "../../tests/rig/temp.ts";
+import { Child, output } from "../../rig/child.ts";
+import { startTestHost, type TestHost } from "../../rig/host.ts";
+import { Machine } from "../../rig/machine.ts";
+import type { Operator } from "../../rig/operator.ts";
+import { program } from "../../rig/programs.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const DISK_MB = 96;
 const REFILL_MS = 50;

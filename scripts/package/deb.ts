@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { VERSION } from "../../core/version.ts";
-import { output } from "../../tests/rig/child.ts";
-import { program } from "../../tests/rig/programs.ts";
+import { output } from "../../rig/child.ts";
+import { program } from "../../rig/programs.ts";
 import type { PackageJob } from "./job.ts";
 import {
   gzipped,

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ROOT } from "../../tests/rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 
 const SHIPPED = ["cli", "core", "daemon", "lexicons", "sidecar"];
 const SOURCE_FILE = /\.(tsx?|css)$/;

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import process from "node:process";
 import { VERSION } from "../../core/version.ts";
-import { Child, output, run } from "../../tests/rig/child.ts";
-import { until } from "../../tests/rig/until.ts";
+import { Child, output, run } from "../../rig/child.ts";
+import { until } from "../../rig/until.ts";
 import { hostTarget } from "../build/targets.ts";
 
 const VERSION_LINE = new RegExp(` ${RegExp.escape(VERSION)} \\(\\S+, (deno|bun) \\d[\\d.]+\\)$`);

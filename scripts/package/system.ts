@@ -3,8 +3,8 @@ import { chmod, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { VERSION } from "../../core/version.ts";
-import { ROOT } from "../../tests/rig/cache.ts";
-import { output } from "../../tests/rig/child.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { output } from "../../rig/child.ts";
 import type { PackageJob } from "./job.ts";
 import { checkoutFile, type Entry, prefixTree, type Tree, writeTree } from "./tree.ts";
 

@@ -1,6 +1,6 @@
 import { chmod, copyFile, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { ROOT } from "../../tests/rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 import { platformOf, type ProgramName, PROGRAMS } from "../build/programs.ts";
 import { sharedFiles } from "../reference/files.ts";
 import type { PackageJob } from "./job.ts";

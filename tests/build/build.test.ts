@@ -7,9 +7,9 @@ import { bundle } from "../../scripts/build/bundle.ts";
 import { cachedBinary, cachedBundle } from "../../scripts/build/cached-binary.ts";
 import { choosePacker, denoCompile } from "../../scripts/build/pack.ts";
 import { hostTarget, targetNamed } from "../../scripts/build/targets.ts";
-import { output, run } from "../rig/child.ts";
-import { rigEnv } from "../rig/state.ts";
-import { tempDir } from "../rig/temp.ts";
+import { output, run } from "../../rig/child.ts";
+import { rigEnv } from "../../rig/state.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const EXPECTED = { commit: "abc123", answer: 42, keyBytes: 32, image: DEFAULT_IMAGE };
 

@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import provision from "../../daemon/image/provision.sh" with { type: "text" };
-import { docker } from "../rig/docker.ts";
+import { docker } from "../../rig/docker.ts";
 
 Deno.test("the turn image gives any user its tools and pinned harnesses in a login shell", async () => {
   const script = "set -e; for tool in git gh node claude codex pi; do $tool --version; done; " +

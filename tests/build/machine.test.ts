@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { createAccount } from "../rig/accounts.ts";
-import { Machine } from "../rig/machine.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { Machine } from "../../rig/machine.ts";
 
 for (const packed of [false, true]) {
   const form = packed ? "as a binary" : "as the run has it";

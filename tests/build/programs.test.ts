@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { VERSION } from "../../core/version.ts";
 import { currentCommit } from "../../scripts/build/bundle.ts";
-import { ROOT } from "../rig/cache.ts";
-import { output, run } from "../rig/child.ts";
-import { rigEnv } from "../rig/state.ts";
-import { tempDir } from "../rig/temp.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { output, run } from "../../rig/child.ts";
+import { rigEnv } from "../../rig/state.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const build = (...args) =>
   run([Deno.execPath(), "run", "-A", join(ROOT, "scripts/build.ts"), ...args]);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { git, startGitServer } from "../rig/git.ts";
-import { tempDir } from "../rig/temp.ts";
+import { git, startGitServer } from "../../rig/git.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { foundTeam, words } from "./team.ts";
 
 const BRANCH = "radial/impl-example";

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { createAccount } from "../rig/accounts.ts";
-import { Child, output } from "../rig/child.ts";
-import { Machine, programCommand } from "../rig/machine.ts";
-import { tempDir } from "../rig/temp.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { Child, output } from "../../rig/child.ts";
+import { Machine, programCommand } from "../../rig/machine.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { assertRefusal, inTerminal, Person, PINNED, rows, words } from "./team.ts";
 
 const LOOP = String.raw`

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { programCommand } from "../rig/machine.ts";
+import { programCommand } from "../../rig/machine.ts";
 import { foundTeam, type Person } from "./team.ts";
 
 async function connect({ machine }: Person, ...flags: string[]) {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../rig/child.ts";
-import { Machine, programCommand } from "../rig/machine.ts";
-import { startPds } from "../rig/pds.ts";
+import { run } from "../../rig/child.ts";
+import { Machine, programCommand } from "../../rig/machine.ts";
+import { startPds } from "../../rig/pds.ts";
 import { assertRefusal, foundTeam, NS, Person, rows, uriOf, words } from "./team.ts";
 
 const HOSTILE = "a\tb\x1b]0;owned\x07\x1b[2J\u009b31m\u202ec\rd\ne";

@@ -7,10 +7,10 @@ import { duration, positiveInteger } from "../../core/command/options.ts";
 import { RADIALD } from "../../daemon/registry.ts";
 import { referencePages, sharedFiles } from "../../scripts/reference/files.ts";
 import { readManual } from "../../scripts/reference/manual.ts";
-import { ROOT } from "../rig/cache.ts";
-import { output, run } from "../rig/child.ts";
-import { program } from "../rig/programs.ts";
-import { tempDir } from "../rig/temp.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { output, run } from "../../rig/child.ts";
+import { program } from "../../rig/programs.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const pages = [...await readManual(RADIAL), ...await readManual(RADIALD)];
 const commands = pages.filter((page) => page.subcommands.length === 0);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { type Account, createAccount } from "../rig/accounts.ts";
-import { type Result, run } from "../rig/child.ts";
-import { Machine, programCommand, type RunOptions } from "../rig/machine.ts";
+import { type Account, createAccount } from "../../rig/accounts.ts";
+import { type Result, run } from "../../rig/child.ts";
+import { Machine, programCommand, type RunOptions } from "../../rig/machine.ts";
 
 export const NS = "com.disnetdev.radial.";
 export const PINNED = /^at:\/\/did:[^/]+\/[\w.]+\/[^#\s]+#baf[a-z2-7]+$/;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { assertRefusal, foundTeam, NS, Person, pinOf, rows, uriOf, words } from "./team.ts";
 
 const PNG = Buffer.from(

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { createAccount } from "../rig/accounts.ts";
-import { Child } from "../rig/child.ts";
-import { startPds } from "../rig/pds.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { Child } from "../../rig/child.ts";
+import { startPds } from "../../rig/pds.ts";
 import { assertRefusal, foundTeam, inTerminal, pinOf, rows, uriOf, words } from "./team.ts";
 
 Deno.test("a lead's slips and shortcuts", async (t) => {

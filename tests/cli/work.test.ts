@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { assertRefusal, foundTeam, pinOf, rows, uriOf, words } from "./team.ts";
 
 const FINDINGS = [{ severity: "error", body: "Racy", path: "a.ts", line: 3 }, {

@@ -5,7 +5,7 @@ import { createGoal } from "../../core/actions/goal.ts";
 import { problemWith } from "../../core/records/validate.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
 import { Replica } from "../../core/replica/replica.ts";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { scratchReplica, SPACE, startTeam } from "./team.ts";
 
 Deno.test("a second reader of a replica is woken by a write, and sees it", async () => {

@@ -9,7 +9,7 @@ import { imageFor } from "../../daemon/config/image.ts";
 import { parseConfig, parseConfigText } from "../../daemon/config/parse.ts";
 import { gateHost } from "../../daemon/runner/docker/confinement.ts";
 import { SPACE } from "../core/team.ts";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const FIXTURE = join(import.meta.dirname!, "../fixtures/radial-1.json");
 const CLEAN = readFileSync(FIXTURE, "utf8");

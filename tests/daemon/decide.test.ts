@@ -8,7 +8,7 @@ import { afterFailure, noteOn, pauseAfter } from "../../daemon/decide/attempts.t
 import { NOTHING_SPENT } from "../../daemon/decide/budget.ts";
 import { decide } from "../../daemon/decide/decide.ts";
 import { worthRecording } from "../../daemon/dispatch/observer.ts";
-import { ROOT } from "../rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 
 const NOW = Date.UTC(2027, 0, 1, 12);
 const [BOT, COG, ANN] = ["did:web:bot.test", "did:web:cog.test", "did:web:ann.test"];

@@ -9,9 +9,9 @@ import { parseConfig } from "../../daemon/config/parse.ts";
 import { Dispatcher } from "../../daemon/dispatch/dispatcher.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { did, SPACE, startTeam } from "../core/team.ts";
-import { shellHarness } from "../rig/model-harness.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { shellHarness } from "../../rig/model-harness.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 
 const HOUR_MS = 3_600_000;
 const TYPES = ["plan", "implementation", "review", "answer"];

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import type { ClockVerdict } from "../../daemon/clock.ts";
 import type { Context } from "../../daemon/dispatch/context.ts";
 import { Health } from "../../daemon/dispatch/health.ts";
-import { until } from "../rig/until.ts";
+import { until } from "../../rig/until.ts";
 
 Deno.test("claims wait for the clock's verdict, which a silent PDS does not overturn", async () => {
   using stack = new DisposableStack();

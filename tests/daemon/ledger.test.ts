@@ -9,7 +9,7 @@ import { LedgerControl } from "../../daemon/control/control.ts";
 import { serveControl } from "../../daemon/control/server.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { readTurnLog, TurnLogFile } from "../../daemon/ledger/turn-log.ts";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const FIXTURE = join(import.meta.dirname!, "../fixtures/ledger-1");
 

@@ -7,7 +7,7 @@ import { winningClaim } from "../../core/claims/lease.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { pin } from "../../core/records/uri.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { type Operator, OPERATOR_PROFILE } from "../rig/operator.ts";
+import { type Operator, OPERATOR_PROFILE } from "../../rig/operator.ts";
 import { containersOf, scenario, startTeam } from "./team.ts";
 
 const REQUESTS = 30;

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { postArtifact } from "../../core/actions/artifact.ts";
 import { addMember } from "../../core/actions/member.ts";
 import type { Ref } from "../../core/records/types.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { submit } from "../rig/model.ts";
-import { startPds } from "../rig/pds.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { submit } from "../../rig/model.ts";
+import { startPds } from "../../rig/pds.ts";
 import { containersOf, scenario, startTeam } from "./team.ts";
 
 scenario("a daemon through outages, crashes and shutdowns", async (t) => {

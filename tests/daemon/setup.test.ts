@@ -8,11 +8,11 @@ import { retractRequest } from "../../core/actions/request.ts";
 import { ControlClient } from "../../core/control/client.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { ConfigFile, loadConfig } from "../../daemon/config/file.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { ROOT } from "../rig/cache.ts";
-import { Child, type Result } from "../rig/child.ts";
-import { Machine, programCommand } from "../rig/machine.ts";
-import { quote, shell, startModel, submit } from "../rig/model.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { Child, type Result } from "../../rig/child.ts";
+import { Machine, programCommand } from "../../rig/machine.ts";
+import { quote, shell, startModel, submit } from "../../rig/model.ts";
 import { scenario, startTeam } from "./team.ts";
 
 function assertRefused({ code, stdout, stderr }: Result, pattern: RegExp) {

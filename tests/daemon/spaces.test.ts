@@ -4,9 +4,9 @@ import { writeFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { addMember } from "../../core/actions/member.ts";
-import { OPERATOR_PROFILE } from "../rig/operator.ts";
-import { rig } from "../rig/state.ts";
-import { tempDir } from "../rig/temp.ts";
+import { OPERATOR_PROFILE } from "../../rig/operator.ts";
+import { rig } from "../../rig/state.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { scenario, startTeam } from "./team.ts";
 
 /** A way to the rig's engine that the test can cut without touching the engine. */

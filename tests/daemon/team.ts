@@ -12,14 +12,14 @@ import type { RequestState } from "../../core/fold/views.ts";
 import { login } from "../../core/pds/login.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { docker } from "../rig/docker.ts";
-import { createRepository } from "../rig/git.ts";
-import { Machine } from "../rig/machine.ts";
-import { submitFor } from "../rig/model.ts";
-import { createOperator, type Operator, type OperatorOptions } from "../rig/operator.ts";
-import { rig } from "../rig/state.ts";
-import { until } from "../rig/until.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { docker } from "../../rig/docker.ts";
+import { createRepository } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import { submitFor } from "../../rig/model.ts";
+import { createOperator, type Operator, type OperatorOptions } from "../../rig/operator.ts";
+import { rig } from "../../rig/state.ts";
+import { until } from "../../rig/until.ts";
 
 const WAIT_MS = 60_000;
 

@@ -6,8 +6,8 @@ import { addMember, removeMember } from "../../core/actions/member.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createRequest, retractRequest } from "../../core/actions/request.ts";
 import type { DaemonStatus, TurnView, UsageRow } from "../../core/control/types.ts";
-import { submit } from "../rig/model.ts";
-import { git } from "../rig/git.ts";
+import { submit } from "../../rig/model.ts";
+import { git } from "../../rig/git.ts";
 import { containersOf, scenario, signIn, startTeam } from "./team.ts";
 
 const STUBBORN = "trap '' TERM INT; echo stubborn; sleep 600";

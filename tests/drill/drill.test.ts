@@ -12,8 +12,8 @@ import { checkInvariants, doubleResults } from "../../scripts/drill/invariants.t
 import { FAULT_KINDS, makePlan } from "../../scripts/drill/plan.ts";
 import { startStage } from "../../scripts/drill/stage.ts";
 import { scenario } from "../daemon/team.ts";
-import { Child } from "../rig/child.ts";
-import { until } from "../rig/until.ts";
+import { Child } from "../../rig/child.ts";
+import { until } from "../../rig/until.ts";
 
 const REQUESTS = 10;
 

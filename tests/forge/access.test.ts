@@ -10,11 +10,11 @@ import { allowRepository, ConsentError } from "../../daemon/forge/allow.ts";
 import { ensureForgeLogin } from "../../daemon/forge/allow.ts";
 import { operatorRemote, publicAddresses } from "../../daemon/git/remote.ts";
 import { GitStore } from "../../daemon/git/store.ts";
-import { output } from "../rig/child.ts";
-import { createRepository, serveGit, startGitServer } from "../rig/git.ts";
-import { startGitHub } from "../rig/github/server.ts";
-import { program } from "../rig/programs.ts";
-import { tempDir } from "../rig/temp.ts";
+import { output } from "../../rig/child.ts";
+import { createRepository, serveGit, startGitServer } from "../../rig/git.ts";
+import { startGitHub } from "../../rig/github/server.ts";
+import { program } from "../../rig/programs.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { allowed, operator, signal, SPACE, startTurn } from "./setup.ts";
 
 const PUBLIC_SPACE = { ...SPACE, private: false };

@@ -6,10 +6,10 @@ import { isReadable, type Place, stepFrom } from "../../daemon/broker/gh/graph.t
 import { checkGraphql } from "../../daemon/broker/gh/graphql.ts";
 import { Refusal } from "../../daemon/broker/gh/permit.ts";
 import { checkRest } from "../../daemon/broker/gh/rest.ts";
-import { answerGraphql } from "../rig/github/graph.ts";
-import { HostedRepository } from "../rig/github/model.ts";
-import { graphSchema } from "../rig/github/schemas.ts";
-import type { Repository } from "../rig/git.ts";
+import { answerGraphql } from "../../rig/github/graph.ts";
+import { HostedRepository } from "../../rig/github/model.ts";
+import { graphSchema } from "../../rig/github/schemas.ts";
+import type { Repository } from "../../rig/git.ts";
 
 const RUNS = { seed: 5, numRuns: 1500 };
 

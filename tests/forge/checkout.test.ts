@@ -8,9 +8,9 @@ import { MAX_PACKS } from "../../daemon/git/mirror.ts";
 import { GitStore } from "../../daemon/git/store.ts";
 import { operatorRemote } from "../../daemon/git/remote.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
-import { createRepository, git, startGitServer } from "../rig/git.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { createRepository, git, startGitServer } from "../../rig/git.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { BRANCH, commit, operator, signal, startTurn } from "./setup.ts";
 
 const inside = (dir: string, ...args: string[]) => git(dir, `--git-dir=${dir}/.git`, ...args);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import process from "node:process";
-import { git } from "../rig/git.ts";
-import { startGitHub } from "../rig/github/server.ts";
-import { program } from "../rig/programs.ts";
+import { git } from "../../rig/git.ts";
+import { startGitHub } from "../../rig/github/server.ts";
+import { program } from "../../rig/programs.ts";
 import { ARTIFACT, BRANCH, commit, implementation, operator, signal, startTurn } from "./setup.ts";
 
 const path = `${dirname(await program("gh"))}:${process.env.PATH}`;

@@ -5,8 +5,8 @@ import { parseConfig } from "../../daemon/config/parse.ts";
 import { forgeOf } from "../../daemon/forge/registry.ts";
 import { Bobbin } from "../../daemon/forge/tangled/bobbin.ts";
 import { agentKey } from "../../daemon/forge/tangled/key.ts";
-import { createRepository } from "../rig/git.ts";
-import { tempDir } from "../rig/temp.ts";
+import { createRepository } from "../../rig/git.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { commit, operator, signal, startTurn } from "./setup.ts";
 
 // These hosts are only classified. Nothing connects to them.

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Observation } from "../../daemon/forge/forge.ts";
-import { type Reply, startGitHub } from "../rig/github/server.ts";
+import { type Reply, startGitHub } from "../../rig/github/server.ts";
 import { artifact, operator, signal } from "./setup.ts";
 
 const HOURLY_QUOTA = 5000;

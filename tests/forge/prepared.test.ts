@@ -7,9 +7,9 @@ import { Checkouts, MAX_PREPARED } from "../../daemon/git/checkouts.ts";
 import { Mirror } from "../../daemon/git/mirror.ts";
 import { operatorRemote } from "../../daemon/git/remote.ts";
 import { GitStore, MIRROR_UNUSED_MS } from "../../daemon/git/store.ts";
-import { createRepository } from "../rig/git.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { createRepository } from "../../rig/git.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 
 async function setUp(idleMs?: number) {
   const repository = await createRepository({ file: "one" });

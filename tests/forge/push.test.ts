@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createRepository, git, startGitServer } from "../rig/git.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { createRepository, git, startGitServer } from "../../rig/git.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { allowed, artifact, BRANCH, commit, implementation } from "./setup.ts";
 import { operator, signal, startTurn } from "./setup.ts";
 

@@ -9,8 +9,8 @@ import type { ArtifactSummary, ProjectView } from "../../core/fold/views.ts";
 import type { ForgeRole, Repository } from "../../daemon/forge/forge.ts";
 import { openRepositories } from "../../daemon/forge/repositories.ts";
 import type { ForgeSettings } from "../../daemon/forge/settings.ts";
-import { run } from "../rig/child.ts";
-import { tempDir } from "../rig/temp.ts";
+import { run } from "../../rig/child.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 export const signal = new AbortController().signal;
 export const SPACE = { uri: "at://did:plc:founder/com.disnetdev.radial.space/1", private: true };

@@ -5,9 +5,9 @@ import { createProject } from "../../core/actions/project.ts";
 import { reviseArtifact } from "../../core/actions/request.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { scenario, startTeam } from "../daemon/team.ts";
-import { git } from "../rig/git.ts";
-import { startGitHub } from "../rig/github/server.ts";
-import { type ModelCall, shell, startModel, submit } from "../rig/model.ts";
+import { git } from "../../rig/git.ts";
+import { startGitHub } from "../../rig/github/server.ts";
+import { type ModelCall, shell, startModel, submit } from "../../rig/model.ts";
 
 /** Everything that a turn can read of its own sandbox, boiled down to what looks like a secret. */
 const SEARCH = "{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; git config --list; " +

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { ROOT } from "../rig/cache.ts";
-import { output } from "../rig/child.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { output } from "../../rig/child.ts";
 
 // Time is processor time, so that a busy machine does not fail the test.
 const TOTAL_CPU_SECONDS = 120;

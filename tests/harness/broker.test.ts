@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { MAX_OPEN_CALLS, MAX_RATE_LIMITS } from "../../daemon/broker/model/broker.ts";
 import { inferenceUrl } from "../../daemon/broker/model/providers.ts";
-import { startModel } from "../rig/model.ts";
-import { until } from "../rig/until.ts";
+import { startModel } from "../../rig/model.ts";
+import { until } from "../../rig/until.ts";
 import { AMPLE, begin, listen, open, TOKEN } from "./site.ts";
 
 const HELLO = { model: "claude-sonnet-4-6", messages: [{ role: "user", content: "Hello" }] };

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { Machine } from "../rig/machine.ts";
-import { startModel } from "../rig/model.ts";
-import { tempDir } from "../rig/temp.ts";
+import { Machine } from "../../rig/machine.ts";
+import { startModel } from "../../rig/model.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { authJson, jwt, startChatGpt } from "./chatgpt.ts";
 import { begin, open } from "./site.ts";
 

@@ -6,7 +6,7 @@ import { refusalOf } from "../../daemon/broker/model/refusal.ts";
 import { NO_TOKENS, Spend, sum } from "../../daemon/broker/model/spend.ts";
 import { Lines } from "../../daemon/harness/lines.ts";
 import { redact, Redactor } from "../../daemon/harness/redact.ts";
-import { FORMATS, streamOf, type Wire } from "../rig/model-wire.ts";
+import { FORMATS, streamOf, type Wire } from "../../rig/model-wire.ts";
 import { AMPLE, begin, open } from "./site.ts";
 
 const SEEDED = { seed: 7, numRuns: 300 };

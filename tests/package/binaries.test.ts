@@ -8,12 +8,12 @@ import { denoCompile } from "../../scripts/build/pack.ts";
 import { PROGRAMS } from "../../scripts/build/programs.ts";
 import { hostTarget } from "../../scripts/build/targets.ts";
 import { smokeTest } from "../../scripts/package/smoke.ts";
-import { programBinary } from "../rig/binary.ts";
-import { ROOT } from "../rig/cache.ts";
-import { output, run } from "../rig/child.ts";
-import { outsideRig } from "../rig/namespace.ts";
-import { rig } from "../rig/state.ts";
-import { tempDir } from "../rig/temp.ts";
+import { programBinary } from "../../rig/binary.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { output, run } from "../../rig/child.ts";
+import { outsideRig } from "../../rig/namespace.ts";
+import { rig } from "../../rig/state.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 // The smoke test's endpoints bind every interface, so they belong in the rig's network.
 rig();

@@ -2,11 +2,11 @@ import { mkdtempSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
-import { cached, contentHash } from "../rig/cache.ts";
-import { Child, note, output, run } from "../rig/child.ts";
-import { outsideRig } from "../rig/namespace.ts";
-import { program } from "../rig/programs.ts";
-import { until } from "../rig/until.ts";
+import { cached, contentHash } from "../../rig/cache.ts";
+import { Child, note, output, run } from "../../rig/child.ts";
+import { outsideRig } from "../../rig/namespace.ts";
+import { program } from "../../rig/programs.ts";
+import { until } from "../../rig/until.ts";
 
 const PACKAGES = "systemd,git,ca-certificates,openssh-client,tini";
 const PATH = "/usr/sbin:/usr/bin:/sbin:/bin";

@@ -1,8 +1,8 @@
 import { BUN_VERSION } from "../../scripts/build/pack.ts";
-import { cached, contentHash, ROOT } from "../rig/cache.ts";
-import { output } from "../rig/child.ts";
-import { distDirectory } from "../rig/dist.ts";
-import { program } from "../rig/programs.ts";
+import { cached, contentHash, ROOT } from "../../rig/cache.ts";
+import { output } from "../../rig/child.ts";
+import { distDirectory } from "../../rig/dist.ts";
+import { program } from "../../rig/programs.ts";
 import { packageAs } from "./packages.ts";
 
 /** lintian is slow over the runtimes, so a pass stands until more than Radial's code changes. */

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { type ProgramName, PROGRAMS } from "../../scripts/build/programs.ts";
 import { hostTarget } from "../../scripts/build/targets.ts";
 import { type FormatName, makePackages } from "../../scripts/package/formats.ts";
-import { programBinary } from "../rig/binary.ts";
-import { tempDir } from "../rig/temp.ts";
+import { programBinary } from "../../rig/binary.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 /** A package of the binaries under test, alone in a directory. */
 export async function packageAs(format: FormatName, { fast = true } = {}): Promise<string> {

@@ -8,10 +8,10 @@ import { hostTarget, targetNamed } from "../../scripts/build/targets.ts";
 import { formatsFor, makePackages } from "../../scripts/package/formats.ts";
 import { thirdPartyNotices } from "../../scripts/package/notices.ts";
 import { installScript, writeIndex } from "../../scripts/package/release.ts";
-import { ROOT } from "../rig/cache.ts";
-import { output, run } from "../rig/child.ts";
-import { program } from "../rig/programs.ts";
-import { tempDir } from "../rig/temp.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { output, run } from "../../rig/child.ts";
+import { program } from "../../rig/programs.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 /** Packages tiny programs, since what is tested here is everything around them. */
 async function pack(format, target = hostTarget()) {

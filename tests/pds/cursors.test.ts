@@ -5,7 +5,7 @@ import { decodeRecord } from "../../core/pds/commit.ts";
 import { Cursors } from "../../core/pds/cursors.ts";
 import { recordUri } from "../../core/records/uri.ts";
 import { Replica } from "../../core/replica/replica.ts";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { openWorkspace } from "./team.ts";
 
 const did = "did:web:a.example";

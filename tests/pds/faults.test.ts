@@ -4,9 +4,9 @@ import { UnavailableError } from "../../core/errors.ts";
 import { MAX_EXPORT_BYTES } from "../../core/pds/download.ts";
 import { FAULTS_BEFORE_REST } from "../../core/pds/reads.ts";
 import { nextTid } from "../../core/records/tid.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { startPds } from "../rig/pds.ts";
-import { until } from "../rig/until.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { startPds } from "../../rig/pds.ts";
+import { until } from "../../rig/until.ts";
 import {
   asClient,
   assertMirrors,

@@ -7,7 +7,7 @@ import { pauseAskedFor, request, SilentError } from "../../core/identity/http.ts
 import { parseDocument } from "../../core/identity/resolve.ts";
 import { isDid, isHandle } from "../../core/identity/syntax.ts";
 import { latestRevision } from "../../core/pds/records.ts";
-import { createAccount } from "../rig/accounts.ts";
+import { createAccount } from "../../rig/accounts.ts";
 import { interceptFetch, openWorkspace, serve, withEnv } from "./team.ts";
 
 /** A public address that is only ever classified: these tests let no request leave for it. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { listRecords } from "../../core/pds/records.ts";
 import { collectionOf } from "../../core/records/uri.ts";
-import { createAccount } from "../rig/accounts.ts";
+import { createAccount } from "../../rig/accounts.ts";
 import { foundSpace, interceptFetch, openWorkspace, say } from "./team.ts";
 
 Deno.test("a listing follows the cursor past a short page", async () => {

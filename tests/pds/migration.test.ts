@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { P256Keypair } from "@atproto/crypto";
 import { xrpc } from "../../core/pds/xrpc.ts";
-import { rig } from "../rig/state.ts";
+import { rig } from "../../rig/state.ts";
 import {
   asClient,
   assertMirrors,

@@ -5,10 +5,10 @@ import { UnavailableError, UsageError } from "../../core/errors.ts";
 import { checkSession, login, logout } from "../../core/pds/login.ts";
 import { SessionExpiredError } from "../../core/pds/session.ts";
 import { xrpc } from "../../core/pds/xrpc.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { freePort } from "../rig/atproto.ts";
-import { run } from "../rig/child.ts";
-import { tempDir } from "../rig/temp.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { freePort } from "../../rig/atproto.ts";
+import { run } from "../../rig/child.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { interceptFetch, logIn, openWorkspace, serve } from "./team.ts";
 
 Deno.test("sessions", async (t) => {

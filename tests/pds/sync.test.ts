@@ -4,8 +4,8 @@ import { nextTid } from "../../core/records/tid.ts";
 import { collectionOf } from "../../core/records/uri.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
 import { generateCorpus, publishCorpus, storeCorpus } from "../../scripts/bench/corpus.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { run } from "../rig/child.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { run } from "../../rig/child.ts";
 import {
   asClient,
   assertMirrors,

@@ -5,8 +5,8 @@ import { xrpc } from "../../core/pds/xrpc.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { collectionOf, recordUri } from "../../core/records/uri.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { tempDir } from "../rig/temp.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 export const createdAt = "2026-01-01T00:00:00.000Z";
 

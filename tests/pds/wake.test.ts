@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { LARGE_PDS_ACCOUNTS } from "../../core/pds/firehose.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { until } from "../rig/until.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { until } from "../../rig/until.ts";
 import { asClient, foundSpace, grant, interceptFetch, openWorkspace, say, serve } from "./team.ts";
 
 /** Stands in for Jetstream, a hosted service: version 1's `/subscribe` with `requireHello`. */

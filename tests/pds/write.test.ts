@@ -3,7 +3,7 @@ import { fetchRecord, listRecords } from "../../core/pds/records.ts";
 import { writePublic } from "../../core/pds/write.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { collectionOf, recordUri } from "../../core/records/uri.ts";
-import { createAccount } from "../rig/accounts.ts";
+import { createAccount } from "../../rig/accounts.ts";
 import {
   assertMirrors,
   createdAt,

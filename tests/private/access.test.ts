@@ -15,8 +15,8 @@ import { MAX_FRAME_BYTES } from "../../core/private/wire/frame.ts";
 import { bindTransport } from "../../core/private/wire/iroh.ts";
 import type { Message } from "../../core/private/wire/messages.ts";
 import type { Connection } from "../../core/private/wire/transport.ts";
-import { rig } from "../rig/state.ts";
-import { until } from "../rig/until.ts";
+import { rig } from "../../rig/state.ts";
+import { until } from "../../rig/until.ts";
 import { NEVER, Person, PNG, scenario } from "./people.ts";
 
 const EVERYTHING: Message = { t: "ranges", ranges: [{ prefix: "", count: 0, xor: 0n }] };

@@ -9,10 +9,10 @@ import { activeKey } from "../../core/private/directory/keyring.ts";
 import { heldSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import type { PrivateStatus } from "../../core/private/status.ts";
-import { ROOT } from "../rig/cache.ts";
-import { Child } from "../rig/child.ts";
-import { Machine } from "../rig/machine.ts";
-import { rig } from "../rig/state.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { Child } from "../../rig/child.ts";
+import { Machine } from "../../rig/machine.ts";
+import { rig } from "../../rig/state.ts";
 import { Person, PNG, scenario } from "./people.ts";
 
 scenario("a did:key founder exports, loses everything and imports", async (t) => {
@@ -135,7 +135,7 @@ scenario("every acknowledged write survives SIGKILL", async () => {
   const alice = await (await Person.create()).found();
   const script = `
     import { Person } from "./tests/private/people.ts";
-    import { Machine } from "./tests/rig/machine.ts";
+    import { Machine } from "./rig/machine.ts";
     import { PrivateSpace } from "./core/private/space.ts";
     const alice = new Person(new Machine({ dataDir: Deno.args[0] }));
     alice.actor = alice.workspace.profiles.actor();

@@ -7,11 +7,11 @@ import { createLocalIdentity } from "../../core/identity/local.ts";
 import { parseEnvelope } from "../../core/private/envelope.ts";
 import type { PrivateStatus } from "../../core/private/status.ts";
 import { collectionOf } from "../../core/records/uri.ts";
-import { createRepository } from "../rig/git.ts";
-import { Machine } from "../rig/machine.ts";
-import { startModel } from "../rig/model.ts";
-import { rig } from "../rig/state.ts";
-import { until } from "../rig/until.ts";
+import { createRepository } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import { startModel } from "../../rig/model.ts";
+import { rig } from "../../rig/state.ts";
+import { until } from "../../rig/until.ts";
 import { Person, scenario } from "./people.ts";
 
 const WRITES = 200;

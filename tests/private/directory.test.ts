@@ -10,7 +10,7 @@ import { readRepos } from "../../core/private/directory/repos.ts";
 import { bareTicket } from "../../core/private/invite.ts";
 import { heldSpaces } from "../../core/private/pins.ts";
 import { recordUri } from "../../core/records/uri.ts";
-import { Machine } from "../rig/machine.ts";
+import { Machine } from "../../rig/machine.ts";
 import { exchange, NEVER, Person, scenario } from "./people.ts";
 
 scenario("the directory of atproto accounts", async (t) => {

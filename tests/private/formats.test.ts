@@ -20,7 +20,7 @@ import type { Kind } from "../../core/records/types.ts";
 import { NAMESPACE } from "../../core/records/uri.ts";
 import { problemWith } from "../../core/records/validate.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { ROOT } from "../rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 import { exchange, NEVER, Person, scenario } from "./people.ts";
 
 const FIXTURES = join(ROOT, "tests/fixtures/private-1");

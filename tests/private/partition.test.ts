@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { startTestHost } from "../rig/host.ts";
-import { until } from "../rig/until.ts";
+import { startTestHost } from "../../rig/host.ts";
+import { until } from "../../rig/until.ts";
 import { Person, PNG, scenario } from "./people.ts";
 
 scenario("peers in separate network namespaces", async (t) => {

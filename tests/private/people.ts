@@ -22,8 +22,8 @@ import { collectionOf } from "../../core/records/uri.ts";
 import type { Kind } from "../../core/records/types.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
 import { Workspace } from "../../core/workspace.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { Machine, type MachineOptions } from "../rig/machine.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { Machine, type MachineOptions } from "../../rig/machine.ts";
 
 export const NEVER = new AbortController().signal;
 export const PNG = Uint8Array.fromBase64(

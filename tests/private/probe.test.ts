@@ -5,11 +5,11 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { endpointKeyPath, ensureEndpointSeed } from "../../core/private/endpoint/identity.ts";
 import type { ProbeResult } from "../../daemon/private/probe.ts";
-import { ROOT } from "../rig/cache.ts";
-import { output, signalProcess } from "../rig/child.ts";
-import { Machine } from "../rig/machine.ts";
-import { rig } from "../rig/state.ts";
-import { until } from "../rig/until.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { output, signalProcess } from "../../rig/child.ts";
+import { Machine } from "../../rig/machine.ts";
+import { rig } from "../../rig/state.ts";
+import { until } from "../../rig/until.ts";
 import { scenario } from "./people.ts";
 
 scenario("radiald probe", async (t) => {

@@ -4,8 +4,8 @@ import { type AddressInfo, createServer } from "node:net";
 import { addressRecord, publish } from "../../core/private/directory/publish.ts";
 import { serveSpaces } from "../../core/private/endpoint/serve.ts";
 import { parseRelays } from "../../core/private/relays.ts";
-import { rig } from "../rig/state.ts";
-import { until } from "../rig/until.ts";
+import { rig } from "../../rig/state.ts";
+import { until } from "../../rig/until.ts";
 import { Person, scenario } from "./people.ts";
 
 scenario("a relay mode is one of two words or some URLs", () => {

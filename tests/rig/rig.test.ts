@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { createAccount } from "./accounts.ts";
-import { Child, output, run } from "./child.ts";
-import { git, startGitServer } from "./git.ts";
-import { startTestHost } from "./host.ts";
-import { startPds } from "./pds.ts";
-import { rig, rigEnv } from "./state.ts";
-import { tempDir } from "./temp.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { Child, output, run } from "../../rig/child.ts";
+import { git, startGitServer } from "../../rig/git.ts";
+import { startTestHost } from "../../rig/host.ts";
+import { startPds } from "../../rig/pds.ts";
+import { rig, rigEnv } from "../../rig/state.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 async function resolveHandle(handle) {
   const url = `${rigEnv().RADIAL_HANDLE_RESOLVER}/xrpc/com.atproto.identity.resolveHandle`;

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { archive } from "../../daemon/runner/kubernetes/archive.ts";
-import { findProgram } from "../rig/programs.ts";
-import { tempDir } from "../rig/temp.ts";
+import { findProgram } from "../../rig/programs.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 Deno.test("a checkout is packed without the `._` files that macOS's tar adds unless told not to", async () => {
   const dir = tempDir({ "a.txt": "one" });

@@ -4,12 +4,12 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 import * as k8s from "@kubernetes/client-node";
-import { ROOT } from "../rig/cache.ts";
-import { Child, output } from "../rig/child.ts";
-import { startTestHost } from "../rig/host.ts";
-import { program } from "../rig/programs.ts";
-import { writeFiles } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { Child, output } from "../../rig/child.ts";
+import { startTestHost } from "../../rig/host.ts";
+import { program } from "../../rig/programs.ts";
+import { writeFiles } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { startNode } from "./node.ts";
 
 export const NAMESPACE = "radial-turns";

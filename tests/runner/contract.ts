@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
-import { output } from "../rig/child.ts";
-import { type Files, tempDir, writeFiles } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { output } from "../../rig/child.ts";
+import { type Files, tempDir, writeFiles } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { CHECK, never, type RunSettings, sh, type TestRunner, TURN } from "./open.ts";
 
 /** A runner under test, and a view of its engine or cluster from outside. */

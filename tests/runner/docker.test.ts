@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { Containers } from "../../daemon/runner/docker/containers.ts";
 import { findEngine } from "../../daemon/runner/docker/engine.ts";
-import { Child } from "../rig/child.ts";
-import { docker } from "../rig/docker.ts";
-import { startTestHost } from "../rig/host.ts";
-import { rig } from "../rig/state.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { Child } from "../../rig/child.ts";
+import { docker } from "../../rig/docker.ts";
+import { startTestHost } from "../../rig/host.ts";
+import { rig } from "../../rig/state.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { runnerContract } from "./contract.ts";
 import { CHECK, never, sh, testRunner, TURN } from "./open.ts";
 

@@ -5,7 +5,7 @@ import type Dockerode from "dockerode";
 import { Containers } from "../../daemon/runner/docker/containers.ts";
 import { findEngine } from "../../daemon/runner/docker/engine.ts";
 import { listen } from "../harness/site.ts";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { CHECK, never, testRunner } from "./open.ts";
 
 /** It makes no container, and answers removals from `removals` and then with 404. */

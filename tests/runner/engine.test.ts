@@ -8,14 +8,14 @@ import { engineCandidates, findEngine } from "../../daemon/runner/docker/engine.
 import { bundle } from "../../scripts/build/bundle.ts";
 import { cachedBinary } from "../../scripts/build/cached-binary.ts";
 import { hostTarget } from "../../scripts/build/targets.ts";
-import { Child, output, run } from "../rig/child.ts";
-import { dockerAt } from "../rig/docker.ts";
-import { createNamespace, inNetworkOf } from "../rig/namespace.ts";
-import { findProgram, program } from "../rig/programs.ts";
-import { sidecarBinary } from "../rig/sidecar.ts";
-import { rig } from "../rig/state.ts";
-import { tempDir, writeFiles } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { Child, output, run } from "../../rig/child.ts";
+import { dockerAt } from "../../rig/docker.ts";
+import { createNamespace, inNetworkOf } from "../../rig/namespace.ts";
+import { findProgram, program } from "../../rig/programs.ts";
+import { sidecarBinary } from "../../rig/sidecar.ts";
+import { rig } from "../../rig/state.ts";
+import { tempDir, writeFiles } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { never, sh, testRunner } from "./open.ts";
 
 const UID = 4321;

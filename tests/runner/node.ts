@@ -2,11 +2,11 @@ import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
-import { CACHE } from "../rig/cache.ts";
-import { Child, output } from "../rig/child.ts";
-import { docker } from "../rig/docker.ts";
-import { program } from "../rig/programs.ts";
-import { writeFiles } from "../rig/temp.ts";
+import { CACHE } from "../../rig/cache.ts";
+import { Child, output } from "../../rig/child.ts";
+import { docker } from "../../rig/docker.ts";
+import { program } from "../../rig/programs.ts";
+import { writeFiles } from "../../rig/temp.ts";
 
 const PAUSE_IMAGE = `radial-pause:${DEFAULT_IMAGE.split(":")[1]}`;
 

@@ -4,8 +4,8 @@ import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { openRunner } from "../../daemon/runner/registry.ts";
 import type { Command, Sandbox } from "../../daemon/runner/runner.ts";
 import { type RunnerOptions, runnerSettings } from "../../daemon/runner/settings.ts";
-import { sidecarBinary } from "../rig/sidecar.ts";
-import { tempDir } from "../rig/temp.ts";
+import { sidecarBinary } from "../../rig/sidecar.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 const schema = z.object(runnerSettings);
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Pool } from "../../daemon/runner/pool.ts";
 import type { SandboxSpec } from "../../daemon/runner/runner.ts";
-import { until } from "../rig/until.ts";
+import { until } from "../../rig/until.ts";
 
 const never = new AbortController().signal;
 const turn = (image: string): SandboxSpec => ({ image, purpose: "turn" });

@@ -7,9 +7,9 @@ import * as fc from "fast-check";
 import { UsageError } from "../../core/errors.ts";
 import { VERSION } from "../../core/version.ts";
 import { parseFlags } from "../../sidecar/flags.ts";
-import { run } from "../rig/child.ts";
-import { sidecarBinary } from "../rig/sidecar.ts";
-import { tempDir } from "../rig/temp.ts";
+import { run } from "../../rig/child.ts";
+import { sidecarBinary } from "../../rig/sidecar.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 Deno.test("the packed sidecar", async (t) => {
   const binary = await sidecarBinary();

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import MarkdownIt from "markdown-it";
-import { ROOT } from "../rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 
 const PAGES = [
   "README.md",

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, stop } from "esbuild";
 import { GENERATED, generateLexicons } from "../../scripts/generate-lexicons.ts";
-import { ROOT } from "../rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 import { findCycles, modulesIn, parseModule, SHIPPED } from "./modules.ts";
 
 const MAX_LINES = 350;
@@ -18,13 +18,13 @@ const MAY_IMPORT = {
 const WEB_BUNDLE_IMPORT = "cli/web/assets.ts → scripts/web-bundle.ts";
 
 const shipped = modulesIn(...SHIPPED);
-const everything = [...shipped, ...modulesIn("scripts", "tests")];
+const everything = [...shipped, ...modulesIn("scripts", "rig", "tests")];
 const folderOf = (path) => path.split("/")[0];
 const matching = (modules, pattern) =>
   modules.filter(({ text }) => pattern.test(text)).map(({ path }) => path);
 
 Deno.test("imports point from the programs to core to the lexicons", () => {
-  const folders = [...SHIPPED, "scripts", "tests", ".."];
+  const folders = [...SHIPPED, "scripts", "rig", "tests", ".."];
   const wrong = shipped.flatMap(({ path, imports }) =>
     imports
       .filter((to) => folders.includes(folderOf(to)))

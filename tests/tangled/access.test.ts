@@ -9,12 +9,12 @@ import { addressOf, pathOf } from "../../daemon/forge/tangled/repository.ts";
 import { pushUrl } from "../../daemon/forge/tangled/ssh.ts";
 import { scenario } from "../daemon/team.ts";
 import { commit, implementation, operator, signal, startTurn } from "../forge/setup.ts";
-import { Machine } from "../rig/machine.ts";
-import { putRecord, recordsOf } from "../rig/tangled/atproto.ts";
-import { pullsOn } from "../rig/tangled/maintainer.ts";
-import { startTangled } from "../rig/tangled/server.ts";
-import { newHostKey } from "../rig/tangled/sshd.ts";
-import { tempDir, writeFiles } from "../rig/temp.ts";
+import { Machine } from "../../rig/machine.ts";
+import { putRecord, recordsOf } from "../../rig/tangled/atproto.ts";
+import { pullsOn } from "../../rig/tangled/maintainer.ts";
+import { startTangled } from "../../rig/tangled/server.ts";
+import { newHostKey } from "../../rig/tangled/sshd.ts";
+import { tempDir, writeFiles } from "../../rig/temp.ts";
 import { createAgent, MODELS } from "./setup.ts";
 
 Deno.test("a push goes to the listed repository, at its knot's ssh address", () => {

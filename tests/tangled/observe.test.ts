@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { scenario } from "../daemon/team.ts";
 import { commit, signal } from "../forge/setup.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { git } from "../rig/git.ts";
-import { pullsOn, setState } from "../rig/tangled/maintainer.ts";
-import { startTangled } from "../rig/tangled/server.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { git } from "../../rig/git.ts";
+import { pullsOn, setState } from "../../rig/tangled/maintainer.ts";
+import { startTangled } from "../../rig/tangled/server.ts";
 import { asArtifact, createAgent, MODELS } from "./setup.ts";
 
 scenario("a pull's state on Tangled is observed", async (t) => {

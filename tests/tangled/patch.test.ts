@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { scenario } from "../daemon/team.ts";
 import { commit, implementation, signal, startTurn } from "../forge/setup.ts";
-import { git } from "../rig/git.ts";
-import { applied, pullsOn } from "../rig/tangled/maintainer.ts";
-import { startTangled } from "../rig/tangled/server.ts";
+import { git } from "../../rig/git.ts";
+import { applied, pullsOn } from "../../rig/tangled/maintainer.ts";
+import { startTangled } from "../../rig/tangled/server.ts";
 import { createAgent, MODELS } from "./setup.ts";
 
 const FILES = {

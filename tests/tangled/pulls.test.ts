@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { scenario } from "../daemon/team.ts";
 import { ARTIFACT, BRANCH, commit } from "../forge/setup.ts";
-import { git } from "../rig/git.ts";
-import { recordsOf } from "../rig/tangled/atproto.ts";
-import { TICKETS } from "../rig/tangled/knot.ts";
-import { merge, pullsOn, setState } from "../rig/tangled/maintainer.ts";
-import { startTangled } from "../rig/tangled/server.ts";
+import { git } from "../../rig/git.ts";
+import { recordsOf } from "../../rig/tangled/atproto.ts";
+import { TICKETS } from "../../rig/tangled/knot.ts";
+import { merge, pullsOn, setState } from "../../rig/tangled/maintainer.ts";
+import { startTangled } from "../../rig/tangled/server.ts";
 import { asArtifact, createAgent, MODELS } from "./setup.ts";
 
 scenario("a branch has one pull on Tangled", async (t) => {

@@ -4,10 +4,10 @@ import { parseGitUrl } from "../../core/git/url.ts";
 import { login } from "../../core/pds/login.ts";
 import { Workspace } from "../../core/workspace.ts";
 import { artifact, implementation, operator, signal, startTurn } from "../forge/setup.ts";
-import { createAccount } from "../rig/accounts.ts";
-import type { Hosted } from "../rig/tangled/knot.ts";
-import type { Tangled } from "../rig/tangled/server.ts";
-import { tempDir } from "../rig/temp.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import type { Hosted } from "../../rig/tangled/knot.ts";
+import type { Tangled } from "../../rig/tangled/server.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 export const MODELS = ["sh.tangled", "org.tangled"] as const;
 

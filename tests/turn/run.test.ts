@@ -4,10 +4,10 @@ import { recordChecks } from "../../core/actions/observation.ts";
 import { reservedBranch } from "../../daemon/turn/branch.ts";
 import { runChecks } from "../../daemon/turn/checks.ts";
 import type { TurnEvent } from "../../daemon/turn/job.ts";
-import { output } from "../rig/child.ts";
-import { git } from "../rig/git.ts";
-import { shellHarness } from "../rig/model-harness.ts";
-import { submit, submitFor } from "../rig/model.ts";
+import { output } from "../../rig/child.ts";
+import { git } from "../../rig/git.ts";
+import { shellHarness } from "../../rig/model-harness.ts";
+import { submit, submitFor } from "../../rig/model.ts";
 import { never } from "../runner/open.ts";
 import { openWorkshop } from "./workshop.ts";
 

@@ -5,11 +5,11 @@ import { Readable } from "node:stream";
 import { editProject } from "../../core/actions/project.ts";
 import { SetupCache } from "../../daemon/turn/setup-cache.ts";
 import { setupKey } from "../../daemon/turn/setup-key.ts";
-import { createRepository } from "../rig/git.ts";
-import { shellHarness } from "../rig/model-harness.ts";
-import { submit } from "../rig/model.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { createRepository } from "../../rig/git.ts";
+import { shellHarness } from "../../rig/model-harness.ts";
+import { submit } from "../../rig/model.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { never } from "../runner/open.ts";
 import { openWorkshop } from "./workshop.ts";
 

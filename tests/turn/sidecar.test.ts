@@ -6,7 +6,7 @@ import type { RequestView } from "../../core/fold/views.ts";
 import { MAX_CALL_BYTES } from "../../core/sidecar/calls.ts";
 import { SidecarHandler, type SidecarOptions } from "../../daemon/turn/sidecar.ts";
 import { begin, listen, open, TOKEN } from "../harness/site.ts";
-import { until } from "../rig/until.ts";
+import { until } from "../../rig/until.ts";
 import { BOT, createTeam, type Team } from "./team.ts";
 
 const PLAN = { title: "Title", body: "Body" };

@@ -14,7 +14,7 @@ import { recordUri } from "../../core/records/uri.ts";
 import { problemWith, typed } from "../../core/records/validate.ts";
 import { Replica } from "../../core/replica/replica.ts";
 import type { Submission } from "../../daemon/turn/job.ts";
-import { tempDir } from "../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 
 export const ALICE: Actor = { profile: "alice", did: `did:plc:${"a".repeat(24)}` };
 export const BOT: Actor = { profile: "bot", did: `did:plc:${"b".repeat(24)}` };

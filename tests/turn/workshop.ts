@@ -6,8 +6,8 @@ import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import type { TurnEvent, TurnJob, TurnLimits } from "../../daemon/turn/job.ts";
 import { runTurn } from "../../daemon/turn/run.ts";
 import { AMPLE } from "../harness/site.ts";
-import { createRepository } from "../rig/git.ts";
-import { type Files, tempDir } from "../rig/temp.ts";
+import { createRepository } from "../../rig/git.ts";
+import { type Files, tempDir } from "../../rig/temp.ts";
 import { never, testRunner } from "../runner/open.ts";
 import { BOT, createTeam } from "./team.ts";
 

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import process from "node:process";
-import { ROOT } from "../rig/cache.ts";
-import { Child, output } from "../rig/child.ts";
-import { docker } from "../rig/docker.ts";
-import { git } from "../rig/git.ts";
-import { Machine } from "../rig/machine.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { Child, output } from "../../rig/child.ts";
+import { docker } from "../../rig/docker.ts";
+import { git } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 
 const STORY = [
   "The model is scripted",

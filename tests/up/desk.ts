@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { git } from "../rig/git.ts";
-import { Machine } from "../rig/machine.ts";
-import type { Model } from "../rig/model.ts";
-import { type Files, tempDir, writeFiles } from "../rig/temp.ts";
+import { git } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import type { Model } from "../../rig/model.ts";
+import { type Files, tempDir, writeFiles } from "../../rig/temp.ts";
 
 export const READY = "radial web";
 

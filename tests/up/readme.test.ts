@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { shellWord } from "../../core/text/shell.ts";
-import { ROOT } from "../rig/cache.ts";
-import { Child, run } from "../rig/child.ts";
-import { Machine, programCommand } from "../rig/machine.ts";
-import { startModel } from "../rig/model.ts";
-import { sidecarBinary } from "../rig/sidecar.ts";
-import { tempDir } from "../rig/temp.ts";
+import { ROOT } from "../../rig/cache.ts";
+import { Child, run } from "../../rig/child.ts";
+import { Machine, programCommand } from "../../rig/machine.ts";
+import { startModel } from "../../rig/model.ts";
+import { sidecarBinary } from "../../rig/sidecar.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { credential, makeCheckout, READY } from "./desk.ts";
 
 function quickStart() {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { git } from "../rig/git.ts";
-import { Machine } from "../rig/machine.ts";
-import { shell, startModel, submit, submitFor } from "../rig/model.ts";
-import { tempDir } from "../rig/temp.ts";
+import { git } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import { shell, startModel, submit, submitFor } from "../../rig/model.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { credential, makeCheckout, refused, startUp } from "./desk.ts";
 
 Deno.test("radial run", async (t) => {

@@ -4,14 +4,14 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
-import { createAccount } from "../rig/accounts.ts";
+import { createAccount } from "../../rig/accounts.ts";
 import { inTerminal } from "../cli/team.ts";
-import { run } from "../rig/child.ts";
-import { git } from "../rig/git.ts";
-import { Machine } from "../rig/machine.ts";
-import { shell, startModel, submit } from "../rig/model.ts";
-import { rig } from "../rig/state.ts";
-import { tempDir, writeFiles } from "../rig/temp.ts";
+import { run } from "../../rig/child.ts";
+import { git } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import { shell, startModel, submit } from "../../rig/model.ts";
+import { rig } from "../../rig/state.ts";
+import { tempDir, writeFiles } from "../../rig/temp.ts";
 import { commit, credential, makeCheckout, READY, refused, startUp } from "./desk.ts";
 
 /** A plan's body is what the agent found in a.txt. */

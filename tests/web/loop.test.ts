@@ -1,11 +1,11 @@
 // The standalone binaries, a real daemon and a real harness. Only the model is scripted.
 import assert from "node:assert/strict";
 import { createProject } from "../../core/actions/project.ts";
-import { createRepository } from "../rig/git.ts";
-import { Machine } from "../rig/machine.ts";
-import { quote, shell, startModel, submit } from "../rig/model.ts";
-import { startOperator } from "../rig/operator.ts";
-import { until } from "../rig/until.ts";
+import { createRepository } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
+import { quote, shell, startModel, submit } from "../../rig/model.ts";
+import { startOperator } from "../../rig/operator.ts";
+import { until } from "../../rig/until.ts";
 import {
   button,
   confirm,

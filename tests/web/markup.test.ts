@@ -17,7 +17,7 @@ import { fetchRecord } from "../../core/pds/records.ts";
 import { writePublic } from "../../core/pds/write.ts";
 import { shortId } from "../../core/records/id.ts";
 import { logIn } from "../pds/team.ts";
-import { createAccount } from "../rig/accounts.ts";
+import { createAccount } from "../../rig/accounts.ts";
 import { button, field, launchBrowser, link, openApp, shown, startWeb, visit } from "./browser.ts";
 import { assertInert, startTrap } from "./trap.ts";
 import { foundTeam } from "./team.ts";

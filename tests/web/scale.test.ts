@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { shortId } from "../../core/records/id.ts";
 import { generateCorpus, storeCorpus } from "../../scripts/bench/corpus.ts";
-import { Machine } from "../rig/machine.ts";
+import { Machine } from "../../rig/machine.ts";
 import {
   button,
   inspect,

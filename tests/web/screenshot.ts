@@ -1,7 +1,7 @@
 // Retakes the README's picture: `deno task rig exec deno run -A tests/web/screenshot.ts`
 import { join } from "node:path";
 import { shortId } from "../../core/records/id.ts";
-import { ROOT } from "../rig/cache.ts";
+import { ROOT } from "../../rig/cache.ts";
 import { launchBrowser, openApp, startWeb, visit } from "./browser.ts";
 import { tellStory } from "./story.ts";
 import { foundTeam } from "./team.ts";

@@ -9,9 +9,9 @@ import { CALLS } from "../../cli/web/api/calls.ts";
 import { createGoal } from "../../core/actions/goal.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { shortId } from "../../core/records/id.ts";
-import { Machine } from "../rig/machine.ts";
-import { tempDir } from "../rig/temp.ts";
-import { until } from "../rig/until.ts";
+import { Machine } from "../../rig/machine.ts";
+import { tempDir } from "../../rig/temp.ts";
+import { until } from "../../rig/until.ts";
 import { button, field, launchBrowser, link, openApp, shown, startWeb, visit } from "./browser.ts";
 import { foundTeam } from "./team.ts";
 

@@ -3,8 +3,8 @@ import { createSpace, newSpaceUri } from "../../core/actions/space.ts";
 import { createLocalIdentity } from "../../core/identity/local.ts";
 import { createPrivateSpace } from "../../core/private/create.ts";
 import { logIn, openWorkspace } from "../pds/team.ts";
-import { createAccount } from "../rig/accounts.ts";
-import { Machine } from "../rig/machine.ts";
+import { createAccount } from "../../rig/accounts.ts";
+import { Machine } from "../../rig/machine.ts";
 
 /**
  * A space that alice founded on a machine with the standalone binary. Each member is an action

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { bundle } from "../../scripts/build/bundle.ts";
-import { cachedBinary } from "../../scripts/build/cached-binary.ts";
-import { platformOf, type ProgramName, PROGRAMS } from "../../scripts/build/programs.ts";
-import { hostTarget } from "../../scripts/build/targets.ts";
+import { bundle } from "../scripts/build/bundle.ts";
+import { cachedBinary } from "../scripts/build/cached-binary.ts";
+import { platformOf, type ProgramName, PROGRAMS } from "../scripts/build/programs.ts";
+import { hostTarget } from "../scripts/build/targets.ts";
 import { distDirectory } from "./dist.ts";
 
 const binaries = new Map<ProgramName, Promise<string>>();

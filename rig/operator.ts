@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ControlClient } from "../../core/control/client.ts";
-import { login } from "../../core/pds/login.ts";
-import { Workspace } from "../../core/workspace.ts";
-import type { ConfigInput } from "../../daemon/config/schema.ts";
+import { ControlClient } from "../core/control/client.ts";
+import { login } from "../core/pds/login.ts";
+import { Workspace } from "../core/workspace.ts";
+import type { ConfigInput } from "../daemon/config/schema.ts";
 import { type Account, createAccount } from "./accounts.ts";
 import { ROOT } from "./cache.ts";
 import { Child } from "./child.ts";
@@ -73,7 +73,7 @@ export class Operator {
       return this.daemon = await this.machine.spawn("radiald", ["run"], { env });
     }
     const deno = [Deno.execPath(), "run", "--quiet", "-A", "--config", join(ROOT, "deno.json")];
-    return this.daemon = new Child([...deno, join(ROOT, "tests/rig/shell-daemon.ts"), shell], {
+    return this.daemon = new Child([...deno, join(ROOT, "rig/shell-daemon.ts"), shell], {
       env: await this.machine.env({ RADIAL_SIDECAR: await sidecarBinary(), ...env }),
     });
   }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { buildImage, DEFAULT_IMAGE, hasImage } from "../../daemon/image/build.ts";
+import { buildImage, DEFAULT_IMAGE, hasImage } from "../daemon/image/build.ts";
 import { CACHE, withLock } from "./cache.ts";
 import { note } from "./child.ts";
 import { dockerAt } from "./docker.ts";

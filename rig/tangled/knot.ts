@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { cidOfRecord } from "../../../core/pds/records.ts";
+import { cidOfRecord } from "../../core/pds/records.ts";
 import type { Account } from "../accounts.ts";
 import { git, type Repository } from "../git.ts";
 import type { Json } from "./atproto.ts";

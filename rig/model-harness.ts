@@ -1,4 +1,4 @@
-import type { Harness } from "../../daemon/harness/harness.ts";
+import type { Harness } from "../daemon/harness/harness.ts";
 
 /**
  * A harness with no model, for behaviour that no real one shows on demand: it runs `script` with

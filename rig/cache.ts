@@ -10,7 +10,7 @@ export const LOCK_STALE_MS = 60_000;
 const LOCK_WAIT = { retries: 3600, factor: 1, minTimeout: 500 };
 
 /** The checkout. */
-export const ROOT: string = resolve(import.meta.dirname!, "../..");
+export const ROOT: string = resolve(import.meta.dirname!, "..");
 
 /** Where installs are kept, outside the checkout so that a fresh clone reuses them. */
 export const CACHE: string = envPaths("radial-rig", { suffix: "" }).cache;
