@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import { sameToken } from "../../core/token.ts";
-import type { TurnSite } from "../turn/attachment.ts";
+import type { TurnSite } from "./attachment.ts";
 
 /** Where model providers expect a key, when not in `authorization`. */
 export const KEY_HEADERS: string[] = ["x-api-key", "x-goog-api-key", "api-key"];

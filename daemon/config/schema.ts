@@ -3,7 +3,7 @@ import { MAX_SOCKET_PATH_BYTES } from "../../core/control/socket.ts";
 import { kindOf } from "../../core/records/uri.ts";
 import { forgeSettings } from "../forge/settings.ts";
 import { harnessSettings } from "../harness/settings.ts";
-import { privateSettings } from "../private/settings.ts";
+import { privateSettings } from "./private-settings.ts";
 import { runnerSettings } from "../runner/settings.ts";
 import { dispatchSettings, milliseconds } from "./dispatch-settings.ts";
 

@@ -2,7 +2,7 @@
 import type { RequestView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { DispatchSettings } from "../config/dispatch-settings.ts";
-import type { HarnessFailure } from "../harness/harness.ts";
+import type { HarnessFailure } from "../broker/model/budget.ts";
 
 const MAX_BACKOFF_MS = 3_600_000;
 /** A provider may name a later time, but it is asked again after this long. */

@@ -2,9 +2,10 @@ import type { Actor } from "../../core/bus.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import type { Environment } from "../../core/git/run.ts";
 import type { GitUrl } from "../../core/git/url.ts";
+import type { GitSetting } from "../git/environment.ts";
 import type { Mirror } from "../git/mirror.ts";
 import type { Remote } from "../git/remote.ts";
-import type { Attachment, TurnSite } from "../turn/attachment.ts";
+import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import type { Delivered, Delivery, ForgeTurnOptions, Observation } from "./forge.ts";
 import type { ForgeEntry, ForgeSettings } from "./settings.ts";
 
@@ -43,9 +44,6 @@ export interface DriverTurn extends ForgeTurnOptions {
   mirror: Mirror;
   dataDir: string;
 }
-
-/** A key, such as `remote.origin.url`, and its value. */
-export type GitSetting = [key: string, value: string];
 
 /** What a forge adds to the steps that every turn shares: commit, push, submit. */
 export interface DriverSession extends Partial<Attachment> {

@@ -1,18 +1,7 @@
 import type { ArtifactSummary, ProjectView, PullView } from "../../core/fold/views.ts";
 import type { Actor } from "../../core/bus.ts";
-import type { Attachment, TurnSite } from "../turn/attachment.ts";
-
-export interface Checkout {
-  /** A fresh directory that the caller now owns, or must remove. */
-  dir: string;
-  commit: string;
-  /** The project's default branch, as discovered. */
-  base: string;
-  /** Whether `commit` is that branch's head, and so holds nobody's unmerged work. */
-  atBase: boolean;
-  /** Takes `dir` back for another turn. Only for a directory that nothing could write to. */
-  giveBack?(): void;
-}
+import type { Attachment, TurnSite } from "../broker/attachment.ts";
+import type { Checkout } from "../git/tree.ts";
 
 /** What a turn may do at the forge. */
 export type ForgeRole =

@@ -1,6 +1,6 @@
 import type { SandboxFile } from "../runner/runner.ts";
-import type { TurnSite } from "../turn/attachment.ts";
-import type { GitSetting } from "./driver.ts";
+import type { TurnSite } from "../broker/attachment.ts";
+import type { GitSetting } from "../git/environment.ts";
 import type { ForgeTurnOptions } from "./forge.ts";
 import { AGENT_DOMAIN } from "../broker/git/policy.ts";
 

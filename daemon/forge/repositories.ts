@@ -7,7 +7,8 @@ import { anonymousRemote, probe, type Remote, type Resolver } from "../git/remot
 import { GitStore, type StoreOptions } from "../git/store.ts";
 import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
-import type { Checkout, Repositories, Repository } from "./forge.ts";
+import type { Repositories, Repository } from "./forge.ts";
+import type { Checkout } from "../git/tree.ts";
 import { forgeOf, openHost } from "./registry.ts";
 import type { AllowedRepository, ForgeSettings } from "./settings.ts";
 import { beginTurn, type TurnSource } from "./turn.ts";

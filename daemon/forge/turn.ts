@@ -2,7 +2,7 @@ import { RadialError } from "../../core/errors.ts";
 import { checkCommitId } from "../../core/git/branch.ts";
 import { gitBroker } from "../broker/git/broker.ts";
 import { baseOf, type Mirror } from "../git/mirror.ts";
-import type { TurnSite } from "../turn/attachment.ts";
+import type { TurnSite } from "../broker/attachment.ts";
 import type { DriverSession, ForgeDriver } from "./driver.ts";
 import type { Delivered, Delivery, ForgeTurn, ForgeTurnOptions } from "./forge.ts";
 import { agentEmail, gitFiles } from "./git-files.ts";

@@ -3,10 +3,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../core/abortable.ts";
 import { messageOf } from "../../core/errors.ts";
 import { checkBranchName, checkCommitId } from "../../core/git/branch.ts";
-import type { Checkout } from "../forge/forge.ts";
+import {
+  type Checkout,
+  cloneTip,
+  createTree,
+  moveTree,
+  type Owner,
+  position,
+  type Tree,
+} from "./tree.ts";
+import { removeTree } from "../remove-tree.ts";
 import { baseOf, type Mirror, type Snapshot } from "./mirror.ts";
-import { cloneTip, createTree, moveTree, type Owner, position } from "./tree.ts";
-import { removeTree, type Tree } from "./tree.ts";
 
 export const PREPARED_PER_REPOSITORY = 2;
 export const MAX_PREPARED = 8;

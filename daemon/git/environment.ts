@@ -42,3 +42,6 @@ export function isolated(): Environment {
     GIT_ALLOW_PROTOCOL: "",
   });
 }
+
+/** A key, such as `remote.origin.url`, and its value. */
+export type GitSetting = [key: string, value: string];

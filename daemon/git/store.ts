@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { Checkouts } from "./checkouts.ts";
 import { Mirror, type MirrorOptions } from "./mirror.ts";
-import { type Owner, removeTree } from "./tree.ts";
+import type { Owner } from "./tree.ts";
+import { removeTree } from "../remove-tree.ts";
 
 export const MIRROR_UNUSED_MS = 30 * 24 * 3_600_000;
 

@@ -3,7 +3,7 @@ import { chmod, mkdir, mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { runGit, tryGit } from "../../core/git/run.ts";
-import type { Checkout } from "../forge/forge.ts";
+import { removeTree } from "../remove-tree.ts";
 import { isolated, withConfig } from "./environment.ts";
 import { canBeDefault, type Mirror, type Snapshot } from "./mirror.ts";
 import { checkTreeSize, transfer } from "./transfer.ts";
@@ -19,6 +19,18 @@ export interface Owner {
 export interface Tree {
   dir: string;
   commit: string;
+}
+
+export interface Checkout {
+  /** A fresh directory that the caller now owns, or must remove. */
+  dir: string;
+  commit: string;
+  /** The project's default branch, as discovered. */
+  base: string;
+  /** Whether `commit` is that branch's head, and so holds nobody's unmerged work. */
+  atBase: boolean;
+  /** Takes `dir` back for another turn. Only for a directory that nothing could write to. */
+  giveBack?(): void;
 }
 
 /** What a checkout's refs say. Without `branch`, its HEAD is detached. */
@@ -132,11 +144,6 @@ export async function cloneTip(
   } finally {
     if (!kept) await removeTree(dir);
   }
-}
-
-export function removeTree(dir: string): Promise<void> {
-  // A git that was just stopped may still be writing there.
-  return rm(dir, { recursive: true, force: true, maxRetries: 5 });
 }
 
 /** Not `mkdtemp`'s mode, since a sandbox's user must be able to enter it. */

@@ -1,7 +1,7 @@
 import { tokensOf } from "../broker/model/meter.ts";
 import { failureOf } from "../broker/model/refusal.ts";
 import type { HarnessEvent } from "./harness.ts";
-import { count, fields, items, text } from "./json.ts";
+import { count, fields, items, text } from "../text/json.ts";
 import { contentText, describeInput, type Launch, type Program, type Reading } from "./program.ts";
 
 const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];

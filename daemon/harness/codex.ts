@@ -1,7 +1,7 @@
 import { tokensOf } from "../broker/model/meter.ts";
 import { failureOf } from "../broker/model/refusal.ts";
 import type { HarnessEvent } from "./harness.ts";
-import { fields, items, text } from "./json.ts";
+import { fields, items, text } from "../text/json.ts";
 import { describeInput, type Launch, type Program, type Reading } from "./program.ts";
 
 export const CODEX_KEY = "CODEX_API_KEY";

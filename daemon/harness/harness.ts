@@ -1,5 +1,6 @@
 import type { Usage } from "../../core/records/types.ts";
-import type { Attachment, TurnSite } from "../turn/attachment.ts";
+import type { Attachment, TurnSite } from "../broker/attachment.ts";
+import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
 
 /** One step of an agent's work, the same for every harness. */
 export type HarnessEvent =
@@ -7,26 +8,6 @@ export type HarnessEvent =
   | { kind: "tool"; name: string; input: string }
   | { kind: "result"; output: string; failed: boolean }
   | { kind: "notice"; text: string };
-
-export interface HarnessFailure {
-  /** `credential` and `quota` pause the profile; `budget` is this turn's limit, `day` a daily one. */
-  kind: "credential" | "quota" | "budget" | "day" | "error";
-  message: string;
-  /** When the provider says it will work again, in epoch milliseconds. */
-  retryAt?: number;
-}
-
-export interface TurnBudget {
-  tokens: number;
-  costMicroUsd: number;
-  /** The daily limits, which all running turns draw on. */
-  day?: {
-    /** Called with all that the turn has used, whenever that changes. */
-    charge(usage: Usage): void;
-    /** Why they allow no further call, if they do not. */
-    refusal(): string | undefined;
-  };
-}
 
 export interface HarnessRun extends Attachment {
   /** Reads its prompt on stdin. */

@@ -1,6 +1,6 @@
 import { PROVIDERS } from "../broker/model/providers.ts";
 import { failureOf } from "../broker/model/refusal.ts";
-import { count, fields, items, text } from "./json.ts";
+import { count, fields, items, text } from "../text/json.ts";
 import {
   contentText,
   type DeclaredCredential,

@@ -1,8 +1,9 @@
 import type { Tokens } from "../broker/model/spend.ts";
 import type { SandboxFile } from "../runner/runner.ts";
-import type { TurnSite } from "../turn/attachment.ts";
-import type { HarnessEvent, HarnessFailure } from "./harness.ts";
-import { fields, items, text } from "./json.ts";
+import type { TurnSite } from "../broker/attachment.ts";
+import type { HarnessEvent } from "./harness.ts";
+import type { HarnessFailure } from "../broker/model/budget.ts";
+import { fields, items, text } from "../text/json.ts";
 
 /** A variable that a program authenticates with. */
 export interface DeclaredCredential {

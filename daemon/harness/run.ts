@@ -1,9 +1,10 @@
 import { MODEL_PATH, ModelBroker } from "../broker/model/broker.ts";
 import { growth, NO_TOKENS, Spend, sum, type Tokens } from "../broker/model/spend.ts";
-import type { TurnSite } from "../turn/attachment.ts";
+import type { TurnSite } from "../broker/attachment.ts";
 import type { Access, HarnessOptions } from "./access.ts";
-import type { HarnessEvent, HarnessFailure, HarnessRun, TurnBudget } from "./harness.ts";
-import { fields, parseJson } from "./json.ts";
+import type { HarnessEvent, HarnessRun } from "./harness.ts";
+import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
+import { fields, parseJson } from "../text/json.ts";
 import type { Program, Reading } from "./program.ts";
 
 /** A record has room for 200 bytes of it. */

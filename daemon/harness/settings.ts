@@ -46,4 +46,3 @@ export const harnessSettings = {
 };
 
 export type HarnessSettings = z.infer<z.ZodObject<typeof harnessSettings>>;
-export type Price = z.infer<typeof price>;

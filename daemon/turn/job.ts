@@ -6,7 +6,8 @@ import type { RequestView } from "../../core/fold/views.ts";
 import type { Usage } from "../../core/records/types.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import type { Repository } from "../forge/forge.ts";
-import type { Harness, HarnessEvent, HarnessFailure, TurnBudget } from "../harness/harness.ts";
+import type { Harness, HarnessEvent } from "../harness/harness.ts";
+import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { SetupCache } from "./setup-cache.ts";
 

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { clip } from "../../core/text/terminal.ts";
-import { Lines } from "../harness/lines.ts";
-import { redact, Redactor } from "../harness/redact.ts";
+import { Lines } from "../text/lines.ts";
+import { redact, Redactor } from "../text/redact.ts";
 import type { TurnEvent } from "./job.ts";
 
 export const MAX_EVENT_LENGTH = 16_000;

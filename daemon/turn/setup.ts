@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { CheckResult } from "../../core/records/types.ts";
-import type { Checkout } from "../forge/forge.ts";
+import type { Checkout } from "../git/tree.ts";
 import type { Sandbox } from "../runner/runner.ts";
 import { runProjectCommand } from "./command.ts";
 import type { TurnJob } from "./job.ts";

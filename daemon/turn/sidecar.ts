@@ -4,9 +4,9 @@ import { MAX_CALL_BYTES, SIDECAR_PATH, type SidecarReply } from "../../core/side
 import { clip } from "../../core/text/terminal.ts";
 import { answerJson, readBody } from "../broker/proxy.ts";
 import { hasTurnToken } from "../broker/token.ts";
-import { parseJson } from "../harness/json.ts";
-import { redact } from "../harness/redact.ts";
-import type { TurnSite } from "./attachment.ts";
+import { parseJson } from "../text/json.ts";
+import { redact } from "../text/redact.ts";
+import type { TurnSite } from "../broker/attachment.ts";
 import type { Submission, TurnJob } from "./job.ts";
 import { type SubmissionContext, submissionOf } from "./submission.ts";
 

@@ -7,7 +7,7 @@ import type { Provenance } from "../../core/fold/views.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SidecarCall, SidecarCalls } from "../../core/sidecar/calls.ts";
 import type { Delivered, Delivery } from "../forge/forge.ts";
-import { redact } from "../harness/redact.ts";
+import { redact } from "../text/redact.ts";
 import type { Submission, TurnJob } from "./job.ts";
 import { mapStrings } from "./log.ts";
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { HarnessFailure, HarnessRun } from "../harness/harness.ts";
+import type { HarnessRun } from "../harness/harness.ts";
+import type { HarnessFailure } from "../broker/model/budget.ts";
 import type { SandboxProcess } from "../runner/runner.ts";
 import type { TurnEnding } from "./job.ts";
 import type { TurnLog } from "./log.ts";

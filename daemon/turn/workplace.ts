@@ -1,5 +1,6 @@
-import type { Checkout, Repository } from "../forge/forge.ts";
-import { removeTree } from "../runner/remove-tree.ts";
+import type { Repository } from "../forge/forge.ts";
+import type { Checkout } from "../git/tree.ts";
+import { removeTree } from "../remove-tree.ts";
 import type { Runner, Sandbox, SandboxSpec } from "../runner/runner.ts";
 
 export interface WorkplaceOptions {

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import process from "node:process";
 import * as fc from "fast-check";
 import { RadialError } from "../../core/errors.ts";
-import { Refusal } from "../../daemon/broker/gh/permit.ts";
+import { Refusal } from "../../daemon/forge/github/broker/permit.ts";
 import { damaged, floods, swollen } from "./inputs.ts";
 import { PARSERS } from "./parsers.ts";
 

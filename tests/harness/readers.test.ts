@@ -4,8 +4,8 @@ import * as fc from "fast-check";
 import { Meter } from "../../daemon/broker/model/meter.ts";
 import { refusalOf } from "../../daemon/broker/model/refusal.ts";
 import { NO_TOKENS, Spend, sum } from "../../daemon/broker/model/spend.ts";
-import { Lines } from "../../daemon/harness/lines.ts";
-import { redact, Redactor } from "../../daemon/harness/redact.ts";
+import { Lines } from "../../daemon/text/lines.ts";
+import { redact, Redactor } from "../../daemon/text/redact.ts";
 import { FORMATS, streamOf, type Wire } from "../../rig/model-wire.ts";
 import { AMPLE, begin, open } from "./site.ts";
 

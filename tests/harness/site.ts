@@ -3,7 +3,8 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { z } from "zod";
 import type { Environment } from "../../daemon/harness/access.ts";
-import type { Harness, TurnBudget } from "../../daemon/harness/harness.ts";
+import type { Harness } from "../../daemon/harness/harness.ts";
+import type { TurnBudget } from "../../daemon/broker/model/budget.ts";
 import { openHarness } from "../../daemon/harness/registry.ts";
 import { harnessSettings } from "../../daemon/harness/settings.ts";
 

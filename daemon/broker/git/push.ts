@@ -4,7 +4,7 @@ import { RadialError } from "../../../core/errors.ts";
 import { reasonIn, tryGit } from "../../../core/git/run.ts";
 import { baseOf, type Mirror } from "../../git/mirror.ts";
 import type { Remote } from "../../git/remote.ts";
-import { removeTree } from "../../git/tree.ts";
+import { removeTree } from "../../remove-tree.ts";
 import { checkHolds, checkNothingDiscarded, checkWorkflows, type PushRules } from "./policy.ts";
 import { isZero, type RefUpdate } from "./protocol.ts";
 

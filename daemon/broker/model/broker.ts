@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UnavailableError } from "../../../core/errors.ts";
-import type { HarnessFailure, TurnBudget } from "../../harness/harness.ts";
-import { redact } from "../../harness/redact.ts";
-import type { TurnSite } from "../../turn/attachment.ts";
+import type { HarnessFailure, TurnBudget } from "./budget.ts";
+import { redact } from "../../text/redact.ts";
+import type { TurnSite } from "../attachment.ts";
 import { answerJson, readBody, relay, send, type Upstream, whileConnected } from "../proxy.ts";
 import { hasTurnToken } from "../token.ts";
 import { readCall } from "./call.ts";

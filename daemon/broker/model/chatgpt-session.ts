@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../../../core/errors.ts";
-import { count, fields, parseJson } from "../../harness/json.ts";
+import { count, fields, parseJson } from "../../text/json.ts";
 import type { AuthHeaders, ModelCredential } from "./credential.ts";
 
 export const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";

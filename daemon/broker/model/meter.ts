@@ -1,5 +1,5 @@
-import { count, fields, items, parseJson, text } from "../../harness/json.ts";
-import { Lines, MAX_LINE_LENGTH } from "../../harness/lines.ts";
+import { count, fields, items, parseJson, text } from "../../text/json.ts";
+import { Lines, MAX_LINE_LENGTH } from "../../text/lines.ts";
 import { growth, NO_TOKENS, sum, type Tokens } from "./spend.ts";
 
 export const BYTES_PER_TOKEN = 4;

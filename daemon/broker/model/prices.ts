@@ -1,4 +1,10 @@
-import type { Price } from "../../harness/settings.ts";
+/** US dollars per million tokens. A cache price that is absent is that of input. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
 
 /** List prices as the catalogue of pi 1.11 gives them: input, output, cache read, cache write. */
 const BUILT_IN: Record<string, [number, number, number, number?]> = {

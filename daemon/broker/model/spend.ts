@@ -1,7 +1,6 @@
 import type { Usage } from "../../../core/records/types.ts";
-import type { HarnessFailure, TurnBudget } from "../../harness/harness.ts";
-import type { Price } from "../../harness/settings.ts";
-import { priceOf } from "./prices.ts";
+import type { HarnessFailure, TurnBudget } from "./budget.ts";
+import { type Price, priceOf } from "./prices.ts";
 
 /** The first four counts do not overlap, whichever way the provider reports them. */
 export interface Tokens {

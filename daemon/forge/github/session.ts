@@ -1,4 +1,4 @@
-import { ghBroker } from "../../broker/gh/broker.ts";
+import { ghBroker } from "./broker/broker.ts";
 import type { DriverSession, DriverTurn } from "../driver.ts";
 import type { ForgeSettings } from "../settings.ts";
 import { shellWord } from "../../../core/text/shell.ts";

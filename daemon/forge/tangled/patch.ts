@@ -5,7 +5,7 @@ import { Readable } from "node:stream";
 import { RadialError } from "../../../core/errors.ts";
 import { GitError, type GitOptions, reasonIn, startGit } from "../../../core/git/run.ts";
 import type { Mirror } from "../../git/mirror.ts";
-import { removeTree } from "../../git/tree.ts";
+import { removeTree } from "../../remove-tree.ts";
 import { PUSH_AGAIN, type Range } from "./range.ts";
 
 export const MAX_PATCH_BYTES = 64 * 1024 * 1024;

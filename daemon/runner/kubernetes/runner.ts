@@ -10,7 +10,7 @@ import { advertisedHost, TcpGate } from "../gate.ts";
 import { CHECKOUT, INSIDE } from "../layout.ts";
 import { Leftovers } from "../leftovers.ts";
 import { Pool } from "../pool.ts";
-import { removeTree } from "../remove-tree.ts";
+import { removeTree } from "../../remove-tree.ts";
 import type { Runner, Sandbox, SandboxSpec } from "../runner.ts";
 import { SupervisedSandbox } from "../sandbox.ts";
 import type { RunnerOptions } from "../settings.ts";

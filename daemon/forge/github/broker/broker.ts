@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import pLimit from "p-limit";
-import { messageOf } from "../../../core/errors.ts";
-import { isGitHubCloud } from "../../forge/github/login.ts";
-import type { GitHubRepository } from "../../forge/github/pulls.ts";
-import type { Attachment, TurnSite } from "../../turn/attachment.ts";
-import { answerJson, readBody, whileConnected } from "../proxy.ts";
-import { hasTurnToken } from "../token.ts";
+import { messageOf } from "../../../../core/errors.ts";
+import { isGitHubCloud } from "../login.ts";
+import type { GitHubRepository } from "../pulls.ts";
+import type { Attachment, TurnSite } from "../../../broker/attachment.ts";
+import { answerJson, readBody, whileConnected } from "../../../broker/proxy.ts";
+import { hasTurnToken } from "../../../broker/token.ts";
 import { Refusal } from "./permit.ts";
 import { checkRest } from "./rest.ts";
 import { checkNeed, type OwnWork } from "./scope.ts";

@@ -1,6 +1,6 @@
 import { Kind, parse, print, valueFromASTUntyped, visit } from "graphql";
 import type { DocumentNode, FieldNode, FragmentDefinitionNode, SelectionSetNode } from "graphql";
-import { messageOf } from "../../../core/errors.ts";
+import { messageOf } from "../../../../core/errors.ts";
 import { isReadable, type Place, stepFrom } from "./graph.ts";
 import { base, head, MAY_READ, MAY_WRITE, type Need, needsOfInput, Refusal } from "./permit.ts";
 import type { FieldRule, WriteRule } from "./permit.ts";

@@ -1,4 +1,4 @@
-import { RadialError } from "../../../core/errors.ts";
+import { RadialError } from "../../../../core/errors.ts";
 
 /** The turn asked for something that it may not have. The message says what it may do instead. */
 export class Refusal extends RadialError {

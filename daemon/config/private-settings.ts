@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isRelayUrl } from "../../core/private/relays.ts";
-import { milliseconds } from "../config/dispatch-settings.ts";
+import { milliseconds } from "./dispatch-settings.ts";
 
 export const privateSettings = {
   relays: z.union([

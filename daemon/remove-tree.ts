@@ -4,10 +4,11 @@ import { promisify } from "node:util";
 
 const run = promisify(execFile);
 
-/** Removes a directory that an agent could write to. Symbolic links are never followed. */
+/** Removes a directory, even one that an agent could write to. Symbolic links are never followed. */
 export async function removeTree(path: string): Promise<void> {
   try {
-    await rm(path, { recursive: true, force: true });
+    // A git that was just stopped may still be writing there, hence the retries.
+    await rm(path, { recursive: true, force: true, maxRetries: 5 });
   } catch {
     // It holds directories without permissions, such as Go's module cache, or paths over PATH_MAX.
     await run("chmod", ["-R", "u+rwX", path]).catch(() => {});

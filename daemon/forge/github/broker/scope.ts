@@ -1,7 +1,7 @@
-import { UnavailableError } from "../../../core/errors.ts";
-import { ApiError } from "../../forge/github/api.ts";
-import { isGitHubCloud } from "../../forge/github/login.ts";
-import { comesFrom, type GitHubRepository, type Pull, sameName } from "../../forge/github/pulls.ts";
+import { UnavailableError } from "../../../../core/errors.ts";
+import { ApiError } from "../api.ts";
+import { isGitHubCloud } from "../login.ts";
+import { comesFrom, type GitHubRepository, type Pull, sameName } from "../pulls.ts";
 import { MAY_READ, MAY_WRITE, type Need, Refusal } from "./permit.ts";
 
 const NODE_QUERY = `query RadialNode($id: ID!) { node(id: $id) {
