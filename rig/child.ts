@@ -2,9 +2,11 @@ import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process"
 import type { Writable } from "node:stream";
 import { constants } from "node:os";
 import process from "node:process";
-import { until, type UntilOptions } from "./until.ts";
+import { PermanentError, until, type UntilOptions } from "./until.ts";
 
 const STOP_GRACE_MS = 30_000;
+/** The program is missing, or does not take these arguments. */
+const CANNOT_RUN = /^spawn .* E[A-Z]+$|\bunknown (command|option) '/;
 
 export interface Result {
   /** The exit code, or 128 plus the number of the signal that ended it. */
@@ -109,7 +111,8 @@ export function run(command: string[], options: ChildOptions = {}): Promise<Resu
 export async function output(command: string[], options: ChildOptions = {}): Promise<string> {
   const { code, stdout, stderr } = await run(command, options);
   if (code === 0) return stdout.trim();
-  throw new Error(`${command.join(" ")} exited with ${code}:\n${stderr || stdout}`.trim());
+  const Failure = CANNOT_RUN.test(stderr) ? PermanentError : Error;
+  throw new Failure(`${command.join(" ")} exited with ${code}:\n${stderr || stdout}`.trim());
 }
 
 export function note(message: string): void {

@@ -19,8 +19,16 @@ export const SHARED_RIG: string = join(CACHE, "running");
 
 export interface EnterOptions {
   env?: Record<string, string>;
-  /** Takes the command's stdout. It then runs unattended, and whatever it leaves is killed. */
-  onStdout?: (text: string) => void;
+  /** Takes what the command prints. It then runs unattended, and whatever it leaves is killed. */
+  onOutput?: (text: string) => void;
+  /** Kills the command. */
+  signal?: AbortSignal;
+}
+
+/** A network, and the variables that go with it. `undefined` removes a variable. */
+export interface Place {
+  namespacePid?: number;
+  env: Record<string, string | undefined>;
 }
 
 /** The rig that RADIAL_RIG names, else the one `deno task rig` keeps. `RADIAL_RIG=new` finds none. */
@@ -49,39 +57,49 @@ export async function openRig(stack: AsyncDisposableStack): Promise<Rig> {
   return rig;
 }
 
-/** Runs `command` in the rig's network, with its variables and a TMPDIR that is removed after. */
-export async function runInRig(
-  rig: Rig,
+export function placeOf(rig: Rig): Place {
+  return { namespacePid: rig.namespacePid, env: { ...rigEnv(rig), RADIAL_RIG: rig.directory } };
+}
+
+export function runInRig(rig: Rig, command: string[], options?: EnterOptions): Promise<number> {
+  return runIn(placeOf(rig), command, options);
+}
+
+/** Runs `command` in the place's network, with its variables and a TMPDIR that is removed after. */
+export async function runIn(
+  place: Place,
   command: string[],
-  { env, onStdout }: EnterOptions = {},
+  { env, onOutput, signal: kill }: EnterOptions = {},
 ): Promise<number> {
   const temp = await mkdtemp("/tmp/radial-");
-  const [file, ...args] = inNetworkOf(rig.namespacePid, command);
+  const [file, ...args] = inNetworkOf(place.namespacePid, command);
   const child = spawn(file, args, {
-    stdio: onStdout ? ["ignore", "pipe", "inherit"] : "inherit",
-    detached: Boolean(onStdout),
+    stdio: onOutput ? ["ignore", "pipe", "pipe"] : "inherit",
+    detached: Boolean(onOutput),
     env: {
       ...process.env,
-      ...rigEnv(rig),
+      ...place.env,
       ...env,
-      RADIAL_RIG: rig.directory,
       TMPDIR: temp,
       PATH: process.env.PATH + delimiter + dirname(Deno.execPath()),
     },
   });
-  if (onStdout) child.stdout!.setEncoding("utf8").on("data", onStdout);
-  const drained = onStdout && once(child.stdout!, "close");
+  const streams = onOutput ? [child.stdout!, child.stderr!] : [];
+  const drained = streams.map((stream) =>
+    once(stream.setEncoding("utf8").on("data", onOutput!), "close")
+  );
+  kill?.addEventListener("abort", () => signalChild(child, "SIGKILL"));
   // A terminal sends Ctrl-C to an attended command itself.
   const forward = (signal: NodeJS.Signals) => (): void => {
-    if (onStdout || signal !== "SIGINT" || !process.stdin.isTTY) signalChild(child, signal);
+    if (onOutput || signal !== "SIGINT" || !process.stdin.isTTY) signalChild(child, signal);
   };
   const forwarders = SIGNALS.map((signal) => [signal, forward(signal)] as const);
   for (const [signal, listener] of forwarders) process.on(signal, listener);
   commandRunning = true;
   try {
     const [code, signal] = await once(child, "exit");
-    if (onStdout) signalProcess(-child.pid!, "SIGKILL");
-    await drained;
+    if (onOutput) signalProcess(-child.pid!, "SIGKILL");
+    await Promise.all(drained);
     return exitCode(code, signal);
   } finally {
     for (const [signal, listener] of forwarders) process.off(signal, listener);
@@ -97,19 +115,25 @@ let commandRunning = false;
  * during set-up tears down at once; one that comes later is the running command's to handle.
  */
 export async function supervise(
-  main: (stack: AsyncDisposableStack) => Promise<number>,
+  main: (stack: AsyncDisposableStack, interrupted: AbortSignal) => Promise<number>,
   last: () => void = () => {},
 ): Promise<never> {
   const stack = new AsyncDisposableStack();
+  const interruption = new AbortController();
   const interrupted = new Promise<number>((resolve) => {
     for (const signal of SIGNALS) {
-      process.on(signal, () => commandRunning || resolve(exitCode(null, signal)));
+      process.on(signal, () => {
+        interruption.abort();
+        if (!commandRunning) resolve(exitCode(null, signal));
+      });
     }
   });
-  const code = await Promise.race([main(stack), interrupted]).catch((error: Error) => {
-    note(error.message);
-    return 1;
-  });
+  const code = await Promise.race([main(stack, interruption.signal), interrupted]).catch(
+    (error: Error) => {
+      note(error.message);
+      return 1;
+    },
+  );
   await stack.disposeAsync();
   last();
   return Deno.exit(code);

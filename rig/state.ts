@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { PermanentError } from "./until.ts";
 
 /** How to reach a running rig. */
 export interface Rig {
@@ -22,8 +23,9 @@ let current: Rig | undefined;
 /** The rig that this process runs in. */
 export function rig(): Rig {
   if (!process.env.RADIAL_RIG) {
-    throw new Error(
-      "this needs the rig: use `deno task test FILE` or `deno task rig exec COMMAND`",
+    throw new PermanentError(
+      "this needs the rig: use `deno task test FILE` or `deno task rig exec COMMAND`. " +
+        "A test file that does not import rig/state.ts, directly or not, is a unit test and gets none",
     );
   }
   return current ??= readRig(process.env.RADIAL_RIG);

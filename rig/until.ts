@@ -12,7 +12,21 @@ export interface UntilOptions {
 
 type Truthy<T> = Exclude<T, false | 0 | "" | null | undefined>;
 
-/** Returns the condition's first truthy value. A condition that throws is asked again. */
+/** A failure that waiting will not cure. */
+export class PermanentError extends Error {}
+
+/** Mistakes in code or SQL. Reading a property of `undefined` is not one: the value may yet come. */
+const MISTAKE = /is not a (function|constructor)|Module not found|no such (column|function)/;
+
+function cannotClear(error: unknown): boolean {
+  if (error instanceof PermanentError || error instanceof ReferenceError) return true;
+  return error instanceof Error && (MISTAKE.test(error.message) || cannotClear(error.cause));
+}
+
+/**
+ * Returns the condition's first truthy value. A condition that throws is asked again, unless the
+ * error is a `PermanentError` or a mistake in the code, which is thrown at once.
+ */
 export async function until<T>(
   condition: () => T | Promise<T>,
   { what = String(condition), timeoutMs = DEFAULT_TIMEOUT_MS }: UntilOptions = {},
@@ -27,6 +41,7 @@ export async function until<T>(
       const value = await condition();
       if (value) return value as Truthy<T>;
     } catch (error) {
+      if (cannotClear(error)) throw error;
       cause = error;
     }
     if (performance.now() > deadline) {

@@ -43,7 +43,7 @@ await supervise(async (stack) => {
     const result = join(results, name);
     const words = [join(DIRECTORY, name + SUFFIX), result, ...quick ? ["--quick"] : []];
     const command = [Deno.execPath(), "run", "-A", join(DIRECTORY, "run-one.ts"), ...words];
-    const code = await runInRig(rig, command, { env, onStdout: (t) => process.stderr.write(t) });
+    const code = await runInRig(rig, command, { env, onOutput: (t) => process.stderr.write(t) });
     if (code > 128) return code;
     if (code === 0) figures.push(...JSON.parse(await readFile(result, "utf8")));
     else broken.push(name);
