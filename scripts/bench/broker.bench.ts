@@ -2,9 +2,9 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listen, TOKEN } from "../../tests/harness/site.ts";
 import { Child } from "../../rig/child.ts";
 import { distDirectory } from "../../rig/dist.ts";
+import { listen } from "../../rig/listen.ts";
 import { streamOf } from "../../rig/model-wire.ts";
 import { bundle } from "../build/bundle.ts";
 import { cachedBinary } from "../build/cached-binary.ts";
@@ -12,6 +12,7 @@ import { packerOf } from "../build/programs.ts";
 import { hostTarget } from "../build/targets.ts";
 import { type BenchOptions, type Figure, figure, interleave } from "./figure.ts";
 
+const TOKEN = "radial-turn-0123456789abcdef";
 const REPLY_DELAY_MS = 200;
 const REQUEST = JSON.stringify({
   model: "claude-sonnet-4-6",

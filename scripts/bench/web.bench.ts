@@ -3,7 +3,7 @@ import type { Page } from "playwright-core";
 import { shortId } from "../../core/records/id.ts";
 import { distDirectory } from "../../rig/dist.ts";
 import { Machine } from "../../rig/machine.ts";
-import { launchBrowser, openApp, startWeb } from "../../tests/web/browser.ts";
+import { launchBrowser, openApp, startWeb } from "../../rig/browser.ts";
 import { generateCorpus, storeCorpus } from "./corpus.ts";
 import { type BenchOptions, type Figure, figure, interleave } from "./figure.ts";
 

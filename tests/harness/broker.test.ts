@@ -3,7 +3,8 @@ import { MAX_OPEN_CALLS, MAX_RATE_LIMITS } from "../../daemon/broker/model/broke
 import { inferenceUrl } from "../../daemon/broker/model/providers.ts";
 import { startModel } from "../../rig/model.ts";
 import { until } from "../../rig/until.ts";
-import { AMPLE, begin, listen, open, TOKEN } from "./site.ts";
+import { listen } from "../../rig/listen.ts";
+import { AMPLE, begin, open, TOKEN } from "./site.ts";
 
 const HELLO = { model: "claude-sonnet-4-6", messages: [{ role: "user", content: "Hello" }] };
 const hi = () => ({ text: "Hi" });

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { json } from "node:stream/consumers";
 import type { Model } from "../../rig/model.ts";
 import { tempDir } from "../../rig/temp.ts";
-import { listen } from "./site.ts";
+import { listen } from "../../rig/listen.ts";
 
 /** An unsigned token that expires this many seconds from now. */
 export function jwt(seconds: number): string {

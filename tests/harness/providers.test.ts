@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import type { ServerResponse } from "node:http";
 import { MAX_RATE_LIMITS } from "../../daemon/broker/model/broker.ts";
-import { begin, listen, open } from "./site.ts";
+import { listen } from "../../rig/listen.ts";
+import { begin, open } from "./site.ts";
 
 const events = (...all: object[]) => all.map((one) => `data: ${JSON.stringify(one)}\n\n`).join("");
 

@@ -1,12 +1,10 @@
-import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { z } from "zod";
 import type { Environment } from "../../daemon/harness/access.ts";
 import type { Harness } from "../../daemon/harness/harness.ts";
 import type { TurnBudget } from "../../daemon/broker/model/budget.ts";
 import { openHarness } from "../../daemon/harness/registry.ts";
 import { harnessSettings } from "../../daemon/harness/settings.ts";
+import { listen } from "../../rig/listen.ts";
 
 export const AMPLE: TurnBudget = { tokens: 1e9, costMicroUsd: 1e9 };
 export const TOKEN = "radial-turn-0123456789abcdef";
@@ -19,20 +17,6 @@ export function open(
   const settings = z.strictObject(harnessSettings).parse(run);
   const paths = { model: model as string | undefined, dataDir: dataDir as string };
   return openHarness({ profile: "bot", harness, env, settings, ...paths });
-}
-
-/** Serves on loopback until disposed. */
-export async function listen(listener: RequestListener) {
-  const server = createServer(listener);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    async [Symbol.asyncDispose]() {
-      const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await closed;
-    },
-  };
 }
 
 /** A harness's side of one turn, with the caller in place of the container. */

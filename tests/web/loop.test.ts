@@ -17,7 +17,7 @@ import {
   shown,
   startWeb,
   visit,
-} from "./browser.ts";
+} from "../../rig/browser.ts";
 import { foundTeam, outsider } from "./team.ts";
 import { assertInert, startTrap } from "./trap.ts";
 

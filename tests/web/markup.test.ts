@@ -18,7 +18,16 @@ import { writePublic } from "../../core/pds/write.ts";
 import { shortId } from "../../core/records/id.ts";
 import { logIn } from "../pds/team.ts";
 import { createAccount } from "../../rig/accounts.ts";
-import { button, field, launchBrowser, link, openApp, shown, startWeb, visit } from "./browser.ts";
+import {
+  button,
+  field,
+  launchBrowser,
+  link,
+  openApp,
+  shown,
+  startWeb,
+  visit,
+} from "../../rig/browser.ts";
 import { assertInert, startTrap } from "./trap.ts";
 import { foundTeam } from "./team.ts";
 

@@ -13,7 +13,7 @@ import {
   shown,
   startWeb,
   visit,
-} from "./browser.ts";
+} from "../../rig/browser.ts";
 import { tellStory } from "./story.ts";
 import { foundTeam } from "./team.ts";
 

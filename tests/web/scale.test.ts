@@ -11,7 +11,7 @@ import {
   shown,
   startWeb,
   visit,
-} from "./browser.ts";
+} from "../../rig/browser.ts";
 
 Deno.test("long lists come a page at a time, to a reader who is not signed in", async () => {
   const corpus = generateCorpus({ records: 9000, members: 200, longThread: 5000 });

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { shortId } from "../../core/records/id.ts";
 import { ROOT } from "../../rig/cache.ts";
-import { launchBrowser, openApp, startWeb, visit } from "./browser.ts";
+import { launchBrowser, openApp, startWeb, visit } from "../../rig/browser.ts";
 import { tellStory } from "./story.ts";
 import { foundTeam } from "./team.ts";
 

@@ -12,7 +12,16 @@ import { shortId } from "../../core/records/id.ts";
 import { Machine } from "../../rig/machine.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
-import { button, field, launchBrowser, link, openApp, shown, startWeb, visit } from "./browser.ts";
+import {
+  button,
+  field,
+  launchBrowser,
+  link,
+  openApp,
+  shown,
+  startWeb,
+  visit,
+} from "../../rig/browser.ts";
 import { foundTeam } from "./team.ts";
 
 /** Unlike fetch, this can set Host and Origin. */

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import process from "node:process";
 import axe from "axe-core";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
-import type { Child } from "../../rig/child.ts";
-import type { Machine } from "../../rig/machine.ts";
-import { program } from "../../rig/programs.ts";
+import type { Child } from "./child.ts";
+import type { Machine } from "./machine.ts";
+import { program } from "./programs.ts";
 
 const WAIT_MS = 90_000;
 export const DESKTOP = { width: 1360, height: 860 };
