@@ -3,6 +3,8 @@ import { messageOf, UnavailableError } from "./errors.ts";
 import { openDatabase } from "./sqlite.ts";
 
 const RETRY_MS = 25;
+/** Longer than any holder should need: each holds a lock for one call to a server at most. */
+const WAIT_MS = 45_000;
 
 /** The lock is an open write transaction, which ends with its process, so none is ever stale. */
 export function tryLock(path: string): Disposable | undefined {
@@ -22,7 +24,10 @@ export function tryLock(path: string): Disposable | undefined {
   };
 }
 
-export async function waitForLock(path: string, signal: AbortSignal): Promise<Disposable> {
+export async function waitForLock(
+  path: string,
+  signal: AbortSignal = AbortSignal.timeout(WAIT_MS),
+): Promise<Disposable> {
   for (; !signal.aborted; await sleep(RETRY_MS)) {
     const lock = tryLock(path);
     if (lock) return lock;

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoff } from "../backoff.ts";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
 import { checkDestination } from "./address.ts";
 
@@ -98,7 +99,7 @@ export function pauseAskedFor(headers: Headers, attempt: number, now = Date.now(
   const asked = after
     ? (/^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now)
     : Number(headers.get("ratelimit-reset")) * 1000 - now;
-  return Math.min(Math.max(asked || 0, FIRST_PAUSE_MS * 2 ** attempt), MAX_BAN_MS);
+  return Math.min(Math.max(asked || 0, backoff(FIRST_PAUSE_MS, attempt, MAX_BAN_MS)), MAX_BAN_MS);
 }
 
 async function exchange(

@@ -1,13 +1,10 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Actor } from "../bus.ts";
-import { codeOf, RadialError, UnavailableError, UsageError } from "../errors.ts";
+import { RadialError, UsageError } from "../errors.ts";
 import { namesIn, readStored, writeStored } from "../stored.ts";
 
 const NAME = /^[a-z0-9][\w.-]{0,199}$/i;
-/** A lock whose holder died is taken over after this long. */
-const LOCK_STALE_MS = 10_000;
-const LOCK_RETRIES = { retries: 400, minTimeout: 20, maxTimeout: 100 };
 
 /** An atproto account, logged in. */
 export interface SessionProfile {
@@ -137,24 +134,9 @@ export class Profiles {
   }
 
   async #locked<T>(name: string, work: () => Promise<T>): Promise<T> {
-    const { default: lockfile } = await import("proper-lockfile");
-    const path = this.#path(name);
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    const release = await lockfile.lock(path, {
-      realpath: false,
-      stale: LOCK_STALE_MS,
-      retries: LOCK_RETRIES,
-      // A lock is lost when the machine sleeps. The write is atomic anyway, so finish it.
-      onCompromised: () => {},
-    }).catch((error) => {
-      if (codeOf(error) !== "ELOCKED") throw error;
-      throw new UnavailableError(`another process is holding the profile ${name}; try again`);
-    });
-    try {
-      return await work();
-    } finally {
-      await release().catch(() => {});
-    }
+    const { waitForLock } = await import("../lock.ts");
+    using _lock = await waitForLock(`${this.#path(name)}.lock.db`);
+    return await work();
   }
 
   #path(name: string): string {

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { backoff } from "../backoff.ts";
 import { codeOf, messageOf, UnavailableError } from "../errors.ts";
 import { SilentError } from "../identity/http.ts";
 import { GoneError } from "../identity/resolve.ts";
@@ -48,10 +49,7 @@ export class Reads {
   resting(did: string): ReadResult | undefined {
     const fault = this.#faults.get(did);
     if (!fault || fault.count < FAULTS_BEFORE_REST) return undefined;
-    const restMs = Math.min(
-      FIRST_REST_MS * 2 ** (fault.count - FAULTS_BEFORE_REST),
-      LONGEST_REST_MS,
-    );
+    const restMs = backoff(FIRST_REST_MS, fault.count - FAULTS_BEFORE_REST, LONGEST_REST_MS);
     return Date.now() < fault.at + restMs ? { records: 0, failure: fault.failure } : undefined;
   }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoff } from "../backoff.ts";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 60_000;
@@ -18,14 +19,13 @@ export interface Listener {
 
 /** Stays connected, with back-off, until the signal aborts. It never rejects. */
 export async function listen(url: URL, listener: Listener, signal: AbortSignal): Promise<void> {
-  let retryMs = FIRST_RETRY_MS;
-  while (!signal.aborted) {
+  for (let failures = 0; !signal.aborted; failures++) {
     const started = Date.now();
     const flooded = await connect(url, listener, signal).catch(() => false);
-    if (Date.now() - started > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS;
+    if (Date.now() - started > LONGEST_RETRY_MS) failures = 0;
+    const retryMs = backoff(FIRST_RETRY_MS, failures, LONGEST_RETRY_MS);
     const pause = flooded ? FLOOD_PAUSE_MS : retryMs * (1 + Math.random() / 2);
     await sleep(pause, undefined, { signal }).catch(() => {});
-    retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
   }
 }
 

@@ -1,6 +1,8 @@
 import { once } from "node:events";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer, type Server } from "node:http";
 import type { ListenOptions } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { Hono } from "hono";
 import { messageOf, RadialError } from "../../core/errors.ts";
 
 export interface Listening {
@@ -11,9 +13,10 @@ export interface Listening {
 /** `remedy` is what to do if the address cannot be used. */
 export async function listen(
   address: ListenOptions,
-  listener: RequestListener,
+  app: Hono,
   remedy: string,
 ): Promise<Listening> {
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer(listener).listen(address);
   await once(server, "listening").catch((cause) => {
     const where = address.path ?? `${address.host}:${address.port}`;

@@ -1,6 +1,7 @@
 // Health and Prometheus metrics. They hold counts only, since the port has no authentication.
 import type { AddressInfo } from "node:net";
 import process from "node:process";
+import { Hono } from "hono";
 import type { DaemonStatus } from "../../core/control/types.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { listen, type Listening } from "./listen.ts";
@@ -50,17 +51,15 @@ export async function serveMetrics(
   dispatcher: Dispatcher,
   { address: host, port }: { address: string; port: number },
 ): Promise<Listening> {
-  const listening = await listen({ host, port }, (request, response) => {
-    const path = request.url?.split("?")[0];
-    if (path === "/metrics") {
-      response.writeHead(200, { "content-type": PROMETHEUS_TEXT }).end(metricsOf(dispatcher));
-    } else if (path === "/healthz") {
-      response.end("ok\n");
-    } else if (path === "/readyz") {
-      const ready = healthy(statusOf(dispatcher));
-      response.writeHead(ready ? 200 : 503).end(ready ? "ok\n" : "not ready\n");
-    } else response.writeHead(404).end("See /healthz, /readyz and /metrics.\n");
-  }, "change run.metrics");
+  const app = new Hono()
+    .get("/metrics", (c) => c.body(metricsOf(dispatcher), 200, { "content-type": PROMETHEUS_TEXT }))
+    .get("/healthz", (c) => c.text("ok\n"))
+    .get(
+      "/readyz",
+      (c) => healthy(statusOf(dispatcher)) ? c.text("ok\n") : c.text("not ready\n", 503),
+    )
+    .notFound((c) => c.text("See /healthz, /readyz and /metrics.\n", 404));
+  const listening = await listen({ host, port }, app, "change run.metrics");
   const bound = (listening.server.address() as AddressInfo).port;
   const origin = `http://${host.includes(":") ? `[${host}]` : host}:${bound}`;
   dispatcher.context.log.info(`Serving ${origin}/metrics`);

@@ -1,40 +1,57 @@
 // HTTP on a Unix socket. Whoever can open the socket is the operator.
-import { once } from "node:events";
+import { Buffer } from "node:buffer";
 import { chmodSync, lstatSync, mkdirSync, rmSync } from "node:fs";
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { dirname } from "node:path";
 import process from "node:process";
+import { Readable } from "node:stream";
+import { Hono } from "hono";
 import { controlSocket } from "../../core/control/socket.ts";
 import { type Control, CONTROL_VERSION } from "../../core/control/types.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
-import { answerJson } from "../broker/proxy.ts";
 import { listen, type Listening } from "./listen.ts";
 
 const OWNER_ONLY = 0o600;
 const OWNER_AND_GROUP = 0o660;
+const OTHER_VERSION = "the running daemon is of another version; restart it, or upgrade";
 
-type Call = (control: Control, query: URLSearchParams) => Promise<unknown>;
+type Query = Partial<Record<string, string>>;
 
-function count(query: URLSearchParams, name: string): number | undefined {
-  const value = query.get(name);
-  if (value === null) return undefined;
+function count(name: string, value: string | undefined): number | undefined {
+  if (value === undefined) return undefined;
   if (/^[1-9]\d{0,14}$/.test(value)) return Number(value);
   throw new RadialError(`${name} must be a whole number from 1 up`);
 }
 
-const CALLS: Record<string, Call> = {
-  "GET status": (control) => control.status(),
-  "GET turns": (control, query) =>
-    control.turns({
-      request: query.get("request") ?? undefined,
-      live: query.get("live") === "true",
-      limit: count(query, "limit"),
-    }),
-  "GET usage": (control, query) => control.usage(count(query, "days") ?? 1),
-  "POST cancel": (control, query) => control.cancel(query.get("turn") ?? ""),
-  "POST retry": (control, query) => control.retry(query.get("turn") ?? ""),
-  "POST reset": (control, query) => control.resetClaim(query.get("request") ?? ""),
-};
+function routes(control: Control): Hono {
+  const app = new Hono().basePath(`/${CONTROL_VERSION}`);
+  const call = (method: string, path: string, answer: (query: Query) => Promise<unknown>): void =>
+    void app.on(method, path, async (c) => c.json(await answer(c.req.query()) ?? {}));
+  call("GET", "/status", () => control.status());
+  call(
+    "GET",
+    "/turns",
+    ({ request, live, limit }) =>
+      control.turns({ request, live: live === "true", limit: count("limit", limit) }),
+  );
+  call("GET", "/usage", ({ days }) => control.usage(count("days", days) ?? 1));
+  call("POST", "/cancel", ({ turn = "" }) => control.cancel(turn));
+  call("POST", "/retry", ({ turn = "" }) => control.retry(turn));
+  call("POST", "/reset", ({ request = "" }) => control.resetClaim(request));
+  return app
+    .get("/log", async (c) => {
+      const { turn = "", follow } = c.req.query();
+      const lines = control.log(turn, { follow: follow === "true", signal: c.req.raw.signal });
+      // An unknown turn is refused here, while the status can still say so.
+      const first = await lines[Symbol.asyncIterator]().next();
+      async function* text(): AsyncIterable<Buffer> {
+        if (!first.done) yield Buffer.from(`${JSON.stringify(first.value)}\n`);
+        for await (const line of lines) yield Buffer.from(`${JSON.stringify(line)}\n`);
+      }
+      return c.body(Readable.toWeb(Readable.from(text())) as ReadableStream);
+    })
+    .notFound((c) => c.json({ error: OTHER_VERSION }, 400))
+    .onError((error, c) => c.json({ error: messageOf(error) }, 400));
+}
 
 /** Call it holding the data directory's lock, which is what makes an existing socket a stale one. */
 export async function serveControl(
@@ -65,42 +82,8 @@ function makePrivate(directory: string): void {
 
 async function serveAt(path: string, mode: number, control: Control): Promise<Listening> {
   if (lstatSync(path, { throwIfNoEntry: false })?.isSocket()) rmSync(path);
-  const listening = await listen({ path }, (request, response) => {
-    answer(control, request, response).catch((error) => {
-      if (response.headersSent) response.destroy();
-      else answerJson(response, 400, { error: messageOf(error) });
-    });
-  }, "check that its directory exists and is writable");
+  const remedy = "check that its directory exists and is writable";
+  const listening = await listen({ path }, routes(control), remedy);
   chmodSync(path, mode);
   return listening;
-}
-
-async function answer(
-  control: Control,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
-  const { pathname, searchParams: query } = new URL(request.url ?? "", "http://radiald");
-  const [, version, name] = pathname.split("/");
-  const call = `${request.method} ${name}`;
-  if (version === CONTROL_VERSION && call === "GET log") return stream(control, query, response);
-  if (version !== CONTROL_VERSION || !Object.hasOwn(CALLS, call)) {
-    throw new RadialError("the running daemon is of another version; restart it, or upgrade");
-  }
-  answerJson(response, 200, await CALLS[call](control, query) ?? {});
-}
-
-async function stream(
-  control: Control,
-  query: URLSearchParams,
-  response: ServerResponse,
-): Promise<void> {
-  const gone = new AbortController();
-  const { signal } = gone;
-  response.on("close", () => gone.abort());
-  const follow = query.get("follow") === "true";
-  for await (const line of control.log(query.get("turn") ?? "", { follow, signal })) {
-    if (!response.write(`${JSON.stringify(line)}\n`)) await once(response, "drain", { signal });
-  }
-  response.end();
 }

@@ -1,4 +1,5 @@
 // What a failure does to a request's remaining attempts, and to the profile that met it.
+import { backoff } from "../../core/backoff.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { DispatchSettings } from "../config/dispatch-settings.ts";
@@ -48,7 +49,7 @@ export function afterFailure(
     cause,
     failures: note.failures + 1,
     hopeless: failure?.kind === "budget",
-    notBefore: now + backoff(settings.retryMs, note.failures),
+    notBefore: now + backoff(settings.retryMs, note.failures, MAX_BACKOFF_MS),
     retried: false,
   };
 }
@@ -71,10 +72,7 @@ export function pauseAfter(
   const named = failure.retryAt !== undefined && failure.retryAt > now
     ? failure.retryAt
     : undefined;
-  const until = Math.min(named ?? now + backoff(settings.pauseMs, strikes), now + MAX_PAUSE_MS);
+  const ownChoice = now + backoff(settings.pauseMs, strikes, MAX_BACKOFF_MS);
+  const until = Math.min(named ?? ownChoice, now + MAX_PAUSE_MS);
   return { until, reason: failure.message, strikes: strikes + 1 };
-}
-
-function backoff(first: number, earlier: number): number {
-  return Math.min(first * 2 ** earlier, Math.max(first, MAX_BACKOFF_MS));
 }

@@ -1,3 +1,4 @@
+import { backoff } from "../../core/backoff.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../log.ts";
 
@@ -73,7 +74,7 @@ export class Chores {
       if (Number.isInteger(Math.log2(failures))) {
         this.log.warn(`Could not ${what}, and will try again: ${messageOf(error)}`, { failures });
       }
-      this.rest(key, Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), maxBackoffMs), failures);
+      this.rest(key, backoff(FIRST_BACKOFF_MS, failures - 1, maxBackoffMs), failures);
     }
   }
 

@@ -9,8 +9,6 @@ const row = database.get<{ answer: number }>("SELECT 6 * 7 AS answer");
 const { SecretKey } = await import("@number0/iroh");
 const { default: Dockerode } = await import("dockerode");
 const { DEFAULT_IMAGE, hasImage } = await import("../../daemon/image/build.ts");
-const { lock } = await import("proper-lockfile");
-await (await lock("probe.db"))();
 
 console.log(JSON.stringify({
   commit: COMMIT,

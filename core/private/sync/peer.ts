@@ -1,3 +1,4 @@
+import { backoff } from "../../backoff.ts";
 import { messageOf, UnavailableError } from "../../errors.ts";
 import { type Address, isDialable } from "../wire/transport.ts";
 import { NOT_AUTHORISED } from "./hello.ts";
@@ -12,7 +13,7 @@ const MAX_LINKS = 4;
 export class Peer {
   private links: Link[] = [];
   private dialling?: Promise<Link>;
-  private failed?: { error: unknown; address: string; backoffMs: number; retryAt: number };
+  private failed?: { error: unknown; address: string; count: number; retryAt: number };
 
   constructor(private readonly dial: (address: Address) => Promise<Link>) {}
 
@@ -39,12 +40,9 @@ export class Peer {
       throw this.failed.error;
     }
     return await (this.dialling ??= this.dial(address).catch((error) => {
-      const backoffMs = Math.min(
-        2 * (this.failed?.backoffMs ?? 0) || FIRST_BACKOFF_MS,
-        MAX_BACKOFF_MS,
-      );
-      const retryAt = performance.now() + backoffMs;
-      this.failed = { error, address: JSON.stringify(address), backoffMs, retryAt };
+      const earlier = this.failed?.count ?? 0;
+      const retryAt = performance.now() + backoff(FIRST_BACKOFF_MS, earlier, MAX_BACKOFF_MS);
+      this.failed = { error, address: JSON.stringify(address), count: earlier + 1, retryAt };
       // The peer may have reached us while we failed to reach it.
       if (this.link) return this.link;
       throw error;

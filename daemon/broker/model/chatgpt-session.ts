@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../../../core/errors.ts";
+import { waitForLock } from "../../../core/lock.ts";
 import { count, fields, parseJson } from "../../text/json.ts";
 import type { AuthHeaders, ModelCredential } from "./credential.ts";
 
@@ -15,7 +16,6 @@ const REFRESH_TIMEOUT_MS = 30_000;
 const BROKER_MARGIN_MS = 5 * 60_000;
 /** A forwarded token cannot be replaced during its turn, so it must outlast one. */
 const FORWARD_MARGIN_MS = 12 * 3_600_000;
-const LOCK_RETRIES = { retries: 200, minTimeout: 20, maxTimeout: 250 };
 const SIGN_IN = "run `radiald codex login`";
 
 const tokens = z.looseObject({
@@ -93,18 +93,13 @@ export class ChatGptSession implements ModelCredential {
   async #current(stale: (auth: AuthFile) => boolean): Promise<AuthFile> {
     const seen = await this.read();
     if (!stale(seen)) return seen;
-    const { lock } = await import("proper-lockfile");
     const { default: writeFileAtomic } = await import("write-file-atomic");
-    const release = await lock(this.#file, { retries: LOCK_RETRIES });
-    try {
-      const stored = await this.read();
-      if (stored.tokens.access_token !== seen.tokens.access_token) return stored;
-      const auth = this.#remember(await this.#refresh(stored));
-      await writeFileAtomic(this.#file, JSON.stringify(auth, null, 2), { mode: 0o600 });
-      return auth;
-    } finally {
-      await release();
-    }
+    using _lock = await waitForLock(`${this.#file}.lock.db`);
+    const stored = await this.read();
+    if (stored.tokens.access_token !== seen.tokens.access_token) return stored;
+    const auth = this.#remember(await this.#refresh(stored));
+    await writeFileAtomic(this.#file, JSON.stringify(auth, null, 2), { mode: 0o600 });
+    return auth;
   }
 
   /** No turn's signal reaches this: a refresh cut short would lose the only new token. */
