@@ -15,7 +15,8 @@ export interface Result {
   stderr: string;
 }
 
-export interface ChildOptions extends Pick<SpawnOptions, "cwd" | "env" | "detached"> {
+export interface ChildOptions
+  extends Pick<SpawnOptions, "cwd" | "env" | "detached" | "timeout" | "killSignal"> {
   /** Written to stdin, which is then closed. Without it stdin stays open. */
   input?: string | Uint8Array;
 }

@@ -2,25 +2,27 @@
 import assert from "node:assert/strict";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import process from "node:process";
 import { VERSION } from "../../core/version.ts";
-import { Child, output, run } from "../../rig/child.ts";
+import { Child, type ChildOptions, output, run } from "../../rig/child.ts";
 import { until } from "../../rig/until.ts";
 import { hostTarget } from "../build/targets.ts";
 
+/** A binary that hangs fails the test. */
+const COMMAND_LIMIT_MS = 300_000;
 const VERSION_LINE = new RegExp(` ${RegExp.escape(VERSION)} \\(\\S+, (deno|bun) \\d[\\d.]+\\)$`);
 
 /** The words that start each program. One that is left out is not tried. */
 export interface Programs {
-  radial: string[];
+  radial?: string[];
   radiald?: string[];
   sidecar?: string[];
 }
 
 /** A program with a home of its own, which has no Deno, Node or other program on its PATH. */
 class User {
-  readonly #options: { cwd: string; env: NodeJS.ProcessEnv };
+  readonly #options: ChildOptions;
 
   private constructor(private readonly program: string[], home: string) {
     const env = {
@@ -33,7 +35,7 @@ class User {
       RADIAL_DATA_DIR: join(home, "data"),
       RADIAL_RELAYS: "disabled",
     };
-    this.#options = { cwd: home, env };
+    this.#options = { cwd: home, env, timeout: COMMAND_LIMIT_MS, killSignal: "SIGKILL" };
   }
 
   static async create(program: string[], home: string): Promise<User> {
@@ -43,6 +45,12 @@ class User {
 
   ok(words: string): Promise<string> {
     return output([...this.program, ...words.split(" ")], this.#options);
+  }
+
+  async saysVersion(): Promise<void> {
+    const said = await this.ok("--version");
+    const name = basename(this.program.at(-1)!);
+    assert.match(said, VERSION_LINE, `${name} --version printed ${JSON.stringify(said)}`);
   }
 
   async refused(words: string): Promise<string> {
@@ -62,26 +70,29 @@ export async function smokeTest(programs: Programs): Promise<void> {
   stack.defer(() => rm(root, { recursive: true, maxRetries: 5 }));
   const hasIroh = hostTarget().name !== "darwin-x64";
 
-  const alice = await User.create(programs.radial, join(root, "alice"));
-  assert.match(await alice.ok("--version"), VERSION_LINE);
-  await alice.ok("identity create");
-  await alice.ok("space create --private --name Smoke");
-  await alice.ok("project create --name app --git-url https://example.com/app.git");
-  await alice.ok("goal create --title Kindling");
-  assert.match(await alice.ok("goal list"), /Kindling/);
-  await browse(alice);
-  if (hasIroh) await share(alice, await User.create(programs.radial, join(root, "bob")));
-  else await admitsNoIroh(alice);
-
+  if (programs.radial) {
+    const alice = await User.create(programs.radial, join(root, "alice"));
+    await alice.saysVersion();
+    await alice.ok("identity create");
+    await alice.ok("space create --private --name Smoke");
+    await alice.ok("project create --name app --git-url https://example.com/app.git");
+    await alice.ok("goal create --title Kindling");
+    assert.match(await alice.ok("goal list"), /Kindling/);
+    await browse(alice);
+    if (hasIroh) await share(alice, await User.create(programs.radial, join(root, "bob")));
+    else await admitsNoIroh(alice);
+  }
   if (programs.radiald) {
     const operator = await User.create(programs.radiald, join(root, "operator"));
-    assert.match(await operator.ok("--version"), VERSION_LINE);
+    await operator.saysVersion();
     assert.deepEqual(JSON.parse(await operator.ok("turn list --json")), []);
     assert.match(await operator.refused("run"), /radiald init/);
     if (hasIroh) assert.match(await operator.ok("probe --once"), /\S/);
   }
   if (programs.sidecar) {
-    assert.match(await output([...programs.sidecar, "--version"]), VERSION_LINE);
+    const agent = await User.create(programs.sidecar, join(root, "agent"));
+    await agent.saysVersion();
+    assert.match(await agent.ok("artifact --help"), /--title/);
   }
 }
 

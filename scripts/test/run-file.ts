@@ -3,8 +3,7 @@ import process from "node:process";
 import { stripVTControlCharacters } from "node:util";
 import { ROOT } from "../../rig/cache.ts";
 import { type Place, runIn } from "../../rig/enter.ts";
-import { createNamespace } from "../../rig/namespace.ts";
-import { findProgram } from "../../rig/programs.ts";
+import { loopbackOnly } from "../../rig/loopback.ts";
 import type { TestFile } from "./files.ts";
 
 const SUMMARY = /^(?:ok|FAILED) \| (\d+) passed.*? \| (\d+) failed/gm;
@@ -26,12 +25,10 @@ export interface Outcome {
  * namespace, loopback is all the network that they have.
  */
 export async function openUnitPlace(stack: AsyncDisposableStack): Promise<Place> {
-  const ip = findProgram("ip");
-  const holder = ip ? await createNamespace(ip).catch(() => undefined) : undefined;
   // `fetch` refuses port 1 without connecting.
   const nowhere = "http://127.0.0.1:1/a-unit-test-has-no-rig";
   return {
-    namespacePid: stack.use(holder)?.pid,
+    namespacePid: stack.use(await loopbackOnly())?.pid,
     env: {
       RADIAL_RIG: undefined,
       RADIAL_PLC_URL: nowhere,
