@@ -42,4 +42,7 @@ export type Order =
   /** Without a gate, `socket` is the daemon's own, mounted from outside. */
   | { op: "listen"; port: number; socket: string; gate?: Gate }
   | { op: "write"; files: { path: string; content: string; mode?: number }[] }
-  | { op: "exec"; argv: string[]; cwd: string; env: Record<string, string>; stdin?: string };
+  /** Without `stdin`, the program's input stays open for `input` orders. */
+  | { op: "exec"; argv: string[]; cwd: string; env: Record<string, string>; stdin?: string }
+  /** Bytes in base64 for the program that the order `exec` started. With none, its input ends. */
+  | { op: "input"; exec: number; bytes?: string };

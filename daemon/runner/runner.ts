@@ -27,7 +27,8 @@ export interface Command {
   cwd: string;
   /** Added to the image's environment for this process only. */
   env: Record<string, string>;
-  stdin?: string;
+  /** A stream reaches the program as it is written, until either of them ends. */
+  stdin?: string | Readable;
 }
 
 export interface SandboxProcess {

@@ -70,7 +70,7 @@ export class Supervisor {
     return abortable(promise, signal);
   }
 
-  exec(command: Command): SandboxProcess {
+  exec({ stdin = "", ...command }: Command): SandboxProcess {
     const started = Promise.withResolvers<void>();
     const exited = Promise.withResolvers<number>();
     started.promise.catch(() => {});
@@ -82,7 +82,8 @@ export class Supervisor {
       stderr.finish(cause && `\n${cause.message}\n`);
       exited.resolve(code);
     };
-    this.#send({ op: "exec", ...command }, {
+    const whole = typeof stdin === "string";
+    const exec = this.#send({ op: "exec", ...command, ...(whole && { stdin }) }, {
       receive: ({ kind, id, payload }) => {
         if (kind === FRAME.done) return started.resolve();
         if (kind === FRAME.stdout) return stdout.add(payload);
@@ -93,6 +94,11 @@ export class Supervisor {
       },
       fail: (cause) => finish(EXIT_KILLED, cause),
     });
+    if (!whole) {
+      // A program that has gone or closed its input says so itself, by its exit.
+      this.#feed(exec, stdin).catch(() => {});
+      exited.promise.then(() => stdin.destroy());
+    }
     return { started: started.promise, stdout, stderr, exited: exited.promise };
   }
 
@@ -105,6 +111,14 @@ export class Supervisor {
     this.#ended.resolve(cause);
     for (const receiver of this.#receivers.values()) receiver.fail(cause);
     this.#receivers.clear();
+  }
+
+  async #feed(exec: number, stdin: Readable): Promise<void> {
+    const { signal } = new AbortController();
+    for await (const chunk of stdin) {
+      await this.order({ op: "input", exec, bytes: Buffer.from(chunk).toString("base64") }, signal);
+    }
+    await this.order({ op: "input", exec }, signal);
   }
 
   #send(order: Order, receiver: Receiver): number {

@@ -5,7 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import { encodeFrame, readFrames } from "../../core/sidecar/frames.ts";
 import { FRAME, type Hello, MAX_ORDER_BYTES, type Order } from "../../core/sidecar/supervision.ts";
 import { COMMIT, VERSION } from "../../core/version.ts";
-import { execute, type Reply } from "./execute.ts";
+import { execute, feed, type Reply } from "./execute.ts";
 import { listen } from "./relay.ts";
 
 /** Carries out the daemon's orders. It exits when the daemon goes, and the sandbox ends with it. */
@@ -16,7 +16,7 @@ export async function supervise(): Promise<never> {
   await replyTo(0)(FRAME.hello, JSON.stringify(hello));
   for await (const { id, payload } of readFrames(process.stdin, MAX_ORDER_BYTES)) {
     const reply = replyTo(id);
-    carryOut(JSON.parse(payload.toString()), reply)
+    carryOut(JSON.parse(payload.toString()), id, reply)
       .catch((error) => reply(FRAME.failed, messageOf(error)));
   }
   process.exit(0);
@@ -27,9 +27,10 @@ function replyTo(id: number): Reply {
     new Promise((resolve) => process.stdout.write(encodeFrame(kind, id, payload), () => resolve()));
 }
 
-async function carryOut(order: Order, reply: Reply): Promise<void> {
-  if (order.op === "exec") return await execute(order, reply);
+async function carryOut(order: Order, id: number, reply: Reply): Promise<void> {
+  if (order.op === "exec") return await execute(order, id, reply);
   if (order.op === "listen") await listen(order);
+  else if (order.op === "input") await feed(order);
   else {
     for (const { path, content, mode = 0o600 } of order.files) {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

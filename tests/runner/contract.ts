@@ -3,6 +3,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { output } from "../../rig/child.ts";
 import { type Files, tempDir, writeFiles } from "../../rig/temp.ts";
@@ -61,6 +62,22 @@ export async function runnerContract(t: Deno.TestContext, subject: Subject): Pro
     });
     assert.equal((await sh(turn, 'echo "[$A]"; cat')).stdout, "[]\n");
     assert.equal((await sh(turn, "kill -KILL $$")).code, 137);
+  });
+
+  await t.step("a stream reaches a command as it is written", async () => {
+    const stdin = new PassThrough();
+    stdin.write("one\n");
+    const argv = ["sh", "-c", 'read line; echo "$line"; wc -c'];
+    const child = turn.exec({ argv, cwd: "/", env: {}, stdin });
+    assert.equal(await until(() => child.stdout.read()?.toString()), "one\n");
+    stdin.end(new Uint8Array(3_000_000).fill(255));
+    assert.deepEqual([await text(child.stdout), await child.exited], ["3000000\n", 0]);
+    const unread = new PassThrough();
+    unread.write("lost");
+    assert.equal(
+      await turn.exec({ argv: ["absent"], cwd: "/", env: {}, stdin: unread }).exited,
+      127,
+    );
   });
 
   await t.step("binary output larger than every buffer arrives whole", async () => {
