@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import type { WebBundle } from "../cli/web/page.ts";
 
-const ENTRIES = { app: "cli/web/app/main.tsx", style: "cli/web/app/styles/main.css" };
-const ICON = "cli/web/app/icon.svg";
+const ENTRIES = { app: "web/main.tsx", style: "web/styles/main.css" };
+const ICON = "web/icon.svg";
 
 const MEDIA_TYPES: Record<string, string> = {
   ".js": "text/javascript; charset=utf-8",

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ROOT } from "../../rig/cache.ts";
 
-const SHIPPED = ["cli", "core", "daemon", "lexicons", "sidecar"];
+const SHIPPED = ["cli", "core", "daemon", "lexicons", "sidecar", "web"];
 const SOURCE_FILE = /\.(tsx?|css)$/;
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)([-._].*)?$/i;
 

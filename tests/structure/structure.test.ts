@@ -11,6 +11,7 @@ const MAY_IMPORT = {
   cli: ["cli", "core", "lexicons"],
   daemon: ["daemon", "core", "lexicons"],
   sidecar: ["sidecar", "core", "lexicons"],
+  web: ["web", "cli", "core", "lexicons"],
   core: ["core", "lexicons"],
   lexicons: ["lexicons"],
 };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { MAX_DEPTH, parseMarkdown } from "../../cli/web/app/text/parse.ts";
+import { MAX_DEPTH, parseMarkdown } from "../../web/text/parse.ts";
 
 const depthOf = (nodes) => nodes.reduce((most, n) => Math.max(most, 1 + depthOf(n.children)), 0);
 const textOf = (nodes) =>

@@ -1,0 +1,132 @@
+import type { VNode } from "preact";
+import { Bookmark, Search, Tag, Trash2, X } from "lucide-preact";
+import type { SavedView } from "../../../core/fold/views.ts";
+import type { InputOf } from "../../../cli/web/api/calls.ts";
+import { write } from "../../live.ts";
+import { type Query, searchOf, useQuery } from "../../query.ts";
+import { href } from "../../server.ts";
+import { type Space, useSpace } from "../../space.ts";
+import { Button } from "../../ui/button.tsx";
+import { DialogButton } from "../../ui/dialog.tsx";
+import { Field, Form, Options, toggled, useDraft } from "../../ui/form.tsx";
+import { Tabs } from "../../ui/layout.tsx";
+import { Label, STAGES } from "../../ui/status.tsx";
+import { LabelPicker } from "./label-picker.tsx";
+
+export type Filter = Omit<InputOf<"goals">, "page"> & Pick<SavedView, "state" | "labels">;
+
+const STATES: [Filter["state"], string][] = [["live", "Open"], ["ended", "Closed"], ["all", "All"]];
+
+export function filterOf(query: Query, { projects }: Space): Filter {
+  return {
+    state: STATES.find(([state]) => state === query.get("state"))?.[0] ?? "live",
+    stage: Object.keys(STAGES).find((stage) => stage === query.get("stage")) as Filter["stage"],
+    project: projects.find(({ id }) => id === query.get("project"))?.uri,
+    labels: query.all("label"),
+    text: query.get("q"),
+  };
+}
+
+export function viewUrl({ projects }: Space, { id, state, labels, project }: SavedView): string {
+  const projectId = projects.find(({ uri }) => uri === project)?.id;
+  return href(`/goals${searchOf({ view: id, state, label: labels, project: projectId })}`);
+}
+
+export function Filters({ filter, view }: { filter: Filter; view?: SavedView }): VNode {
+  const { projects, me } = useSpace();
+  const query = useQuery();
+  const { state, stage, labels, text = "" } = filter;
+  const change = (changes: Parameters<Query["set"]>[0]): void =>
+    query.set({ ...changes, page: undefined });
+  const toggle = (label: string, on: boolean): void =>
+    change({ label: toggled(labels, label, on) });
+  const states = STATES.map(([value, label]) => ({
+    label,
+    url: query.with({
+      state: value === "live" ? undefined : value,
+      stage: undefined,
+      page: undefined,
+    }),
+    current: value === state,
+  }));
+  return (
+    <div class="filters">
+      <Tabs name="State" tabs={states} />
+      <label class="search">
+        <Search />
+        <input
+          type="search"
+          aria-label="Search goals"
+          aria-keyshortcuts="/"
+          placeholder="Search goals"
+          value={text}
+          onInput={(event) => change({ q: event.currentTarget.value })}
+        />
+      </label>
+      {projects.length > 1 && (
+        <select
+          class="small"
+          aria-label="Project"
+          value={query.get("project") ?? ""}
+          onChange={(e) => change({ project: e.currentTarget.value })}
+        >
+          <option value="">All projects</option>
+          <Options of={projects.map(({ id, name }) => [id, name])} />
+        </select>
+      )}
+      <DialogButton icon={Tag} text="Labels" title="Filter by label" hotkey="l">
+        {() => <LabelPicker chosen={labels} verb="Filter by" onToggle={toggle} />}
+      </DialogButton>
+      {stage && (
+        <Button icon={X} onClick={() => change({ stage: undefined })}>{STAGES[stage][0]}</Button>
+      )}
+      {labels.map((label) => (
+        <Label key={label} name={label}>
+          <button
+            type="button"
+            aria-label={`Remove the filter ${label}`}
+            onClick={() => toggle(label, false)}
+          >
+            <X />
+          </button>
+        </Label>
+      ))}
+      <div class="grow" />
+      {view && view.author === me?.did && (
+        <Button
+          look="quiet"
+          icon={Trash2}
+          onClick={() => write("deleteView", { name: view.name })}
+        >
+          Delete view
+        </Button>
+      )}
+      {me && (
+        <DialogButton look="quiet" icon={Bookmark} text="Save view" title="Save this view">
+          {(close) => <SaveViewForm filter={filter} name={view?.name ?? ""} onClose={close} />}
+        </DialogButton>
+      )}
+    </div>
+  );
+}
+
+function SaveViewForm(
+  { filter, name, onClose }: { filter: Filter; name: string; onClose(): void },
+): VNode {
+  const query = useQuery();
+  const draft = useDraft("view", { name });
+  const { labels, state, project } = filter;
+  const submit = async (): Promise<void> => {
+    query.set({ view: (await write("saveView", { ...draft.values, labels, state, project })).id });
+  };
+  return (
+    <Form name="Save view" action="Save" draft={draft} onSubmit={submit} onClose={onClose}>
+      <Field
+        label="Name"
+        hint="A view keeps the state, labels and project. Everyone in the space sees it."
+      >
+        <input required {...draft.field("name")} />
+      </Field>
+    </Form>
+  );
+}

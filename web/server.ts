@@ -1,0 +1,60 @@
+// Everything that the app asks of `radial web`.
+import type { CallName, InputOf, OutputOf } from "../cli/web/api/calls.ts";
+
+/** Storage is per origin, port included, so no other server on this machine can read it. */
+const TOKEN_KEY = "radial.token";
+
+export class Refusal extends Error {
+  constructor(message: string, readonly status: number) {
+    super(message);
+  }
+}
+
+export function spaceId(): string {
+  return location.pathname.split("/")[1];
+}
+
+/** The URL of a page of the current space. */
+export function href(path: string): string {
+  return `/${spaceId()}${path}`;
+}
+
+/** Takes the token out of the address bar, and settles which space to show. */
+export async function signIn(): Promise<void> {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  history.replaceState(null, "", location.pathname + location.search);
+  const code = fragment.get("code");
+  const token: string | null = code
+    ? (await (await send("/api/launch", { method: "POST" }, code)).json()).token
+    : fragment.get("token");
+  // A token is tried before it is kept, so that a stray link cannot sign the reader out.
+  const home = await (await send("/api/home", {}, token ?? undefined)).json();
+  if (token) localStorage.setItem(TOKEN_KEY, token);
+  if (!spaceId()) history.replaceState(null, "", `/${home}/inbox`);
+}
+
+export function request(path: string, init?: RequestInit): Promise<Response> {
+  return send(`/api/${spaceId()}/${path}`, init);
+}
+
+export async function ask<Name extends CallName>(
+  name: Name,
+  input: InputOf<Name>,
+  signal?: AbortSignal,
+): Promise<OutputOf<Name>> {
+  const init = { method: "POST", body: JSON.stringify(input), signal };
+  return await (await request(`call/${name}`, init)).json();
+}
+
+async function send(
+  url: string,
+  init: RequestInit = {},
+  secret = localStorage.getItem(TOKEN_KEY),
+): Promise<Response> {
+  const response = await fetch(url, { ...init, headers: { authorization: `Bearer ${secret}` } })
+    .catch(() => {
+      throw new Refusal("Cannot reach the server; check that `radial web` is still running.", 0);
+    });
+  if (response.ok) return response;
+  throw new Refusal((await response.json()).error, response.status);
+}

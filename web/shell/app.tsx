@@ -1,0 +1,117 @@
+import type { VNode } from "preact";
+import { useErrorBoundary, useMemo, useState } from "preact/hooks";
+import { exec, useLocation } from "preact-iso/router";
+import { Keyboard, KeyRound, Plus, SunMoon } from "lucide-preact";
+import { messageOf } from "../../core/errors.ts";
+import { useConnection, useRead } from "../live.ts";
+import { GoPage } from "../pages/go.tsx";
+import { GoalPage } from "../pages/goals/goal.tsx";
+import { GoalsPage } from "../pages/goals/goals.tsx";
+import { NewGoalForm } from "../pages/goals/new-goal.tsx";
+import { InboxPage } from "../pages/inbox.tsx";
+import { MembersPage } from "../pages/members/members.tsx";
+import { ProjectPage } from "../pages/project/project.tsx";
+import { TurnPage } from "../pages/turns/turn.tsx";
+import { TurnsPage } from "../pages/turns/turns.tsx";
+import { href } from "../server.ts";
+import { type Space, SpaceContext } from "../space.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { Empty, Notice, Pending } from "../ui/layout.tsx";
+import { Sentence } from "../ui/sentence.tsx";
+import { Toaster } from "../ui/toast.tsx";
+import { type Command, PLACES, useShortcuts } from "./commands.ts";
+import { Palette, Shortcuts } from "./palette.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { toggleTheme } from "./theme.ts";
+
+const PAGES: Record<string, (props: { id: string }) => VNode> = {
+  "/:space": InboxPage,
+  "/:space/inbox": InboxPage,
+  "/:space/goals": GoalsPage,
+  "/:space/goals/:id": GoalPage,
+  "/:space/projects/:id": ProjectPage,
+  "/:space/members": MembersPage,
+  "/:space/turns": TurnsPage,
+  "/:space/turns/:id": TurnPage,
+  "/:space/go": GoPage,
+};
+
+export function App(): VNode | null {
+  const { data, error } = useRead("space", {});
+  const trouble = useConnection();
+  const space = useMemo(
+    () => data && { ...data, me: data.members.find(({ did }) => did === data.viewer?.did) },
+    [JSON.stringify(data)],
+  );
+  if (!space) return error ? <Locked reason={error} /> : null;
+  return (
+    <SpaceContext.Provider value={space}>
+      <Shell space={space} trouble={trouble} />
+    </SpaceContext.Provider>
+  );
+}
+
+export function Locked({ reason }: { reason: string }): VNode {
+  return (
+    <main>
+      <Empty icon={KeyRound} title="Radial cannot open this">
+        <p>
+          <Sentence text={reason} />
+        </p>
+      </Empty>
+    </main>
+  );
+}
+
+function Shell({ space, trouble }: { space: Space; trouble?: string }): VNode {
+  const { path, route } = useLocation();
+  const [dialog, setDialog] = useState<"palette" | "shortcuts" | "goal">();
+  const close = (): void => setDialog(undefined);
+  const commands: Command[] = [
+    ...space.me && space.projects.length > 0
+      ? [{ label: "New goal", icon: Plus, keys: "c", run: () => setDialog("goal") }]
+      : [],
+    ...PLACES.map((place) => ({
+      ...place,
+      label: `Go to ${place.label}`,
+      run: () => route(href(place.path)),
+    })),
+    { label: "Switch theme", icon: SunMoon, run: toggleTheme },
+    { label: "Keyboard shortcuts", icon: Keyboard, keys: "?", run: () => setDialog("shortcuts") },
+  ];
+  useShortcuts(commands, () => setDialog("palette"));
+  return (
+    <>
+      <Sidebar onPalette={() => setDialog("palette")} onShortcuts={() => setDialog("shortcuts")} />
+      <main>
+        {trouble && <Notice tone="red" alert text={trouble} />}
+        {!space.me && <Notice tone="grey" text={whyReadOnly(space)} />}
+        <CurrentPage key={path} path={path} />
+      </main>
+      {dialog === "palette" && <Palette commands={commands} onClose={close} />}
+      {dialog === "shortcuts" && <Shortcuts commands={commands} onClose={close} />}
+      {dialog === "goal" && (
+        <Dialog title="New goal" onClose={close}>
+          <NewGoalForm onClose={close} />
+        </Dialog>
+      )}
+      <Toaster />
+    </>
+  );
+}
+
+function CurrentPage({ path }: { path: string }): VNode {
+  const [error] = useErrorBoundary();
+  if (error) return <Pending error={messageOf(error)} />;
+  for (const [pattern, Page] of Object.entries(PAGES)) {
+    const match = exec(path, pattern);
+    if (match) return <Page id={match.params.id} />;
+  }
+  return <Pending error="There is no page at this address." />;
+}
+
+function whyReadOnly({ viewer }: Space): string {
+  return viewer
+    ? `You can only read here, as ${viewer.name} is not a member. Ask an admin, or choose another \`--profile\`.`
+    : "You can only read here. To write, sign in with `radial auth login`.";
+}

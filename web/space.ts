@@ -1,0 +1,26 @@
+import { type Context, createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { MemberView } from "../core/fold/views.ts";
+import type { OutputOf } from "../cli/web/api/calls.ts";
+
+const DID_ENDING_LENGTH = 6;
+
+export type Space = OutputOf<"space"> & {
+  /** Absent for a reader who holds no grant. It only hides controls: the actions decide. */
+  me?: MemberView;
+};
+
+export const SpaceContext: Context<Space | undefined> = createContext<Space | undefined>(undefined);
+
+export function useSpace(): Space {
+  return useContext(SpaceContext)!;
+}
+
+/** A member's name. A DID with no verified handle is shortened. */
+export function nameIn({ names }: Space, did: string, name: string = names[did] ?? did): string {
+  return name.startsWith("did:") ? `${did.split(":")[1]}~${did.slice(-DID_ENDING_LENGTH)}` : name;
+}
+
+export function mayChange({ me }: Space, { author }: { author: string }): boolean {
+  return me !== undefined && (me.role === "admin" || me.did === author);
+}

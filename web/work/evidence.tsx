@@ -1,0 +1,120 @@
+// What is known about one version: where its code is, how its checks went, and who said what.
+import type { VNode } from "preact";
+import { Check, GitBranch, GitCommitHorizontal, RotateCcw } from "lucide-preact";
+import type { ArtifactSummary, CheckRunView, ReviewView } from "../../core/fold/views.ts";
+import type { Finding } from "../../core/records/types.ts";
+import { capitalised, duration } from "../format.ts";
+import { Link } from "../text/link.tsx";
+import { Markdown } from "../text/markdown.tsx";
+import { Avatar, Cost, Name, Time } from "../ui/people.tsx";
+import { Badge, Mark, outcome, PULLS, type Tone } from "../ui/status.tsx";
+
+const SHORT_COMMIT_LENGTH = 7;
+const SEVERITIES: Record<Finding["severity"], Tone> = {
+  info: "blue",
+  warning: "amber",
+  error: "red",
+};
+
+export function Delivery({ artifact }: { artifact: ArtifactSummary }): VNode | null {
+  const { pr, pull, branch, commit, checksPassed } = artifact;
+  if (!pr && !branch && !commit && checksPassed === undefined) return null;
+  const [state, tone, icon] = PULLS[pull?.state ?? "open"];
+  const number = pr && /\/(\d+)\/?$/.exec(pr)?.[1];
+  const name = number ? `#${number}` : "Pull request";
+  return (
+    <div class="meta">
+      {pr && (
+        <Link to={pr}>
+          <Badge
+            of={pull ? [`${name} ${state.toLowerCase()}`, tone, icon] : [name, "grey", icon]}
+          />
+        </Link>
+      )}
+      {!pr && pull && pull.state !== "open" && <Badge of={[state, tone, icon]} />}
+      {checksPassed !== undefined && (
+        <Badge of={outcome("Checks", checksPassed ? "passed" : "failed")} />
+      )}
+      {pull?.ci && (
+        <span title={pull.ciDetail}>
+          <Badge of={outcome("CI", pull.ci)} />
+        </span>
+      )}
+      {branch && (
+        <span class="ref">
+          <GitBranch />
+          <span class="clip">{branch}</span>
+        </span>
+      )}
+      {commit && (
+        <span class="ref" title={commit}>
+          <GitCommitHorizontal />
+          {commit.slice(0, SHORT_COMMIT_LENGTH)}
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function Checks({ run }: { run: CheckRunView }): VNode {
+  return (
+    <div class="checks" role="group" aria-label="Checks">
+      {run.results.map(({ name, command, exitCode, durationMs, output }, at) => (
+        <details key={at} open={exitCode !== 0}>
+          <summary>
+            <Mark of={outcome("", exitCode === 0 ? "passed" : "failed")} />
+            <b class="clip">{name}</b>
+            <code class="muted clip grow">{command}</code>
+            <span class="muted">
+              {exitCode !== 0 && `exit ${exitCode} · `}
+              {duration(durationMs)}
+            </span>
+          </summary>
+          <pre class="code" tabIndex={0}>{output.trimEnd() || "It printed nothing."}</pre>
+        </details>
+      ))}
+    </div>
+  );
+}
+
+export function Review({ review }: { review: ReviewView }): VNode {
+  const { author, verdict, human, duplicate, body, findings, createdAt } = review;
+  return (
+    <div class="card-part message">
+      <Avatar did={author} />
+      <div class="message-head">
+        <Name did={author} />
+        {verdict === "approve"
+          ? (
+            <span class="verdict green">
+              <Check />
+              {human ? "approved" : "advises approval"}
+            </span>
+          )
+          : (
+            <span class="verdict amber">
+              <RotateCcw />
+              {human ? "requested changes" : "advises changes"}
+            </span>
+          )}
+        <Time at={createdAt} />
+        {duplicate && <span class="badge grey">Duplicate</span>}
+        <Cost {...review} />
+      </div>
+      <div class="message-body">
+        {body && <Markdown text={body} />}
+        {findings.map(({ severity, path, line, body }, at) => (
+          <div key={at} class={`finding ${SEVERITIES[severity]}`}>
+            <div class="row">
+              <b>{capitalised(severity)}</b>
+              {(path || line) && (
+                <code class="muted clip">{[path, line].filter(Boolean).join(":")}</code>
+              )}
+            </div>
+            <Markdown text={body} />
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import type { ComponentChildren, VNode } from "preact";
+import { CircleHelp, CornerDownRight } from "lucide-preact";
+import type { MessageRow } from "../../cli/web/api/rows.ts";
+import { href } from "../server.ts";
+import { useSpace } from "../space.ts";
+import { Markdown } from "../text/markdown.tsx";
+import { mentionsIn } from "../text/mentions.ts";
+import { plainText } from "../text/parse.ts";
+import { Avatar, Cost, Name, Time } from "../ui/people.tsx";
+import { Badge, REQUESTS } from "../ui/status.tsx";
+
+interface MessageProps {
+  message: MessageRow;
+  /** Show which message it replies to. */
+  quoting?: boolean;
+  actions?: ComponentChildren;
+}
+
+export function Message({ message, quoting, actions }: MessageProps): VNode {
+  const { id, author, createdAt, body, flags, inReplyTo, question, about, mentions } = message;
+  const named = mentionsIn(useSpace(), body);
+  const unnamed = mentions.filter((did) => !named.includes(did));
+  return (
+    <div class="message">
+      <Avatar did={author} />
+      <div class="message-head">
+        <Name did={author} />
+        <a href={href(`/go?to=${id}`)}>
+          <Time at={createdAt} />
+        </a>
+        {flags.includes("question") && !flags.includes("declined") && (
+          <Badge of={["Question", flags.includes("unanswered") ? "red" : "grey", CircleHelp]} />
+        )}
+        {flags.includes("declined") && <Badge of={REQUESTS.declined} />}
+        {about && (
+          <a class="muted" href={href(`/go?to=${about.id}`)}>on {about.type} v{about.version}</a>
+        )}
+        <Cost {...message} />
+        <div class="message-actions">{actions}</div>
+      </div>
+      <div class="message-body">
+        {quoting && inReplyTo && (
+          <a class="quote muted" href={href(`/go?to=${inReplyTo.id}`)}>
+            <CornerDownRight />
+            <Name did={inReplyTo.author} />
+            <span class="clip">{plainText(inReplyTo.excerpt)}</span>
+          </a>
+        )}
+        {question && (
+          <blockquote class="asked">
+            <p class="row tight">
+              <Name did={question.author} /> asked
+            </p>
+            <Markdown text={question.body} />
+          </blockquote>
+        )}
+        <Markdown text={body} />
+        {unnamed.length > 0 && (
+          <p class="row tight wrap muted">
+            For {unnamed.map((did) => <Name key={did} did={did} />)}
+          </p>
+        )}
+      </div>
+    </div>
+  );
+}

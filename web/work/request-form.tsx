@@ -1,0 +1,189 @@
+// The ways to commission work: a request, a revision, and a question for an agent.
+import type { VNode } from "preact";
+import { capableAgents } from "../../core/claims/rank.ts";
+import { isBuiltInTurn } from "../../core/fold/rules.ts";
+import type { ArtifactSummary } from "../../core/fold/views.ts";
+import type { Ref } from "../../core/records/types.ts";
+import { pin } from "../../core/records/uri.ts";
+import type { OutputOf } from "../../cli/web/api/calls.ts";
+import { typeTitle } from "../format.ts";
+import { write } from "../live.ts";
+import { nameIn, useSpace } from "../space.ts";
+import { Editor } from "../text/editor.tsx";
+import { Checkbox, type Draft, Field, Form, Options, toggled, useDraft } from "../ui/form.tsx";
+import { Notice } from "../ui/layout.tsx";
+
+export type Target = OutputOf<"target">;
+
+const MAX_INPUTS_OFFERED = 20;
+
+interface Closing {
+  onClose(): void;
+}
+
+export function RequestForm(
+  { target, type: given, onClose }: Closing & { target: Target; type?: string },
+): VNode {
+  const types = useSpace().types.filter(({ scope }) =>
+    scope === (target.goal ? "goal" : "project")
+  );
+  const heads = target.units.map(({ versions }) => versions.at(-1)!);
+  const approved = heads.filter((head) => head.type === "plan" && head.approval === "approved");
+  const natural = types.find(({ name }) =>
+    name === (approved.length > 0 ? "implementation" : "plan")
+  );
+  const draft = useDraft(`request ${target.uri} ${given}`, {
+    type: given ?? (natural ?? types[0])?.name ?? "",
+    assignee: "",
+    after: "",
+    basedOn: approved.map(({ uri }) => uri),
+    body: "",
+  });
+  const { type, assignee, after, basedOn, body } = draft.values;
+  const offered = heads.filter((head) => head.type !== type).slice(-MAX_INPUTS_OFFERED);
+  const pending = target.requests.filter((it) => it.unsettled && !isBuiltInTurn(it.type));
+  const submit = (): Promise<unknown> =>
+    write("createRequest", {
+      target: target.uri,
+      type,
+      assignee: assignee || undefined,
+      after: after || undefined,
+      basedOn: offered.filter(({ uri }) => basedOn.includes(uri)).map(pin),
+      body,
+    });
+  return (
+    <Form
+      name="Request work"
+      action="Send request"
+      draft={draft}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <div class="fields">
+        <Field label="Type" hint={types.find(({ name }) => name === type)?.description}>
+          <select {...draft.field("type")}>
+            <Options of={types.map(({ name }) => [name, typeTitle(name)])} />
+          </select>
+        </Field>
+        <Assignee type={type} draft={draft} />
+      </div>
+      <Editor
+        label="Instructions"
+        placeholder="Anything the agent should know (optional)"
+        draft={draft}
+        focus
+      />
+      {offered.length > 0 && (
+        <fieldset>
+          <legend>Based on</legend>
+          {offered.map(({ uri, type, version, title }) => (
+            <Checkbox
+              key={uri}
+              checked={basedOn.includes(uri)}
+              onChange={(on) => draft.set({ basedOn: toggled(basedOn, uri, on) })}
+            >
+              <span class="clip">{typeTitle(type)} v{version}: {title}</span>
+            </Checkbox>
+          ))}
+        </fieldset>
+      )}
+      {pending.length > 0 && (
+        <Field label="Start">
+          <select {...draft.field("after")}>
+            <option value="">At once</option>
+            <Options
+              of={pending.map((it) => [it.uri, `Once the ${it.type} ${it.id} is approved`])}
+            />
+          </select>
+        </Field>
+      )}
+      <Coverage type={type} assignee={assignee} />
+    </Form>
+  );
+}
+
+export function ReviseForm({ artifact, onClose }: Closing & { artifact: ArtifactSummary }): VNode {
+  const draft = useDraft(`revise ${artifact.unit}`, { assignee: "", body: "" });
+  const { assignee, body } = draft.values;
+  const submit = (): Promise<unknown> =>
+    write("reviseArtifact", { artifact: pin(artifact), assignee: assignee || undefined, body });
+  return (
+    <Form name="Revise" action="Request revision" draft={draft} onSubmit={submit} onClose={onClose}>
+      <Assignee type={artifact.type} draft={draft} unset="As before" />
+      <Editor
+        label="Instructions"
+        placeholder="What should change? The reviews go with it."
+        draft={draft}
+        focus
+      />
+    </Form>
+  );
+}
+
+interface AskProps extends Closing {
+  target: string;
+  /** A `review` of an artifact, or an `answer`, perhaps to a message or about an artifact. */
+  type: "review" | "answer";
+  subject?: Ref;
+  basedOn?: Ref;
+}
+
+export function AskForm({ target, type, subject, basedOn, onClose }: AskProps): VNode {
+  const about = (subject ?? basedOn)?.uri ?? target;
+  const draft = useDraft(`${type} ${about}`, { assignee: "", body: "" });
+  const { assignee, body } = draft.values;
+  const submit = (): Promise<unknown> =>
+    write("createRequest", {
+      target,
+      type,
+      subject: subject && pin(subject),
+      basedOn: basedOn && [pin(basedOn)],
+      assignee: assignee || undefined,
+      body,
+    });
+  const placeholder = subject
+    ? "Anything to look at in particular (optional)"
+    : "The agent reads the repository and replies in the thread";
+  return (
+    <Form name="Ask" action="Ask" draft={draft} onSubmit={submit} onClose={onClose}>
+      <Assignee type={type} draft={draft} />
+      <Editor label="Question" placeholder={placeholder} draft={draft} focus />
+      <Coverage type={type} assignee={assignee} />
+    </Form>
+  );
+}
+
+function Assignee({ type, draft, unset = "Any agent" }: {
+  type: string;
+  draft: Pick<Draft<{ assignee: string }>, "field">;
+  unset?: string;
+}): VNode {
+  const space = useSpace();
+  const named = (dids: string[]): [string, string][] =>
+    dids.map((did) => [did, nameIn(space, did)]);
+  const humans = space.members.filter(({ kind }) => kind === "human").map(({ did }) => did);
+  return (
+    <Field label="Assignee">
+      <select {...draft.field("assignee")}>
+        <option value="">{unset}</option>
+        <optgroup label="Agents">
+          <Options of={named(capableAgents(space.agents, type))} />
+        </optgroup>
+        <optgroup label="People">
+          <Options of={named(humans)} />
+        </optgroup>
+      </select>
+    </Field>
+  );
+}
+
+function Coverage({ type, assignee }: { type: string; assignee: string }): VNode | null {
+  const { agents } = useSpace();
+  if (assignee || capableAgents(agents, type).length > 0) return null;
+  return (
+    <Notice
+      tone="amber"
+      text={`No agent here takes ${type} requests, so this will wait for one.`}
+    />
+  );
+}
