@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import process from "node:process";
+import type { Actor, Bus } from "../core/bus.ts";
 import { RadialError } from "../core/errors.ts";
 import { tryLock } from "../core/lock.ts";
 import { Workspace } from "../core/workspace.ts";
@@ -58,9 +59,13 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   await runner.sweep(drain);
   runner.warm({ image: imageFor(settings), purpose: "turn" });
   const { owner } = runner;
-  const agents = [...profiles.values()]
-    .filter((profile) => spaces.some((uri) => typesIn(profile, uri).includes("implementation")))
-    .map(({ actor }) => actor);
+  const buses: Bus[] = [];
+  const agents = (): Actor[] =>
+    [...profiles.values()].filter((profile) =>
+      buses.some(({ replica: { space, index } }) =>
+        typesIn(profile, space).some((type) => index.type(type)?.producesCode)
+      )
+    ).map(({ actor }) => actor);
   const repositories = own(
     openRepositories({ settings, dataDir, owner, agents, env, log: trouble }),
   );
@@ -71,7 +76,7 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
     own(await servePrivateSpaces({ workspace, settings, actors, log }));
   };
   if (settings.privateSpaces.length > 0) await carry();
-  const buses = await Promise.all(spaces.map((uri) => workspace.bus(uri)));
+  buses.push(...await Promise.all(spaces.map((uri) => workspace.bus(uri))));
   const setups = own(new SetupCache({ dataDir, ...settings.setupCache, log: trouble }));
   const services = { settings, profiles, ledger, runner, repositories, setups, log };
   const dispatcher = new Dispatcher(services, buses, {
@@ -90,7 +95,9 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
           throw new RadialError(`${uri} is no private space held here`);
         }
         if (settings.privateSpaces.push(uri) === 1) await carry();
-        dispatcher.add(await workspace.bus(uri));
+        const bus = await workspace.bus(uri);
+        buses.push(bus);
+        dispatcher.add(bus);
       },
     }));
   }

@@ -20,6 +20,7 @@ export function define(type: Command): void {
       new Option("--lifecycle <lifecycle>", "revised by request, one per project, or never revised")
         .choices(["versioned", "living", "append-only"] as const).default("versioned" as const),
     )
+    .option("--produces-code", "its turns push a branch, as an implementation's do")
     .option("--description <text>", "one line for lists")
     .addOption(
       new Option("--instructions <text>", "what an agent is told to produce").conflicts(
@@ -31,11 +32,12 @@ export function define(type: Command): void {
       "after",
       examples(
         "radial type create --name test-plan --instructions 'List the cases that prove the goal.'",
+        "radial type create --name bugfix --produces-code --instructions 'Write a failing test first.'",
         "radial type create --name runbook --scope project --lifecycle living --instructions-file runbook.md",
       ),
     )
     .action(async (options) => {
-      const { name, scope, lifecycle, description } = options;
+      const { name, scope, lifecycle, description, producesCode } = options;
       const instructions = await readBody({
         body: options.instructions,
         bodyFile: options.instructionsFile,
@@ -46,7 +48,7 @@ export function define(type: Command): void {
         );
       }
       const { createType } = await import("../../core/actions/type.ts");
-      const input = { name, scope, lifecycle, description, instructions };
+      const input = { name, scope, lifecycle, description, instructions, producesCode };
       printRef(await createType(await openForWriting(options), input));
     });
 
@@ -73,6 +75,7 @@ export function define(type: Command): void {
             description,
             scope,
             lifecycle,
+            produces: type.producesCode ? "code" : "a document",
             author: byline(type),
             ref: formatRef(type),
           }),

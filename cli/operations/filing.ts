@@ -99,7 +99,7 @@ export async function fileRequest(input: Input<RequestFields>): Promise<Ref> {
     throw new UsageError("no goal was named for the request; give --goal");
   };
   const target = findTarget(index, input) ?? implied();
-  const unguided = type === "implementation" && basedOn.length === 0 && after === undefined;
+  const unguided = index.type(type)?.producesCode && basedOn.length === 0 && after === undefined;
   return requests.createRequest(scope, {
     target,
     type,

@@ -42,7 +42,7 @@ function titleOf(text: string): string {
 /** Run twice, it finds the request that it made the first time. */
 export async function implement(scope: WritingScope, name: string, text?: string): Promise<string> {
   const plan = latest(scope, name);
-  if (plan.type === "implementation" || plan.goal === undefined) {
+  if (scope.index.type(plan.type)?.producesCode || plan.goal === undefined) {
     throw new UsageError(`${plan.id} is not a goal's plan; change it with --revise`);
   }
   const earlier = scope.index.target(plan.target)?.requests.findLast((request) =>

@@ -5,8 +5,11 @@ import type { TypeInput } from "./builtin-types.ts";
 import { requiredText, typeName } from "./fields.ts";
 import { type ActionContext, draft, indexOf, now, requireAdmin, write } from "./write.ts";
 
-/** Registers a type, or replaces the one with its name. */
-export async function createType(context: ActionContext, input: TypeInput): Promise<Ref> {
+/** Registers a type, or replaces the one with its name. Whether it produces code never changes. */
+export async function createType(
+  context: ActionContext,
+  input: TypeInput & { producesCode?: boolean },
+): Promise<Ref> {
   const index = indexOf(context);
   const name = typeName(input.name);
   if (isBuiltInTurn(name)) {
@@ -18,16 +21,22 @@ export async function createType(context: ActionContext, input: TypeInput): Prom
     );
   }
   requireAdmin(index, context.actor, "register a type");
+  const earlier = index.type(name);
+  const { producesCode = earlier?.producesCode } = input;
+  if (earlier && earlier.producesCode !== producesCode) {
+    const [is, asked] = producesCode ? ["documents", "code"] : ["code", "documents"];
+    throw new RadialError(`the type ${name} produces ${is}; give one for ${asked} another name`);
+  }
   return await write(
     context,
-    draft("artifactType", {
+    draft(producesCode && name !== "implementation" ? "codeType" : "artifactType", {
       space: context.bus.replica.space,
       name,
       description: input.description?.trim() || undefined,
       scope: input.scope,
       lifecycle: input.lifecycle,
       instructions: requiredText(input.instructions, "text of the instructions"),
-      createdAt: now(index.type(name)?.createdAt),
+      createdAt: now(earlier?.createdAt),
     }),
   );
 }

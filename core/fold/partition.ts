@@ -11,6 +11,7 @@ const SPACE_KINDS: ReadonlySet<Kind> = new Set([
   "addMember",
   "removeMember",
   "artifactType",
+  "codeType",
   "guestComments",
   "project",
   "editProject",

@@ -95,6 +95,7 @@ export function foldRequests(
       ...entryOf(record),
       ...placed,
       type,
+      producesCode: rules.types.get(type)?.producesCode ?? false,
       targetTitle: scope.title,
       body,
       assignee,

@@ -1,6 +1,6 @@
 import { shortId } from "../records/id.ts";
 import type { Stored } from "../records/types.ts";
-import { splitUri } from "../records/uri.ts";
+import { kindOf, splitUri } from "../records/uri.ts";
 import { foldMembership } from "./membership.ts";
 import { byCodeUnit } from "./order.ts";
 import { entryOf, Partition } from "./partition.ts";
@@ -22,6 +22,7 @@ export function foldSpace(
     partition.of("removeMember"),
   );
   const roster = new Roster(members);
+  const types = foldTypes(partition, roster);
   const view: SpaceView = {
     uri,
     id: shortId(uri),
@@ -34,25 +35,36 @@ export function foldSpace(
     members,
     readable,
     removals,
-    types: foldTypes(partition, roster),
+    types,
     projects: foldProjects(partition, roster),
     views: foldViews(partition, roster),
-    agents: foldAgents(partition, roster, uri),
+    agents: foldAgents(partition, roster, uri, types),
     guestComments: partition.of("guestComments", roster.notAdmin).at(-1)?.value.enabled ?? false,
   };
   return { view, problems: [...problems, ...partition.problems] };
 }
 
+/**
+ * A reader of the first release would run a type that produces code as one of documents, so such
+ * types have a collection of their own, which that reader ignores. Where both collections have a
+ * name, `artifactType` wins, as it does for that reader. There only `implementation` is code.
+ */
 function foldTypes(partition: Partition, roster: Roster): TypeView[] {
   const types = new Map<string, TypeView>();
-  const records = partition.of(
-    "artifactType",
-    (record) =>
-      roster.notAdmin(record) || isBuiltInTurn(record.value.name) && "that name is reserved",
-  );
-  for (const record of records) {
-    const { name, description = "", scope, lifecycle, instructions } = record.value;
-    types.set(name, { ...entryOf(record), name, description, scope, lifecycle, instructions });
+  for (const kind of ["artifactType", "codeType"] as const) {
+    const taken = new Set(types.keys());
+    const records = partition.of(
+      kind,
+      (record) =>
+        roster.notAdmin(record) || isBuiltInTurn(record.value.name) && "that name is reserved" ||
+        taken.has(record.value.name) && "an artifactType has that name",
+    );
+    for (const record of records) {
+      const { name, description = "", scope, lifecycle, instructions } = record.value;
+      const producesCode = kind === "codeType" || name === "implementation";
+      const fields = { name, description, scope, lifecycle, producesCode, instructions };
+      types.set(name, { ...entryOf(record), ...fields });
+    }
   }
   return [...types.values()].sort((a, b) => byCodeUnit(a.name, b.name));
 }
@@ -68,15 +80,25 @@ function foldViews(partition: Partition, roster: Roster): SavedView[] {
   return [...views.values()];
 }
 
-function foldAgents(partition: Partition, roster: Roster, space: string): AgentView[] {
+function foldAgents(
+  partition: Partition,
+  roster: Roster,
+  space: string,
+  types: TypeView[],
+): AgentView[] {
+  const collections = new Map(types.map(({ name, uri }) => [name, kindOf(uri)]));
   // An agent record belongs to no space, so one from a human member is no fault of this one.
   return partition.of("agent").filter(({ did }) => roster.isAgent(did)).map((record) => {
-    const { harness, artifactTypes, scopes } = record.value;
+    const { harness, artifactTypes, scopes, collections: understood = [] } = record.value;
+    const offered = scopes?.find((scope) => scope.space === space)?.artifactTypes ?? artifactTypes;
     return {
       ...entryOf(record),
       profile: splitUri(record.uri).rkey,
       harness,
-      artifactTypes: scopes?.find((scope) => scope.space === space)?.artifactTypes ?? artifactTypes,
+      // A daemon that cannot read a type never sees its requests, so nobody should wait for it.
+      artifactTypes: offered.filter((type) =>
+        collections.get(type) !== "codeType" || understood.includes("codeType")
+      ),
     };
   });
 }

@@ -38,6 +38,8 @@ export interface TypeView extends Entry {
   description: string;
   scope: Records["artifactType"]["scope"];
   lifecycle: Records["artifactType"]["lifecycle"];
+  /** Whether its turns push a branch. Otherwise they hand in a document. */
+  producesCode: boolean;
   instructions: string;
 }
 
@@ -125,6 +127,8 @@ export interface ClaimView extends Ref {
 
 export interface RequestView extends Entry, Placed {
   type: string;
+  /** As its type says. */
+  producesCode: boolean;
   /** The goal's title, or the project's name. */
   targetTitle: string;
   body: string;

@@ -8,6 +8,7 @@ import { main as blessComment } from "../../lexicons/generated/blessComment.defs
 import { main as checkRun } from "../../lexicons/generated/checkRun.defs.ts";
 import { main as claim } from "../../lexicons/generated/claim.defs.ts";
 import { main as closeGoal } from "../../lexicons/generated/closeGoal.defs.ts";
+import { main as codeType } from "../../lexicons/generated/codeType.defs.ts";
 import { main as device } from "../../lexicons/generated/device.defs.ts";
 import { main as deviceAddress } from "../../lexicons/generated/deviceAddress.defs.ts";
 import { main as editProject } from "../../lexicons/generated/editProject.defs.ts";
@@ -37,6 +38,7 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   checkRun,
   claim,
   closeGoal,
+  codeType,
   device,
   deviceAddress,
   editProject,

@@ -9,6 +9,7 @@ import type * as blessComment from "../../lexicons/generated/blessComment.defs.t
 import type * as checkRun from "../../lexicons/generated/checkRun.defs.ts";
 import type * as claim from "../../lexicons/generated/claim.defs.ts";
 import type * as closeGoal from "../../lexicons/generated/closeGoal.defs.ts";
+import type * as codeType from "../../lexicons/generated/codeType.defs.ts";
 import type * as device from "../../lexicons/generated/device.defs.ts";
 import type * as deviceAddress from "../../lexicons/generated/deviceAddress.defs.ts";
 import type * as editProject from "../../lexicons/generated/editProject.defs.ts";
@@ -52,6 +53,7 @@ export interface Records {
   checkRun: Plain<checkRun.Main>;
   claim: Plain<claim.Main>;
   closeGoal: Plain<closeGoal.Main>;
+  codeType: Plain<codeType.Main>;
   device: Plain<device.Main>;
   deviceAddress: Plain<deviceAddress.Main>;
   editProject: Plain<editProject.Main>;

@@ -63,7 +63,7 @@ export function refoldTargets(db: Database, rules: SpaceRules): void {
 
 /** What can change the fold of a partition whoever wrote its records. */
 function wideRules({ removals, types }: SpaceView): unknown {
-  return [removals, types.map(({ name, lifecycle }) => [name, lifecycle])];
+  return [removals, types.map((type) => [type.name, type.lifecycle, type.producesCode])];
 }
 
 function differs<T>(a: T, b: T, part: (value: T) => unknown = (value) => value): boolean {

@@ -101,7 +101,7 @@ function consider(
 
   const usable = opened(space, request.project, decision);
   const access = space.access.get(request.project);
-  const refusal = access?.refusal ?? (type === "implementation" ? access?.pushRefusal : undefined);
+  const refusal = access?.refusal ?? (request.producesCode ? access?.pushRefusal : undefined);
   if (refusal) return waits(refusal, true);
   if (!usable) return waits("its repository is being opened");
   if (!decision.reached(note.notBefore ?? 0)) return waits(`it will be retried: ${note.cause}`);

@@ -64,7 +64,7 @@ async function observe(space: Space, artifact: ArtifactSummary, context: Context
 
   const seen = await projects.repository(artifact.project).observe(artifact, context.signal);
   if (!seen) return;
-  const implementers = capableAgents(view.agents, "implementation");
+  const implementers = capableAgents(view.agents, artifact.type);
   const lead = implementers.includes(artifact.author)
     ? artifact.author
     : rankAgents(artifact, implementers)[0];

@@ -19,8 +19,8 @@ export interface HostOptions {
   env: Environment;
   /** Default: the command's own. */
   dataDir?: string;
-  /** Who takes implementations here, for a forge on which each agent pushes as itself. */
-  agents?: Actor[];
+  /** Who takes types that produce code, for a forge on which each agent pushes as itself. */
+  agents?(): Actor[];
 }
 
 /** What differs between forges, for one repository that `run.repos` lists. */

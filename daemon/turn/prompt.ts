@@ -94,6 +94,6 @@ function task({ request, type, forge }: PromptParts): (string | false | undefine
     type?.instructions &&
     `The space's admins define this type of artifact so:\n\n${quote(type.instructions)}`,
     request.revises && REVISE,
-    ...request.type === "implementation" ? [IMPLEMENT, forge] : [SUBMIT_DOCUMENT],
+    ...request.producesCode ? [IMPLEMENT, forge] : [SUBMIT_DOCUMENT],
   ];
 }

@@ -177,7 +177,7 @@ class Turn {
 
 function forgeRole({ index, request, actor }: TurnJob): ForgeRole {
   if (request.type === "review") return { kind: "review" };
-  if (request.type !== "implementation") return { kind: "none" };
+  if (!request.producesCode) return { kind: "none" };
   return {
     kind: "implementation",
     branch: reservedBranch(request),

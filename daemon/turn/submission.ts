@@ -104,14 +104,13 @@ async function artifactOf(
   { index, request, actor, provenance, deliver }: SubmissionContext,
 ): Promise<Submission> {
   const { title, body, branch, commit, pr } = delivery;
-  const implementation = request.type === "implementation";
-  if (!implementation && (branch ?? commit ?? pr) !== undefined) {
+  if (!request.producesCode && (branch ?? commit ?? pr) !== undefined) {
     throw new RadialError("only an implementation has --branch, --commit or --pr; leave them out");
   }
   const content = { request: pin(request), title, body, prev: request.revises };
   // Before the forge is asked, so that no pull is opened for a record that cannot be written.
   draftArtifact(index, actor, content);
-  const delivered = implementation && await deliver(delivery);
+  const delivered = request.producesCode && await deliver(delivery);
   return { kind: "artifact", input: { ...content, ...delivered, ...provenance() } };
 }
 

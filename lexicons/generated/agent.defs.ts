@@ -22,6 +22,11 @@ type Main = {
    * Replaces artifactTypes in the spaces named.
    */
   "scopes"?: (RadialDefs.AgentScope)[];
+
+  /**
+   * The collections that its daemon understands, without the namespace. Absent: those of the first release.
+   */
+  "collections"?: (string)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -35,6 +40,7 @@ const main = l.record<"any", Main>(
     "harness": l.string({ "maxLength": 64 }),
     "artifactTypes": l.array(l.string({ "maxLength": 64, "minLength": 1 }), { "maxLength": 100 }),
     "scopes": l.optional(l.array(l.ref(() => RadialDefs.agentScope), { "maxLength": 100 })),
+    "collections": l.optional(l.array(l.string({ "maxLength": 64 }), { "maxLength": 200 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -99,7 +99,11 @@ Deno.test("a unit has one turn at a time, here or at another operator", () => {
 
 Deno.test("a repository that cannot be pushed to gets plans but no implementations", () => {
   const access = new Map([["app", { pushRefusal: "run radiald allow" }]]);
-  const result = decision([request("a", { type: "implementation" }), request("b")], {}, { access });
+  const result = decision(
+    [request("a", { type: "implementation", producesCode: true }), request("b")],
+    {},
+    { access },
+  );
   assert.deepEqual([result.did, result.why], [["start b"], "run radiald allow"]);
 });
 

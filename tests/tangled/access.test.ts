@@ -108,7 +108,7 @@ scenario("an agent's access to Tangled", async (t) => {
       privateKey: "k",
     });
     const forges = { [host]: tangled.entry };
-    await using side = operator([repo.url], { dataDir, forges, agents: [{ profile, did }] });
+    await using side = operator([repo.url], { dataDir, forges, agents: () => [{ profile, did }] });
     assert.match((await side.open()).pushRefusal!, /needs an atproto account/);
   });
 

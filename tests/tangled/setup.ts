@@ -25,7 +25,7 @@ export async function createAgent(tangled: Tangled) {
   /** Its forge side, as after a restart, with `url` listed. */
   function start(url: string, entry: object = {}) {
     const forges = { [parseGitUrl(url).host]: { ...tangled.entry, ...entry } };
-    return operator([url], { dataDir, forges, agents: [{ profile: "builder", did }] });
+    return operator([url], { dataDir, forges, agents: () => [{ profile: "builder", did }] });
   }
 
   /** One turn of a freshly started daemon: it runs `script`, pushes and submits. */

@@ -31,7 +31,7 @@ export function tangledHost(options: HostOptions): ForgeHost {
 
 function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): ForgeDriver {
   addressOf(url);
-  const { entry, env, credentials, agents = [] } = options;
+  const { entry, env, credentials } = options;
   const accesses = new PushAccesses(sources.home, url, options);
   const pollMs = entry.pollSeconds ? entry.pollSeconds * 1000 : BRANCH_POLL_MS;
   const observeBranch = branchObserver(pollMs);
@@ -63,6 +63,7 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
     async pushRefusal(signal): Promise<string | undefined> {
       try {
         const repository = await repositoryOf(signal, 0);
+        const agents = options.agents?.() ?? [];
         // Every agent is tried, which also publishes each key well ahead of its first turn.
         const tried = await Promise.allSettled(
           agents.map((a) => accesses.of(a, repository, signal)),
