@@ -1,5 +1,5 @@
 import process from "node:process";
-import { ownSpaces, type Place, placeOf } from "../../core/checkout-space.ts";
+import { notReplaced, ownSpaces, type Place, placeOf } from "../../core/checkout-space.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
 import { currentCheckout } from "../../core/git/checkout.ts";
 import { findProject, heldSpaces, listed } from "../../core/names.ts";
@@ -44,8 +44,9 @@ export async function findPlace(options: ScopeOptions & { project?: string }): P
 
 async function clonedFrom(spaces: Place["space"][], root: string): Promise<Place[]> {
   const known = [root, ...(await remotes()).values()].flatMap((url) => identityOf(url, root) ?? []);
-  return spaces.flatMap((space) =>
+  const places = spaces.flatMap((space) =>
     space.projects.filter(({ gitUrl }) => known.includes(identityOf(gitUrl, root) ?? ""))
       .map((project) => ({ space, project }))
   );
+  return notReplaced(places, root);
 }

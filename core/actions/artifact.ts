@@ -1,7 +1,7 @@
 import type { Actor, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import { isBuiltInTurn } from "../fold/rules.ts";
-import type { Provenance, RequestView } from "../fold/views.ts";
+import type { Base, Provenance, RequestView } from "../fold/views.ts";
 import { checkBranchName } from "../git/branch.ts";
 import type { Locator } from "../records/ref.ts";
 import type { Ref } from "../records/types.ts";
@@ -12,7 +12,7 @@ import { findArtifact, findRequest, findType } from "./lookup.ts";
 import { checkAnswerable, terminalKey, writeTerminal } from "./terminal.ts";
 import { type ActionContext, draft, indexOf, now, placement, requireMember } from "./write.ts";
 
-export interface ArtifactInput extends Provenance {
+export interface ArtifactInput extends Provenance, Base {
   request: Locator;
   title: string;
   body: string;
@@ -50,6 +50,8 @@ export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactIn
     prev: input.prev ? checkedPrev(index, request, input.prev) : request.revises,
     branch: branch === undefined ? undefined : checkBranchName(branch),
     commit,
+    base: input.base,
+    baseCommit: input.baseCommit,
     pr,
     pull,
     model,

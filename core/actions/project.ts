@@ -27,14 +27,24 @@ export interface ProjectInput {
   autoReview?: string[];
 }
 
-export async function createProject(context: ActionContext, input: ProjectInput): Promise<Ref> {
+export async function createProject(
+  context: ActionContext,
+  { firstCommit, ...input }: ProjectInput & { firstCommit?: string },
+): Promise<Ref> {
   const index = indexOf(context);
   requireMember(index, context.actor);
   const { name, gitUrl, ...rest } = checked(index, input);
   const { space } = context.bus.replica;
   return await write(
     context,
-    draft("project", { space, name: name!, gitUrl: gitUrl!, ...rest, createdAt: now() }),
+    draft("project", {
+      space,
+      name: name!,
+      gitUrl: gitUrl!,
+      firstCommit,
+      ...rest,
+      createdAt: now(),
+    }),
   );
 }
 

@@ -6,6 +6,7 @@ import type { Locator } from "../records/ref.ts";
 import type { Ref } from "../records/types.ts";
 import { pin, sameRef, splitUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
+import { chooseBase } from "./base.ts";
 import { typeName } from "./fields.ts";
 import {
   findArtifact,
@@ -37,6 +38,8 @@ export interface RequestInput {
   subject?: Locator;
   /** A request whose artifact must be approved first. */
   after?: string;
+  /** The branch to work from. Default: see `chooseBase`. */
+  base?: string;
   body?: string;
 }
 
@@ -63,6 +66,15 @@ export async function createRequest(context: ActionContext, input: RequestInput)
   }
   const target = findTarget(index, sameTarget(input.target, subject?.target, after?.target));
   checkFit(index, type, target);
+  const basedOn = input.basedOn?.map((locator) => findArtifact(index, locator)) ?? [];
+  const base = await chooseBase(index, {
+    named: input.base,
+    type,
+    target,
+    subject,
+    basedOn,
+    after,
+  });
 
   return await write(
     context,
@@ -70,11 +82,10 @@ export async function createRequest(context: ActionContext, input: RequestInput)
       ...placement(index, target.uri),
       type,
       assignee,
-      basedOn: input.basedOn?.length
-        ? input.basedOn.map((locator) => pin(findArtifact(index, locator)))
-        : undefined,
+      basedOn: basedOn.length > 0 ? basedOn.map(pin) : undefined,
       subject: subject && pin(subject),
       after: after?.uri,
+      ...base,
       body,
       createdAt: afterRemovals(index),
     }),
@@ -124,7 +135,7 @@ function checkFit(index: SpaceIndex, type: string, { goal }: TargetView): void {
 /** Asks for the version after a unit's head. The turn is given that version's reviews. */
 export async function reviseArtifact(
   context: ActionContext,
-  input: { artifact: Locator; assignee?: string; body?: string },
+  input: { artifact: Locator; assignee?: string; base?: string; body?: string },
 ): Promise<Ref> {
   const index = indexOf(context);
   const head = headOf(index.unit(findArtifact(index, input.artifact).uri)!);
@@ -141,7 +152,7 @@ export async function reviseArtifact(
   // Asking the same again must not pay for a second turn.
   const same = findTarget(index, head.target).requests.find((request) =>
     isUnsettled(request) && sameRef(request.revises, head) &&
-    request.author === context.actor.did &&
+    request.author === context.actor.did && request.base === (input.base?.trim() ?? request.base) &&
     request.assignee === assignee && request.body.trim() === (input.body ?? "").trim()
   );
   if (same) return pin(same);
@@ -150,6 +161,7 @@ export async function reviseArtifact(
     type: head.type,
     assignee,
     basedOn: [head, ...kept],
+    base: input.base,
     body: input.body,
   });
 }

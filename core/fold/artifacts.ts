@@ -42,6 +42,8 @@ export function foldArtifacts(
       duplicate: true,
       branch,
       commit,
+      base: record.value.base ?? requests.get(request.uri)!.value.base,
+      baseCommit: record.value.baseCommit,
       pr,
       pullRecord: pull,
       approval: approvalOf(record.did, own),

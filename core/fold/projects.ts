@@ -7,11 +7,12 @@ import type { ProjectView } from "./views.ts";
 export function foldProjects(partition: Partition, roster: Roster): ProjectView[] {
   const projects = new Map<string, ProjectView>();
   for (const record of partition.of("project", roster.notMember)) {
-    const { name, gitUrl, createdAt } = record.value;
+    const { name, gitUrl, firstCommit, createdAt } = record.value;
     const project: ProjectView = {
       ...entryOf(record),
       name,
       gitUrl,
+      firstCommit,
       checks: [],
       autoReview: [],
       autoReviewSince: {},
@@ -30,6 +31,7 @@ export function foldProjects(partition: Partition, roster: Roster): ProjectView[
 
 function edit(project: ProjectView, change: Omit<Records["editProject"], "project">): void {
   project.name = change.name ?? project.name;
+  if ((change.gitUrl ?? project.gitUrl) !== project.gitUrl) project.firstCommit = undefined;
   project.gitUrl = change.gitUrl ?? project.gitUrl;
   project.defaultBranch = (change.defaultBranch ?? project.defaultBranch) || undefined;
   project.setup = (change.setup ?? project.setup) || undefined;

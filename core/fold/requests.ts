@@ -101,6 +101,8 @@ export function foldRequests(
       assignee,
       subject: subject && pin(subject),
       after,
+      base: value.base,
+      baseCommit: value.baseCommit,
       state,
       ended: scope.ended,
       inputs,

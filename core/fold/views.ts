@@ -46,6 +46,8 @@ export interface TypeView extends Entry {
 export interface ProjectView extends Entry {
   name: string;
   gitUrl: string;
+  /** For a local path: tells its repository from a later one at that path. */
+  firstCommit?: string;
   defaultBranch?: string;
   setup?: string;
   checks: Check[];
@@ -107,6 +109,14 @@ export interface Placed {
   project: string;
 }
 
+/** What work starts from. With neither field, it is the project's default branch. */
+export interface Base {
+  /** The branch. */
+  base?: string;
+  /** On a request, where that branch stood at filing. On a result, what it was made from. */
+  baseCommit?: string;
+}
+
 export type RequestState =
   | "open"
   | "waiting"
@@ -125,7 +135,7 @@ export interface ClaimView extends Ref {
   released: boolean;
 }
 
-export interface RequestView extends Entry, Placed {
+export interface RequestView extends Entry, Placed, Base {
   type: string;
   /** As its type says. */
   producesCode: boolean;
@@ -190,7 +200,7 @@ export interface PullView extends Entry {
 export type Approval = "approved" | "changes_requested" | "unreviewed";
 
 /** An artifact without its long texts, as lists show it. */
-export interface ArtifactSummary extends Entry, Placed, Provenance {
+export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   type: string;
   title: string;
   request: Ref;

@@ -32,3 +32,8 @@ export function checkCommitId(id: string): string {
       "use what `git rev-parse HEAD` prints",
   );
 }
+
+/** Whether it is a branch that agents push. */
+export function isReservedBranch(name: string): boolean {
+  return name.startsWith("radial/impl-");
+}

@@ -7,6 +7,12 @@ import type { Kind, Records } from "./types.ts";
 import { collectionOf, kindOf } from "./uri.ts";
 
 const COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+const COMMIT_FIELDS: Partial<Record<Kind, string[]>> = {
+  artifact: ["commit", "baseCommit"],
+  artifactRequest: ["baseCommit"],
+  checkRun: ["commit"],
+  project: ["firstCommit"],
+};
 const DATETIME_FIELDS = ["createdAt", "expiresAt", "renewedAt"];
 const MAX_PROBLEM_LENGTH = 300;
 /** Unknown fields may hold anything, and runtimes overflow their stacks at different depths. */
@@ -82,9 +88,11 @@ function beyondLexicon(kind: Kind, value: Record<string, unknown>): string | und
     const field = goal === undefined ? "project" : "goal";
     if (kindOf(goal ?? project!) !== field) return `its ${field} is not a ${field} record`;
   }
-  const commit = kind === "artifact" || kind === "checkRun" ? value.commit : undefined;
-  if (typeof commit === "string" && !COMMIT.test(commit)) {
-    return "commit must be 40 or 64 lowercase hex digits";
+  for (const field of COMMIT_FIELDS[kind] ?? []) {
+    const commit = value[field];
+    if (typeof commit === "string" && !COMMIT.test(commit)) {
+      return `${field} must be 40 or 64 lowercase hex digits`;
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 import { RadialError, UnavailableError } from "../../core/errors.ts";
+import { firstCommitOf } from "../../core/git/local.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { anonymousRemote, probe } from "../git/remote.ts";
@@ -80,7 +81,8 @@ export async function allowRepository(
   await probe(await host(repository).remote(signal), signal);
   await checkConsent({ ...request, url }, env, signal);
   const { space, publish = false, workflows = false } = request;
-  return { space: space.uri, url, publish, workflows };
+  const firstCommit = repository.kind === "local" ? await firstCommitOf(url) : undefined;
+  return { space: space.uri, url, publish, workflows, ...firstCommit && { firstCommit } };
 }
 
 /** What would refuse an implementation, as far as can be told without acting as an agent. */

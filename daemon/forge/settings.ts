@@ -17,6 +17,10 @@ const allowedRepository = z.strictObject({
     "Consent to work on a non-public repository in a public space, where anyone can read what turns write about it.",
   ),
   workflows: z.boolean().default(false).describe("Let turns push changes to CI workflow files."),
+  firstCommit: z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "expected a whole commit id")
+    .optional().describe(
+      "For a local path: a commit that the repository must have, so that another one at that path is not allowed too.",
+    ),
 });
 
 const forge = z.strictObject({

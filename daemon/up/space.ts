@@ -5,6 +5,7 @@ import { createProject } from "../../core/actions/project.ts";
 import { createSpace, newSpaceUri } from "../../core/actions/space.ts";
 import type { Actor } from "../../core/bus.ts";
 import { ownSpaces, type Place, placeOf } from "../../core/checkout-space.ts";
+import { firstCommitOf, isRepository } from "../../core/git/local.ts";
 import { ensureLocalIdentity } from "../../core/identity/local.ts";
 import { createPrivateSpace } from "../../core/private/create.ts";
 import type { Workspace } from "../../core/workspace.ts";
@@ -31,7 +32,12 @@ export async function settleSpace(
   const identities = Object.entries(file.config.profiles)
     .map(([name, { identity = name }]) => identity);
   const own = await ownSpaces(workspace);
-  const known = placeOf(own, root);
+  const { privateSpaces, repos } = file.config.run;
+  const firstCommit = await firstCommitOf(root);
+  const found = placeOf(own, root);
+  // A project of the first release names no commit, and its entry does from its next start on.
+  const allowed = found && findAllowed(repos, found.space.uri, root)?.firstCommit;
+  const known = isRepository(root, allowed) ? found : undefined;
   const actor = await findPerson(workspace, identities, known?.space.founder);
   const name = basename(root).trim().slice(0, MAX_NAME_LENGTH).toWellFormed() || "checkout";
   const description = `Work on ${root}`;
@@ -48,16 +54,17 @@ export async function settleSpace(
     const taken = own.map((space) => space.name.toLowerCase());
     await createSpace(context, { name: freeName(name, taken), description, private: true });
   }
-  if (!known) await createProject(context, { name, gitUrl: root });
+  if (!known) await createProject(context, { name, gitUrl: root, firstCommit });
   for (const identity of identities) {
     const { did } = await ensureLocalIdentity(workspace.directory, identity);
     if (!index.member(did)) await addMember(context, { did, kind: "agent", role: "member" });
   }
 
-  const { privateSpaces, repos } = file.config.run;
   if (!privateSpaces.includes(uri)) file.set(["run", "privateSpaces", privateSpaces.length], uri);
-  if (!findAllowed(repos, uri, root)) {
-    file.set(["run", "repos", repos.length], { space: uri, url: root });
+  const entry = findAllowed(repos, uri, root);
+  if (!entry) file.set(["run", "repos", repos.length], { space: uri, url: root, firstCommit });
+  else if (!entry.firstCommit) {
+    file.set(["run", "repos", repos.indexOf(entry), "firstCommit"], firstCommit);
   }
   return { ...placeOf([index.space()], root)!, resumed: known !== undefined };
 }

@@ -47,6 +47,16 @@ type Main = {
   "commit"?: string;
 
   /**
+   * The branch that it was made from.
+   */
+  "base"?: string;
+
+  /**
+   * The commit of the base that it was made from. Code changes what lies between this and commit.
+   */
+  "baseCommit"?: string;
+
+  /**
    * The pull request's page.
    */
   "pr"?: l.UriString;
@@ -81,6 +91,8 @@ const main = l.record<"any", Main>(
     "prev": l.optional(l.ref(() => RadialDefs.ref)),
     "branch": l.optional(l.string({ "maxLength": 255 })),
     "commit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
+    "base": l.optional(l.string({ "maxLength": 255, "minLength": 1 })),
+    "baseCommit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
     "pr": l.optional(l.string({ "maxLength": 2000, "format": "uri" })),
     "pull": l.optional(l.string({ "maxLength": 2000, "format": "at-uri" })),
     "model": l.optional(l.string({ "maxLength": 200 })),

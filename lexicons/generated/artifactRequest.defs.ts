@@ -53,6 +53,16 @@ type Main = {
   "after"?: l.AtUriString;
 
   /**
+   * The branch to work from and merge into. With neither this nor baseCommit: the project's default branch.
+   */
+  "base"?: string;
+
+  /**
+   * Where base stood at filing, if known. Without base, the commit to work from.
+   */
+  "baseCommit"?: string;
+
+  /**
    * Markdown.
    */
   "body"?: string;
@@ -74,6 +84,8 @@ const main = l.record<"tid", Main>(
     "basedOn": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 50 })),
     "subject": l.optional(l.ref(() => RadialDefs.ref)),
     "after": l.optional(l.string({ "format": "at-uri" })),
+    "base": l.optional(l.string({ "maxLength": 255, "minLength": 1 })),
+    "baseCommit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
     "body": l.optional(l.string({ "maxLength": 100000 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),

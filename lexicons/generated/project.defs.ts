@@ -24,6 +24,11 @@ type Main = {
   "gitUrl": string;
 
   /**
+   * For a local path: the root of the history there, which tells it from a later repository at that path.
+   */
+  "firstCommit"?: string;
+
+  /**
    * Empty or absent: whatever the remote's HEAD names.
    */
   "defaultBranch"?: string;
@@ -51,6 +56,7 @@ const main = l.record<"tid", Main>(
     "space": l.string({ "format": "at-uri" }),
     "name": l.string({ "minLength": 1, "maxGraphemes": 100, "maxLength": 1000 }),
     "gitUrl": l.string({ "maxLength": 2000, "minLength": 1 }),
+    "firstCommit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
     "defaultBranch": l.optional(l.string({ "maxLength": 255 })),
     "setup": l.optional(l.string({ "maxLength": 4000 })),
     "checks": l.optional(l.array(l.ref(() => RadialDefs.check), { "maxLength": 20 })),

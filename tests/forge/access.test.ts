@@ -11,7 +11,7 @@ import { ensureForgeLogin } from "../../daemon/forge/allow.ts";
 import { operatorRemote, publicAddresses } from "../../daemon/git/remote.ts";
 import { GitStore } from "../../daemon/git/store.ts";
 import { output } from "../../rig/child.ts";
-import { createRepository, serveGit, startGitServer } from "../../rig/git.ts";
+import { createRepository, git, serveGit, startGitServer } from "../../rig/git.ts";
 import { startGitHub } from "../../rig/github/server.ts";
 import { program } from "../../rig/programs.ts";
 import { tempDir } from "../../rig/temp.ts";
@@ -115,7 +115,8 @@ Deno.test("a non-public repository in a public space takes consent", async () =>
 
   const entry = await allowRepository({ ...request, publish: true }, op, signal);
   op.settings.repos = [entry];
-  assert.deepEqual(op.settings.repos, [allowed(path, { publish: true })]);
+  const firstCommit = await git(path, "rev-parse", "HEAD");
+  assert.deepEqual(op.settings.repos, [allowed(path, { publish: true, firstCommit })]);
   await op.open(path, undefined, PUBLIC_SPACE);
 });
 
