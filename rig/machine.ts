@@ -41,6 +41,11 @@ export function programCommand(name: ProgramName): string[] {
   return [...deno, "--config", join(ROOT, "deno.json"), join(ROOT, ENTRIES[name])];
 }
 
+/** Whether `radiald` with these arguments may start a sandbox. */
+export function needsSidecar(args: string[]): boolean {
+  return args.some((arg) => COMMANDS_WITH_SIDECAR.includes(arg));
+}
+
 let denoDir: Promise<string> | undefined;
 
 /** Deno's cache follows HOME, which the programs do not share with the tests. */
@@ -117,7 +122,7 @@ export class Machine {
     args: string[],
     options: RunOptions,
   ): Promise<ConstructorParameters<typeof Child>> {
-    const sidecar = name === "radiald" && args.some((arg) => COMMANDS_WITH_SIDECAR.includes(arg))
+    const sidecar = name === "radiald" && needsSidecar(args)
       ? { RADIAL_SIDECAR: await (await import("./sidecar.ts")).sidecarBinary() }
       : {};
     const program = this.options.packed

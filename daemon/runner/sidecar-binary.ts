@@ -1,11 +1,8 @@
-import { execFile } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { promisify } from "node:util";
 import { RadialError } from "../../core/errors.ts";
-import { COMMIT, PACKED } from "../../core/version.ts";
 
 const NAME = "radial-sidecar";
 const ELF_MAGIC = 0x7f454c46;
@@ -23,8 +20,7 @@ export async function findSidecar(
   named: string | undefined = process.env.RADIAL_SIDECAR,
 ): Promise<SidecarBinary> {
   const home = dirname(realpathSync(process.execPath));
-  const chosen = named || (COMMIT === "source" && !PACKED ? await buildSidecar() : undefined);
-  const places = chosen ? [chosen] : [join(home, NAME), join(home, "../lib/radial", NAME)];
+  const places = named ? [named] : [join(home, NAME), join(home, "../lib/radial", NAME)];
   const found = places.find((place) => existsSync(place));
   if (!found) {
     throw new RadialError(
@@ -39,18 +35,6 @@ export async function findSidecar(
     throw new RadialError(`${found} is not a Linux program; use the ${NAME} of this release`);
   }
   return { path: realpathSync(found), arch };
-}
-
-/** A run from source has no binary beside it. The script keeps what it builds. */
-async function buildSidecar(): Promise<string> {
-  const script = join(import.meta.dirname!, "../../scripts/sidecar.ts");
-  try {
-    return (await promisify(execFile)(process.execPath, ["run", "-A", script])).stdout.trim();
-  } catch (cause) {
-    throw new RadialError(`the sidecar did not build; \`deno run -A ${script}\` says why`, {
-      cause,
-    });
-  }
 }
 
 /** Why the sidecar did not start in `image`, going by what the container printed. */

@@ -1,6 +1,5 @@
 import { text } from "node:stream/consumers";
-import { never, sh, testRunner, TURN } from "../../tests/runner/open.ts";
-import { makeCheckout } from "../../tests/runner/contract.ts";
+import { makeCheckout, never, sh, testRunner, TURN } from "../../rig/runner.ts";
 import { emptyProgram } from "../build/cached-binary.ts";
 import { type BenchOptions, type Figure, figure, interleave } from "./figure.ts";
 

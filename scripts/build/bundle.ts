@@ -1,8 +1,8 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { basename, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
+import { loadAssets } from "../../cli/web/assets.ts";
 import { ROOT } from "../../rig/cache.ts";
 import { run } from "../../rig/child.ts";
 import { type Addon, pinAddons, writeAddons } from "./addons.ts";
@@ -119,10 +119,7 @@ const embedWebApp: Plugin = {
   name: "embed-web-app",
   setup(build): void {
     build.onLoad({ filter: /cli[\\/]web[\\/]assets\.ts$/ }, async () => {
-      const { bundleWebApp } = await import(
-        pathToFileURL(join(ROOT, "scripts/web-bundle.ts")).href
-      );
-      const assets = JSON.stringify(await bundleWebApp());
+      const assets = JSON.stringify(await loadAssets());
       return { contents: `export async function loadAssets() { return ${assets}; }` };
     });
   },

@@ -4,6 +4,7 @@ import { ROOT } from "../../rig/cache.ts";
 
 const SHIPPED = ["cli", "core", "daemon", "lexicons", "sidecar", "web"];
 const SOURCE_FILE = /\.(tsx?|css)$/;
+const REPLACED_BY_BUILD = join("cli", "web", "assets.ts");
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)([-._].*)?$/i;
 
 const PREAMBLE = `Third-party software in Radial
@@ -50,7 +51,7 @@ export function thirdPartyNotices(): string {
 function importedPackages(): string[] {
   const source = SHIPPED.flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
-      .filter((path) => SOURCE_FILE.test(path))
+      .filter((path) => SOURCE_FILE.test(path) && join(folder, path) !== REPLACED_BY_BUILD)
       .map((path) => readFileSync(join(ROOT, folder, path), "utf8"))
   ).join("\n");
   const { imports } = JSON.parse(readFileSync(join(ROOT, "deno.json"), "utf8"));

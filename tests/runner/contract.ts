@@ -1,28 +1,28 @@
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { output } from "../../rig/child.ts";
-import { type Files, tempDir, writeFiles } from "../../rig/temp.ts";
+import { tempDir, writeFiles } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
-import { CHECK, never, type RunSettings, sh, type TestRunner, TURN } from "./open.ts";
+import {
+  CHECK,
+  makeCheckout,
+  never,
+  type RunSettings,
+  sh,
+  type TestRunner,
+  TURN,
+} from "../../rig/runner.ts";
 
 /** A runner under test, and a view of its engine or cluster from outside. */
 export interface Subject {
   open(run?: RunSettings, dataDir?: string): Promise<TestRunner>;
   /** The ids of the sandboxes that exist for this data directory. */
   existing(dataDir: string): Promise<string[]>;
-}
-
-export async function makeCheckout(runner: TestRunner, files: Files): Promise<string> {
-  mkdirSync(join(runner.dataDir, "work"), { recursive: true });
-  const dir = join(mkdtempSync(join(runner.dataDir, "work/")), "checkout");
-  writeFiles(dir, files);
-  if (runner.owner) await output(["chown", "-R", `${runner.owner.uid}:${runner.owner.gid}`, dir]);
-  return dir;
 }
 
 /** What every runner promises. */

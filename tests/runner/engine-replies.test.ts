@@ -6,7 +6,7 @@ import { Containers } from "../../daemon/runner/docker/containers.ts";
 import { findEngine } from "../../daemon/runner/docker/engine.ts";
 import { listen } from "../harness/site.ts";
 import { tempDir } from "../../rig/temp.ts";
-import { CHECK, never, testRunner } from "./open.ts";
+import { CHECK, never, testRunner } from "../../rig/runner.ts";
 
 /** It makes no container, and answers removals from `removals` and then with 404. */
 async function scriptedEngine(product: string, SecurityOptions: string[] = []) {

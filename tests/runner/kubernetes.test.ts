@@ -9,7 +9,7 @@ import { shell, startModel, submit } from "../../rig/model.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { NAMESPACE as namespace, startCluster } from "./cluster.ts";
 import { runnerContract } from "./contract.ts";
-import { CHECK, never, type RunSettings, sh, testRunner, TURN } from "./open.ts";
+import { CHECK, never, type RunSettings, sh, testRunner, TURN } from "../../rig/runner.ts";
 
 /** Most of a pod's life is waiting, so steps overlap, which the sanitizers forbid. */
 const CONCURRENT = { sanitizeOps: false, sanitizeResources: false, sanitizeExit: false };

@@ -15,8 +15,6 @@ const MAY_IMPORT = {
   core: ["core", "lexicons"],
   lexicons: ["lexicons"],
 };
-/** The build replaces this module, so its import never ships. */
-const WEB_BUNDLE_IMPORT = "cli/web/assets.ts → scripts/web-bundle.ts";
 
 const shipped = modulesIn(...SHIPPED);
 const everything = [...shipped, ...modulesIn("scripts", "rig", "tests")];
@@ -32,7 +30,21 @@ Deno.test("imports point from the programs to core to the lexicons", () => {
       .filter((to) => !MAY_IMPORT[folderOf(path)].includes(folderOf(to)))
       .map((to) => `${path} → ${to}`)
   );
-  assert.deepEqual(wrong.filter((edge) => edge !== WEB_BUNDLE_IMPORT), []);
+  assert.deepEqual(wrong, []);
+});
+
+Deno.test("shipped code names no file of the scripts, the rig or the tests, even to run it", () => {
+  const naming = /["'`](\.\.?\/)*(scripts|rig|tests)\/[\w/.-]+\.(ts|tsx|mjs|sh)["'`]/;
+  assert.match('join(import.meta.dirname, "../../scripts/build.ts")', naming);
+  assert.deepEqual(matching(shipped, naming), []);
+});
+
+Deno.test("nothing outside tests/ imports from it", () => {
+  const wrong = everything.filter(({ path }) => folderOf(path) !== "tests")
+    .flatMap(({ path, imports }) =>
+      imports.filter((to) => folderOf(to) === "tests").map((to) => `${path} → ${to}`)
+    );
+  assert.deepEqual(wrong, [], "move what they share into rig/");
 });
 
 Deno.test("no module imports itself, however indirectly", () => {

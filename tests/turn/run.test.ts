@@ -8,7 +8,7 @@ import { output } from "../../rig/child.ts";
 import { git } from "../../rig/git.ts";
 import { shellHarness } from "../../rig/model-harness.ts";
 import { submit, submitFor } from "../../rig/model.ts";
-import { never } from "../runner/open.ts";
+import { never } from "../../rig/runner.ts";
 import { openWorkshop } from "./workshop.ts";
 
 const PROJECT = {

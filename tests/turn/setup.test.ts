@@ -10,7 +10,7 @@ import { shellHarness } from "../../rig/model-harness.ts";
 import { submit } from "../../rig/model.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
-import { never } from "../runner/open.ts";
+import { never } from "../../rig/runner.ts";
 import { openWorkshop } from "./workshop.ts";
 
 const FILES = {

@@ -8,7 +8,7 @@ import { runTurn } from "../../daemon/turn/run.ts";
 import { AMPLE } from "../harness/site.ts";
 import { createRepository } from "../../rig/git.ts";
 import { type Files, tempDir } from "../../rig/temp.ts";
-import { never, testRunner } from "../runner/open.ts";
+import { never, testRunner } from "../../rig/runner.ts";
 import { BOT, createTeam } from "./team.ts";
 
 export interface TurnOptions extends Partial<Omit<TurnJob, "limits">> {
