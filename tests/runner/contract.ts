@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { output } from "../../rig/child.ts";
-import { tempDir, writeFiles } from "../../rig/temp.ts";
+import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
 import {
   CHECK,

@@ -4,7 +4,7 @@ import { json } from "node:stream/consumers";
 import type Dockerode from "dockerode";
 import { Containers } from "../../daemon/runner/docker/containers.ts";
 import { findEngine } from "../../daemon/runner/docker/engine.ts";
-import { listen } from "../harness/site.ts";
+import { listen } from "../../rig/listen.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { CHECK, never, testRunner } from "../../rig/runner.ts";
 

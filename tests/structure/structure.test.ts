@@ -71,6 +71,16 @@ Deno.test("the fold and all that it imports bundle for a browser", async () => {
   assert.equal((await bundling.finally(stop)).outputFiles.length, entryPoints.length);
 });
 
+// Tests are not type-checked, so a moved file would otherwise show only in the whole suite.
+Deno.test("each file and name that a test or a script imports is there", async () => {
+  const entryPoints = modulesIn("scripts", "tests").map(({ path }) => path);
+  const options = { absWorkingDir: ROOT, outdir: "out", write: false, logLevel: "silent" };
+  const linking = { bundle: true, splitting: true, format: "esm", packages: "external" };
+  const { errors } = await build({ ...options, ...linking, entryPoints, platform: "node" })
+    .catch((failure) => failure).finally(stop);
+  assert.deepEqual(errors.map(({ location, text }) => `${location?.file}: ${text}`), []);
+});
+
 Deno.test(`no file is longer than ${MAX_LINES} lines`, () => {
   const long = everything.filter(({ text }) => text.trimEnd().split("\n").length > MAX_LINES);
   assert.deepEqual(long.map(({ path }) => path), []);

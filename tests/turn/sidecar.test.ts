@@ -5,7 +5,8 @@ import { RadialError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { MAX_CALL_BYTES } from "../../core/sidecar/calls.ts";
 import { SidecarHandler, type SidecarOptions } from "../../daemon/turn/sidecar.ts";
-import { begin, listen, open, TOKEN } from "../harness/site.ts";
+import { listen } from "../../rig/listen.ts";
+import { begin, open, TOKEN } from "../harness/site.ts";
 import { until } from "../../rig/until.ts";
 import { BOT, createTeam, type Team } from "./team.ts";
 
