@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -22,7 +23,7 @@ export async function feed({ exec, bytes }: Extract<Order, { op: "input" }>): Pr
   const input = inputs.get(exec);
   if (!input) throw new Error("the program has ended");
   if (bytes === undefined) input.end();
-  else await new Promise((resolve) => input.write(bytes, "base64", resolve));
+  else await new Promise((resolve) => input.write(Buffer.from(bytes, "base64"), resolve));
 }
 
 /** Runs a program to its end, and rejects only if it cannot start. */
