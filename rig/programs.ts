@@ -31,7 +31,10 @@ const SOURCES: Record<string, Source> = {
 
 /** The full path of a program, which is installed on first use if the machine lacks it. */
 export async function program(name: string, source: Source = SOURCES[name] ?? {}): Promise<string> {
-  const found = findProgram(name);
+  // While another process installs it, a program is there before its libraries are.
+  const found = source.apt
+    ? await withLock("apt", () => Promise.resolve(findProgram(name)))
+    : findProgram(name);
   if (found && await isRecent(found, source.atLeast)) return found;
   if (source.conda) return join(await fromConda(name, source.conda, source.atLeast), "bin", name);
   if (!source.apt) throw new Error(`${name} is not on PATH; install it`);
