@@ -85,10 +85,10 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   });
   const control = new LedgerControl(ledger, dispatcher);
   own(await serveControl(control, { dataDir, shared: settings.controlSocket }));
-  if (settings.metrics) own(await serveMetrics(dispatcher, settings.metrics));
+  if (settings.metrics) own(await serveMetrics(dispatcher, settings.metrics, log));
   if (configFile) {
     opened.defer(watchRepos(configFile, { config, log }, {
-      onUnapplied: (text) => dispatcher.unapplied = text,
+      onUnapplied: (text) => control.unapplied = text,
       onRepos: () => dispatcher.reopenProjects(),
       async onSpace(uri): Promise<void> {
         if (!workspace.isPrivate(uri)) {

@@ -8,24 +8,24 @@ import type {
 } from "../../core/control/types.ts";
 import { RadialError } from "../../core/errors.ts";
 import { shortId } from "../../core/records/id.ts";
-import { formatRef, sameRef } from "../../core/records/uri.ts";
-import { overBudget } from "../decide/budget.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Parcel } from "../ledger/outbox.ts";
+import type { PendingRecord } from "../ledger/outbox.ts";
 import { readTurnLog } from "../ledger/turn-log.ts";
 import { INTERRUPTED } from "../ledger/turns.ts";
-import { statusOf } from "./status.ts";
 
 const MIN_ID_LENGTH = 3;
 const MAX_QUOTED_LENGTH = 200;
 
 /** Answers from the ledger. With no dispatcher it serves a data directory whose daemon is down. */
 export class LedgerControl implements Control {
+  /** How the configuration file differs from what the daemon runs with. */
+  unapplied: string | undefined;
+
   constructor(private readonly ledger: Ledger, private readonly dispatcher?: Dispatcher) {}
 
   status(): Promise<DaemonStatus> {
-    return Promise.try(() => statusOf(this.running()));
+    return Promise.try(() => ({ ...this.running().status(), unapplied: this.unapplied }));
   }
 
   turns(filter: TurnFilter = {}): Promise<TurnView[]> {
@@ -46,7 +46,7 @@ export class LedgerControl implements Control {
     { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {},
   ): AsyncIterable<TurnLogLine> {
     const { id, startedAt, endedAt } = this.find(turn);
-    const growing = (): boolean => follow && this.dispatcher?.turns.live.has(id) === true;
+    const growing = (): boolean => follow && this.dispatcher?.isLive(id) === true;
     const at = Date.parse(endedAt ?? startedAt);
     let empty = true;
     for await (const line of readTurnLog(this.ledger.turns.logPath(id), growing, signal)) {
@@ -55,7 +55,7 @@ export class LedgerControl implements Control {
     }
     if (empty) yield { at, kind: "notice", text: "The log was removed to fit run.logs.totalKb." };
     const unwritten = this.ledger.turns.kept(id) ??
-      this.ledger.outbox.all().find((entry) => entry.turn === id)?.parcel;
+      this.ledger.outbox.all().find((entry) => entry.turn === id)?.record;
     if (!unwritten || (follow && !endedAt)) return;
     yield { at, kind: "notice", text: `This ${unwritten.kind} has not been written:` };
     yield { at, kind: "text", text: textOf(unwritten) };
@@ -64,15 +64,11 @@ export class LedgerControl implements Control {
   cancel(turn: string): Promise<TurnView> {
     return Promise.try(() => {
       const view = this.find(turn);
-      const dispatcher = this.running();
-      const live = dispatcher.turns.live.get(view.id);
-      if (!live || live.phase === "submitted") {
+      if (!this.running().cancel(view.id)) {
         throw new RadialError(
           `turn ${view.id} is already ${view.state}; see \`radiald turn list\``,
         );
       }
-      dispatcher.turns.cancel(live);
-      dispatcher.context.wake();
       return { ...view, state: "cancelled" };
     });
   }
@@ -80,31 +76,7 @@ export class LedgerControl implements Control {
   retry(turn: string): Promise<TurnView> {
     return Promise.try(() => {
       const view = this.find(turn);
-      const { spaces, turns, outbox, context } = this.running();
-      const space = spaces.get(view.space);
-      const request = space?.index.request(view.request.uri);
-      const live = [...turns.live.values()].some((turn) => sameRef(turn.request, request));
-      if (live || outbox.unwritten().has(formatRef(view.request))) {
-        throw new RadialError(`the request of turn ${view.id} is under way; wait, or cancel it`);
-      }
-      if (!space || !request || request.ended || !["open", "parked"].includes(request.state)) {
-        const state = request?.ended ? "on an ended goal" : request?.state ?? "gone";
-        throw new RadialError(`the request of turn ${view.id} is ${state}; make a new request`);
-      }
-      const spent = overBudget(
-        request.author,
-        this.ledger.usage.today(),
-        [],
-        context.settings.limits,
-      );
-      if (spent) throw new RadialError(spent);
-      const { round, claims } = request;
-      const generation = claims.reduce((most, claim) => Math.max(most, claim.generation), 0);
-      const known = this.ledger.notes.all.get(formatRef(request))?.generation ?? generation;
-      this.ledger.notes.set(request, { generation: known, round, failures: 0, retried: true });
-      turns.pauses.delete(view.profile);
-      space.invalidate();
-      context.wake();
+      this.running().retry(view);
       return view;
     });
   }
@@ -115,7 +87,7 @@ export class LedgerControl implements Control {
       if (!this.ledger.notes.reset(uri) && this.ledger.turns.list({ request: uri }).length === 0) {
         throw unknown(request);
       }
-      this.dispatcher?.context.wake();
+      this.dispatcher?.wake();
     });
   }
 
@@ -154,7 +126,7 @@ function unknown(text: string): RadialError {
   return new RadialError(`this daemon has had no turn for ${quoted}; see \`radiald turn list\``);
 }
 
-function textOf({ input }: Parcel): string {
+function textOf({ input }: PendingRecord): string {
   const { body, ...rest } = { body: "", ...input };
   return `${JSON.stringify(rest)}\n\n${body ?? ""}`;
 }

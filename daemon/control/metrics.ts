@@ -4,8 +4,8 @@ import process from "node:process";
 import { Hono } from "hono";
 import type { DaemonStatus } from "../../core/control/types.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
+import type { Log } from "../log.ts";
 import { listen, type Listening } from "./listen.ts";
-import { statusOf } from "./status.ts";
 
 const PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -14,7 +14,7 @@ function healthy({ state, faults, spaces }: DaemonStatus): boolean {
 }
 
 function metricsOf(dispatcher: Dispatcher): string {
-  const status = statusOf(dispatcher);
+  const status = dispatcher.status();
   const { today, spaces, profiles } = status;
   const gauges: [string, string, number][] = [
     ["ready", "Whether requests are being taken in every space.", Number(healthy(status))],
@@ -42,7 +42,7 @@ function metricsOf(dispatcher: Dispatcher): string {
     ]),
     "# HELP radiald_turns_total Turns that have ended since the daemon started.",
     "# TYPE radiald_turns_total counter",
-    ...[...dispatcher.turns.endings].map(([how, n]) => `radiald_turns_total{ending="${how}"} ${n}`),
+    ...[...dispatcher.endings].map(([how, n]) => `radiald_turns_total{ending="${how}"} ${n}`),
     "",
   ].join("\n");
 }
@@ -50,18 +50,19 @@ function metricsOf(dispatcher: Dispatcher): string {
 export async function serveMetrics(
   dispatcher: Dispatcher,
   { address: host, port }: { address: string; port: number },
+  log: Log,
 ): Promise<Listening> {
   const app = new Hono()
     .get("/metrics", (c) => c.body(metricsOf(dispatcher), 200, { "content-type": PROMETHEUS_TEXT }))
     .get("/healthz", (c) => c.text("ok\n"))
     .get(
       "/readyz",
-      (c) => healthy(statusOf(dispatcher)) ? c.text("ok\n") : c.text("not ready\n", 503),
+      (c) => healthy(dispatcher.status()) ? c.text("ok\n") : c.text("not ready\n", 503),
     )
     .notFound((c) => c.text("See /healthz, /readyz and /metrics.\n", 404));
   const listening = await listen({ host, port }, app, "change run.metrics");
   const bound = (listening.server.address() as AddressInfo).port;
   const origin = `http://${host.includes(":") ? `[${host}]` : host}:${bound}`;
-  dispatcher.context.log.info(`Serving ${origin}/metrics`);
+  log.info(`Serving ${origin}/metrics`);
   return listening;
 }

@@ -1,9 +1,19 @@
 // Everything the daemon chooses to do, as a pure function. The loop only carries it out.
+//
+// It remembers nothing: it compares what is with what should be, and names the next step. Say an
+// unassigned plan request appears, and this daemon's agent ranks second for it:
+//
+//   0 s     no step, but `wakeAt` is the end of the stagger, in case the first agent takes it
+//   later   `start`: the loop writes a claim, reads the rivals' repos, and prepares a sandbox
+//   then    `confirm` if that claim wins, which starts the harness, or `stop` if a rival's does
+//   40 s on `renew`, and again on every pass until the renewed claim shows in the replica
 import { rankAgents } from "../../core/claims/rank.ts";
+import { announceStalled, publishProfiles } from "./announcements.ts";
 import { noteOn } from "./attempts.ts";
 import { nextDay, overBudget } from "./budget.ts";
 import { type Candidate, candidatesIn, opened, wait } from "./candidates.ts";
 import { judgeTurn, keepClaims } from "./holding.ts";
+import { watchPulls } from "./pulls.ts";
 import { autoReview } from "./reviews.ts";
 import { Decision, type Situation, type StartStep, type Worker } from "./situation.ts";
 
@@ -28,12 +38,17 @@ export function decide(situation: Situation): Decision {
       if (turn.space === space.uri) judgeTurn(situation, space, turn, decision);
     }
     keepClaims(situation, space, decision);
-    if (!space.unready) autoReview(situation, space, decision);
   }
   const free = settings.concurrency - turns.length - checking;
   const checks = halted ? 0 : startChecks(situation, free, decision);
   const candidates = spaces.flatMap((space) => candidatesIn(situation, space, decision));
   startTurns(situation, candidates, free - checks, decision);
+  for (const space of spaces.filter(({ unready }) => !unready)) {
+    autoReview(situation, space, decision);
+    announceStalled(situation, space, decision);
+    publishProfiles(space, decision);
+    watchPulls(space, decision);
+  }
   return decision;
 }
 

@@ -1,4 +1,8 @@
-// Whether each live turn still holds its request, and the upkeep of this daemon's claims.
+// Whether each live turn may go on with its request, and the upkeep of this daemon's claims.
+//
+// Take a lease of 120 s, written at 0 s. From 40 s the claim is renewed. If the PDS is away and no
+// renewal lands, the turn is stopped at 108 s, so it is gone before a rival may claim at 120 s. If the
+// turn submits and the PDS is away, renewals go on being tried for the result that is waiting.
 import { isLive, leaseEnd, MAX_LEASE_MS, winningClaim } from "../../core/claims/lease.ts";
 import { capableAgents } from "../../core/claims/rank.ts";
 import type { ClaimView } from "../../core/fold/views.ts";

@@ -9,6 +9,7 @@ import type { Note, Pause } from "./attempts.ts";
 export interface Worker {
   profile: string;
   did: string;
+  harness: string;
   types: string[];
 }
 
@@ -33,7 +34,9 @@ export interface SpaceState {
   unreviewed: ArtifactSummary[];
   /** Implementations with no check run, and none under way. */
   unchecked: ArtifactSummary[];
-  /** When this daemon first saw each of the above, by `uri#cid`. */
+  /** Heads whose branch is still open. Absent until the forges are due to be asked again. */
+  unmerged?: ArtifactSummary[];
+  /** When this daemon first saw each request and unreviewed head, by `uri#cid`. */
   seenAt: ReadonlyMap<string, number>;
   /** By project. Absent until the repository has been opened. */
   access: ReadonlyMap<string, Access>;
@@ -92,6 +95,12 @@ export interface StartStep extends Acting {
   claim?: { generation: number; rivals: string[] };
 }
 
+export interface WatchedPull {
+  artifact: ArtifactSummary;
+  worker: Worker;
+  recordsCi: boolean;
+}
+
 /** A step that is not a start, a confirm or a stop is repeated until its effect shows. */
 export type Step =
   | StartStep
@@ -101,6 +110,9 @@ export type Step =
   | Acting & { kind: "park"; request: RequestView; note: Note }
   | Acting & { kind: "retract"; request: Ref }
   | Acting & { kind: "review" | "check"; artifact: ArtifactSummary }
+  | Acting & { kind: "stalled"; request: RequestView; topic: string[] }
+  | Acting & { kind: "publish" }
+  | { kind: "observe"; space: string; pulls: WatchedPull[] }
   | { kind: "open"; space: string; project: string };
 
 export class Decision {

@@ -5,6 +5,7 @@ import type { Harness } from "../harness/harness.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Log } from "../log.ts";
 import type { Runner } from "../runner/runner.ts";
+import type { runTurn } from "../turn/run.ts";
 import type { SetupCache } from "../turn/setup-cache.ts";
 
 /** A configured profile, with its identity and its model credential found. */
@@ -23,8 +24,11 @@ export interface Services {
   repositories: Repositories;
   setups?: SetupCache;
   log: Log;
+  /** In place of the real one, for a program that has no sandboxes. */
+  runTurn?: typeof runTurn;
 }
 
+/** Each part of the dispatcher names the members of this that it needs, and sees no others. */
 export interface Context extends Services {
   /** Asks for a fresh decision. */
   wake(): void;

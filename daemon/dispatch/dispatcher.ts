@@ -1,23 +1,42 @@
 // The loop: on every change it gathers the situation, calls `decide` and carries out the steps.
+//
+// A pass is synchronous and waits for nothing. Slow work goes to one of the parts below, which calls
+// `wake` when it is over, so that the next pass sees the outcome.
+//
+//   Space      one space's replica, read again when it changes, and its projects' repositories
+//   LiveTurns  the turns under way, and what their endings do to attempts and profiles
+//   CheckRuns  the check runs under way
+//   Outbox     results that are stored in the ledger and not yet written
+//   Retrier    every write and observation, one at a time for each key, with back-off
+//   Health     faults of this machine
+import process from "node:process";
 import { setImmediate } from "node:timers";
 import type { Bus } from "../../core/bus.ts";
 import { MAX_LEASE_MS } from "../../core/claims/lease.ts";
-import type { DaemonStatus, Wait } from "../../core/control/types.ts";
-import { messageOf } from "../../core/errors.ts";
-import { formatRef } from "../../core/records/uri.ts";
+import type {
+  DaemonStatus,
+  ProfileStatus,
+  TurnState,
+  TurnView,
+  Wait,
+} from "../../core/control/types.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
+import { formatRef, sameRef } from "../../core/records/uri.ts";
+import { VERSION } from "../../core/version.ts";
 import type { ClockVerdict } from "../clock.ts";
+import { microUsd, overBudget } from "../decide/budget.ts";
 import { decide } from "../decide/decide.ts";
 import type { Situation, Step } from "../decide/situation.ts";
 import type { Shutdown } from "../signals.ts";
-import { Chores } from "./chores.ts";
+import { CheckRuns } from "./check-runs.ts";
 import type { Context, Services } from "./context.ts";
-import { Errands } from "./errands.ts";
 import { Health } from "./health.ts";
-import { observePulls } from "./observer.ts";
+import { LiveTurns } from "./live-turns.ts";
 import { Outbox } from "./outbox.ts";
+import { observeKey, observeTask } from "./pulls.ts";
+import { Retrier } from "./retrier.ts";
 import { Space } from "./space.ts";
-import { Stalls } from "./stalls.ts";
-import { Turns } from "./turns.ts";
+import { checkKey, taskFor } from "./tasks.ts";
 
 /** Timers do not count time asleep, so no wait is longer than this. */
 const MAX_SLEEP_MS = 30_000;
@@ -31,21 +50,18 @@ export interface DispatchOptions extends Shutdown {
 }
 
 export class Dispatcher {
-  readonly context: Context;
-  readonly spaces: Map<string, Space>;
-  readonly turns: Turns;
-  readonly errands: Errands;
-  readonly outbox: Outbox;
-  readonly health: Health;
-  readonly startedAt: string = new Date().toISOString();
-  state: DaemonStatus["state"] = "starting";
-  waits: Wait[] = [];
-  unapplied: DaemonStatus["unapplied"];
-  private readonly chores: Chores;
-  private readonly stalls: Stalls;
+  private readonly context: Context;
+  private readonly spaces: Map<string, Space>;
+  private readonly turns: LiveTurns;
+  private readonly checks: CheckRuns;
+  private readonly outbox: Outbox;
+  private readonly health: Health;
+  private readonly retrier: Retrier;
+  private readonly startedAt = new Date().toISOString();
+  private state: DaemonStatus["state"] = "starting";
+  private waits: Wait[] = [];
   private readonly closing = new AbortController();
   private readonly finished = Promise.withResolvers<void>();
-  private readonly observers: Promise<void>[] = [];
   private woken = false;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private stopAt = Infinity;
@@ -57,12 +73,11 @@ export class Dispatcher {
     const context = { ...services, wake: this.wake, signal: this.closing.signal };
     this.context = context;
     this.spaces = new Map(buses.map((bus) => [bus.replica.space, new Space(bus, context)]));
-    this.chores = new Chores(context.log, context.wake, context.signal);
-    this.outbox = new Outbox(context, this.spaces, this.chores);
-    this.stalls = new Stalls(context, this.spaces, this.outbox);
+    this.retrier = new Retrier(context);
+    this.outbox = new Outbox(context, this.spaces, this.retrier);
     this.health = new Health(context, options.judgeClock);
-    this.turns = new Turns(context, this.outbox, this.health);
-    this.errands = new Errands(context, this.chores, this.outbox);
+    this.turns = new LiveTurns(context, this.outbox, this.health);
+    this.checks = new CheckRuns(context, this.outbox);
   }
 
   /** Resolves once a shutdown is complete. */
@@ -72,31 +87,97 @@ export class Dispatcher {
     for (const signal of [drain, stop]) {
       signal.addEventListener("abort", this.wake, { signal: this.closing.signal });
     }
-    for (const space of this.spaces.values()) this.start(space);
+    for (const space of this.spaces.values()) space.reader.start();
     this.wake();
     await this.finished.promise;
-    await Promise.all([this.chores.close(), this.turns.cleaned(), ...this.observers]);
+    await Promise.all([this.retrier.close(), this.turns.cleaned()]);
   }
 
   /** Takes up another space while running. */
   add(bus: Bus): void {
     const space = new Space(bus, this.context);
     this.spaces.set(bus.replica.space, space);
-    this.start(space);
-    this.wake();
-  }
-
-  private start(space: Space): void {
     space.reader.start();
-    this.observers.push(
-      observePulls(space, this.context)
-        .catch((error) => this.context.log.warn(`Stopped observing pulls: ${messageOf(error)}`)),
-    );
+    this.wake();
   }
 
   reopenProjects(): void {
     for (const space of this.spaces.values()) space.projects.reopen();
     this.wake();
+  }
+
+  status(): DaemonStatus {
+    const { context: { settings, ledger, profiles }, turns, state, startedAt } = this;
+    const { day } = settings.limits;
+    return {
+      version: VERSION,
+      pid: process.pid,
+      startedAt,
+      state,
+      faults: [...this.health.faults.values()],
+      concurrency: settings.concurrency,
+      profiles: [...profiles.values()].map(({ name, actor, harness, model, program }) => {
+        const pause = turns.pauses.get(name);
+        const paused: ProfileStatus["paused"] = pause && pause.until > Date.now()
+          ? { until: new Date(pause.until).toISOString(), reason: pause.reason }
+          : undefined;
+        return { name, did: actor.did, harness, model, credentials: program.credentials, paused };
+      }),
+      spaces: [...this.spaces.values()].map((space) => space.status()),
+      turns: [...turns.live.keys()].flatMap((id) => ledger.turns.get(id) ?? []),
+      checks: [...this.checks.running],
+      waiting: this.waits,
+      outbox: this.outbox.pending().length,
+      today: ledger.usage.today().total,
+      dailyLimit: { turns: day.turns, tokens: day.tokens, costMicroUsd: microUsd(day.usd) },
+    };
+  }
+
+  /** How this run's turns have ended. */
+  get endings(): ReadonlyMap<TurnState, number> {
+    return this.turns.endings;
+  }
+
+  isLive(turn: number): boolean {
+    return this.turns.live.has(turn);
+  }
+
+  /** Returns false if the turn has already submitted or ended. */
+  cancel(id: number): boolean {
+    const turn = this.turns.live.get(id);
+    if (!turn || turn.phase === "submitted") return false;
+    this.turns.cancel(turn);
+    this.wake();
+    return true;
+  }
+
+  /** Gives a turn's request fresh attempts, even if it is parked. Throws the reason if it cannot. */
+  retry(view: TurnView): void {
+    const { spaces, turns, outbox, context } = this;
+    const space = spaces.get(view.space);
+    const request = space?.index.request(view.request.uri);
+    const live = [...turns.live.values()].some((turn) => sameRef(turn.request, request));
+    if (live || outbox.unwritten().has(formatRef(view.request))) {
+      throw new RadialError(`the request of turn ${view.id} is under way; wait, or cancel it`);
+    }
+    if (!space || !request || request.ended || !["open", "parked"].includes(request.state)) {
+      const state = request?.ended ? "on an ended goal" : request?.state ?? "gone";
+      throw new RadialError(`the request of turn ${view.id} is ${state}; make a new request`);
+    }
+    const spent = overBudget(
+      request.author,
+      context.ledger.usage.today(),
+      [],
+      context.settings.limits,
+    );
+    if (spent) throw new RadialError(spent);
+    const { round, claims } = request;
+    const generation = claims.reduce((most, claim) => Math.max(most, claim.generation), 0);
+    const known = context.ledger.notes.all.get(formatRef(request))?.generation ?? generation;
+    context.ledger.notes.set(request, { generation: known, round, failures: 0, retried: true });
+    turns.pauses.delete(view.profile);
+    space.invalidate();
+    context.wake();
   }
 
   readonly wake = (): void => {
@@ -129,14 +210,10 @@ export class Dispatcher {
     const situation = this.situation(now);
     const { steps, waits, wakeAt } = decide(situation);
     for (const step of steps) this.carryOut(step);
-    this.stalls.announce(waits, now);
     this.outbox.flush();
-    for (const space of this.spaces.values()) {
-      if (!space.unready) this.errands.publishProfiles(space);
-    }
     this.report(waits);
     if (situation.spaces.every(({ unready }) => !unready)) this.onceReady(situation);
-    return wakeAt;
+    return Math.min(wakeAt, ...[...this.spaces.values()].map(({ dueAt }) => dueAt));
   }
 
   private situation(now: number): Situation {
@@ -145,9 +222,10 @@ export class Dispatcher {
     const spaces = [...this.spaces.values()].map((space) => {
       const state = space.state();
       const unchecked = state.unchecked.filter((artifact) =>
-        !this.errands.covers(artifact) && !unwritten.has(formatRef(artifact))
+        !this.retrier.blocked(checkKey(artifact)) && !unwritten.has(formatRef(artifact))
       );
-      return { ...state, unchecked };
+      const unmerged = this.retrier.blocked(observeKey(space)) ? undefined : state.unmerged;
+      return { ...state, unchecked, unmerged };
     });
     return {
       now,
@@ -156,7 +234,7 @@ export class Dispatcher {
       skewed: this.health.skewed,
       spaces,
       turns: [...this.turns.live.values()],
-      checking: this.errands.checking.size,
+      checking: this.checks.running.size,
       notes: ledger.notes.all,
       unwritten,
       pauses: this.turns.pauses,
@@ -168,9 +246,11 @@ export class Dispatcher {
     if (step.kind === "confirm") return this.turns.live.get(step.turn)?.confirm();
     if (step.kind === "stop") return this.turns.live.get(step.turn)?.stop(step);
     const space = this.spaces.get(step.space)!;
-    if (step.kind === "start") this.turns.start(step, space);
-    else if (step.kind === "open") void space.projects.open(step.project);
-    else this.errands.run(step, space);
+    if (step.kind === "start") return this.turns.start(step, space);
+    if (step.kind === "open") return void space.projects.open(step.project);
+    const { context, outbox, checks, retrier } = this;
+    if (step.kind === "observe") retrier.run(observeTask(context, space, step.pulls));
+    else retrier.run(taskFor(step, space, { context, outbox, checks }));
   }
 
   /** Says each reason that needs the operator once, for as long as it lasts. */
@@ -206,24 +286,24 @@ export class Dispatcher {
     if (this.state !== "draining" && (drain.aborted || stop.aborted)) {
       this.state = "draining";
       this.stopAt = now + this.context.settings.drainMs;
-      const busy = this.turns.live.size + this.errands.checking.size;
+      const busy = this.turns.live.size + this.checks.running.size;
       const advice = busy > 0 ? `: waiting for ${busy} running; a second signal stops them` : "";
       this.context.log.info(`Draining${advice}`);
     }
     if (stop.aborted || now >= this.stopAt) {
       this.turns.stopAll("the daemon shut down");
-      this.errands.stopChecks();
+      this.checks.stopAll();
     }
   }
 
   /** Ends the loop if nothing is left to wait for, and otherwise returns when to look again. */
   private windDown(now: number): number {
-    if (this.turns.live.size + this.errands.checking.size > 0) {
+    if (this.turns.live.size + this.checks.running.size > 0) {
       return now < this.stopAt ? this.stopAt : Infinity;
     }
     this.leaveAt = Math.min(this.leaveAt, now + FINAL_WRITES_MS);
     const unwritten = this.outbox.pending().length;
-    if (now < this.leaveAt && (unwritten > 0 || !this.chores.idle("claim "))) return this.leaveAt;
+    if (now < this.leaveAt && (unwritten > 0 || !this.retrier.idle("claim "))) return this.leaveAt;
     if (unwritten > 0) this.context.log.warn(`${unwritten} unwritten, kept for the next start`);
     this.closing.abort();
     this.finished.resolve();

@@ -4,6 +4,8 @@ import type { ClockVerdict } from "../clock.ts";
 import { imageFor } from "../config/image.ts";
 import type { Context } from "./context.ts";
 
+type Needs = Pick<Context, "settings" | "ledger" | "runner" | "log" | "wake" | "signal">;
+
 const RECHECK_MS = 5000;
 const CLOCK_INTERVAL_MS = 3_600_000;
 const CLOCK_RECHECK_MS = 60_000;
@@ -24,7 +26,7 @@ export class Health {
   private clockInDoubt = true;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: Needs,
     private readonly judgeClock: (signal: AbortSignal) => Promise<ClockVerdict>,
   ) {
     context.signal.addEventListener("abort", () => this.timers.forEach((t) => clearTimeout(t)));
@@ -79,7 +81,8 @@ export class Health {
   /** With no answer, the last verdict stands. */
   private async checkClock(): Promise<void> {
     const { epoch } = this;
-    const { fault, unknown } = await this.judgeClock(this.context.signal);
+    const { fault, unknown } = await Promise.try(this.judgeClock, this.context.signal)
+      .catch((): ClockVerdict => ({ unknown: true }));
     if (epoch !== this.epoch) return;
     this.clockInDoubt = false;
     if (!unknown) this.set("clock", fault);

@@ -1,4 +1,9 @@
 // Work is made durable first and written second, so that neither a crash nor an outage loses it.
+//
+// Say a turn submits a plan while the agent's PDS is down. `post` stores it in the ledger with the URI
+// that it will have, and the turn ends. Each pass of the loop calls `flush`, which tries to write it.
+// If the daemon dies just after the PDS took it, the next one finds that URI in the replica and only
+// clears the entry. If the request was settled meanwhile, the plan stays in the ledger, unwritten.
 import { draftArtifact } from "../../core/actions/artifact.ts";
 import { draftMessage } from "../../core/actions/message.ts";
 import { recordChecks } from "../../core/actions/observation.ts";
@@ -7,33 +12,36 @@ import { write } from "../../core/actions/write.ts";
 import type { Actor, Write } from "../../core/bus.ts";
 import type { TurnState } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { RequestView } from "../../core/fold/views.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef, pin, recordUri, sameRef } from "../../core/records/uri.ts";
-import type { OutboxEntry, Parcel } from "../ledger/outbox.ts";
-import type { Chores } from "./chores.ts";
+import type { OutboxEntry, PendingRecord } from "../ledger/outbox.ts";
+import type { Retrier } from "./retrier.ts";
 import type { Context } from "./context.ts";
 import type { Space } from "./space.ts";
 
+type Needs = Pick<Context, "ledger" | "log" | "wake">;
+
 const MAX_BACKOFF_MS = 15_000;
 const MAX_AGE_MS = 7 * 86_400_000;
-const ENDINGS: Partial<Record<Parcel["kind"], TurnState>> = {
+const ENDINGS: Partial<Record<PendingRecord["kind"], TurnState>> = {
   question: "asked",
   decline: "declined",
 };
 
-type Drafted = Exclude<Parcel, { kind: "checks" }>;
+type Drafted = Exclude<PendingRecord, { kind: "checks" }>;
 
-function draftOf({ index }: Space, actor: Actor, parcel: Drafted): Write {
-  if (parcel.kind === "artifact") return draftArtifact(index, actor, parcel.input);
-  if (parcel.kind === "review") return draftReview(index, actor, parcel.input);
-  return draftMessage(index, actor, parcel.input);
+function draftOf({ index }: Space, actor: Actor, record: Drafted): Write {
+  if (record.kind === "artifact") return draftArtifact(index, actor, record.input);
+  if (record.kind === "review") return draftReview(index, actor, record.input);
+  return draftMessage(index, actor, record.input);
 }
 
 /** A message that settles nothing has no derived key, so it gets one that outlives a restart. */
-function keyed(parcel: Parcel): Parcel {
-  if (parcel.kind !== "question" && parcel.kind !== "notice") return parcel;
-  return { kind: parcel.kind, input: { key: nextTid(), ...parcel.input } };
+function keyed(record: PendingRecord): PendingRecord {
+  if (record.kind !== "question" && record.kind !== "notice") return record;
+  return { kind: record.kind, input: { key: nextTid(), ...record.input } };
 }
 
 export class Outbox {
@@ -41,19 +49,19 @@ export class Outbox {
   private readonly fresh = new Set<number>();
 
   constructor(
-    private readonly context: Context,
-    private readonly spaces: Map<string, Space>,
-    private readonly chores: Chores,
+    private readonly context: Needs,
+    private readonly spaces: ReadonlyMap<string, Space>,
+    private readonly retrier: Retrier,
   ) {}
 
   /** Throws if the record could never count. Once it returns, the record will not be lost. */
-  post(space: Space, item: Pick<OutboxEntry, "actor" | "parcel" | "subject" | "turn">): void {
+  post(space: Space, item: Pick<OutboxEntry, "actor" | "record" | "subject" | "turn">): void {
     const { ledger, wake } = this.context;
     const { actor, turn } = item;
-    const parcel = keyed(item.parcel);
-    const drafted = parcel.kind === "checks" ? undefined : draftOf(space, actor, parcel);
+    const record = keyed(item.record);
+    const drafted = record.kind === "checks" ? undefined : draftOf(space, actor, record);
     const uri = drafted && recordUri(actor.did, drafted.kind, drafted.rkey);
-    const entry = { space: space.uri, actor, parcel, subject: pin(item.subject), uri, turn };
+    const entry = { space: space.uri, actor, record, subject: pin(item.subject), uri, turn };
     ledger.transaction(() => {
       if (turn !== undefined) ledger.turns.update(turn, { state: "submitted" });
       this.fresh.add(ledger.outbox.add({ ...entry, since: Date.now() }).id);
@@ -61,9 +69,19 @@ export class Outbox {
     wake();
   }
 
+  /** Tells a request's author something, without parking it. One `key` makes one message. */
+  tell(space: Space, actor: Actor, request: RequestView, key: string, body: string): void {
+    const input = { target: request.target, body, mentions: [request.author], key };
+    try {
+      this.post(space, { actor, record: { kind: "notice", input }, subject: request });
+    } catch (error) {
+      this.context.log.warn(`Could not tell ${request.author}: ${messageOf(error)}`);
+    }
+  }
+
   /** Since when each request or artifact has had a result waiting, by `uri#cid`. */
   unwritten(): Map<string, number> {
-    const results = this.pending().filter(({ parcel }) => parcel.kind !== "notice");
+    const results = this.pending().filter(({ record }) => record.kind !== "notice");
     return new Map(results.map(({ subject, since }) => [formatRef(subject), since]));
   }
 
@@ -74,9 +92,9 @@ export class Outbox {
 
   flush(): void {
     for (const entry of this.pending()) {
-      this.chores.run({
+      this.retrier.run({
         key: `outbox ${entry.id}`,
-        what: `write the ${entry.parcel.kind} for ${entry.subject.uri}`,
+        what: `write the ${entry.record.kind} for ${entry.subject.uri}`,
         maxBackoffMs: MAX_BACKOFF_MS,
         work: () => this.deliver(this.spaces.get(entry.space)!, entry),
       });
@@ -84,27 +102,27 @@ export class Outbox {
   }
 
   private async deliver(space: Space, entry: OutboxEntry): Promise<void> {
-    const { actor, parcel } = entry;
+    const { actor, record } = entry;
     if (!this.fresh.delete(entry.id)) await space.reader.refresh();
     const written = entry.uri === undefined ? undefined : space.bus.replica.record(entry.uri);
     if (written) return this.finish(entry, written);
     const obsolete = this.obsolete(space, entry);
     if (obsolete) return this.keep(entry, obsolete);
-    if (parcel.kind === "checks") {
-      return this.finish(entry, await recordChecks(space.acting(actor), parcel.input));
+    if (record.kind === "checks") {
+      return this.finish(entry, await recordChecks(space.acting(actor), record.input));
     }
     let drafted: Write;
     try {
-      drafted = draftOf(space, actor, parcel);
+      drafted = draftOf(space, actor, record);
     } catch (error) {
       return this.keep(entry, messageOf(error));
     }
     this.finish(entry, await write(space.acting(actor), drafted));
   }
 
-  private obsolete({ index }: Space, { parcel, subject, since }: OutboxEntry): string | undefined {
+  private obsolete({ index }: Space, { record, subject, since }: OutboxEntry): string | undefined {
     if (Date.now() > since + MAX_AGE_MS) return "it could not be written for a week";
-    if (parcel.kind === "checks") {
+    if (record.kind === "checks") {
       const artifact = index.artifact(subject.uri);
       return sameRef(artifact, subject) && !artifact?.checks ? undefined : "it is no longer needed";
     }
@@ -115,23 +133,23 @@ export class Outbox {
     return `the request is already ${request.state}`;
   }
 
-  private finish({ id, turn, parcel }: OutboxEntry, result: Ref): void {
+  private finish({ id, turn, record }: OutboxEntry, result: Ref): void {
     const { ledger, log } = this.context;
-    const state = ENDINGS[parcel.kind] ?? "done";
+    const state = ENDINGS[record.kind] ?? "done";
     ledger.transaction(() => {
       if (turn !== undefined) ledger.turns.update(turn, { state, result: pin(result) });
       ledger.outbox.remove(id);
     });
-    log.info(`Wrote the ${parcel.kind} ${result.uri}`, { turn, record: result.uri });
+    log.info(`Wrote the ${record.kind} ${result.uri}`, { turn, record: result.uri });
   }
 
-  private keep({ id, turn, parcel, subject }: OutboxEntry, cause: string): void {
+  private keep({ id, turn, record, subject }: OutboxEntry, cause: string): void {
     const { ledger, log } = this.context;
     ledger.transaction(() => {
-      if (turn !== undefined) ledger.turns.keep(turn, parcel, cause);
+      if (turn !== undefined) ledger.turns.keep(turn, record, cause);
       ledger.outbox.remove(id);
     });
     const where = turn === undefined ? "" : `; \`radiald turn logs ${turn}\` shows it`;
-    log.warn(`Did not write the ${parcel.kind} for ${subject.uri}: ${cause}${where}`, { turn });
+    log.warn(`Did not write the ${record.kind} for ${subject.uri}: ${cause}${where}`, { turn });
   }
 }

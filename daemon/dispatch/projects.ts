@@ -6,6 +6,8 @@ import { findAllowed } from "../forge/allow.ts";
 import type { Repository } from "../forge/forge.ts";
 import type { Context } from "./context.ts";
 
+type Needs = Pick<Context, "settings" | "repositories" | "runner" | "wake" | "signal">;
+
 const RETRY_REFUSAL_MS = 10_000;
 
 /** A repository is opened again when one of these changes. */
@@ -22,7 +24,7 @@ export class Projects {
   private readonly opening = new Map<string, Promise<void>>();
   private space: SpaceView | undefined;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Needs) {}
 
   /** Follows edits, and gets the repositories that the operator allowed ready ahead of need. */
   update(space: SpaceView): void {

@@ -4,6 +4,8 @@ import type { SpaceStatus } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Context } from "./context.ts";
 
+type Needs = Pick<Context, "settings" | "log" | "wake" | "signal">;
+
 /** How long a silent member may delay a start-up or a late write. */
 const CATCH_UP_MS = 5000;
 /** A poll is one call for each member. Past this many, polls thin out to fit a PDS's rate limit. */
@@ -14,23 +16,23 @@ export class Reader {
   /** Whether the members have been asked since this daemon started. */
   caughtUp: boolean = false;
   syncedAt: string | undefined;
+  private pollCredit = 0;
   private readonly failures = new Map<string, string>();
   /** The members being read on a wake-up, and whether another came meanwhile. */
   private readonly woken = new Map<string | undefined, boolean>();
 
-  constructor(private readonly bus: Bus, private readonly context: Context) {}
+  /** `members` counts the repos that a poll reads. */
+  constructor(
+    private readonly bus: Bus,
+    private readonly context: Needs,
+    private readonly members: () => number,
+  ) {}
 
   start(): void {
     const { settings: { jetstream, pollMs }, signal, wake } = this.context;
     this.bus.replica.watch(signal, wake);
     this.bus.watch({ signal, jetstream, onWake: (did) => this.hint(did) });
-    let credit = 0;
-    const poll = setInterval(() => {
-      credit += MEMBERS_PER_POLL;
-      if (credit < this.bus.replica.index.space().readable.length) return;
-      credit = 0;
-      void this.sync();
-    }, pollMs);
+    const poll = setInterval(() => this.poll(), pollMs);
     signal.addEventListener("abort", () => clearInterval(poll));
     void this.refresh().then(() => {
       this.caughtUp = true;
@@ -67,19 +69,29 @@ export class Reader {
     clearTimeout(timer);
   }
 
+  private poll(): void {
+    this.pollCredit += MEMBERS_PER_POLL;
+    if (this.pollCredit < this.members()) return;
+    this.pollCredit = 0;
+    void this.sync();
+  }
+
+  /** Never rejects, since timers call it. A fault of the replica is reported as the space's own. */
   private async sync(only?: string[]): Promise<void> {
     const { signal, wake } = this.context;
     if (signal.aborted) return;
-    const unread = this.bus.unread().length;
-    const { failures } = await this.bus.sync({ only, signal })
-      .catch((error) => ({
-        failures: [{ did: this.bus.replica.space, reason: messageOf(error) }],
-      }));
+    const { failures } = await Promise.try(async () => {
+      const unread = this.bus.unread().length;
+      const report = await this.bus.sync({ only, signal });
+      // A member with no records is now read, although the replica did not change.
+      if (unread > 0) wake();
+      return report;
+    }).catch((error) => ({
+      failures: [{ did: this.bus.replica.space, reason: messageOf(error) }],
+    }));
     if (signal.aborted) return;
     this.report(new Map(failures.map(({ did, reason }) => [did, reason])), only);
     if (!only) this.syncedAt = new Date().toISOString();
-    // A member with no records is now read, although the replica did not change.
-    if (unread > 0) wake();
   }
 
   private report(failed: Map<string, string>, only: string[] | undefined): void {

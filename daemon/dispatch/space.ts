@@ -2,6 +2,7 @@ import type { ActionContext } from "../../core/actions/write.ts";
 import type { Actor, Bus } from "../../core/bus.ts";
 import { capableAgents } from "../../core/claims/rank.ts";
 import type { SpaceStatus } from "../../core/control/types.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { ArtifactSummary, RequestView, SpaceView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
@@ -11,8 +12,14 @@ import type { Context } from "./context.ts";
 import { Projects } from "./projects.ts";
 import { Reader } from "./reader.ts";
 
-/** Reviews and checks are looked for this long after a change, so that they never delay a turn. */
+type Needs = Pick<
+  Context,
+  "settings" | "profiles" | "ledger" | "repositories" | "runner" | "log" | "wake" | "signal"
+>;
+
+/** Reviews, checks and pulls are looked for this long after a change, so that they never delay a turn. */
 const HEADS_DELAY_MS = 250;
+const RETRY_READ_MS = 1000;
 const WRITE_TIMEOUT_MS = 30_000;
 
 /** One space as the daemon sees it. The index is read again only when the replica has changed. */
@@ -33,15 +40,18 @@ export class Space {
   private seenAt = new Map<string, number>();
   private notedAt = 0;
   private unread: string[] = [];
-  private headsTimer: ReturnType<typeof setTimeout> | undefined;
+  /** When to list the heads that need something, if a change has outdated those lists. */
+  private headsDueAt = Infinity;
+  private unmerged: ArtifactSummary[] = [];
+  /** Why the replica could not be read the last time, if it could not. */
+  private fault: string | undefined;
 
-  constructor(readonly bus: Bus, private readonly context: Context) {
+  constructor(readonly bus: Bus, private readonly context: Needs) {
     this.uri = bus.replica.space;
     this.index = bus.replica.index;
     this.view = this.index.space();
-    this.reader = new Reader(bus, context);
+    this.reader = new Reader(bus, context, () => this.view.readable.length);
     this.projects = new Projects(context);
-    context.signal.addEventListener("abort", () => clearTimeout(this.headsTimer));
   }
 
   get name(): string {
@@ -54,14 +64,43 @@ export class Space {
     return { bus: this.bus, actor, signal };
   }
 
+  /**
+   * A read may have to fold first, which a full disk refuses. Nothing new then starts here, but the
+   * last lists still serve to renew claims and to stop turns.
+   */
   state(): SpaceState {
-    const seq = this.bus.replica.seq();
-    if (seq !== this.seq) this.load(seq);
-    if (Date.now() < this.notedAt) this.noteSightings();
-    this.checkReadiness();
-    const { uri, unready, workers, requests, unreviewed, unchecked, seenAt } = this;
+    try {
+      const seq = this.bus.replica.seq();
+      if (seq !== this.seq) this.load();
+      // Only now, so that a read that threw is made again.
+      this.seq = seq;
+      if (Date.now() < this.notedAt) this.noteSightings();
+      if (Date.now() >= this.headsDueAt) this.loadHeads();
+      if (this.reader.caughtUp) this.noteUnread();
+      this.fault = undefined;
+    } catch (error) {
+      this.fault = `the replica cannot be read: ${messageOf(error)}; check its disk`;
+    }
+    if (this.reader.caughtUp) this.checkReadiness();
+    const { uri, unready, workers, requests, unreviewed, unchecked, unmerged, seenAt } = this;
     const { view: { agents }, projects: { access } } = this;
-    return { uri, unready, agents, workers, requests, unreviewed, unchecked, seenAt, access };
+    return {
+      uri,
+      unready,
+      agents,
+      workers,
+      requests,
+      unreviewed,
+      unchecked,
+      unmerged,
+      seenAt,
+      access,
+    };
+  }
+
+  /** When `state` has more to read, even if nothing changes. */
+  get dueAt(): number {
+    return this.fault ? Date.now() + RETRY_READ_MS : this.headsDueAt;
   }
 
   /** For when the notes have changed which requests are wanted. */
@@ -87,21 +126,21 @@ export class Space {
     };
   }
 
-  private load(seq: number): void {
-    this.seq = seq;
+  private load(): void {
     this.view = this.index.space();
     this.workers = [...this.context.profiles.values()]
       .filter(({ actor }) => this.index.member(actor.did)?.kind === "agent")
       .map((profile) => ({
         profile: profile.name,
         did: profile.actor.did,
+        harness: profile.harness,
         types: typesIn(profile, this.uri),
       }));
     this.requests = [...this.index.requests({ states: ["open"], live: true }), ...this.retried()];
     if (this.workers.length > 0) this.projects.update(this.view);
     this.scout();
     this.noteSightings();
-    this.headsTimer ??= setTimeout(() => this.loadHeads(), HEADS_DELAY_MS);
+    this.headsDueAt = Math.min(this.headsDueAt, Date.now() + HEADS_DELAY_MS);
   }
 
   /** A rival may have heard of a new request first. Reading it during the stagger spares a claim. */
@@ -124,31 +163,35 @@ export class Space {
   }
 
   private loadHeads(): void {
-    this.headsTimer = undefined;
     const reviews = this.workers.some(({ types }) => types.includes("review"));
     this.unreviewed = reviews ? this.index.needing("review") : [];
     this.unchecked = this.index.needing("checks")
       .filter(({ author }) => this.workers.some(({ did }) => did === author));
+    this.unmerged = this.index.needing("observation");
+    this.headsDueAt = Infinity;
     this.noteSightings();
-    this.context.wake();
   }
 
   /** A clock that was set back must not leave a sighting in the future, where it delays the claim. */
   private noteSightings(): void {
     const now = this.notedAt = Date.now();
+    if (this.headsDueAt < Infinity) {
+      this.headsDueAt = Math.min(this.headsDueAt, now + HEADS_DELAY_MS);
+    }
     const keys = [...this.requests, ...this.unreviewed].map(formatRef);
     this.seenAt = new Map(keys.map((key) => [key, Math.min(this.seenAt.get(key) ?? now, now)]));
   }
 
-  private checkReadiness(): void {
-    if (!this.reader.caughtUp) return;
-    const { log } = this.context;
+  private noteUnread(): void {
     const known = this.unread;
     this.unread = this.reader.unread();
     // A grant that the CLI wrote on this machine names a member that no sync has met yet.
     if (this.unread.some((did) => !known.includes(did))) this.reader.hint();
+  }
 
-    const unready = this.unready = this.obstacle();
+  private checkReadiness(): void {
+    const { log } = this.context;
+    const unready = this.unready = this.fault ?? this.obstacle();
     // A new member is normally read within moments, which is not worth a warning.
     const passing = this.announced === undefined && this.unread.length > 0 &&
       !this.reader.unreachable().some(({ did }) => this.unread.includes(did));

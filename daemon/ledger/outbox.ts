@@ -6,7 +6,7 @@ import type { Database } from "../../core/sqlite.ts";
 import type { Submission } from "../turn/job.ts";
 
 /** A record to write, as the input of the action that writes it. */
-export type Parcel =
+export type PendingRecord =
   | Submission
   /** Tells a requester why their request waits, without parking it. */
   | { kind: "notice"; input: MessageInput }
@@ -16,7 +16,7 @@ export interface OutboxEntry {
   id: number;
   space: string;
   actor: Actor;
-  parcel: Parcel;
+  record: PendingRecord;
   /** The request that it concerns, or the artifact that was checked. */
   subject: Ref;
   /** Where it will be written, which shows after a crash whether it was. */
@@ -31,7 +31,11 @@ export class OutboxTable {
 
   constructor(private readonly db: Database) {
     const rows = db.all<{ id: number; value: string }>("SELECT id, value FROM outbox ORDER BY id");
-    for (const { id, value } of rows) this.entries.set(id, { ...JSON.parse(value), id });
+    for (const { id, value } of rows) {
+      // The stored format calls the record `parcel`.
+      const { parcel: record, ...entry } = JSON.parse(value);
+      this.entries.set(id, { ...entry, record, id });
+    }
   }
 
   all(): OutboxEntry[] {
@@ -42,7 +46,7 @@ export class OutboxTable {
     return this.db.transaction(() => {
       const [{ id }] = this.db.all<{ id: number }>(
         "INSERT INTO outbox (value) VALUES (?) RETURNING id",
-        [JSON.stringify(entry)],
+        [JSON.stringify({ ...entry, record: undefined, parcel: entry.record })],
       );
       const added = { ...entry, id };
       this.db.afterCommit(() => this.entries.set(id, added));

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { TurnFilter, TurnState, TurnView } from "../../core/control/types.ts";
 import type { Database } from "../../core/sqlite.ts";
-import type { Parcel } from "./outbox.ts";
+import type { PendingRecord } from "./outbox.ts";
 
 /** Older turns are forgotten, unless they hold work that was never written. */
 const MAX_TURNS_LISTED = 5000;
@@ -72,12 +72,12 @@ export class TurnTable {
       .map(({ request }) => request);
   }
 
-  keep(id: number, parcel: Parcel, cause: string): void {
+  keep(id: number, record: PendingRecord, cause: string): void {
     this.update(id, { state: "kept", cause });
-    this.db.run("UPDATE turns SET kept = ? WHERE id = ?", [JSON.stringify(parcel), id]);
+    this.db.run("UPDATE turns SET kept = ? WHERE id = ?", [JSON.stringify(record), id]);
   }
 
-  kept(id: number): Parcel | undefined {
+  kept(id: number): PendingRecord | undefined {
     const row = this.db.get<{ kept: string | null }>("SELECT kept FROM turns WHERE id = ?", [id]);
     return row?.kept ? JSON.parse(row.kept) : undefined;
   }

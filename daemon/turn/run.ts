@@ -27,10 +27,10 @@ const STOPPED: TurnEnding = { kind: "stopped" };
 
 /** Runs one request in a fresh sandbox. It never rejects: whatever goes wrong is the outcome. */
 export function runTurn(job: TurnJob, signal: AbortSignal): Promise<TurnOutcome> {
-  return new Turn(job).run(signal);
+  return new SandboxedTurn(job).run(signal);
 }
 
-class Turn {
+class SandboxedTurn {
   readonly #job: TurnJob;
   readonly #log: TurnLog;
   readonly #token = `radial-turn-${randomBytes(TOKEN_BYTES).toString("hex")}`;

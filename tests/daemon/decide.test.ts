@@ -7,14 +7,14 @@ import { parseConfig } from "../../daemon/config/parse.ts";
 import { afterFailure, noteOn, pauseAfter } from "../../daemon/decide/attempts.ts";
 import { NOTHING_SPENT } from "../../daemon/decide/budget.ts";
 import { decide } from "../../daemon/decide/decide.ts";
-import { worthRecording } from "../../daemon/dispatch/observer.ts";
+import { worthRecording } from "../../daemon/decide/pulls.ts";
 import { ROOT } from "../../rig/cache.ts";
 
 const NOW = Date.UTC(2027, 0, 1, 12);
 const [BOT, COG, ANN] = ["did:web:bot.test", "did:web:cog.test", "did:web:ann.test"];
 const TYPES = ["plan", "implementation", "review"];
 const settings = parseConfig({}).run;
-const worker = { profile: "bot", did: BOT, types: TYPES };
+const worker = { profile: "bot", did: BOT, harness: "pi", types: TYPES };
 
 const iso = (offset) => new Date(NOW + offset).toISOString();
 const request = (uri, fields = {}) => ({
@@ -37,7 +37,12 @@ function decision(requests, situation = {}, space = {}) {
     today: { total: NOTHING_SPENT, byRequester: new Map() },
     spaces: [{
       ...{ uri: "s", workers: [worker], requests, unreviewed: [], unchecked: [] },
-      agents: [BOT, COG].map((author) => ({ author, artifactTypes: TYPES })),
+      agents: [BOT, COG].map((author) => ({
+        author,
+        profile: "bot",
+        harness: "pi",
+        artifactTypes: TYPES,
+      })),
       seenAt: new Map(requests.map((request) => [formatRef(request), NOW])),
       access: new Map([["app", {}]]),
       ...space,
@@ -104,7 +109,7 @@ Deno.test("a repository that cannot be pushed to gets plans but no implementatio
     {},
     { access },
   );
-  assert.deepEqual([result.did, result.why], [["start b"], "run radiald allow"]);
+  assert.deepEqual([result.did, result.why], [["start b", "stalled a"], "run radiald allow"]);
 });
 
 Deno.test("each daily limit holds, and one requester's does not stop another", () => {
@@ -114,10 +119,11 @@ Deno.test("each daily limit holds, and one requester's does not stop another", (
     const requests = [request("a"), request("b", { author: "did:web:ben.test" })];
     const today = { total: own, byRequester: new Map([[ANN, own]]) };
     const result = decision(requests, { today });
-    assert.deepEqual([result.did, result.wakeAt], [["start b"], Date.UTC(2027, 0, 2)]);
+    assert.deepEqual([result.did, result.wakeAt], [["start b", "stalled a"], Date.UTC(2027, 0, 2)]);
     assert.match(result.why, /run\.limits\.requester/);
     const total = { ...NOTHING_SPENT, [key]: amount * 2 };
-    assert.deepEqual(decision(requests, { today: { total, byRequester: new Map() } }).did, []);
+    const spent = decision(requests, { today: { total, byRequester: new Map() } });
+    assert.deepEqual(spent.did, ["stalled a", "stalled b"]);
   }
   const oneLeft = { total: { ...NOTHING_SPENT, turns: 199 }, byRequester: new Map() };
   assert.deepEqual(decision([request("a"), request("b")], { today: oneLeft }).did, ["start a"]);
@@ -174,7 +180,7 @@ Deno.test("another operator's review request is claimed, unless an earlier one c
 
 Deno.test("only a profile that takes reviews asks for one", () => {
   const workers = [{ ...worker, types: ["plan"] }];
-  assert.deepEqual(decision([], {}, { workers, unreviewed: [openWithRank(0)] }).did, []);
+  assert.deepEqual(decision([], {}, { workers, unreviewed: [openWithRank(0)] }).did, ["publish"]);
 });
 
 Deno.test("answers share the slots, in the order asked", () => {
@@ -183,7 +189,10 @@ Deno.test("answers share the slots, in the order asked", () => {
     request("abc"[n], { type, createdAt: iso(n - 3) })
   );
   const result = decision(requests, {}, { workers });
-  assert.deepEqual([result.did, result.why], [["start a", "start b"], "no slot is free"]);
+  assert.deepEqual([result.did, result.why], [
+    ["start a", "start b", "publish"],
+    "no slot is free",
+  ]);
 });
 
 Deno.test("a type is reported as untaken only if no profile here is about to take it", () => {
@@ -191,6 +200,18 @@ Deno.test("a type is reported as untaken only if no profile here is about to tak
     decision([request("a", { type, assignee: undefined })], {}, { agents: [] })
       .waits.map(({ attention }) => attention);
   assert.deepEqual([alarms("plan"), alarms("adr")], [[false], [true]]);
+});
+
+Deno.test("a pull's CI is recorded by its author, else by the first-ranked agent", () => {
+  const pull = (uri, author, project = "app") => ({ uri, cid: "c", author, project, type: "plan" });
+  const orphan = (did) =>
+    [..."abcdefgh"].map((uri) => pull(uri, ANN)).find((p) => rankAgents(p, [BOT, COG])[0] === did);
+  const unmerged = [pull("1", BOT), pull("2", COG), orphan(BOT), orphan(COG)];
+  const [{ pulls }] = decision([], {}, { unmerged }).steps;
+  assert.deepEqual(pulls.map(({ recordsCi }) => recordsCi), [true, false, true, false]);
+
+  const unopened = (author) => decision([], {}, { unmerged: [pull("1", author, "other")] }).did;
+  assert.deepEqual([unopened(BOT), unopened(COG)], [["open", "observe"], ["observe"]]);
 });
 
 Deno.test("anyone records the end of a pull, and only one operator its CI", () => {

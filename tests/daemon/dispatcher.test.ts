@@ -161,3 +161,21 @@ Deno.test("turns and checks get the project's image, and a turn the configured l
     "turn rust",
   ]);
 });
+
+for (const read of ["space", "requests", "needing"]) {
+  Deno.test(`a replica whose ${read}() fails for a while costs no request`, async () => {
+    using team = await startTeam();
+    await using daemon = await startDaemon(team, { run: { pollMs: 50 } });
+    const faults = () => daemon.logged.filter((line) => line.includes("cannot be read: full"));
+    const asked = ask(team, { assignee: did("bot") });
+    team.index[read] = () => {
+      throw new Error("full");
+    };
+    await asked;
+    await soon(() => faults().length > 0);
+    delete team.index[read];
+    await daemon.turnIn("running");
+    await soon(() => daemon.logged.filter((line) => line.startsWith("Taking")).length === 2);
+    assert.equal(faults().length, 1);
+  });
+}

@@ -73,7 +73,7 @@ Deno.test("old turns and logs go, but not work that was never written", () => {
   const ledger = new Ledger(dataDir);
   const { turns, outbox } = ledger;
   const { id: _, ...view } = turns.get(1)!;
-  turns.keep(1, outbox.all()[0].parcel, "overtaken");
+  turns.keep(1, outbox.all()[0].record, "overtaken");
   for (let n = 0; n < 5; n++) {
     const { id } = turns.add({ ...view, state: "done" });
     const log = new TurnLogFile(turns.logPath(id), 1000);

@@ -82,7 +82,7 @@ export class SimulatedOperator {
       spaces: [{
         ...{ uri: SPACE, requests, seenAt, unreviewed: [], unchecked: [] },
         agents: this.world.rules.view.agents,
-        workers: [{ profile: "bot", did: this.did, types: ["plan"] }],
+        workers: [{ profile: "bot", harness: "claude", did: this.did, types: ["plan"] }],
         access: new Map([[this.project(), {}]]),
       }],
       turns: [...this.turns.values()],

@@ -1,16 +1,18 @@
 import { backoff } from "../../core/backoff.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Log } from "../log.ts";
+import type { Context } from "./context.ts";
 
 const FIRST_BACKOFF_MS = 500;
-/** A chore that has not been asked for again in this long starts its back-off afresh. */
+/** A task that has not been asked for again in this long starts its back-off afresh. */
 const FORGET_AFTER_MS = 60_000;
 
-export interface Chore {
-  /** Chores with one key never overlap. */
+export interface Task {
+  /** Tasks with one key never overlap. */
   key: string;
   /** Completes "Could not …". */
   what: string;
+  /** Default: half a second. */
+  firstBackoffMs?: number;
   maxBackoffMs: number;
   /** The least wait after a success, in case its effect never shows and it is asked for again. */
   cooldownMs?: number;
@@ -23,18 +25,17 @@ interface Rest {
   timer: ReturnType<typeof setTimeout>;
 }
 
-/** Runs background work that the loop asks for on every pass until its effect shows. */
-export class Chores {
+/**
+ * Runs background work that the loop asks for on every pass until its effect shows. Asking is
+ * therefore cheap and repeatable: a task that is running, or resting after its last try, is skipped.
+ */
+export class Retrier {
   private readonly running = new Map<string, Promise<void>>();
   private readonly resting = new Map<string, Rest>();
 
-  constructor(
-    private readonly log: Log,
-    private readonly wake: () => void,
-    private readonly signal: AbortSignal,
-  ) {}
+  constructor(private readonly context: Pick<Context, "log" | "wake" | "signal">) {}
 
-  /** Whether every chore whose key starts like this could run now, and so none is left to. */
+  /** Whether every task whose key starts like this could run now, and so none is left to. */
   idle(prefix: string): boolean {
     const keys = [...this.running.keys(), ...this.resting.keys()];
     return !keys.some((key) => key.startsWith(prefix) && this.blocked(key));
@@ -45,13 +46,13 @@ export class Chores {
     return this.running.has(key) || this.resting.get(key)?.over === false;
   }
 
-  run(chore: Chore): void {
-    if (this.blocked(chore.key) || this.signal.aborted) return;
-    const attempt = this.attempt(chore).finally(() => {
-      this.running.delete(chore.key);
-      this.wake();
+  run(task: Task): void {
+    if (this.blocked(task.key) || this.context.signal.aborted) return;
+    const attempt = this.attempt(task).finally(() => {
+      this.running.delete(task.key);
+      this.context.wake();
     });
-    this.running.set(chore.key, attempt);
+    this.running.set(task.key, attempt);
   }
 
   /** Call once the signal has aborted. */
@@ -60,7 +61,8 @@ export class Chores {
     for (const { timer } of this.resting.values()) clearTimeout(timer);
   }
 
-  private async attempt({ key, what, maxBackoffMs, cooldownMs, work }: Chore): Promise<void> {
+  private async attempt(task: Task): Promise<void> {
+    const { key, what, firstBackoffMs = FIRST_BACKOFF_MS, maxBackoffMs, cooldownMs, work } = task;
     const earlier = this.resting.get(key);
     clearTimeout(earlier?.timer);
     this.resting.delete(key);
@@ -68,13 +70,15 @@ export class Chores {
       await work();
       if (cooldownMs) this.rest(key, cooldownMs, 0);
     } catch (error) {
-      if (this.signal.aborted) return;
+      if (this.context.signal.aborted) return;
       const failures = (earlier?.failures ?? 0) + 1;
       // The first, second, fourth, eighth: an outage does not flood the log.
       if (Number.isInteger(Math.log2(failures))) {
-        this.log.warn(`Could not ${what}, and will try again: ${messageOf(error)}`, { failures });
+        this.context.log.warn(`Could not ${what}, and will try again: ${messageOf(error)}`, {
+          failures,
+        });
       }
-      this.rest(key, backoff(FIRST_BACKOFF_MS, failures - 1, maxBackoffMs), failures);
+      this.rest(key, backoff(firstBackoffMs, failures - 1, maxBackoffMs), failures);
     }
   }
 
@@ -82,7 +86,7 @@ export class Chores {
     const end = (): void => {
       rest.over = true;
       rest.timer = setTimeout(() => this.resting.delete(key), FORGET_AFTER_MS);
-      this.wake();
+      this.context.wake();
     };
     const rest: Rest = { failures, over: false, timer: setTimeout(end, ms) };
     this.resting.set(key, rest);

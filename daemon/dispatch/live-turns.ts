@@ -12,14 +12,14 @@ import type { Health } from "./health.ts";
 import { cancelledText, pausedText } from "./messages.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Space } from "./space.ts";
-import { type Stop, Turn } from "./turn.ts";
+import { DispatchedTurn, type Stop } from "./dispatched-turn.ts";
 
 const KIB = 1024;
 const MIN_CLAIM_RETRY_MS = 1000;
 
 /** The turns under way, and what each one's ending does to the ledger and to its profile. */
-export class Turns {
-  readonly live: Map<number, Turn> = new Map();
+export class LiveTurns {
+  readonly live: Map<number, DispatchedTurn> = new Map();
   /** A restart clears these, since it is how an operator brings a new credential. */
   readonly pauses: Map<string, Pause> = new Map();
   /** How this run's turns have ended, for the metrics. */
@@ -30,8 +30,8 @@ export class Turns {
 
   constructor(
     private readonly context: Context,
-    private readonly outbox: Outbox,
-    private readonly health: Health,
+    private readonly outbox: Pick<Outbox, "post" | "tell">,
+    private readonly health: Pick<Health, "canRunTurns">,
   ) {}
 
   /** Closes the turns that a crash left open. One that ran counts, in case it caused the crash. */
@@ -56,7 +56,9 @@ export class Turns {
 
   start(step: StartStep, space: Space): void {
     const { ledger, log } = this.context;
-    const turn = ledger.transaction(() => new Turn(step, space, this.context, this.outbox));
+    const turn = ledger.transaction(() =>
+      new DispatchedTurn(step, space, this.context, this.outbox)
+    );
     const { id, request: { uri, type }, worker: { profile } } = turn;
     this.live.set(id, turn);
     log.info(`Turn ${id}: ${profile} takes ${uri} (${type})`, { turn: id, request: uri, type });
@@ -82,7 +84,7 @@ export class Turns {
   }
 
   /** Stops a turn, and keeps this daemon off its request until it is retried or answered. */
-  cancel(turn: Turn): void {
+  cancel(turn: DispatchedTurn): void {
     const { notes } = this.context.ledger;
     const { request } = turn;
     notes.set(request, { ...noteOn(request, notes.all), cancelled: true, retried: false });
@@ -96,7 +98,7 @@ export class Turns {
     await Promise.all(this.unfinished);
   }
 
-  private async run(turn: Turn): Promise<void> {
+  private async run(turn: DispatchedTurn): Promise<void> {
     let outcome: TurnOutcome | undefined;
     try {
       outcome = await turn.run(() => this.resume(turn));
@@ -115,7 +117,7 @@ export class Turns {
     }
   }
 
-  private resume({ worker: { profile } }: Turn): void {
+  private resume({ worker: { profile } }: DispatchedTurn): void {
     const pause = this.pauses.get(profile);
     if (!pause || Date.now() < pause.until) return;
     this.pauses.delete(profile);
@@ -123,7 +125,7 @@ export class Turns {
     this.context.wake();
   }
 
-  private settle(turn: Turn, outcome: TurnOutcome): void {
+  private settle(turn: DispatchedTurn, outcome: TurnOutcome): void {
     const { ledger, log } = this.context;
     const { id, request } = turn;
     const { model, usage } = outcome;
@@ -147,13 +149,17 @@ export class Turns {
     this.unrecorded.push(() => {
       ledger.turns.update(id, { state, cause, model, usage, endedAt });
       this.archive(id, turn.log.bytes);
-      this.draw(turn, outcome, ending);
+      this.applyConsequences(turn, outcome, ending);
     });
     this.recordEndings();
   }
 
   /** The consequences for the request's next attempt, and for the profile. */
-  private draw(turn: Turn, outcome: TurnOutcome, ending: Stop | undefined): void {
+  private applyConsequences(
+    turn: DispatchedTurn,
+    outcome: TurnOutcome,
+    ending: Stop | undefined,
+  ): void {
     const { ledger: { notes }, settings } = this.context;
     const { request, worker } = turn;
     const now = Date.now();
@@ -173,7 +179,7 @@ export class Turns {
     }
   }
 
-  private pause({ worker: { profile } }: Turn, pause: Pause): void {
+  private pause({ worker: { profile } }: DispatchedTurn, pause: Pause): void {
     if ((this.pauses.get(profile)?.until ?? 0) >= pause.until) return;
     this.pauses.set(profile, pause);
     const until = new Date(pause.until).toISOString();
@@ -184,14 +190,9 @@ export class Turns {
   }
 
   /** Posts one message on a topic in each round of a request, however often it comes up. */
-  private tell({ site, request, profile: { actor } }: Turn, topic: string, body: string): void {
+  private tell({ served, request, profile }: DispatchedTurn, topic: string, body: string): void {
     const key = derivedKey(topic, request.uri, request.cid, String(request.round));
-    const input = { target: request.target, body, mentions: [request.author], key };
-    try {
-      this.outbox.post(site, { actor, parcel: { kind: "notice", input }, subject: request });
-    } catch (error) {
-      this.context.log.warn(`Could not tell ${request.author}: ${messageOf(error)}`);
-    }
+    this.outbox.tell(served, profile.actor, request, key, body);
   }
 
   private archive(id: number, logBytes: number): void {

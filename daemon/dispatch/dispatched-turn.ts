@@ -24,8 +24,8 @@ export interface Stop {
   unclaimed?: boolean;
 }
 
-/** One turn from its claim to its outcome. What the outcome means is for `Turns` to settle. */
-export class Turn implements LiveTurn {
+/** One turn from its claim to its outcome. What the outcome means is for `LiveTurns` to settle. */
+export class DispatchedTurn implements LiveTurn {
   readonly id: number;
   readonly space: string;
   readonly request: RequestView;
@@ -44,9 +44,9 @@ export class Turn implements LiveTurn {
 
   constructor(
     private readonly step: StartStep,
-    readonly site: Space,
+    readonly served: Space,
     private readonly context: Context,
-    private readonly outbox: Outbox,
+    private readonly outbox: Pick<Outbox, "post">,
   ) {
     const { ledger, profiles, settings } = context;
     const { request, worker } = step;
@@ -77,9 +77,9 @@ export class Turn implements LiveTurn {
   /** `onWorking` is called each time the model shows that it answers. */
   async run(onWorking: () => void): Promise<TurnOutcome> {
     const { runner, setups, settings, ledger } = this.context;
-    const { request, site, profile } = this;
+    const { request, served, profile } = this;
     const { timeoutMs, silenceMs, tokens, usd } = settings.limits.turn;
-    const waited = Date.now() - (site.seen(formatRef(request)) ?? Date.now());
+    const waited = Date.now() - (served.seen(formatRef(request)) ?? Date.now());
     this.log.add({
       kind: "notice",
       text: `The turn began ${waited} ms after the request was seen.`,
@@ -89,19 +89,19 @@ export class Turn implements LiveTurn {
       refusal: () => overBudget(request.author, ledger.usage.today(), undefined, settings.limits),
     };
     const claiming = this.claim();
-    const outcome = await runTurn({
-      index: site.index,
+    const outcome = await (this.context.runTurn ?? runTurn)({
+      index: served.index,
       request,
       actor: profile.actor,
       harness: profile.program,
-      repository: site.projects.repository(request.project),
+      repository: served.projects.repository(request.project),
       runner,
       setups,
       image: imageFor(settings, request.project),
       limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd), day } },
       confirmed: this.confirmed.promise,
       holds: () => this.phase === "running",
-      log: (event) => this.record(event, onWorking),
+      log: (event) => this.logEvent(event, onWorking),
       submit: (submission) => Promise.resolve().then(() => this.submit(submission)),
     }, this.abort.signal);
     // A claim that is still on its way must land before the loop can see that it needs releasing.
@@ -155,10 +155,10 @@ export class Turn implements LiveTurn {
     const timed = (step: string): void =>
       this.log.add({ kind: "timing", step, ms: Math.round(performance.now() - began) });
     try {
-      const acting = this.site.acting(this.profile.actor);
+      const acting = this.served.acting(this.profile.actor);
       await claimRequest(acting, { request: this.request, generation, leaseMs });
       timed("claim written");
-      await this.site.reader.refresh(rivals, confirmMs);
+      await this.served.reader.refresh(rivals, confirmMs);
       timed("rivals read");
       if (this.phase === "claiming") this.phase = "read";
     } catch (error) {
@@ -168,19 +168,19 @@ export class Turn implements LiveTurn {
     wake();
   }
 
-  private record(event: TurnEvent, onWorking: () => void): void {
+  private logEvent(event: TurnEvent, onWorking: () => void): void {
     this.log.add(event);
     if (event.kind === "tool" && this.startupMs !== undefined) onWorking();
     if (event.kind !== "timing" || event.step !== "harness") return;
     this.startupMs = Math.round(event.ms);
     this.context.ledger.turns.update(this.id, { startupMs: this.startupMs });
-    this.site.projects.warm(this.request.project);
+    this.served.projects.warm(this.request.project);
   }
 
-  private submit(parcel: Submission): void {
+  private submit(record: Submission): void {
     if (this.phase !== "running") throw new RadialError("this turn no longer holds its request");
     const { profile: { actor }, request: subject, id: turn } = this;
-    this.outbox.post(this.site, { actor, parcel, subject, turn });
+    this.outbox.post(this.served, { actor, record, subject, turn });
     this.phase = "submitted";
   }
 }

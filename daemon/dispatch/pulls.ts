@@ -1,0 +1,54 @@
+import { recordPull } from "../../core/actions/observation.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
+import { pin } from "../../core/records/uri.ts";
+import { worthRecording } from "../decide/pulls.ts";
+import type { WatchedPull } from "../decide/situation.ts";
+import type { Context } from "./context.ts";
+import type { Task } from "./retrier.ts";
+import type { Space } from "./space.ts";
+
+type Needs = Pick<Context, "settings" | "profiles" | "log" | "signal">;
+
+export function observeKey({ uri }: Space): string {
+  return `observe ${uri}`;
+}
+
+/** It rests for `run.observeMs` however it ends, which is what sets the pace of observation. */
+export function observeTask(context: Needs, space: Space, pulls: WatchedPull[]): Task {
+  const { observeMs } = context.settings;
+  return {
+    ...{ firstBackoffMs: observeMs, maxBackoffMs: observeMs, cooldownMs: observeMs },
+    key: observeKey(space),
+    what: `observe a pull in ${space.name}`,
+    work: () => observePulls(context, space, pulls),
+  };
+}
+
+/** Asks the forges, one call at a time, what became of pulls. One that fails holds up no other. */
+async function observePulls(
+  context: Needs,
+  space: Space,
+  pulls: WatchedPull[],
+): Promise<void> {
+  let failure: string | undefined;
+  for (const pull of pulls) {
+    if (context.signal.aborted) return;
+    await observe(context, space, pull).catch((error) => {
+      failure ??= `${pull.artifact.pr ?? pull.artifact.uri}: ${messageOf(error)}`;
+    });
+  }
+  if (failure) throw new RadialError(failure);
+}
+
+async function observe(
+  { profiles, log, signal }: Needs,
+  space: Space,
+  { artifact, worker, recordsCi }: WatchedPull,
+): Promise<void> {
+  const seen = await space.projects.repository(artifact.project).observe(artifact, signal);
+  if (!seen || !worthRecording(space.index.artifact(artifact.uri)?.pull, seen, recordsCi)) return;
+  const { actor } = profiles.get(worker.profile)!;
+  await recordPull(space.acting(actor), { artifact: pin(artifact), ...seen });
+  const ci = seen.ci ? `, CI ${seen.ci}` : "";
+  log.info(`${artifact.pr ?? artifact.branch} is ${seen.state}${ci}`, { artifact: artifact.uri });
+}
