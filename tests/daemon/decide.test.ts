@@ -126,7 +126,10 @@ Deno.test("each daily limit holds, and one requester's does not stop another", (
     assert.deepEqual(spent.did, ["stalled a", "stalled b"]);
   }
   const oneLeft = { total: { ...NOTHING_SPENT, turns: 199 }, byRequester: new Map() };
-  assert.deepEqual(decision([request("a"), request("b")], { today: oneLeft }).did, ["start a"]);
+  assert.deepEqual(decision([request("a"), request("b")], { today: oneLeft }).did, [
+    "start a",
+    "stalled b",
+  ]);
 });
 
 Deno.test("a paused profile yields to another, then tries with one turn", () => {
