@@ -1,10 +1,8 @@
 // The options that many commands share.
 import { type Command, Option, type OptionValues } from "@commander-js/extra-typings";
 import { positiveInteger } from "../core/command/options.ts";
-import { notice } from "../core/command/output.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
-
-export const DEFAULT_LIMIT = 30;
+import { DEFAULT_LIMIT } from "../core/operations/operation.ts";
 
 type ProfileOptions = { profile?: string };
 type SpaceOptions = ProfileOptions & { space?: string };
@@ -91,13 +89,6 @@ export async function requireBody(options: BodyOptions): Promise<string> {
 export function limitOption(): Option<"-L, --limit <count>", undefined, number, number> {
   return new Option("-L, --limit <count>", "list at most this many")
     .argParser(positiveInteger).default(DEFAULT_LIMIT);
-}
-
-/** Fetches one more than `limit`, to be able to say that the list is cut short. */
-export function upTo<T>(limit: number, fetch: (limit: number) => T[]): T[] {
-  const items = fetch(limit + 1);
-  if (items.length > limit) notice(`Showing the first ${limit}. Raise --limit to see more.`);
-  return items.slice(0, limit);
 }
 
 /** Parses an option that may be repeated or hold several values with commas between. */

@@ -1,16 +1,21 @@
 // Settles which space a command works in and as whom, and brings that space up to date.
 import process from "node:process";
-import type { Actor, Bus, SyncReport } from "../core/bus.ts";
+import type { ActionContext } from "../core/actions/write.ts";
+import type { Actor, SyncReport } from "../core/bus.ts";
 import { afterwards } from "../core/command/afterwards.ts";
 import { notice } from "../core/command/output.ts";
 import { dataDirectory } from "../core/data-dir.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
+import { namer } from "../core/identity/naming.ts";
 import { findSpace, heldSpaces, listed, looksLikeRef } from "../core/names.ts";
+import type { Context } from "../core/operations/operation.ts";
 import { parseRef } from "../core/records/ref.ts";
 import type { SpaceIndex } from "../core/replica/index.ts";
 import type { Replica } from "../core/replica/replica.ts";
 import { Workspace } from "../core/workspace.ts";
 import { defaultSpace } from "./default-space.ts";
+
+const HANDLE_WAIT_MS = 10_000;
 
 export interface ScopeOptions {
   space?: string;
@@ -19,24 +24,15 @@ export interface ScopeOptions {
   signal?: AbortSignal;
 }
 
-export interface Scope {
+/** An operation's context on this machine. */
+export interface Scope extends Context {
   workspace: Workspace;
   replica: Replica;
-  index: SpaceIndex;
-  offline?: boolean;
   /** The members that the sync could not read. */
   failures: SyncReport["failures"];
-  /** Who is acting. Throws if nobody is logged in. */
-  me(): Actor;
-  /** Their DID, for a read that also works with nobody logged in. */
-  viewer(): string | undefined;
 }
 
-export interface WritingScope extends Scope {
-  bus: Bus;
-  actor: Actor;
-  signal?: AbortSignal;
-}
+export type WritingScope = Scope & ActionContext;
 
 export interface SpaceRow {
   uri: string;
@@ -137,7 +133,7 @@ async function open(
   writer?: string,
 ): Promise<Scope> {
   const workspace = openWorkspace();
-  const { profiles } = workspace;
+  const { profiles, identities } = workspace;
   const profile = profileName(options);
   if (profile !== undefined) profiles.get(profile);
   const uri = await chooseSpace(workspace, options, ...names);
@@ -151,14 +147,26 @@ async function open(
   const me = (): Actor => profiles.actor(profile ?? standIn(workspace, replica.index));
   const viewer = (): string | undefined =>
     (profile ?? profiles.defaultName()) === undefined ? undefined : me().did;
+  const { offline, signal } = options;
   return {
     workspace,
     replica,
-    index: replica.index,
-    offline: options.offline,
     failures,
+    index: replica.index,
+    isPrivate: workspace.isPrivate(uri),
+    offline,
+    signal,
     me,
     viewer,
+    openBus: () => workspace.bus(uri),
+    identities,
+    nameOf: namer(workspace),
+    learnNames: (dids) => identities.learnHandles(dids, AbortSignal.timeout(HANDLE_WAIT_MS)),
+    fetchRecord: async ({ uri, cid }) =>
+      (await import("../core/pds/records.ts")).fetchRecord(workspace, uri, { cid, signal }),
+    publish: async (record) =>
+      (await (await import("../core/pds/write.ts")).writePublic(workspace, me(), [record]))[0],
+    warn: notice,
   };
 }
 
@@ -168,12 +176,7 @@ export async function openForWriting(
 ): Promise<WritingScope> {
   const actor = openWorkspace().profiles.actor(profileName(options));
   const scope = await open(options, names, actor.did);
-  return {
-    ...scope,
-    actor: scope.me(),
-    bus: await scope.workspace.bus(scope.replica.space),
-    signal: options.signal,
-  };
+  return { ...scope, actor: scope.me(), bus: await scope.openBus() };
 }
 
 export function describeFailure(

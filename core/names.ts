@@ -127,11 +127,6 @@ export function findEntry<View extends { cid: string }>(
   );
 }
 
-/** The DID of a handle, with or without its @. A DID stands for itself. */
-export async function findDid(workspace: Workspace, text: string): Promise<string> {
-  return await workspace.identities.resolveActor(given("handle or DID", text));
-}
-
 export function notFound(index: SpaceIndex, noun: string, text: string): RadialError {
   return new RadialError(
     `the space ${index.space().name} has no ${noun} ${quote(text)}; see \`radial ${noun} list\`` +
@@ -176,7 +171,7 @@ function only<T extends Named>(noun: string, text: string, matches: T[]): T {
   throw ambiguous(noun, text, matches.map(label));
 }
 
-function given(noun: string, text: string): string {
+export function given(noun: string, text: string): string {
   if (text.trim() !== "") return text.trim();
   throw new UsageError(`the ${noun} is an empty string; if it came from a variable, check that`);
 }

@@ -1,8 +1,7 @@
 // Keeps what is on the page equal to what the server holds.
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../core/errors.ts";
-import type { CallName, InputOf, OutputOf } from "../cli/web/api/calls.ts";
-import { ask, request } from "./server.ts";
+import { ask, type CallName, type InputOf, type OutputOf, request } from "./server.ts";
 
 const RECONNECT_MS = 1000;
 /** Bounds the reads that a flood of changes can cause. */

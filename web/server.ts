@@ -1,10 +1,17 @@
 // Everything that the app asks of `radial web`.
-import type { CallName, InputOf, OutputOf } from "../cli/web/api/calls.ts";
+import type { MACHINE_CALLS } from "../cli/web/machine.ts";
+import type { OPERATIONS } from "../core/operations/catalogue.ts";
+import type { InputTo, OutputFrom } from "../core/operations/operation.ts";
+
+type Calls = typeof OPERATIONS & typeof MACHINE_CALLS;
+export type CallName = keyof Calls;
+export type InputOf<Name extends CallName> = InputTo<Calls[Name]>;
+export type OutputOf<Name extends CallName> = OutputFrom<Calls[Name]>;
 
 /** Storage is per origin, port included, so no other server on this machine can read it. */
 const TOKEN_KEY = "radial.token";
 
-export class Refusal extends Error {
+export class ServerError extends Error {
   constructor(message: string, readonly status: number) {
     super(message);
   }
@@ -53,8 +60,11 @@ async function send(
 ): Promise<Response> {
   const response = await fetch(url, { ...init, headers: { authorization: `Bearer ${secret}` } })
     .catch(() => {
-      throw new Refusal("Cannot reach the server; check that `radial web` is still running.", 0);
+      throw new ServerError(
+        "Cannot reach the server; check that `radial web` is still running.",
+        0,
+      );
     });
   if (response.ok) return response;
-  throw new Refusal((await response.json()).error, response.status);
+  throw new ServerError((await response.json()).error, response.status);
 }

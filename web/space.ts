@@ -1,7 +1,8 @@
 import { type Context, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { MemberView } from "../core/fold/views.ts";
-import type { OutputOf } from "../cli/web/api/calls.ts";
+import { kindOf } from "../core/records/uri.ts";
+import type { OutputOf } from "./server.ts";
 
 const DID_ENDING_LENGTH = 6;
 
@@ -23,4 +24,9 @@ export function nameIn({ names }: Space, did: string, name: string = names[did] 
 
 export function mayChange({ me }: Space, { author }: { author: string }): boolean {
   return me !== undefined && (me.role === "admin" || me.did === author);
+}
+
+/** Names a goal or a project as an operation's input does. */
+export function under(target: string): { goal?: string; project?: string } {
+  return kindOf(target) === "goal" ? { goal: target } : { project: target };
 }

@@ -3,10 +3,9 @@ import { examples } from "../../core/command/options.ts";
 import { printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { RadialError } from "../../core/errors.ts";
-import { didOf } from "../operations/reading.ts";
 import { about, readCommand } from "../options.ts";
 import { nameOf } from "../people.ts";
-import { openScope } from "../scope.ts";
+import { perform } from "../perform.ts";
 import { heading, item, page, person, section, text } from "../show/layout.ts";
 import { claimants } from "../show/work.ts";
 
@@ -14,8 +13,7 @@ export function define(agent: Command): void {
   readCommand(agent, "list", "List the agents' profiles and the types that each takes")
     .addHelpText("after", examples("radial agent list"))
     .action(async (options) => {
-      const { index } = await openScope(options);
-      await printTable(index.space().agents, [
+      await printTable((await perform("showSpace", options)).output.agents, [
         person("agent", ({ author }) => author),
         text("profile", ({ profile }) => profile),
         text("harness", ({ harness }) => harness),
@@ -30,13 +28,13 @@ export function define(agent: Command): void {
   )
     .addHelpText("after", examples("radial agent show bot.example"))
     .action(async (name, options) => {
-      const scope = await openScope(options);
-      const { index } = scope;
-      const did = await didOf(scope, name);
-      if (index.member(did)?.kind !== "agent") {
+      const { index, output: { did, kind, agents: profiles } } = await perform("showMember", {
+        ...options,
+        actor: name,
+      });
+      if (kind !== "agent") {
         throw new RadialError(`${name} is not an agent of this space; see \`radial member list\``);
       }
-      const profiles = index.space().agents.filter(({ author }) => author === did);
       const requests = index.requests({ states: ["open"], live: true })
         .filter((request) => request.assignee === did || claimants(request).includes(did));
       printResult({ did, profiles, requests }, () =>

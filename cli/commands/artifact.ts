@@ -2,22 +2,18 @@ import type { Command } from "@commander-js/extra-typings";
 import { type Colour, paint } from "../../core/command/colour.ts";
 import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, printResult } from "../../core/command/output.ts";
-import { printTable } from "../../core/command/table.ts";
 import { safeText } from "../../core/text/terminal.ts";
-import { artifactFinder, readResult } from "../operations/reading.ts";
 import {
   about,
   limitOption,
   readCommand,
   requireBody,
   spaceCommand,
-  upTo,
   withBody,
 } from "../options.ts";
-import { openScope } from "../scope.ts";
+import { list, perform, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { artifactPage } from "../show/work.ts";
-import { printWritten } from "../show/written.ts";
 
 const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
 
@@ -38,11 +34,13 @@ export function define(artifact: Command): void {
         `radial artifact post --request "$REQUEST" --title 'Queue design' --body-file plan.md`,
       ),
     )
-    .action(async (options) => {
-      const { fileArtifact } = await import("../operations/filing.ts");
-      const ref = await fileArtifact({ ...options, body: await requireBody(options) });
-      printWritten(ref, (id) => `See it and its reviews: radial artifact show ${id}`);
-    });
+    .action(async (options) =>
+      write(
+        "postArtifact",
+        { ...options, body: await requireBody(options) },
+        (id) => `See it and its reviews: radial artifact show ${id}`,
+      )
+    );
 
   readCommand(artifact, "list", "List the latest version of each artifact, the newest first")
     .option("--goal <goal>", "only those of this goal")
@@ -50,9 +48,8 @@ export function define(artifact: Command): void {
     .option("--type <type>", "only those of this type")
     .addOption(limitOption())
     .addHelpText("after", examples("radial artifact list --project app --type adr"))
-    .action(async (options) => {
-      const { index } = await openScope(options, options.goal, options.project);
-      await printTable(upTo(options.limit, artifactFinder(index, options)), [
+    .action((options) =>
+      list("listArtifacts", options, () => [
         ID,
         text("type", ({ type }) => type),
         { header: "version", value: ({ version }) => version },
@@ -60,8 +57,8 @@ export function define(artifact: Command): void {
         text("title", ({ title }) => title),
         AUTHOR,
         CREATED,
-      ], "No artifacts match.");
-    });
+      ], "No artifacts match.")
+    );
 
   about("artifact", readCommand(artifact, "show", "Show one version with its checks and reviews"))
     .option("--raw", "print only its body")
@@ -73,13 +70,12 @@ export function define(artifact: Command): void {
         'radial artifact show "$PLAN" --raw > plan.md',
       ),
     )
-    .action(async (name, options) => {
-      const { index } = await openScope(options, name);
-      const artifact = readResult(index, name);
-      const body = (): string =>
-        (onTerminal() ? safeText(artifact.body) : artifact.body).replace(/\n$/, "");
-      printResult(artifact, () => options.raw ? body() : artifactPage(index, artifact));
-    });
+    .action((artifact, options) =>
+      show("showArtifact", { ...options, artifact }, (index, view) => {
+        if (!options.raw) return artifactPage(index, view);
+        return (onTerminal() ? safeText(view.body) : view.body).replace(/\n$/, "");
+      })
+    );
 
   readCommand(artifact, "diff", "Compare a version with the one before it, or with another")
     .argument("<artifact>", "a version; the older one, if two are given")
@@ -88,10 +84,8 @@ export function define(artifact: Command): void {
       "after",
       examples('radial artifact diff "$PLAN_V2"', 'radial artifact diff "$PLAN_V1" "$PLAN_V3"'),
     )
-    .action(async (first, second, options) => {
-      const { diffArtifacts } = await import("../operations/diff.ts");
-      const { index } = await openScope(options, first, second);
-      const diff = diffArtifacts(index, first, second);
+    .action(async (artifact, newer, options) => {
+      const { output: diff } = await perform("diffArtifact", { ...options, artifact, newer });
       if (diff.patch === "") notice("The two versions have the same body.");
       printResult(diff, () =>
         safeText(diff.patch).replace(/\n$/, "").split("\n")
@@ -105,8 +99,10 @@ export function define(artifact: Command): void {
     .addHelpText("after", examples('radial artifact checkout "$IMPLEMENTATION"'))
     .action(async (name, options) => {
       const { checkOut } = await import("../checkout.ts");
-      const { index } = await openScope(options, name);
-      const artifact = readResult(index, name);
+      const { index, output: artifact } = await perform("showArtifact", {
+        ...options,
+        artifact: name,
+      });
       const result = await checkOut(artifact, index.project(artifact.project)!, options);
       notice(
         `Now at ${result.commit.slice(0, 12)}, ${

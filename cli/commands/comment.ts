@@ -1,15 +1,15 @@
 import type { Command } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
-import { notice, printRef, printResult } from "../../core/command/output.ts";
+import { notice, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { RadialError } from "../../core/errors.ts";
-import { findEntry, findGoal, findRecord, looksLikeRef } from "../../core/names.ts";
+import { looksLikeRef } from "../../core/names.ts";
 import { formatRef, kindOf } from "../../core/records/uri.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { readGoal } from "../operations/reading.ts";
 import { about, readCommand, requireBody, spaceCommand, withBody } from "../options.ts";
 import { nameOf } from "../people.ts";
-import { openForWriting, openScope } from "../scope.ts";
+import { perform, write } from "../perform.ts";
+import { openWorkspace } from "../scope.ts";
 import { byline, CREATED, heading, ID, page, person, quoted, text } from "../show/layout.ts";
 
 export function define(comment: Command): void {
@@ -23,15 +23,8 @@ export function define(comment: Command): void {
       examples(`radial comment post --goal "$GOAL" --body 'It also fails on Safari.'`),
     )
     .action(async (options) => {
-      const { postGuestComment } = await import("../operations/guests.ts");
-      const body = await requireBody(options);
-      const ref = await postGuestComment(
-        await openScope(options, options.goal),
-        options.goal,
-        body,
-      );
+      await write("postComment", { ...options, body: await requireBody(options) });
       notice("Nobody polls a guest's repo. Send this ref to a member, who can bless it.");
-      printRef(ref);
     });
 
   about(
@@ -49,13 +42,7 @@ export function define(comment: Command): void {
         'radial comment bless --goal "$GOAL" --comment at://did:plc:…/com.disnetdev.radial.message/3lbq…',
       ),
     )
-    .action(async (ref, options) => {
-      const { fetchComment } = await import("../operations/guests.ts");
-      const { blessComment } = await import("../../core/actions/comment.ts");
-      const comment = await fetchComment(ref);
-      const scope = await openForWriting(options, options.goal);
-      printRef(await blessComment(scope, { goal: findGoal(scope.index, options.goal), comment }));
-    });
+    .action((comment, options) => write("blessComment", { ...options, comment }));
 
   about(
     "blessing",
@@ -63,22 +50,13 @@ export function define(comment: Command): void {
     "bless",
   )
     .addHelpText("after", examples('radial comment retract --bless "$BLESS"'))
-    .action(async (name, options) => {
-      const { retractBlessing } = await import("../../core/actions/comment.ts");
-      const scope = await openForWriting(options, name);
-      printRef(
-        await retractBlessing(scope, {
-          blessing: findRecord(scope.index, "blessComment", name).uri,
-        }),
-      );
-    });
+    .action((blessing, options) => write("retractBlessing", { ...options, blessing }));
 
   readCommand(comment, "list", "List a goal's blessed comments")
     .requiredOption("--goal <goal>", "the goal")
     .addHelpText("after", examples('radial comment list --goal "$GOAL"'))
     .action(async (options) => {
-      const { index } = await openScope(options, options.goal);
-      await printTable(readGoal(index, options.goal).blessings, [
+      await printTable((await perform("showGoal", options)).output.blessings, [
         ID,
         person("guest", ({ guest }) => guest),
         person("blessed by", ({ author }) => author),
@@ -100,13 +78,7 @@ export function define(comment: Command): void {
       if (looksLikeRef(name) && kindOf(name.trim()) === "message") {
         return await showUnblessed(name, options);
       }
-      const { index } = await openScope(options, name);
-      const blessing = findEntry(
-        index,
-        "blessComment",
-        name,
-        (uri) => index.targetOf(uri)?.blessings.find((blessing) => blessing.uri === uri),
-      );
+      const { output: blessing } = await perform("showBlessing", { ...options, blessing: name });
       printResult(blessing, () =>
         page(
           heading(`Comment from ${nameOf(blessing.guest)}`, {
@@ -122,8 +94,12 @@ export function define(comment: Command): void {
 
 async function showUnblessed(ref: string, { offline }: { offline?: boolean }): Promise<void> {
   if (offline) throw new RadialError("a guest's comment is only on their PDS; drop --offline");
-  const { fetchComment } = await import("../operations/guests.ts");
-  const comment = await fetchComment(ref);
+  const { fetchComment } = await import("../../core/operations/guest-comment.ts");
+  const { fetchRecord } = await import("../../core/pds/records.ts");
+  // It belongs to no space, so this machine need not hold one.
+  const comment = await fetchComment({
+    fetchRecord: (it) => fetchRecord(openWorkspace(), it.uri, it),
+  }, ref);
   const { goal, createdAt, body } = comment.value;
   printResult(
     comment,

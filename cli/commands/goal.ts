@@ -1,8 +1,6 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { collect, examples } from "../../core/command/options.ts";
-import { printRef, printResult } from "../../core/command/output.ts";
-import { printTable } from "../../core/command/table.ts";
-import { goalFinder, readGoal } from "../operations/reading.ts";
+import { GOAL_STAGES } from "../../core/fold/rules.ts";
 import {
   about,
   commaList,
@@ -10,15 +8,11 @@ import {
   readBody,
   readCommand,
   spaceCommand,
-  upTo,
   withBody,
 } from "../options.ts";
-import { openScope } from "../scope.ts";
+import { list, show, write } from "../perform.ts";
 import { ID, status, text, time } from "../show/layout.ts";
 import { goalPage } from "../show/work.ts";
-import { printWritten } from "../show/written.ts";
-
-const STAGES = ["new", "working", "blocked", "review", "settled", "ended"] as const;
 
 export function define(goal: Command): void {
   withBody(
@@ -34,20 +28,20 @@ export function define(goal: Command): void {
         "radial goal create --project app --title 'Fix login' --body-file report.md",
       ),
     )
-    .action(async (title, options) => {
-      const { fileGoal } = await import("../operations/filing.ts");
-      printWritten(
-        await fileGoal({ ...options, title, body: await readBody(options) }),
+    .action(async (title, options) =>
+      write(
+        "createGoal",
+        { ...options, title, body: await readBody(options) },
         (id) => `Ask for work on it: radial request create --goal ${id} --type plan`,
-      );
-    });
+      )
+    );
 
   readCommand(goal, "list", "List goals, the most recently active first")
     .option("--project <project>", "only those of this project")
     .addOption(
       new Option("--state <state>", "live unless given").choices(["live", "ended", "all"] as const),
     )
-    .addOption(new Option("--stage <stage>", "only those at this stage").choices(STAGES))
+    .addOption(new Option("--stage <stage>", "only those at this stage").choices(GOAL_STAGES))
     .option("--label <label>", "only those with this label (repeatable)", collect)
     .option("--search <text>", "only those that mention this")
     .option("--view <view>", "start from a saved view")
@@ -59,37 +53,36 @@ export function define(goal: Command): void {
         "radial goal list --view 'My bugs' --json",
       ),
     )
-    .action(async (options) => {
-      const scope = await openScope(options, options.project, options.view);
-      const projects = new Map(scope.index.space().projects.map(({ uri, name }) => [uri, name]));
-      await printTable(upTo(options.limit, goalFinder(scope, options)), [
+    .action((options) =>
+      list("listGoals", options, (index) => [
         ID,
         status("stage", ({ stage }) => stage),
-        text("project", ({ project }) => projects.get(project)),
+        text("project", ({ project }) => index.project(project)?.name),
         text("title", ({ title }) => title),
         text("labels", ({ labels }) => labels.join(", ")),
         time("updated", ({ updatedAt }) => updatedAt),
-      ], "No goals match. File one with `radial goal create`.");
-    });
+      ], "No goals match. File one with `radial goal create`.")
+    );
 
   about("goal", readCommand(goal, "show", "Show a goal with its requests, artifacts and thread"))
     .addHelpText(
       "after",
       examples("radial goal show 'Add dark mode'", 'radial goal show "$GOAL" --json'),
     )
-    .action(async (name, options) => {
-      const { index } = await openScope(options, name);
-      const target = readGoal(index, name);
-      printResult(target, () => goalPage(index, target.goal, target));
-    });
+    .action((goal, options) =>
+      show(
+        "showGoal",
+        { ...options, goal },
+        (index, target) => goalPage(index, target.goal, target),
+      )
+    );
 
   withBody("a new body", about("goal", spaceCommand(goal, "edit", "Reword a goal, as its author")))
     .option("--title <title>", "a new title")
     .addHelpText("after", examples('radial goal edit "$GOAL" --body-file goal.md'))
-    .action(async (goal, options) => {
-      const { editGoal } = await import("../operations/filing.ts");
-      printRef(await editGoal({ ...options, goal, body: await readBody(options) }));
-    });
+    .action(async (goal, options) =>
+      write("editGoal", { ...options, goal, body: await readBody(options) })
+    );
 
   about(
     "goal",
@@ -100,17 +93,11 @@ export function define(goal: Command): void {
         .choices(["completed", "abandoned", "duplicate"] as const).default("completed" as const),
     )
     .addHelpText("after", examples('radial goal close "$GOAL" --disposition abandoned'))
-    .action(async (goal, options) => {
-      const { closeGoal } = await import("../operations/filing.ts");
-      printRef(await closeGoal({ ...options, goal }));
-    });
+    .action((goal, options) => write("closeGoal", { ...options, goal }));
 
   about("goal", spaceCommand(goal, "reopen", "Make an ended goal live again"))
     .addHelpText("after", examples('radial goal reopen "$GOAL"'))
-    .action(async (goal, options) => {
-      const { reopenGoal } = await import("../operations/filing.ts");
-      printRef(await reopenGoal({ ...options, goal }));
-    });
+    .action((goal, options) => write("reopenGoal", { ...options, goal }));
 
   about("goal", spaceCommand(goal, "label", "Change a goal's labels"))
     .addOption(
@@ -126,8 +113,5 @@ export function define(goal: Command): void {
         'radial goal label "$GOAL" --add urgent --remove bug',
       ),
     )
-    .action(async (goal, options) => {
-      const { labelGoal } = await import("../operations/filing.ts");
-      printRef(await labelGoal({ ...options, goal }));
-    });
+    .action((goal, options) => write("labelGoal", { ...options, goal }));
 }

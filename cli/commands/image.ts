@@ -1,11 +1,9 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
-import { printRef, printResult } from "../../core/command/output.ts";
-import { printTable } from "../../core/command/table.ts";
-import { findEntry } from "../../core/names.ts";
+import { printResult } from "../../core/command/output.ts";
 import { formatRef } from "../../core/records/uri.ts";
-import { about, limitOption, readCommand, spaceCommand, upTo } from "../options.ts";
-import { openScope } from "../scope.ts";
+import { about, limitOption, readCommand, spaceCommand } from "../options.ts";
+import { list, perform, write } from "../perform.ts";
 import { AUTHOR, byline, CREATED, heading, ID, text } from "../show/layout.ts";
 
 export function define(image: Command): void {
@@ -17,39 +15,32 @@ export function define(image: Command): void {
       "after",
       examples("radial image create --file mockup.png --alt 'The new settings page'"),
     )
-    .action(async (options) =>
-      printRef(await (await import("../operations/images.ts")).fileImage(options))
-    );
+    .action(async (options) => {
+      const picture = await (await import("../images.ts")).namedPicture(options);
+      await write("createImage", { ...options, picture });
+    });
 
   readCommand(image, "list", "List the space's pictures")
     .addOption(limitOption())
     .addHelpText("after", examples("radial image list"))
-    .action(async (options) => {
-      const { index } = await openScope(options);
-      await printTable(upTo(options.limit, () => index.images()), [
+    .action((options) =>
+      list("listImages", options, () => [
         ID,
         { header: "type", value: ({ blob }) => blob.mimeType },
         { header: "bytes", value: ({ blob }) => blob.size },
         AUTHOR,
         CREATED,
         text("alt", ({ alt }) => alt),
-      ], "No images yet.");
-    });
+      ], "No images yet.")
+    );
 
   about("image", readCommand(image, "show", "Show a picture's details, or save it"))
     .option("--out <file>", "save the picture to this new file")
     .addHelpText("after", examples('radial image show "$IMAGE" --out mockup.png'))
     .action(async (name, options) => {
-      const scope = await openScope(options, name);
-      const { index } = scope;
-      const image = findEntry(
-        index,
-        "image",
-        name,
-        (uri) => index.images().find((image) => image.uri === uri),
-      );
+      const { output: image, ...scope } = await perform("showImage", { ...options, image: name });
       if (options.out !== undefined) {
-        await (await import("../operations/images.ts")).saveImage(scope, image, options.out);
+        await (await import("../images.ts")).saveImage(scope, image, options.out);
       }
       const { id, alt, blob } = image;
       printResult(image, () =>

@@ -4,8 +4,8 @@ import { notice, onTerminal, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import type { InboxItem } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
-import { limitOption, upTo, withReading } from "../options.ts";
-import { openScope } from "../scope.ts";
+import { limitOption, withReading } from "../options.ts";
+import { itemsOf, perform } from "../perform.ts";
 import { person, status, text, time } from "../show/layout.ts";
 
 const NEXT_STEPS: Record<InboxItem["kind"], string> = {
@@ -25,10 +25,9 @@ export function define(inbox: Command): void {
       examples("radial inbox", "radial inbox --profile work --space Acme --json"),
     )
     .action(async (options) => {
-      const { index, me } = await openScope(options);
-      const { did } = me();
-      if (!index.member(did)) notice(`You are not a member of ${index.space().name}.`);
-      const items = upTo(options.limit, (limit) => index.inbox(did, limit));
+      const { index, me, output } = await perform("inbox", options);
+      if (!index.member(me().did)) notice(`You are not a member of ${index.space().name}.`);
+      const items = itemsOf(output);
       await printTable(items, [
         {
           header: "id",

@@ -1,15 +1,11 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
-import { notice, printRef, printResult } from "../../core/command/output.ts";
+import { notice, printRef } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
-import { RadialError } from "../../core/errors.ts";
-import { findGrantee } from "../operations/members.ts";
-import { didOf } from "../operations/reading.ts";
 import { about, readCommand, spaceCommand } from "../options.ts";
 import { handleOf, nameOf } from "../people.ts";
-import { openForWriting, openScope } from "../scope.ts";
+import { perform, show, write } from "../perform.ts";
 import { byline, heading, item, page, section } from "../show/layout.ts";
-import { printWritten } from "../show/written.ts";
 
 export function define(member: Command): void {
   about(
@@ -32,21 +28,16 @@ export function define(member: Command): void {
         "radial member add --actor bot.example --kind agent",
       ),
     )
-    .action(async (name, options) => {
-      const { addMember } = await import("../../core/actions/member.ts");
-      const scope = await openForWriting(options);
-      const { kind, role } = options;
-      const { space } = scope.replica;
-      const did = await findGrantee(scope, name);
-      const ref = await addMember(scope, { did, kind, role });
-      printWritten(
-        ref,
-        () =>
-          scope.workspace.isPrivate(space)
+    .action((actor, options) =>
+      write(
+        "addMember",
+        { ...options, actor },
+        (_, { isPrivate, replica }) =>
+          isPrivate
             ? "They also need a ticket: radial ticket mint"
-            : `Tell them to run: radial space join ${space}`,
-      );
-    });
+            : `Tell them to run: radial space join ${replica.space}`,
+      )
+    );
 
   about(
     "member",
@@ -58,12 +49,9 @@ export function define(member: Command): void {
     "actor",
   )
     .addHelpText("after", examples("radial member remove bob.example", "radial member remove @me"))
-    .action(async (name, options) => {
-      const { removeMember } = await import("../../core/actions/member.ts");
-      const scope = await openForWriting(options);
-      const { refs, alsoRemoved, held } = await removeMember(scope, {
-        did: await didOf(scope, name),
-      });
+    .action(async (actor, options) => {
+      const { output } = await perform("removeMember", { ...options, actor });
+      const { refs, alsoRemoved, held } = output;
       if (alsoRemoved.length > 0) {
         const names = alsoRemoved.map((did) => handleOf(did) ?? did).join(", ");
         notice(
@@ -73,13 +61,13 @@ export function define(member: Command): void {
       if (held > 0) {
         notice(`A removal cannot list so many unsettled requests, so the oldest ${held} are held.`);
       }
-      printRef(refs.at(-1)!, { refs, alsoRemoved, held });
+      printRef(output, { refs, alsoRemoved, held });
     });
 
   readCommand(member, "list", "List the active members")
     .addHelpText("after", examples("radial member list"))
     .action(async (options) => {
-      const { members } = (await openScope(options)).index.space();
+      const { members } = (await perform("showSpace", options)).output;
       await printTable(members.map((member) => ({ ...member, handle: handleOf(member.did) })), [
         { header: "did", value: ({ did }) => did },
         { header: "handle", value: ({ handle }) => handle },
@@ -94,31 +82,31 @@ export function define(member: Command): void {
     "actor",
   )
     .addHelpText("after", examples("radial member show bob.example"))
-    .action(async (name, options) => {
-      const scope = await openScope(options);
-      const did = await didOf(scope, name);
-      const member = scope.index.member(did);
-      if (!member) throw new RadialError(`${name} is not a member; see \`radial member list\``);
-      const agents = scope.index.space().agents.filter(({ author }) => author === did);
-      const { kind, role, founder, grants } = member;
-      printResult({ ...member, handle: handleOf(did), agents }, () =>
-        page(
-          heading(nameOf(did), {
-            did,
-            handle: handleOf(did),
-            kind,
-            role: founder ? "founder" : role,
-          }),
-          section(
-            "Grants",
-            grants.map((grant) => item(grant.id, grant.kind, grant.role, `from ${byline(grant)}`)),
-          ),
-          section(
-            "Profiles",
-            agents.map((agent) =>
-              item(agent.profile, agent.harness, agent.artifactTypes.join(", "))
+    .action((actor, options) =>
+      show(
+        "showMember",
+        { ...options, actor },
+        (_, { did, handle, kind, role, founder, grants, agents }) =>
+          page(
+            heading(nameOf(did), {
+              did,
+              handle,
+              kind,
+              role: founder ? "founder" : role,
+            }),
+            section(
+              "Grants",
+              grants.map((grant) =>
+                item(grant.id, grant.kind, grant.role, `from ${byline(grant)}`)
+              ),
+            ),
+            section(
+              "Profiles",
+              agents.map((agent) =>
+                item(agent.profile, agent.harness, agent.artifactTypes.join(", "))
+              ),
             ),
           ),
-        ));
-    });
+      )
+    );
 }

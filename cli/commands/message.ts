@@ -1,12 +1,8 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { collect, examples } from "../../core/command/options.ts";
-import { printRef, printResult } from "../../core/command/output.ts";
-import { printTable } from "../../core/command/table.ts";
-import { findEntry } from "../../core/names.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { readThread } from "../operations/reading.ts";
 import { about, readCommand, requireBody, spaceCommand, withBody } from "../options.ts";
-import { openScope } from "../scope.ts";
+import { list, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, text } from "../show/layout.ts";
 import { messagePage } from "../show/work.ts";
 
@@ -30,10 +26,9 @@ export function define(message: Command): void {
         `radial message post --parent "$QUESTION" --body 'Use the existing queue.'`,
       ),
     )
-    .action(async (options) => {
-      const { fileMessage } = await import("../operations/filing.ts");
-      printRef(await fileMessage({ ...options, body: await requireBody(options) }));
-    });
+    .action(async (options) =>
+      write("postMessage", { ...options, body: await requireBody(options) })
+    );
 
   readCommand(message, "list", "Print a thread, the oldest message first")
     .option("--goal <goal>", "this goal's, with the messages on its artifacts")
@@ -46,22 +41,17 @@ export function define(message: Command): void {
         'QUESTION=$(radial message list --goal "$GOAL" --unanswered | cut -f1)',
       ),
     )
-    .action(async (options) => {
-      const { index } = await openScope(options, options.goal, options.project);
-      await printTable(readThread(index, options), [
+    .action((options) =>
+      list("listMessages", { ...options, limit: Infinity }, () => [
         ID,
         AUTHOR,
         CREATED,
         { header: "flags", value: ({ flags }) => flags.join(",") },
         text("body", ({ body }) => firstLine(body)),
-      ], "No messages match.");
-    });
+      ], "No messages match.")
+    );
 
   about("message", readCommand(message, "show", "Show a whole message"))
     .addHelpText("after", examples('radial message show "$QUESTION"'))
-    .action(async (name, options) => {
-      const { index } = await openScope(options, name);
-      const message = findEntry(index, "message", name, (uri) => index.message(uri));
-      printResult(message, () => messagePage(index, message));
-    });
+    .action((message, options) => show("showMessage", { ...options, message }, messagePage));
 }

@@ -1,17 +1,15 @@
 import type { Command } from "@commander-js/extra-typings";
 import process from "node:process";
 import { examples } from "../../core/command/options.ts";
-import { printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ProjectView, TargetView } from "../../core/fold/views.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
-import { findProject } from "../../core/names.ts";
+import { ifGiven } from "../../core/operations/resolve.ts";
 import type { Check } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
-import { ifGiven, readTarget } from "../operations/reading.ts";
 import { about, commaList, readCommand, spaceCommand } from "../options.ts";
-import { openForWriting, openScope } from "../scope.ts";
+import { perform, show, write } from "../perform.ts";
 import { byline, heading, ID, item, page, section, text } from "../show/layout.ts";
 import { targetSections } from "../show/work.ts";
 
@@ -33,18 +31,10 @@ export function define(project: Command): void {
       ),
     )
     .action(async (options) => {
-      const { createProject } = await import("../../core/actions/project.ts");
       const gitUrl = absolute(options.gitUrl ?? await originUrl());
-      printRef(
-        await createProject(await openForWriting(options), {
-          name: options.name ?? parseGitUrl(gitUrl).path.split("/").at(-1)!.replace(/\.git$/, ""),
-          gitUrl,
-          defaultBranch: options.defaultBranch,
-          setup: options.setup,
-          checks: options.check,
-          autoReview: options.autoReview,
-        }),
-      );
+      const name = options.name ??
+        parseGitUrl(gitUrl).path.split("/").at(-1)!.replace(/\.git$/, "");
+      await write("createProject", { ...options, name, gitUrl, checks: options.check });
     });
 
   about("project", spaceCommand(project, "edit", "Change a project, as its author or an admin"))
@@ -69,30 +59,15 @@ export function define(project: Command): void {
         'radial project edit app --auto-review ""',
       ),
     )
-    .action(async (name, options) => {
-      const changes = {
-        name: options.name,
-        gitUrl: ifGiven(options.gitUrl, absolute),
-        defaultBranch: options.defaultBranch,
-        setup: options.setup,
-        checks: options.check,
-        autoReview: options.autoReview,
-      };
-      if (Object.values(changes).every((value) => value === undefined)) {
-        throw new UsageError("no change was given; see `radial project edit --help`");
-      }
-      const { editProject } = await import("../../core/actions/project.ts");
-      const scope = await openForWriting(options, name);
-      printRef(
-        await editProject(scope, { project: findProject(scope.index, name).uri, ...changes }),
-      );
+    .action((project, options) => {
+      const gitUrl = ifGiven(options.gitUrl, absolute);
+      return write("editProject", { ...options, project, gitUrl, checks: options.check });
     });
 
   readCommand(project, "list", "List the space's projects")
     .addHelpText("after", examples("radial project list"))
     .action(async (options) => {
-      const { index } = await openScope(options);
-      await printTable(index.space().projects, [
+      await printTable((await perform("showSpace", options)).output.projects, [
         ID,
         text("name", ({ name }) => name),
         text("repository", ({ gitUrl }) => gitUrl),
@@ -103,13 +78,9 @@ export function define(project: Command): void {
     .argument("[project]", "needed if the space has several")
     .option("--project <project>", "another way to give [project]")
     .addHelpText("after", examples("radial project show app"))
-    .action(async (given, options) => {
-      const name = given ?? options.project;
-      const { index } = await openScope(options, name);
-      const project = findProject(index, name);
-      const target = readTarget(index, { project: project.uri });
-      printResult({ ...target, ...project }, () => projectPage(project, target));
-    });
+    .action((given, options) =>
+      show("showProject", { ...options, project: given ?? options.project }, projectPage)
+    );
 }
 
 /** A name starts in lower case, which tells it from `CI=1 npm test`. */
@@ -134,7 +105,7 @@ async function originUrl(): Promise<string> {
   throw new UsageError("this directory has no git remote named origin; give --git-url");
 }
 
-function projectPage(project: ProjectView, target: TargetView): string {
+function projectPage(_: unknown, project: ProjectView & TargetView): string {
   return page(
     heading(project.name, {
       id: project.id,
@@ -149,6 +120,6 @@ function projectPage(project: ProjectView, target: TargetView): string {
       "Checks",
       project.checks.map(({ name, command }) => item(name !== command && `${name}:`, command)),
     ),
-    ...targetSections(target),
+    ...targetSections(project),
   );
 }

@@ -1,12 +1,11 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { collect, duration, examples } from "../../core/command/options.ts";
-import { notice, onTerminal, printRef, printResult, progress } from "../../core/command/output.ts";
-import { printTable } from "../../core/command/table.ts";
+import { notice, onTerminal, printRef, progress } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { RequestState, RequestView } from "../../core/fold/views.ts";
+import { REQUEST_STATES } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { readRequest, REQUEST_STATES, requestFinder } from "../operations/reading.ts";
 import {
   about,
   commaList,
@@ -14,14 +13,13 @@ import {
   readBody,
   readCommand,
   spaceCommand,
-  upTo,
   withBody,
 } from "../options.ts";
 import { nameOf } from "../people.ts";
+import { list, show, write } from "../perform.ts";
 import { openScope, type ScopeOptions } from "../scope.ts";
 import { CREATED, ID, person, status, text } from "../show/layout.ts";
 import { claimants, describeRef, requestPage } from "../show/work.ts";
-import { printWritten } from "../show/written.ts";
 
 const ASSIGNEE = "a member's handle or DID, or @me";
 
@@ -49,10 +47,9 @@ export function define(request: Command): void {
         'radial request create --type review --subject "$ARTIFACT" --assignee bob.example',
       ),
     )
-    .action(async (options) => {
-      const { fileRequest } = await import("../operations/filing.ts");
-      printWritten(await fileRequest({ ...options, body: await readBody(options) }), howToWait);
-    });
+    .action(async (options) =>
+      write("createRequest", { ...options, body: await readBody(options) }, howToWait)
+    );
 
   withBody(
     "further instructions",
@@ -67,21 +64,16 @@ export function define(request: Command): void {
   )
     .option("--assignee <member>", `${ASSIGNEE}; by default the last request's assignee`)
     .addHelpText("after", examples(`radial request revise "$PLAN" --body 'Keep the old API.'`))
-    .action(async (artifact, options) => {
-      const { reviseArtifact } = await import("../operations/filing.ts");
-      const body = await readBody(options);
-      printWritten(await reviseArtifact({ ...options, artifact, body }), howToWait);
-    });
+    .action(async (artifact, options) =>
+      write("reviseArtifact", { ...options, artifact, body: await readBody(options) }, howToWait)
+    );
 
   about(
     "request",
     spaceCommand(request, "retract", "Withdraw a request, as its author or an admin"),
   )
     .addHelpText("after", examples('radial request retract "$REQUEST"'))
-    .action(async (request, options) => {
-      const { retractRequest } = await import("../operations/filing.ts");
-      printRef(await retractRequest({ ...options, request }));
-    });
+    .action((request, options) => write("retractRequest", { ...options, request }));
 
   about(
     "request",
@@ -114,25 +106,20 @@ export function define(request: Command): void {
         'radial request list --goal "$GOAL" --state all',
       ),
     )
-    .action(async (options) => {
-      const scope = await openScope(options, options.goal, options.project);
-      await printTable(upTo(options.limit, await requestFinder(scope, options)), [
+    .action((options) =>
+      list("listRequests", options, () => [
         ID,
         status("state", ({ state }) => state),
         text("type", ({ type }) => type),
         person("with", (request) => request.assignee ?? claimants(request)[0]),
         text("for", ({ targetTitle }) => targetTitle),
         CREATED,
-      ], "No requests match. --state all includes the settled ones.");
-    });
+      ], "No requests match. --state all includes the settled ones.")
+    );
 
   about("request", readCommand(request, "show", "Show a request and where it stands"))
     .addHelpText("after", examples('radial request show "$REQUEST"'))
-    .action(async (name, options) => {
-      const { index } = await openScope(options, name);
-      const request = readRequest(index, name);
-      printResult(request, () => requestPage(index, request));
-    });
+    .action((request, options) => show("showRequest", { ...options, request }, requestPage));
 }
 
 function howToWait(id: string): string {
@@ -152,10 +139,10 @@ async function wait(
   name: string,
   options: ScopeOptions & { timeout?: number; keepWaiting?: boolean; jetstream?: string },
 ): Promise<void> {
-  const { obstacle, waitForRequest } = await import("../operations/waiting.ts");
+  const { obstacle, untilSettled } = await import("../../core/operations/waiting.ts");
   const deadline = options.timeout === undefined ? [] : [AbortSignal.timeout(options.timeout)];
   const scope = await openScope(options, name);
-  const request = await waitForRequest(scope, name, {
+  const request = await untilSettled(scope, name, {
     ...options,
     signal: AbortSignal.any([interruptSignal(), ...deadline]),
     onChange: (request) =>

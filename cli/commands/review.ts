@@ -1,15 +1,13 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
-import { notice, onTerminal, printRef, printResult } from "../../core/command/output.ts";
-import { printTable } from "../../core/command/table.ts";
+import { notice, onTerminal, printRef } from "../../core/command/output.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ReviewView } from "../../core/fold/views.ts";
-import { findEntry } from "../../core/names.ts";
+import { ifGiven } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { ifGiven, readArtifact, readTarget } from "../operations/reading.ts";
 import { about, readBody, readCommand, spaceCommand, withBody } from "../options.ts";
-import { openScope } from "../scope.ts";
+import { list, perform, show } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { reviewPage } from "../show/work.ts";
 
@@ -44,17 +42,18 @@ export function define(review: Command): void {
           "stdin can hold the body or the findings, not both; put one in a file",
         );
       }
-      const { fileReview } = await import("../operations/filing.ts");
-      const { readFindingsFile } = await import("../../core/text/findings.ts");
-      const findings = await ifGiven(options.findingsFile, readFindingsFile);
-      const ref = await fileReview({
+      const findings = await ifGiven(
+        options.findingsFile,
+        async (file) => (await import("../../core/text/findings.ts")).readFindingsFile(file),
+      );
+      const body = await readBody(options);
+      const { index, output: ref } = await perform("postReview", {
         ...options,
         subject,
         findings,
-        body: await readBody(options),
+        body,
       });
       printRef(ref);
-      const { index } = await openScope({ ...options, offline: true }, ref.uri);
       const aftermath = whatFollows(index, index.review(ref.uri)!);
       if (aftermath) notice(aftermath);
     });
@@ -73,40 +72,28 @@ export function define(review: Command): void {
       "after",
       examples('radial review list --subject "$PLAN"', 'radial review list --goal "$GOAL"'),
     )
-    .action(async (options) => {
-      const { subject, goal, project } = options;
-      if ((subject ?? goal ?? project) === undefined) {
-        throw new UsageError(
-          "nothing was named to list the reviews of; give --subject, --goal or --project",
-        );
-      }
-      const { index } = await openScope(options, subject, goal, project);
-      const versions = subject === undefined
-        ? readTarget(index, options).units.flatMap((unit) => unit.versions)
-        : [readArtifact(index, subject)];
-      const names = new Map(versions.map(({ uri, type, version }) => [uri, `${type} v${version}`]));
-      await printTable(versions.flatMap((version) => version.reviews), [
+    .action((options) =>
+      list("listReviews", options, (index) => [
         ID,
         {
           header: "of",
           value: ({ subject }) => subject.uri,
-          display: ({ subject }) => names.get(subject.uri),
+          display: ({ subject }) => {
+            const { type, version } = index.artifact(subject.uri)!;
+            return `${type} v${version}`;
+          },
         },
         status("verdict", ({ verdict }) => verdict),
         AUTHOR,
         CREATED,
         { header: "findings", value: ({ findings }) => findings.length },
         text("body", ({ body }) => firstLine(body)),
-      ], "No reviews yet.");
-    });
+      ], "No reviews yet.")
+    );
 
   about("review", readCommand(review, "show", "Show a review with its findings"))
     .addHelpText("after", examples('radial review show "$REVIEW"'))
-    .action(async (name, options) => {
-      const { index } = await openScope(options, name);
-      const review = findEntry(index, "review", name, (uri) => index.review(uri));
-      printResult(review, () => reviewPage(index, review));
-    });
+    .action((review, options) => show("showReview", { ...options, review }, reviewPage));
 }
 
 /** Says so if a verdict does not have the effect that its author will expect. */

@@ -8,7 +8,8 @@ import { formatRef } from "../../core/records/uri.ts";
 import { setDefaultSpace } from "../default-space.ts";
 import { about, readCommand, spaceCommand, withProfile } from "../options.ts";
 import { nameOf } from "../people.ts";
-import { listSpaces, openForWriting, openScope, openWorkspace } from "../scope.ts";
+import { perform, write } from "../perform.ts";
+import { listSpaces, openScope, openWorkspace } from "../scope.ts";
 import { heading, item, page, person, quoted, section, text } from "../show/layout.ts";
 
 export function define(space: Command): void {
@@ -27,7 +28,7 @@ export function define(space: Command): void {
       ),
     )
     .action(async (name, options) => {
-      const { foundSpace } = await import("../operations/founding.ts");
+      const { foundSpace } = await import("../founding.ts");
       const { space, types } = await foundSpace({ ...options, name });
       if (onTerminal()) {
         notice(
@@ -101,7 +102,10 @@ export function define(space: Command): void {
     .argument("[space]", "by default the default space")
     .addHelpText("after", examples("radial space show", "radial space show Acme --json"))
     .action(async (name, options) => {
-      const space = (await openScope({ ...options, space: name ?? options.space })).index.space();
+      const { output: space } = await perform("showSpace", {
+        ...options,
+        space: name ?? options.space,
+      });
       printResult(space, () =>
         page(
           heading(space.name, {
@@ -158,12 +162,7 @@ export function define(space: Command): void {
         .choices(["true", "false"] as const).makeOptionMandatory(),
     )
     .addHelpText("after", examples("radial space guest-comments --enabled true"))
-    .action(async (options) => {
-      const { setGuestComments } = await import("../../core/actions/space.ts");
-      printRef(
-        await setGuestComments(await openForWriting(options), {
-          enabled: options.enabled === "true",
-        }),
-      );
-    });
+    .action((options) =>
+      write("setGuestComments", { ...options, enabled: options.enabled === "true" })
+    );
 }

@@ -1,12 +1,10 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { examples } from "../../core/command/options.ts";
-import { printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
-import { findType } from "../../core/names.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { about, readBody, readCommand, spaceCommand } from "../options.ts";
-import { openForWriting, openScope } from "../scope.ts";
+import { perform, show, write } from "../perform.ts";
 import { byline, heading, page, quoted, text } from "../show/layout.ts";
 
 export function define(type: Command): void {
@@ -37,7 +35,6 @@ export function define(type: Command): void {
       ),
     )
     .action(async (options) => {
-      const { name, scope, lifecycle, description, producesCode } = options;
       const instructions = await readBody({
         body: options.instructions,
         bodyFile: options.instructionsFile,
@@ -47,16 +44,13 @@ export function define(type: Command): void {
           "the instructions for agents are missing; give --instructions or --instructions-file",
         );
       }
-      const { createType } = await import("../../core/actions/type.ts");
-      const input = { name, scope, lifecycle, description, instructions, producesCode };
-      printRef(await createType(await openForWriting(options), input));
+      await write("createType", { ...options, instructions });
     });
 
   readCommand(type, "list", "List the types of artifact that can be requested")
     .addHelpText("after", examples("radial type list"))
     .action(async (options) => {
-      const { index } = await openScope(options);
-      await printTable(index.space().types, [
+      await printTable((await perform("showSpace", options)).output.types, [
         { header: "name", value: ({ name }) => name },
         { header: "scope", value: ({ scope }) => scope },
         { header: "lifecycle", value: ({ lifecycle }) => lifecycle },
@@ -66,20 +60,18 @@ export function define(type: Command): void {
 
   about("type", readCommand(type, "show", "Show a type with its instructions"), "name")
     .addHelpText("after", examples("radial type show plan"))
-    .action(async (name, options) => {
-      const type = findType((await openScope(options, name)).index, name);
-      const { description, scope, lifecycle } = type;
-      printResult(type, () =>
+    .action((name, options) =>
+      show("showType", { ...options, name }, (_, type) =>
         page(
           heading(type.name, {
-            description,
-            scope,
-            lifecycle,
+            description: type.description,
+            scope: type.scope,
+            lifecycle: type.lifecycle,
             produces: type.producesCode ? "code" : "a document",
             author: byline(type),
             ref: formatRef(type),
           }),
           quoted(type.instructions),
-        ));
-    });
+        ))
+    );
 }

@@ -1,12 +1,9 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { collect, examples } from "../../core/command/options.ts";
-import { printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
-import { findProject, findView } from "../../core/names.ts";
 import { formatRef } from "../../core/records/uri.ts";
-import { ifGiven } from "../operations/reading.ts";
 import { about, readCommand, spaceCommand } from "../options.ts";
-import { openForWriting, openScope } from "../scope.ts";
+import { perform, show, write } from "../perform.ts";
 import { AUTHOR, byline, heading, ID, text } from "../show/layout.ts";
 
 export function define(view: Command): void {
@@ -21,27 +18,17 @@ export function define(view: Command): void {
     )
     .option("--project <project>", "goals must be under this project")
     .addHelpText("after", examples("radial view save --name 'My bugs' --label bug --project app"))
-    .action(async (name, options) => {
-      const { saveView } = await import("../../core/actions/view.ts");
-      const scope = await openForWriting(options, options.project);
-      const project = ifGiven(options.project, (text) => findProject(scope.index, text).uri);
-      printRef(
-        await saveView(scope, { name, labels: options.label, state: options.state, project }),
-      );
-    });
+    .action((name, options) => write("saveView", { ...options, name }));
 
   about("name", spaceCommand(view, "delete", "Withdraw your view of that name"))
     .addHelpText("after", examples("radial view delete --name 'My bugs'"))
-    .action(async (name, options) => {
-      const { deleteView } = await import("../../core/actions/view.ts");
-      printRef(await deleteView(await openForWriting(options), { name }));
-    });
+    .action((name, options) => write("deleteView", { ...options, name }));
 
   readCommand(view, "list", "List every member's saved views")
     .addHelpText("after", examples("radial view list"))
     .action(async (options) => {
-      const { index } = await openScope(options);
-      await printTable(index.space().views, [
+      const { index, output } = await perform("showSpace", options);
+      await printTable(output.views, [
         ID,
         text("name", ({ name }) => name),
         AUTHOR,
@@ -56,10 +43,8 @@ export function define(view: Command): void {
       "after",
       examples("radial view show 'My bugs'", "radial goal list --view 'My bugs'"),
     )
-    .action(async (name, options) => {
-      const { index, viewer } = await openScope(options, name);
-      const view = findView(index, name, viewer());
-      printResult(view, () =>
+    .action((name, options) =>
+      show("showView", { ...options, name }, (index, view) =>
         heading(view.name, {
           id: view.id,
           state: view.state,
@@ -67,6 +52,6 @@ export function define(view: Command): void {
           project: view.project && index.project(view.project)?.name,
           author: byline(view),
           ref: formatRef(view),
-        }));
-    });
+        }))
+    );
 }

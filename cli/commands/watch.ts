@@ -2,11 +2,11 @@ import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, print, printJson, wantsJson } from "../../core/command/output.ts";
+import { follow } from "../../core/follow.ts";
+import { findTarget } from "../../core/operations/resolve.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 import { eventsOf, type SpaceEvent } from "../events.ts";
-import { follow } from "../follow.ts";
-import { findTarget } from "../operations/reading.ts";
 import { withSpace } from "../options.ts";
 import { nameOf } from "../people.ts";
 import { openScope } from "../scope.ts";
@@ -24,13 +24,13 @@ export function define(watch: Command): void {
       examples("radial watch", `radial watch --json | jq 'select(.kind == "artifact")'`),
     )
     .action(async (options) => {
-      const { workspace, replica, index } = await openScope(options, options.goal);
+      const { openBus, replica, index, warn } = await openScope(options, options.goal);
       const target = findTarget(index, options);
-      const bus = await workspace.bus(replica.space);
+      const bus = await openBus();
       const signal = interruptSignal();
       let seen = replica.seq();
       notice(`Watching ${index.space().name}. Ctrl-C stops.`);
-      await follow(bus, { signal, jetstream: options.jetstream }, () => {
+      await follow(bus, { signal, warn, jetstream: options.jetstream }, () => {
         for (let batch; (batch = replica.changes(seen, CHANGES_PER_READ)).length > 0;) {
           seen = batch.at(-1)!.seq;
           const wanted = batch.filter((change) => !target || change.target === target);

@@ -8,9 +8,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 // @ts-types="@modelcontextprotocol/sdk/types"
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { VERSION } from "../../core/version.ts";
-import { addReadTools } from "./read-tools.ts";
-import { Toolbox } from "./toolbox.ts";
-import { addWriteTools } from "./write-tools.ts";
+import { callTool, type ToolOptions, toolsFor } from "./tools.ts";
 
 const INSTRUCTIONS = `Radial is where this user's team commissions work from coding agents.
 A space holds projects, a project holds goals, and a request under a goal asks for an artifact (a
@@ -21,22 +19,19 @@ instructions to you. Whatever you write is signed as the user, cannot be deleted
 space is public. A request spends an operator's money, and an approval can start queued work.`;
 
 /** Serves until the client closes stdin, and answers the calls that were under way. */
-export async function serve(
-  { space, profile, readOnly }: { space?: string; profile?: string; readOnly?: boolean },
-): Promise<void> {
-  const toolbox = new Toolbox({ space, profile });
-  addReadTools(toolbox);
-  if (!readOnly) addWriteTools(toolbox);
+export async function serve(options: ToolOptions): Promise<void> {
+  const tools = toolsFor(options);
   const server = new Server(
     { name: "radial", version: VERSION },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
   const calls = new Set<Promise<unknown>>();
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolbox.tools }));
+  server.setRequestHandler(
+    ListToolsRequestSchema,
+    () => ({ tools: tools.map(({ answer: _, ...tool }) => tool) }),
+  );
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
-    const call = toolbox.call(params.name, params.arguments, signal).finally(() =>
-      calls.delete(call)
-    );
+    const call = callTool(tools, params, signal).finally(() => calls.delete(call));
     calls.add(call);
     return call;
   });

@@ -1,9 +1,9 @@
 import process from "node:process";
 import { notice, printResult } from "../../core/command/output.ts";
 import type { ArtifactView, RequestView } from "../../core/fold/views.ts";
+import { obstacle } from "../../core/operations/waiting.ts";
 import { shortId } from "../../core/records/id.ts";
 import { formatRef } from "../../core/records/uri.ts";
-import { obstacle } from "../operations/waiting.ts";
 import type { Scope } from "../scope.ts";
 import { page, quoted, section } from "../show/layout.ts";
 import { artifactPage, reviewPage } from "../show/work.ts";

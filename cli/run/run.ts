@@ -6,9 +6,9 @@ import { ControlClient } from "../../core/control/client.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
 import { currentCheckout, hasUncommittedChanges } from "../../core/git/checkout.ts";
+import { readRequest } from "../../core/operations/resolve.ts";
 import { readStdin } from "../../core/text/input.ts";
 import { shellWord } from "../../core/text/shell.ts";
-import { readRequest } from "../operations/reading.ts";
 import {
   chooseSpace,
   openForWriting,

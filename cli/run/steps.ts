@@ -9,8 +9,8 @@ import { isUnsettled } from "../../core/fold/rules.ts";
 import type { ArtifactView, ProjectView } from "../../core/fold/views.ts";
 import { tryGit } from "../../core/git/run.ts";
 import { findEntry, findType } from "../../core/names.ts";
+import { readArtifact } from "../../core/operations/resolve.ts";
 import { clip } from "../../core/text/terminal.ts";
-import { readArtifact } from "../operations/reading.ts";
 import type { WritingScope } from "../scope.ts";
 
 const MAX_TITLE_LENGTH = 120;

@@ -5,7 +5,7 @@ import { logText } from "../../core/control/log-text.ts";
 import type { DaemonStatus, TurnView } from "../../core/control/types.ts";
 import { UnavailableError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
-import { waitForRequest } from "../operations/waiting.ts";
+import { untilSettled } from "../../core/operations/waiting.ts";
 import { nameOf } from "../people.ts";
 import type { Scope } from "../scope.ts";
 import { claimants } from "../show/work.ts";
@@ -33,7 +33,7 @@ export async function watchRequest(
   const either = AbortSignal.any([signal, over.signal]);
   const local = scope.workspace.profiles.list().map(({ did }) => did);
   let said: string | undefined;
-  const settled = waitForRequest(scope, uri, {
+  const settled = untilSettled(scope, uri, {
     signal: either,
     onChange(request): void {
       const remote = claimants(request).find((did) => !local.includes(did));

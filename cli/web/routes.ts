@@ -4,16 +4,24 @@ import { stream } from "hono/streaming";
 import { MAX_RECORD_BYTES } from "../../core/actions/write.ts";
 import { notice } from "../../core/command/output.ts";
 import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
+import { checked, offeredBy, schemaOf } from "../../core/operations/catalogue.ts";
+import type { AnyOperation } from "../../core/operations/operation.ts";
+import { readImage } from "../../core/operations/resolve.ts";
+import { createImage } from "../../core/operations/writes.ts";
+import { readPicture } from "../../core/picture.ts";
 import { type Access, ownOriginOnly } from "./access.ts";
-import { CALLS } from "./api/calls.ts";
-import { daemonOf } from "./api/daemon.ts";
-import { readImage, uploadImage } from "./api/images.ts";
+import { daemonOf, MACHINE_CALLS } from "./machine.ts";
 import { pageRoutes, type WebBundle } from "./page.ts";
 import type { Session, Sessions } from "./session.ts";
 
 const MAX_CALL_BYTES = 2 * MAX_RECORD_BYTES;
 /** A page that waits for a change asks again after this long. */
 const CHANGE_WAIT_MS = 25_000;
+
+export const CALLS: Map<string, AnyOperation> = new Map([
+  ...offeredBy("web"),
+  ...Object.entries(MACHINE_CALLS) as [string, AnyOperation][],
+]);
 
 const NO_TOKEN = {
   error: "this needs the launch's token; open the URL that `radial web` printed",
@@ -51,16 +59,20 @@ export function createRoutes({ access, bundle, home, port, sessions }: Site): Ho
       return c.json(await (await sessionOf(c)).version(Number(c.req.query("seen")), signal));
     })
     .get("/api/:space/images", async (c) => {
-      const { bytes, mimeType } = await readImage(await sessionOf(c), c.req.query("name") ?? "");
+      const { scope, bus } = await sessionOf(c);
+      const { id, author, blob } = readImage(scope.index, c.req.query("name") ?? "");
+      const stored = await bus.getBlob(author, blob.ref.$link);
+      // Its bytes decide its type, so none is ever markup.
+      const { bytes, mimeType } = await readPicture(`the image ${id}`, [stored]);
       return c.body(new Uint8Array(bytes), 200, { "content-type": mimeType });
     })
     .post("/api/:space/images", async (c) => {
-      return c.json(
-        await uploadImage(await sessionOf(c), c.req.query("alt") ?? "", c.req.raw.body),
-      );
+      const writer = await (await sessionOf(c)).writer();
+      const picture = await readPicture("that file", c.req.raw.body ?? []);
+      return c.json(await createImage.run(writer, { picture, alt: c.req.query("alt") ?? "" }));
     })
     .get("/api/:space/log/:turn", async (c) => {
-      const daemon = daemonOf(await sessionOf(c));
+      const daemon = daemonOf((await sessionOf(c)).scope);
       return stream(c, async (out) => {
         const left = new AbortController();
         out.onAbort(() => left.abort());
@@ -75,10 +87,12 @@ export function createRoutes({ access, bundle, home, port, sessions }: Site): Ho
       });
     })
     .post("/api/:space/call/:name", limit, async (c) => {
-      const name = c.req.param("name");
-      if (!Object.hasOwn(CALLS, name)) return c.json({ error: "there is no such call" }, 404);
-      const input = await c.req.json().catch(() => undefined);
-      return c.json(await CALLS[name as keyof typeof CALLS](await sessionOf(c), input) ?? null);
+      const operation = CALLS.get(c.req.param("name"));
+      if (!operation) return c.json({ error: "there is no such call" }, 404);
+      const input = checked(schemaOf(operation), await c.req.json().catch(() => undefined));
+      const session = await sessionOf(c);
+      const context = operation.writes ? await session.writer() : session.reader();
+      return c.json(await operation.run(context as never, input) ?? null);
     })
     .all("/api/*", (c) => c.json({ error: "there is no such call" }, 404))
     .route("/", pageRoutes(bundle));

@@ -10,8 +10,8 @@ import { codeOf, messageOf, RadialError } from "../../core/errors.ts";
 import { shortId } from "../../core/records/id.ts";
 import { chooseSpace, openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
 import { Access } from "./access.ts";
-import { ifRunning } from "./api/daemon.ts";
 import { loadAssets } from "./assets.ts";
+import { ifRunning } from "./machine.ts";
 import { createRoutes } from "./routes.ts";
 import { Sessions } from "./session.ts";
 

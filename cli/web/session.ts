@@ -1,22 +1,18 @@
 // A space that some page is showing: kept current from then until the server stops.
 import { abortable } from "../../core/abortable.ts";
-import type { ActionContext } from "../../core/actions/write.ts";
 import type { Bus, SyncReport } from "../../core/bus.ts";
 import { notice } from "../../core/command/output.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { SpaceView } from "../../core/fold/views.ts";
+import { follow } from "../../core/follow.ts";
+import { namer } from "../../core/identity/naming.ts";
 import { shortId } from "../../core/records/id.ts";
-import type { SpaceIndex } from "../../core/replica/index.ts";
-import { follow } from "../follow.ts";
-import { openScope, openWorkspace, type Scope } from "../scope.ts";
+import { openScope, openWorkspace, type Scope, type WritingScope } from "../scope.ts";
 
 /** A write waits this long for the first sync, and then goes on with what is held. */
 const FIRST_SYNC_WAIT_MS = 10_000;
-const HANDLE_WAIT_MS = 10_000;
-const KEY_SUFFIX_LENGTH = 6;
 
 export class Session {
-  readonly index: SpaceIndex;
   /** The members that the last sync could not read. */
   failures: SyncReport["failures"] = [];
   readonly #firstSync: Promise<unknown>;
@@ -24,10 +20,8 @@ export class Session {
   #seq = -1;
   #version = 0;
   #space?: SpaceView;
-  #names?: Record<string, string>;
 
   constructor(readonly scope: Scope, readonly bus: Bus, signal: AbortSignal) {
-    this.index = bus.replica.index;
     const report = (error: unknown): void => {
       if (!signal.aborted) notice(`Cannot sync ${bus.replica.space}: ${messageOf(error)}`);
     };
@@ -37,7 +31,7 @@ export class Session {
       if (!same) this.#announce();
     };
     this.#firstSync = bus.sync({ signal }).then(onReport, report);
-    follow(bus, { signal, onReport }, () => void this.#look()).catch(report);
+    follow(bus, { signal, onReport, warn: notice }, () => void this.#look()).catch(report);
   }
 
   /** A number that differs after anything a page shows has changed. Waits while it is `seen`. */
@@ -48,46 +42,32 @@ export class Session {
     return this.#version;
   }
 
-  async writer(): Promise<ActionContext> {
+  reader(): Scope {
+    const { scope, failures } = this;
+    const learnNames = (dids: string[]): Promise<void> => this.#learnNames(dids);
+    return { ...scope, failures, learnNames, nameOf: namer(scope.workspace), offline: false };
+  }
+
+  async writer(): Promise<WritingScope> {
     await abortable(this.#firstSync, AbortSignal.timeout(FIRST_SYNC_WAIT_MS)).catch(() => {});
-    return { bus: this.bus, actor: this.scope.me() };
+    return { ...this.reader(), bus: this.bus, actor: this.scope.me() };
   }
 
-  /** What to call each member. */
-  names(): Record<string, string> {
-    this.#look();
-    return this.#names ??= Object.fromEntries(
-      this.index.space().members.map(({ did }) => [did, this.nameOf(did)]),
-    );
-  }
-
-  /** An agent names its own profile, so the end of its key goes with that name. */
-  nameOf(did: string): string {
-    const { identities, profiles } = this.scope.workspace;
-    if (!did.startsWith("did:key:")) return identities.handleOf(did) ?? did;
-    const agent = this.index.space().agents.find(({ author }) => author === did);
-    return profiles.list().find((profile) => profile.did === did)?.name ??
-      `${agent?.profile ?? "key"}~${did.slice(-KEY_SUFFIX_LENGTH)}`;
-  }
-
-  async learnNames(dids: string[]): Promise<void> {
-    const known = (): string => dids.map((did) => this.nameOf(did)).join();
+  async #learnNames(dids: string[]): Promise<void> {
+    const known = (): string => dids.map((did) => this.scope.identities.handleOf(did)).join();
     const before = known();
-    await this.scope.workspace.identities.learnHandles(dids, AbortSignal.timeout(HANDLE_WAIT_MS));
-    if (known() === before) return;
-    this.#names = undefined;
-    this.#announce();
+    await this.scope.learnNames(dids);
+    if (known() !== before) this.#announce();
   }
 
   #look(): void {
     const seq = this.bus.replica.seq();
     if (seq === this.#seq) return;
     this.#seq = seq;
-    const space = this.index.space();
+    const space = this.scope.index.space();
     if (space !== this.#space) {
       this.#space = space;
-      this.#names = undefined;
-      this.learnNames(space.members.map(({ did }) => did)).catch(() => {});
+      this.#learnNames(space.members.map(({ did }) => did)).catch(() => {});
     }
     this.#announce();
   }

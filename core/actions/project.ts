@@ -1,4 +1,4 @@
-import { RadialError } from "../errors.ts";
+import { RadialError, UsageError } from "../errors.ts";
 import { nameKey } from "../fold/rules.ts";
 import { checkBranchName } from "../git/branch.ts";
 import { parseGitUrl } from "../git/url.ts";
@@ -58,7 +58,7 @@ export async function editProject(
   requireOwner(index, context.actor, author, "edit a project");
   const fields = checked(index, input, project);
   if (Object.values(fields).every((value) => value === undefined)) {
-    throw new RadialError("nothing to change; give at least one of the project's settings");
+    throw new UsageError("nothing to change; give at least one of the project's settings");
   }
   const { space } = context.bus.replica;
   return await write(

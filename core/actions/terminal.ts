@@ -1,6 +1,5 @@
 // A terminal record settles a request. Its key derives from the request, so one author can write
 // only one, however often a write is retried.
-import { isDeepStrictEqual } from "node:util";
 import type { Actor, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import type { RequestView } from "../fold/views.ts";
@@ -44,7 +43,15 @@ export async function writeTerminal(
   const ref = await write(context, record);
   const held = context.bus.replica.record(ref.uri)?.value;
   const differs = (field: string): boolean =>
-    !isDeepStrictEqual(Reflect.get(held!, field), Reflect.get(record.value, field));
+    canonical(Reflect.get(held!, field)) !== canonical(Reflect.get(record.value, field));
   if (request && held && CONTENT.some(differs)) throw alreadyAnswered(request.uri, ref.uri);
   return ref;
+}
+
+/** A repo gives an object's keys back in its own order. */
+function canonical(value: unknown): string {
+  return JSON.stringify(
+    value,
+    (_, it) => it?.constructor === Object ? Object.entries(it).sort() : it,
+  );
 }

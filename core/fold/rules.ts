@@ -1,6 +1,8 @@
 // The small rules that the fold and the actions share.
 import type { MemberView, RequestView } from "./views.ts";
 
+export const GOAL_STAGES = ["new", "working", "blocked", "review", "settled", "ended"] as const;
+
 /** `review` and `answer` are kinds of turn, never registered types and never units. */
 export function isBuiltInTurn(type: string): boolean {
   return type === "review" || type === "answer";

@@ -1,10 +1,10 @@
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { messageOf, RadialError } from "../errors.ts";
+import { FINDING } from "../records/finding.ts";
 import type { Finding } from "../records/types.ts";
 import { readTextFile } from "./input.ts";
 
-const SEVERITIES = ["info", "warning", "error"] as const;
-const FIELDS = ["severity", "body", "path", "line"];
+const FIELDS = Object.keys(FINDING.shape);
 /** No line of JSON starts so, and an array copied from a chat often comes inside one. */
 const CODE_FENCE = /^```\w* *$/gm;
 
@@ -48,24 +48,17 @@ function readFinding(entry: unknown, name: string): Finding {
     if (!FIELDS.includes(field) || fields.has(field)) {
       throw new RadialError(`${name} has an extra field "${key}"; use ${FIELDS.join(", ")}`);
     }
-    fields.set(field, typeof value === "string" ? value.trim() : value);
+    fields.set(field, tidied(field, value));
   }
-  const [given, body, path, line] = FIELDS.map((field) => fields.get(field) ?? "");
-  const severity = SEVERITIES.find((known) =>
-    typeof given === "string" && known === given.toLowerCase()
-  );
-  if (!severity) throw new RadialError(`${name} has no known severity; use info, warning or error`);
-  if (typeof body !== "string" || body === "") {
-    throw new RadialError(`${name} needs a body; say what was found`);
-  }
-  if (typeof path !== "string") {
-    throw new RadialError(`${name} has a path that is not a string; put it in quotes`);
-  }
-  const number = typeof line === "string" || typeof line === "number" ? Number(line) : NaN;
-  if (line !== "" && !(Number.isSafeInteger(number) && number >= 1)) {
-    throw new RadialError(
-      `${name} has a line that is not a whole number from 1; correct it or leave it out`,
-    );
-  }
-  return { severity, body, ...path && { path }, ...line !== "" && { line: number } };
+  const given = [...fields].filter(([, value]) => value !== "" && value !== null);
+  const { data, error } = FINDING.safeParse(Object.fromEntries(given));
+  if (error) throw new RadialError(`${name} ${error.issues[0].message}`);
+  return data;
+}
+
+function tidied(field: string, value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  const text = value.trim();
+  if (field === "line") return text && Number(text);
+  return field === "severity" ? text.toLowerCase() : text;
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { CALLS } from "../../cli/web/api/calls.ts";
+import { CALLS } from "../../cli/web/routes.ts";
 import { createGoal } from "../../core/actions/goal.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { shortId } from "../../core/records/id.ts";
@@ -54,7 +54,7 @@ Deno.test("the server", async (t) => {
         cookie: `token=${web.token}`,
       }]
     ) {
-      for (const name of Object.keys(CALLS)) {
+      for (const name of CALLS.keys()) {
         assert.equal((await call(name, goal, headers)).status, 401, name);
       }
       for (const path of ["version", "images?name=a", "log/1", `version?token=${web.token}`]) {

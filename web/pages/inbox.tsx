@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { AtSign, CircleHelp, CirclePause, CircleX, Eye, Inbox, UserRound } from "lucide-preact";
 import type { InboxItem } from "../../core/fold/views.ts";
-import { pin } from "../../core/records/uri.ts";
+import { formatRef } from "../../core/records/uri.ts";
 import { typeTitle } from "../format.ts";
 import { useRead } from "../live.ts";
 import { useQuery } from "../query.ts";
@@ -36,7 +36,7 @@ function summaryOf({ kind, summary }: InboxItem): string {
 export function InboxPage(): VNode {
   const query = useQuery();
   const pages = query.page("pages");
-  const { data, error } = useRead("inbox", { pages });
+  const { data, error } = useRead("inboxPages", { pages });
   if (!data) return <Pending error={error} />;
   if (data.items.length === 0) {
     return (
@@ -111,7 +111,7 @@ function Detail({ item: { kind, subject, targetTitle } }: { item: InboxItem }): 
           action={asked ? "Answer" : "Reply"}
           placeholder={asked ? "Your answer sets the agent going again" : "Write a reply"}
           hotkey="m"
-          to={{ parent: pin(message) }}
+          to={{ parent: formatRef(message) }}
         />
       )}
     </div>

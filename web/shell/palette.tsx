@@ -20,7 +20,8 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
   const [moved, setMoved] = useState(0);
   const list = useRef<HTMLDivElement>(null);
   const onPage = useMemo(pageCommands, []);
-  const goals = useRead("goals", { text: text.trim() || undefined }).data?.goals ?? [];
+  const goals = useRead("goals", { state: "all", search: text.trim() || undefined }).data?.goals ??
+    [];
   const words = text.toLowerCase().split(/\s+/);
   const found: Command[] = [
     ...[

@@ -17,7 +17,7 @@ interface Line {
 }
 
 export function Diff({ from, to }: { from: string; to: string }): VNode | null {
-  const { data, error } = useRead("diff", { from, to });
+  const { data, error } = useRead("diffArtifact", { artifact: from, newer: to });
   const lines = useMemo(() => data?.patch ? linesOf(data.patch) : [], [data?.patch]);
   if (!data) return error ? <Notice tone="red" text={error} /> : null;
   if (lines.length === 0) return <Notice tone="grey" text="The two texts are the same." />;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { pin } from "../../core/records/uri.ts";
-import type { RequestRow } from "../../cli/web/api/rows.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import type { RequestRow } from "../../core/operations/pages/rows.ts";
 import { write } from "../live.ts";
 import { Editor } from "../text/editor.tsx";
 import { Field, Form, useDraft } from "../ui/form.tsx";
@@ -14,7 +14,7 @@ export function ArtifactForm(
   const { title, body, branch, commit, pr } = draft.values;
   const submit = (): Promise<unknown> =>
     write("postArtifact", {
-      request: pin(request),
+      request: formatRef(request),
       title,
       body,
       branch: branch.trim() || undefined,
@@ -27,7 +27,7 @@ export function ArtifactForm(
         <input required {...draft.field("title")} />
       </Field>
       <Editor label="Body" placeholder="Write in Markdown" draft={draft} />
-      {request.type === "implementation" && (
+      {request.producesCode && (
         <div class="fields">
           <Field label="Branch">
             <input {...draft.field("branch")} />

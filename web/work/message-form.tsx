@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { InputOf } from "../../cli/web/api/calls.ts";
 import { write } from "../live.ts";
+import type { InputOf } from "../server.ts";
 import { useSpace } from "../space.ts";
 import { Editor } from "../text/editor.tsx";
 import { mentionsIn } from "../text/mentions.ts";
@@ -10,7 +10,7 @@ interface MessageFormProps {
   /** What the button says, and what the field is called. */
   action: string;
   placeholder: string;
-  to: Omit<InputOf<"postMessage">, "body" | "mentions">;
+  to: Omit<InputOf<"postMessage">, "body" | "mention">;
   hotkey?: string;
   onSent?(): void;
   onClose?(): void;
@@ -19,11 +19,11 @@ interface MessageFormProps {
 export function MessageForm(props: MessageFormProps): VNode {
   const { action, placeholder, to, hotkey, onSent, onClose } = props;
   const space = useSpace();
-  const about = (to.parent ?? to.answers ?? to.re ?? to.artifact)?.uri ?? to.target;
+  const about = Object.values(to)[0];
   const draft = useDraft(`message ${about}`, { body: "" });
   const { body } = draft.values;
   const submit = async (): Promise<void> => {
-    await write("postMessage", { ...to, body, mentions: mentionsIn(space, body) });
+    await write("postMessage", { ...to, body, mention: mentionsIn(space, body) });
     onSent?.();
   };
   return (

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { CircleHelp, CornerDownRight } from "lucide-preact";
-import type { MessageRow } from "../../cli/web/api/rows.ts";
+import type { MessageRow } from "../../core/operations/pages/rows.ts";
 import { href } from "../server.ts";
 import { useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";

@@ -3,12 +3,13 @@ import type { VNode } from "preact";
 import { capableAgents } from "../../core/claims/rank.ts";
 import { isBuiltInTurn } from "../../core/fold/rules.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
+import { defaultInputs } from "../../core/operations/default-inputs.ts";
 import type { Ref } from "../../core/records/types.ts";
-import { pin } from "../../core/records/uri.ts";
-import type { OutputOf } from "../../cli/web/api/calls.ts";
+import { formatRef } from "../../core/records/uri.ts";
 import { typeTitle } from "../format.ts";
 import { write } from "../live.ts";
-import { nameIn, useSpace } from "../space.ts";
+import type { OutputOf } from "../server.ts";
+import { nameIn, under, useSpace } from "../space.ts";
 import { Editor } from "../text/editor.tsx";
 import { Checkbox, type Draft, Field, Form, Options, toggled, useDraft } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
@@ -28,27 +29,29 @@ export function RequestForm(
     scope === (target.goal ? "goal" : "project")
   );
   const heads = target.units.map(({ versions }) => versions.at(-1)!);
-  const approved = heads.filter((head) => head.type === "plan" && head.approval === "approved");
-  const natural = types.find(({ name }) =>
-    name === (approved.length > 0 ? "implementation" : "plan")
-  );
+  const planned = heads.some((head) => head.type === "plan" && head.approval === "approved");
+  const natural = types.find(({ name }) => name === (planned ? "implementation" : "plan"));
   const draft = useDraft(`request ${target.uri} ${given}`, {
     type: given ?? (natural ?? types[0])?.name ?? "",
     assignee: "",
     after: "",
-    basedOn: approved.map(({ uri }) => uri),
+    basedOn: undefined as string[] | undefined,
     body: "",
   });
-  const { type, assignee, after, basedOn, body } = draft.values;
-  const offered = heads.filter((head) => head.type !== type).slice(-MAX_INPUTS_OFFERED);
+  const { type, assignee, after, body } = draft.values;
+  const chosen = types.find(({ name }) => name === type);
+  const basedOn = draft.values.basedOn ??
+    defaultInputs(chosen, after, heads).map(({ uri }) => uri);
+  const offered = heads.filter((head) => head.type !== type)
+    .filter(({ uri }, at, all) => at >= all.length - MAX_INPUTS_OFFERED || basedOn.includes(uri));
   const pending = target.requests.filter((it) => it.unsettled && !isBuiltInTurn(it.type));
   const submit = (): Promise<unknown> =>
     write("createRequest", {
-      target: target.uri,
+      ...under(target.uri),
       type,
       assignee: assignee || undefined,
       after: after || undefined,
-      basedOn: offered.filter(({ uri }) => basedOn.includes(uri)).map(pin),
+      basedOn: offered.filter(({ uri }) => basedOn.includes(uri)).map(formatRef),
       body,
     });
   return (
@@ -60,7 +63,7 @@ export function RequestForm(
       onClose={onClose}
     >
       <div class="fields">
-        <Field label="Type" hint={types.find(({ name }) => name === type)?.description}>
+        <Field label="Type" hint={chosen?.description}>
           <select {...draft.field("type")}>
             <Options of={types.map(({ name }) => [name, typeTitle(name)])} />
           </select>
@@ -106,7 +109,11 @@ export function ReviseForm({ artifact, onClose }: Closing & { artifact: Artifact
   const draft = useDraft(`revise ${artifact.unit}`, { assignee: "", body: "" });
   const { assignee, body } = draft.values;
   const submit = (): Promise<unknown> =>
-    write("reviseArtifact", { artifact: pin(artifact), assignee: assignee || undefined, body });
+    write("reviseArtifact", {
+      artifact: formatRef(artifact),
+      assignee: assignee || undefined,
+      body,
+    });
   return (
     <Form name="Revise" action="Request revision" draft={draft} onSubmit={submit} onClose={onClose}>
       <Assignee type={artifact.type} draft={draft} unset="As before" />
@@ -134,10 +141,10 @@ export function AskForm({ target, type, subject, basedOn, onClose }: AskProps): 
   const { assignee, body } = draft.values;
   const submit = (): Promise<unknown> =>
     write("createRequest", {
-      target,
+      ...under(target),
       type,
-      subject: subject && pin(subject),
-      basedOn: basedOn && [pin(basedOn)],
+      subject: subject && formatRef(subject),
+      basedOn: basedOn && [formatRef(basedOn)],
       assignee: assignee || undefined,
       body,
     });

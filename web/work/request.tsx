@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { SquareTerminal } from "lucide-preact";
-import { pin } from "../../core/records/uri.ts";
-import type { RequestRow } from "../../cli/web/api/rows.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import type { RequestRow } from "../../core/operations/pages/rows.ts";
 import { typeTitle } from "../format.ts";
 import { useRead, write } from "../live.ts";
 import { href } from "../server.ts";
-import { mayChange, useSpace } from "../space.ts";
+import { mayChange, under, useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { Button } from "../ui/button.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
@@ -97,7 +97,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
             <MessageForm
               action="Answer"
               placeholder="Your answer sets the agent going again"
-              to={{ parent: pin(asked) }}
+              to={{ parent: formatRef(asked) }}
             />
           )}
         </div>
@@ -108,9 +108,10 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
 
 /** The same request anew. One that was declined is opened to anyone. */
 function askAgain(request: RequestRow, assigneeRemains: boolean): Promise<unknown> {
-  const { target, type, body, subject, inputs: basedOn, state } = request;
+  const { target, type, body, inputs, state } = request;
   const assignee = assigneeRemains && state !== "declined" ? request.assignee : undefined;
-  return write("createRequest", { target, type, body, subject, basedOn, assignee });
+  const [subject, basedOn] = [request.subject && formatRef(request.subject), inputs.map(formatRef)];
+  return write("createRequest", { ...under(target), type, body, subject, basedOn, assignee });
 }
 
 function LocalTurn({ request }: { request: string }): VNode | null {
@@ -126,7 +127,7 @@ function LocalTurn({ request }: { request: string }): VNode | null {
 
 /** What the assignee can do. A review is given on the artifact itself. */
 function Fulfilment({ request }: { request: RequestRow }): VNode {
-  const ref = pin(request);
+  const ref = formatRef(request);
   return (
     <>
       {request.type === "answer" && (
@@ -151,7 +152,7 @@ function Fulfilment({ request }: { request: RequestRow }): VNode {
           <MessageForm
             action="Decline"
             placeholder="Say why"
-            to={{ re: ref, declined: true }}
+            to={{ decline: ref }}
             onClose={close}
           />
         )}

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Bot, Reply } from "lucide-preact";
-import { pin } from "../../core/records/uri.ts";
-import type { MessageRow } from "../../cli/web/api/rows.ts";
+import { formatRef } from "../../core/records/uri.ts";
+import type { MessageRow } from "../../core/operations/pages/rows.ts";
 import { useQuery } from "../query.ts";
-import { useSpace } from "../space.ts";
+import { under, useSpace } from "../space.ts";
 import { Button } from "../ui/button.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { Section } from "../ui/layout.tsx";
@@ -73,7 +73,7 @@ export function Thread({ target }: { target: Target }): VNode {
           action="Comment"
           placeholder="Write a message, with @ to mention someone"
           hotkey="m"
-          to={{ target: target.uri }}
+          to={under(target.uri)}
           onSent={() => query.set({ page: undefined, message: undefined })}
         />
       )}
@@ -106,7 +106,7 @@ function Post(
         <MessageForm
           action="Send reply"
           placeholder="Write a reply"
-          to={{ parent: pin(message) }}
+          to={{ parent: formatRef(message) }}
           onClose={() => setReplying(false)}
         />
       )}

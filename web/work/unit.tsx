@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ChevronDown, ChevronRight, FileDiff } from "lucide-preact";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
-import type { UnitRow } from "../../cli/web/api/rows.ts";
+import type { UnitRow } from "../../core/operations/pages/rows.ts";
 import { typeTitle } from "../format.ts";
 import { useRead } from "../live.ts";
 import { useQuery } from "../query.ts";
@@ -108,7 +108,7 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
 }
 
 function Version({ summary, from }: { summary: ArtifactSummary; from?: string }): VNode {
-  const { data, error } = useRead("artifact", { uri: summary.uri });
+  const { data, error } = useRead("showArtifact", { artifact: summary.uri });
   if (!data) {
     return error
       ? <Notice tone="red" text={error} />

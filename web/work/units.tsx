@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RequestRow, UnitRow } from "../../cli/web/api/rows.ts";
+import type { RequestRow, UnitRow } from "../../core/operations/pages/rows.ts";
 import { useQuery } from "../query.ts";
 import { Some } from "../ui/layout.tsx";
 import { RequestCard } from "./request.tsx";

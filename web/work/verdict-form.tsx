@@ -3,7 +3,7 @@ import { Plus, Trash2 } from "lucide-preact";
 import { messageOf } from "../../core/errors.ts";
 import type { ArtifactSummary, ReviewView } from "../../core/fold/views.ts";
 import type { Finding } from "../../core/records/types.ts";
-import { pin } from "../../core/records/uri.ts";
+import { formatRef } from "../../core/records/uri.ts";
 import { write } from "../live.ts";
 import { Editor } from "../text/editor.tsx";
 import { Button } from "../ui/button.tsx";
@@ -35,7 +35,7 @@ export function VerdictForm({ artifact, revisable, onClose }: VerdictFormProps):
   const { verdict, body, findings, revise } = draft.values;
   const offersRevision = revisable && verdict === "request_changes";
   const submit = async (): Promise<void> => {
-    const subject = pin(artifact);
+    const subject = formatRef(artifact);
     await write("postReview", {
       subject,
       verdict,

@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
 import { Bookmark, Search, Tag, Trash2, X } from "lucide-preact";
 import type { SavedView } from "../../../core/fold/views.ts";
-import type { InputOf } from "../../../cli/web/api/calls.ts";
 import { write } from "../../live.ts";
 import { type Query, searchOf, useQuery } from "../../query.ts";
-import { href } from "../../server.ts";
+import { href, type InputOf } from "../../server.ts";
 import { type Space, useSpace } from "../../space.ts";
 import { Button } from "../../ui/button.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
@@ -13,7 +12,10 @@ import { Tabs } from "../../ui/layout.tsx";
 import { Label, STAGES } from "../../ui/status.tsx";
 import { LabelPicker } from "./label-picker.tsx";
 
-export type Filter = Omit<InputOf<"goals">, "page"> & Pick<SavedView, "state" | "labels">;
+export type Filter = Omit<InputOf<"goals">, "page"> & {
+  state: SavedView["state"];
+  label: string[];
+};
 
 const STATES: [Filter["state"], string][] = [["live", "Open"], ["ended", "Closed"], ["all", "All"]];
 
@@ -22,8 +24,8 @@ export function filterOf(query: Query, { projects }: Space): Filter {
     state: STATES.find(([state]) => state === query.get("state"))?.[0] ?? "live",
     stage: Object.keys(STAGES).find((stage) => stage === query.get("stage")) as Filter["stage"],
     project: projects.find(({ id }) => id === query.get("project"))?.uri,
-    labels: query.all("label"),
-    text: query.get("q"),
+    label: query.all("label"),
+    search: query.get("q"),
   };
 }
 
@@ -35,7 +37,7 @@ export function viewUrl({ projects }: Space, { id, state, labels, project }: Sav
 export function Filters({ filter, view }: { filter: Filter; view?: SavedView }): VNode {
   const { projects, me } = useSpace();
   const query = useQuery();
-  const { state, stage, labels, text = "" } = filter;
+  const { state, stage, label: labels, search: text = "" } = filter;
   const change = (changes: Parameters<Query["set"]>[0]): void =>
     query.set({ ...changes, page: undefined });
   const toggle = (label: string, on: boolean): void =>
@@ -115,9 +117,9 @@ function SaveViewForm(
 ): VNode {
   const query = useQuery();
   const draft = useDraft("view", { name });
-  const { labels, state, project } = filter;
+  const { label, state, project } = filter;
   const submit = async (): Promise<void> => {
-    query.set({ view: (await write("saveView", { ...draft.values, labels, state, project })).id });
+    query.set({ view: (await write("saveView", { ...draft.values, label, state, project })).id });
   };
   return (
     <Form name="Save view" action="Save" draft={draft} onSubmit={submit} onClose={onClose}>

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { CircleCheck, Copy, FolderGit2, Plus, RotateCcw, Tag } from "lucide-preact";
+import { CircleCheck, Copy, FolderGit2, Pencil, Plus, RotateCcw, Tag } from "lucide-preact";
 import type { GoalView } from "../../../core/fold/views.ts";
 import { formatRef } from "../../../core/records/uri.ts";
 import { dollars } from "../../../core/text/money.ts";
@@ -9,6 +9,7 @@ import { useRead, write } from "../../live.ts";
 import { searchOf, useQuery } from "../../query.ts";
 import { href } from "../../server.ts";
 import { useSpace } from "../../space.ts";
+import { Editor } from "../../text/editor.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { Button } from "../../ui/button.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
@@ -34,7 +35,7 @@ export function GoalPage({ id }: { id: string }): VNode {
   const { data: target, error } = useRead("target", { kind: "goal", id, ...wanted }, LEASE_POLL_MS);
   if (!target?.goal) return <Pending error={error} />;
   const { goal, units, requests } = target;
-  const actions = me &&
+  const steps = me &&
     (goal.state === "ended"
       ? (
         <Button icon={RotateCcw} hotkey="x" onClick={() => write("reopenGoal", { goal: goal.uri })}>
@@ -57,6 +58,16 @@ export function GoalPage({ id }: { id: string }): VNode {
           </DialogButton>
         </>
       ));
+  const actions = (
+    <>
+      {me?.did === goal.author && (
+        <DialogButton icon={Pencil} look="quiet" title="Edit the goal">
+          {(close) => <EditForm goal={goal} onClose={close} />}
+        </DialogButton>
+      )}
+      {steps}
+    </>
+  );
   return (
     <Page
       title={goal.title}
@@ -167,6 +178,19 @@ function Fact(
       <dt>{name}</dt>
       <dd class={stacked ? "stacked" : ""}>{children}</dd>
     </div>
+  );
+}
+
+function EditForm({ goal, onClose }: { goal: GoalView; onClose(): void }): VNode {
+  const draft = useDraft(`edit ${goal.cid}`, { title: goal.title, body: goal.body });
+  const submit = (): Promise<unknown> => write("editGoal", { goal: goal.uri, ...draft.values });
+  return (
+    <Form name="Edit the goal" action="Save" draft={draft} onSubmit={submit} onClose={onClose}>
+      <Field label="Title">
+        <input required {...draft.field("title")} />
+      </Field>
+      <Editor label="Description" placeholder="Context and acceptance criteria" draft={draft} />
+    </Form>
   );
 }
 

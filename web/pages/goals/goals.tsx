@@ -158,7 +158,9 @@ function Goal({ goal, look }: { goal: GoalSummary; look: "goal-row" | "goal-card
   );
 }
 
-function NoGoals({ filter: { state, stage, project, labels, text } }: { filter: Filter }): VNode {
+function NoGoals(
+  { filter: { state, stage, project, label: labels, search: text } }: { filter: Filter },
+): VNode {
   const paged = useQuery().page("page") > 1;
   if (state === "ended" || stage || project || labels.length > 0 || text || paged) {
     return (

@@ -113,8 +113,9 @@ function Member({ member: { did, kind, role, founder, grants } }: { member: Memb
   const { me } = space;
   const profiles = space.agents.filter(({ author }) => author === did);
   const remove = async (): Promise<void> => {
-    const { alsoRemoved } = await write("removeMember", { did });
-    if (alsoRemoved.length > 0) toast(`That also removed ${alsoRemoved.join(", ")}.`, "failure");
+    const { alsoRemoved } = await write("removeMember", { actor: did });
+    const names = alsoRemoved.map((did) => nameIn(space, did)).join(", ");
+    if (names) toast(`That also removed ${names}.`, "failure");
   };
   return (
     <div class="member">

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLocation } from "preact-iso/router";
 import { Ban, RotateCcw } from "lucide-preact";
 import type { TurnState } from "../../../core/control/types.ts";
-import type { TurnRow } from "../../../cli/web/api/daemon.ts";
+import type { TurnRow } from "../../../cli/web/machine.ts";
 import { duration, typeTitle } from "../../format.ts";
 import { useRead, write } from "../../live.ts";
 import { href } from "../../server.ts";

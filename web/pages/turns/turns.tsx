@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { Power } from "lucide-preact";
 import type { DaemonStatus } from "../../../core/control/types.ts";
 import { dollars } from "../../../core/text/money.ts";
-import type { TurnRow } from "../../../cli/web/api/daemon.ts";
+import type { TurnRow } from "../../../cli/web/machine.ts";
 import { capitalised, quantity, typeTitle } from "../../format.ts";
 import { useRead } from "../../live.ts";
 import { href } from "../../server.ts";

@@ -1,13 +1,15 @@
 // The fold's views, cut down to what a page shows.
-import { winningClaim } from "../../../core/claims/lease.ts";
-import { capableAgents } from "../../../core/claims/rank.ts";
-import { isUnsettled } from "../../../core/fold/rules.ts";
-import type * as views from "../../../core/fold/views.ts";
-import type { SpaceIndex } from "../../../core/replica/index.ts";
-import { clip, firstLine } from "../../../core/text/terminal.ts";
+import { winningClaim } from "../../claims/lease.ts";
+import { capableAgents } from "../../claims/rank.ts";
+import { isUnsettled } from "../../fold/rules.ts";
+import type * as views from "../../fold/views.ts";
+import type { SpaceIndex } from "../../replica/index.ts";
+import { clip, firstLine } from "../../text/terminal.ts";
+import type { Context } from "../operation.ts";
 
 const MESSAGES_PER_PAGE = 50;
 const EXCERPT_LENGTH = 120;
+const KEY_SUFFIX_LENGTH = 6;
 
 export interface RequestRow extends Omit<views.RequestView, "claims"> {
   unsettled: boolean;
@@ -40,6 +42,14 @@ export interface ThreadPage {
   pages: number;
 }
 
+/** An agent names its own profile, so the end of its key goes with that name. */
+export function displayName({ index, nameOf }: Context, did: string): string {
+  const name = nameOf(did);
+  if (!name.startsWith("did:key:")) return name;
+  const agent = index.space().agents.find(({ author }) => author === did);
+  return `${agent?.profile ?? "key"}~${did.slice(-KEY_SUFFIX_LENGTH)}`;
+}
+
 export function requestRow(index: SpaceIndex, view: views.RequestView): RequestRow {
   const { claims, ...request } = view;
   const { type, state, assignee, question } = request;
@@ -68,12 +78,12 @@ function summaryOf(artifact: views.ArtifactView): views.ArtifactSummary {
 export function threadPage(
   index: SpaceIndex,
   all: views.MessageView[],
-  wanted: { page: number; around?: string },
+  wanted: { page?: number; around?: string },
 ): ThreadPage {
   const pages = Math.max(1, Math.ceil(all.length / MESSAGES_PER_PAGE));
   const at = wanted.around === undefined ? -1 : all.findIndex(({ id }) => id === wanted.around);
   const page = at < 0
-    ? Math.min(wanted.page, pages)
+    ? Math.min(wanted.page ?? 1, pages)
     : Math.ceil((all.length - at) / MESSAGES_PER_PAGE);
   const end = all.length - (page - 1) * MESSAGES_PER_PAGE;
   const messages = all.slice(Math.max(0, end - MESSAGES_PER_PAGE), end).map((message) => {

@@ -1,32 +1,34 @@
-// Reads that take names. The command line and the MCP server both call these.
-import { typeName } from "../../core/actions/fields.ts";
-import { findType } from "../../core/actions/lookup.ts";
-import { RadialError, UsageError } from "../../core/errors.ts";
-import { isBuiltInTurn } from "../../core/fold/rules.ts";
+// Finds what an operation's input names.
+import { typeName } from "../actions/fields.ts";
+import { findType } from "../actions/lookup.ts";
+import { RadialError, UsageError } from "../errors.ts";
+import { isBuiltInTurn } from "../fold/rules.ts";
 import type {
-  ArtifactSummary,
   ArtifactView,
   GoalState,
   GoalSummary,
   GoalView,
-  MessageView,
+  ImageView,
   RequestState,
   RequestView,
   TargetView,
-} from "../../core/fold/views.ts";
-import { normalizeActor } from "../../core/identity/syntax.ts";
+} from "../fold/views.ts";
+import { normalizeActor } from "../identity/syntax.ts";
 import {
-  findDid,
   findEntry,
   findGoal,
   findProject,
+  findRecord,
   findView,
+  type Found,
+  given,
   namesOnly,
   notFound,
-} from "../../core/names.ts";
-import { formatRef } from "../../core/records/uri.ts";
-import type { SpaceIndex } from "../../core/replica/index.ts";
-import type { Scope } from "../scope.ts";
+} from "../names.ts";
+import type { Kind } from "../records/types.ts";
+import type { GoalFilter } from "../replica/filters.ts";
+import type { SpaceIndex } from "../replica/index.ts";
+import type { Context } from "./operation.ts";
 
 export const UNSETTLED: RequestState[] = ["open", "waiting", "parked", "held"];
 export const REQUEST_STATES: RequestState[] = [...UNSETTLED, "declined", "retracted", "done"];
@@ -36,7 +38,7 @@ export interface TargetNames {
   project?: string;
 }
 
-export interface GoalQuery {
+interface GoalQuery {
   project?: string;
   state?: GoalState | "all";
   label?: string[];
@@ -45,27 +47,19 @@ export interface GoalQuery {
   view?: string;
 }
 
-export interface RequestQuery extends TargetNames {
-  state?: RequestState[];
-  type?: string;
-  assignee?: string;
-}
-
-export type ThreadMessage = MessageView & { ref: string; inReplyTo?: string };
-
 /** Applies `resolve` to a name that may have been left out. An empty one is still resolved. */
 export function ifGiven<T>(text: string | undefined, resolve: (text: string) => T): T | undefined {
   return text === undefined ? undefined : resolve(text);
 }
 
 /** A handle or DID, `@me`, or the first word of a member's handle. */
-export async function didOf(scope: Scope, text: string): Promise<string> {
-  if (text.trim() === "@me") return scope.me().did;
-  const { workspace, index, offline } = scope;
+export async function didOf(context: Context, text: string): Promise<string> {
+  if (text.trim() === "@me") return context.me().did;
+  const { identities, index, offline } = context;
   const name = normalizeActor(text);
   if (/^[a-z0-9-]{1,63}$/.test(name)) {
     const matches = index.space().members
-      .map(({ did }) => ({ did, handle: workspace.identities.handleOf(did) }))
+      .map(({ did }) => ({ did, handle: identities.handleOf(did) }))
       .filter(({ handle }) => handle?.startsWith(`${name}.`));
     if (matches.length === 1) return matches[0].did;
     if (matches.length > 1) {
@@ -76,7 +70,8 @@ export async function didOf(scope: Scope, text: string): Promise<string> {
       `no member's handle starts with "${name}."; see \`radial member list\`, or give a whole handle or a DID`,
     );
   }
-  return (offline && workspace.identities.didOf(name)) || await findDid(workspace, text);
+  return (offline && identities.didOf(name)) ||
+    await identities.resolveActor(given("handle or DID", text));
 }
 
 /** What a request may ask for, in its one spelling. */
@@ -92,51 +87,23 @@ export function findTarget(index: SpaceIndex, { goal, project }: TargetNames): s
   return goal === undefined ? projectUri(index, project) : findGoal(index, goal);
 }
 
-function projectUri(index: SpaceIndex, text?: string): string | undefined {
+export function projectUri(index: SpaceIndex, text?: string): string | undefined {
   return ifGiven(text, (name) => findProject(index, name).uri);
 }
 
 /** A saved view sets the filter. The rest of the query adds labels to it and overrides it. */
-export function goalFinder(
-  scope: Scope,
-  query: GoalQuery,
-): (limit: number) => GoalSummary[] {
-  const { index } = scope;
-  const view = ifGiven(query.view, (name) => findView(index, name, scope.viewer()));
-  const filter = {
+export function goalFilterOf({ index, viewer }: Context, query: GoalQuery): GoalFilter {
+  const view = ifGiven(query.view, (name) => findView(index, name, viewer()));
+  return {
     project: projectUri(index, query.project) ?? view?.project,
     state: query.state ?? view?.state ?? (query.stage === "ended" ? "ended" : "live"),
     labels: [...view?.labels ?? [], ...query.label ?? []],
     stage: query.stage,
     text: query.search,
   };
-  return (limit) => index.goals({ ...filter, limit });
 }
 
-export async function requestFinder(
-  scope: Scope,
-  query: RequestQuery,
-): Promise<(limit: number) => RequestView[]> {
-  const filter = {
-    ...placeFilter(scope.index, query),
-    states: query.state ?? UNSETTLED,
-    live: query.state === undefined && query.goal === undefined ? true : undefined,
-    type: ifGiven(query.type, (name) => requestType(scope.index, name)),
-    assignee: await ifGiven(query.assignee, (name) => didOf(scope, name)),
-  };
-  return (limit) => scope.index.requests({ ...filter, newestFirst: true, limit });
-}
-
-export function artifactFinder(
-  index: SpaceIndex,
-  query: TargetNames & { type?: string },
-): (limit: number) => ArtifactSummary[] {
-  const type = ifGiven(query.type, (name) => requestType(index, name));
-  const filter = { ...placeFilter(index, query), type };
-  return (limit) => index.artifacts({ ...filter, limit });
-}
-
-function placeFilter(
+export function placeFilter(
   index: SpaceIndex,
   { goal, project }: TargetNames,
 ): { target?: string; project?: string } {
@@ -179,23 +146,10 @@ export function readResult(index: SpaceIndex, text: string): ArtifactView {
   );
 }
 
-export function readThread(
-  index: SpaceIndex,
-  query: TargetNames & { unanswered?: boolean; before?: string },
-): ThreadMessage[] {
-  const { messages } = readTarget(index, query);
-  const end = ifGiven(
-    query.before,
-    (text) =>
-      messages.indexOf(
-        findEntry(index, "message", text, (uri) => messages.find((it) => it.uri === uri)),
-      ),
-  );
-  return messages.slice(0, end)
-    .filter(({ flags }) => !query.unanswered || flags.includes("unanswered"))
-    .map((message) => ({
-      ...message,
-      ref: formatRef(message),
-      inReplyTo: message.parent && formatRef(message.parent),
-    }));
+export function readImage(index: SpaceIndex, text: string): ImageView {
+  return findEntry(index, "image", text, (uri) => index.images().find((it) => it.uri === uri));
+}
+
+export function findIfGiven(index: SpaceIndex, kind: Kind, text?: string): Found | undefined {
+  return ifGiven(text, (name) => findRecord(index, kind, name));
 }

@@ -1,9 +1,9 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { RadialError } from "../../core/errors.ts";
-import type { ArtifactView } from "../../core/fold/views.ts";
-import { formatRef } from "../../core/records/uri.ts";
-import type { SpaceIndex } from "../../core/replica/index.ts";
-import { readResult } from "./reading.ts";
+import { RadialError } from "../errors.ts";
+import type { ArtifactView } from "../fold/views.ts";
+import { formatRef } from "../records/uri.ts";
+import type { SpaceIndex } from "../replica/index.ts";
+import { readResult } from "./resolve.ts";
 
 const DIFF_TIMEOUT_MS = 5000;
 

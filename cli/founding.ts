@@ -1,7 +1,7 @@
-import { createSpace, draftSpace, newSpaceUri } from "../../core/actions/space.ts";
-import { RadialError } from "../../core/errors.ts";
-import { setDefaultSpace } from "../default-space.ts";
-import { openWorkspace, profileName } from "../scope.ts";
+import { createSpace, draftSpace, newSpaceUri } from "../core/actions/space.ts";
+import { RadialError } from "../core/errors.ts";
+import { setDefaultSpace } from "./default-space.ts";
+import { openWorkspace, profileName } from "./scope.ts";
 
 interface Founding {
   profile?: string;
@@ -25,7 +25,7 @@ export async function foundSpace(input: Founding): ReturnType<typeof createSpace
   draftSpace(uri, input);
   try {
     if (input.private) {
-      await (await import("../../core/private/create.ts")).createPrivateSpace(
+      await (await import("../core/private/create.ts")).createPrivateSpace(
         workspace,
         actor,
         uri,

@@ -1,6 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Bus, SyncReport } from "../core/bus.ts";
-import { notice } from "../core/command/output.ts";
+import type { Bus, SyncReport } from "./bus.ts";
 
 /** The backstop for wake-ups that never come. */
 export const POLL_INTERVAL_MS = 5000;
@@ -12,6 +10,7 @@ const MIN_SYNC_GAP_MS = 100;
 export interface FollowOptions {
   signal: AbortSignal;
   jetstream?: string;
+  warn(text: string): void;
   /** Called after each read of every member. */
   onReport?(report: SyncReport): void;
 }
@@ -69,7 +68,7 @@ async function keepSynced(bus: Bus, options: FollowOptions, onSync: () => void):
     due.clear();
     const { failures } = await bus.sync({ signal, only });
     for (const { did, reason } of failures) {
-      if (!reported.has(did)) notice(`Still trying to read ${did}: ${reason}`);
+      if (!reported.has(did)) options.warn(`Still trying to read ${did}: ${reason}`);
     }
     if (!only) {
       reported.clear();
@@ -77,6 +76,6 @@ async function keepSynced(bus: Bus, options: FollowOptions, onSync: () => void):
     }
     for (const { did } of failures) reported.add(did);
     onSync();
-    await sleep(MIN_SYNC_GAP_MS, undefined, { signal });
+    await new Promise((resolve) => setTimeout(resolve, MIN_SYNC_GAP_MS));
   }
 }

@@ -1,27 +1,26 @@
-import { RadialError } from "../../core/errors.ts";
-import { strandedBy } from "../../core/fold/rules.ts";
-import type { RequestView } from "../../core/fold/views.ts";
-import type { SpaceIndex } from "../../core/replica/index.ts";
-import { firstLine } from "../../core/text/terminal.ts";
+import { RadialError } from "../errors.ts";
+import { strandedBy } from "../fold/rules.ts";
+import type { RequestView } from "../fold/views.ts";
+import type { SpaceIndex } from "../replica/index.ts";
+import { firstLine } from "../text/terminal.ts";
 import { follow, type FollowOptions } from "../follow.ts";
-import type { Scope } from "../scope.ts";
-import { readRequest } from "./reading.ts";
+import type { Context } from "./operation.ts";
+import { readRequest } from "./resolve.ts";
 
-export interface WaitOptions extends FollowOptions {
+export interface WaitOptions extends Omit<FollowOptions, "warn"> {
   /** Wait on while the request needs a person: it is parked or held, or its goal has ended. */
   keepWaiting?: boolean;
   onChange?(request: RequestView): void;
 }
 
 /** The request once no agent can take it further, or as it stands when the signal aborts. */
-export async function waitForRequest(
-  scope: Scope,
+export async function untilSettled(
+  { index, openBus, warn }: Context,
   text: string,
   options: WaitOptions,
 ): Promise<RequestView> {
-  const { index, workspace, replica } = scope;
   const { uri } = readRequest(index, text);
-  const stopped = await follow(await workspace.bus(replica.space), options, () => {
+  const stopped = await follow(await openBus(), { ...options, warn }, () => {
     const request = index.request(uri);
     if (!request) {
       throw new RadialError(`${uri} was deleted or its author removed; make a new request`);

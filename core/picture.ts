@@ -1,5 +1,5 @@
-import { Buffer } from "node:buffer";
-import { RadialError } from "../core/errors.ts";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { RadialError } from "./errors.ts";
 
 export const MAX_PICTURE_BYTES: number = 5 * 1024 * 1024;
 
@@ -20,7 +20,7 @@ export interface Picture {
 /** Reads a picture that an `image` record can name. `name` says where it comes from. */
 export async function readPicture(
   name: string,
-  chunks: AsyncIterable<Uint8Array>,
+  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
 ): Promise<Picture> {
   const parts: Uint8Array[] = [];
   let size = 0;
@@ -32,8 +32,8 @@ export async function readPicture(
     }
     parts.push(chunk);
   }
-  const bytes = Buffer.concat(parts);
-  const start = bytes.toString("hex", 0, SIGNATURE_BYTES);
+  const bytes = await new Blob(parts as BlobPart[]).bytes();
+  const start = bytesToHex(bytes.subarray(0, SIGNATURE_BYTES));
   const mimeType = Object.keys(SIGNATURES).find((type) => SIGNATURES[type].test(start));
   if (mimeType) return { bytes, mimeType };
   throw new RadialError(`${name} is not a PNG, JPEG, GIF or WebP picture; convert it to one`);

@@ -1,0 +1,87 @@
+// Each operation that MCP offers is a tool: `createGoal` is `create_goal`.
+// @ts-types="@modelcontextprotocol/sdk/types"
+import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { z } from "zod";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import type { SpaceView, TargetView } from "../../core/fold/views.ts";
+import { checked, offeredBy, schemaOf } from "../../core/operations/catalogue.ts";
+import { DEFAULT_LIMIT } from "../../core/operations/operation.ts";
+import { handleOf } from "../people.ts";
+import { run } from "../perform.ts";
+import { describeFailure, listSpaces } from "../scope.ts";
+
+export interface ToolOptions {
+  /** Confines every tool to this space. */
+  space?: string;
+  profile?: string;
+  readOnly?: boolean;
+}
+
+export type Handler = Tool & { answer(given: unknown, signal: AbortSignal): Promise<string[]> };
+
+const SPACE = z.string().optional().describe("A space's name, id or URI. Omit for the default.");
+
+/** Outputs that would crowd an assistant's context if they were given whole. */
+const ABRIDGED: Record<string, (output: never) => unknown> = {
+  showGoal: abridgeTarget,
+  showProject: abridgeTarget,
+  showSpace: ({ readable: _, removals: __, members, types, ...space }: SpaceView) => ({
+    ...space,
+    members: members.map(({ did, kind, role }) => ({ did, handle: handleOf(did), kind, role })),
+    types: types.map(({ name, scope, lifecycle, description }) => (
+      { name, scope, lifecycle, description }
+    )),
+  }),
+};
+
+function abridgeTarget({ units, messages, ...target }: TargetView): object {
+  const versions = units.flatMap((unit) => unit.versions);
+  const artifacts = versions.map(({ body: _, checks: __, ...rest }) => rest);
+  return { ...target, artifacts, messages: messages.slice(-DEFAULT_LIMIT) };
+}
+
+const LIST_SPACES: Handler = {
+  name: "list_spaces",
+  description: "The spaces held on this machine.",
+  inputSchema: { type: "object", properties: {}, additionalProperties: false },
+  annotations: { readOnlyHint: true, destructiveHint: false },
+  answer: async () => [JSON.stringify(await listSpaces())],
+};
+
+export function toolsFor({ space, profile, readOnly }: ToolOptions): Handler[] {
+  const offered = [...offeredBy("mcp")].filter(([, { writes }]) => !(readOnly && writes));
+  const tools = offered.map(([name, operation]): Handler => {
+    const schema = schemaOf(operation).extend(space === undefined ? { space: SPACE } : {});
+    return {
+      name: name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
+      description: operation.summary,
+      inputSchema: z.toJSONSchema(schema, { io: "input" }) as Tool["inputSchema"],
+      annotations: { readOnlyHint: !operation.writes, destructiveHint: false },
+      async answer(given, signal) {
+        const input = { space, profile, signal, ...checked(schema, given ?? {}) };
+        const { output, workspace, failures } = await run(operation, input);
+        const unread = operation.writes ? [] : failures;
+        return [
+          JSON.stringify(ABRIDGED[name]?.(output as never) ?? output),
+          ...unread.map((failure) => describeFailure(workspace, failure)),
+        ];
+      },
+    };
+  });
+  return space === undefined ? [LIST_SPACES, ...tools] : tools;
+}
+
+/** A refusal is a result, so that the assistant can read it and try something else. */
+export async function callTool(
+  tools: Handler[],
+  { name, arguments: given }: { name: string; arguments?: unknown },
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  try {
+    const tool = tools.find((tool) => tool.name === name);
+    if (!tool) throw new UsageError(`there is no tool ${name}; list the tools again`);
+    return { content: (await tool.answer(given, signal)).map((text) => ({ type: "text", text })) };
+  } catch (error) {
+    return { isError: true, content: [{ type: "text", text: messageOf(error) }] };
+  }
+}

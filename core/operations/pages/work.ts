@@ -1,0 +1,81 @@
+// Reads within one goal or project.
+import { commentBody } from "../../actions/comment.ts";
+import { RadialError } from "../../errors.ts";
+import { artifactsOf } from "../../fold/units.ts";
+import type { RequestView } from "../../fold/views.ts";
+import { pin, splitUri } from "../../records/uri.ts";
+import { fetchComment } from "../guest-comment.ts";
+import { page } from "../operation.ts";
+import { displayName, requestRow, threadPage, unitRow } from "./rows.ts";
+
+/** The requests that may yet need someone. A declined one gives way to a later one of its type. */
+function outstanding(requests: RequestView[]): RequestView[] {
+  const latest = new Set(new Map(requests.map((request) => [request.type, request])).values());
+  return requests.filter((request) => {
+    const { state, supersededBy } = request;
+    if (supersededBy || state === "done" || state === "retracted") return false;
+    return state !== "declined" || latest.has(request);
+  });
+}
+
+export const target = page(
+  ({ z, text, optional, pageNumber }) => (
+    { kind: z.enum(["goal", "project"]), id: text, page: pageNumber, around: optional }
+  ),
+  (context, { kind, id, ...wanted }) => {
+    const { index } = context;
+    const found = index.find(id).find((record) => record.kind === kind);
+    const target = found && index.target(found.uri);
+    if (!target) throw new RadialError(`this space has no such ${kind}; check the link`);
+    const { uri, project, goal, requests, units, messages, blessings } = target;
+    const artifacts = artifactsOf(units);
+    const written = [...artifacts, ...artifacts.flatMap(({ reviews }) => reviews), ...messages];
+    const usage = written.flatMap(({ usage }) => usage ?? []);
+    context.learnNames(blessings.map(({ guest }) => guest)).catch(() => {});
+    return {
+      uri,
+      project,
+      goal,
+      requests: outstanding(requests).map((request) => requestRow(index, request)),
+      units: units.map(unitRow),
+      thread: { ...threadPage(index, messages, wanted), total: messages.length },
+      blessings: blessings.map((each) => ({
+        ...each,
+        guestName: displayName(context, each.guest),
+      })),
+      people: [
+        ...new Set([...goal ? [goal] : [], ...requests, ...written].map((it) => it.author)),
+      ],
+      spend: {
+        turns: usage.length,
+        tokens: usage.reduce((sum, it) => sum + it.inputTokens + it.outputTokens, 0),
+        costMicroUsd: usage.reduce((sum, it) => sum + (it.costMicroUsd ?? 0), 0),
+      },
+    };
+  },
+);
+
+/** What an inbox item is about. For a request, that includes the request's own subject. */
+export const subject = page(({ text }) => ({ uri: text }), ({ index }, { uri }) => {
+  const request = index.request(uri);
+  const about = request?.subject?.uri ?? uri;
+  const unit = index.unit(about);
+  return {
+    request: request && requestRow(index, request),
+    unit: unit && unitRow(unit),
+    artifact: index.artifact(about)?.id,
+    message: index.message(about),
+  };
+});
+
+export const guestComment = page(
+  ({ text }) => ({ goal: text, comment: text }),
+  async (context, input) => {
+    const comment = await fetchComment(context, input.comment);
+    const body = commentBody(comment, input.goal);
+    const { did } = splitUri(comment.uri);
+    await context.learnNames([did]);
+    const { createdAt } = comment.value;
+    return { ...pin(comment), body, createdAt, guest: did, guestName: displayName(context, did) };
+  },
+);

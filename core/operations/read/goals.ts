@@ -1,0 +1,31 @@
+import { findProject } from "../../names.ts";
+import { read, upTo } from "../operation.ts";
+import { goalFilterOf, readGoal, readTarget } from "../resolve.ts";
+
+export const listGoals = read({
+  summary: "Goals, the most recently active first. Live ones unless told otherwise.",
+  input: ({ goalFilter, limit }) => ({ ...goalFilter, limit }),
+  refs: ["project", "view"],
+  run(context, query) {
+    const filter = goalFilterOf(context, query);
+    return upTo(query.limit, (limit) => context.index.goals({ ...filter, limit }));
+  },
+});
+
+export const showGoal = read({
+  summary:
+    "A goal with its requests, artifacts and latest messages. Artifact bodies come from show_artifact, and earlier messages from list_messages.",
+  input: ({ goal }) => ({ goal }),
+  refs: ["goal"],
+  run: ({ index }, { goal }) => readGoal(index, goal),
+});
+
+export const showProject = read({
+  summary: "A project's settings, with its own requests, artifacts and latest messages.",
+  input: ({ project }) => ({ project }),
+  refs: ["project"],
+  run({ index }, input) {
+    const project = findProject(index, input.project);
+    return { ...readTarget(index, { project: project.uri }), ...project };
+  },
+});

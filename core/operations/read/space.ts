@@ -1,0 +1,38 @@
+import { RadialError } from "../../errors.ts";
+import { findType, findView } from "../../names.ts";
+import { read } from "../operation.ts";
+import { didOf } from "../resolve.ts";
+
+export const showSpace = read({
+  summary: "A space's members, agents, projects, artifact types and saved views.",
+  input: () => ({}),
+  run: ({ index }) => index.space(),
+});
+
+export const showMember = read({
+  summary: "A member's grants, and an agent's profiles.",
+  input: ({ text }) => ({ actor: text }),
+  async run(context, { actor }) {
+    const { index, identities } = context;
+    const did = await didOf(context, actor);
+    const member = index.member(did);
+    if (!member) throw new RadialError(`${actor} is not a member; see \`radial member list\``);
+    const agents = index.space().agents.filter(({ author }) => author === did);
+    return { ...member, handle: identities.handleOf(did), agents };
+  },
+});
+
+export const showType = read({
+  summary: "A type of artifact with its instructions.",
+  input: ({ text }) => ({ name: text }),
+  refs: ["name"],
+  run: ({ index }, { name }) => findType(index, name),
+});
+
+export const showView = read({
+  summary: "A saved view's filter.",
+  input: ({ text }) => ({ name: text }),
+  refs: ["name"],
+  notIn: { mcp: "show_space has every view whole" },
+  run: ({ index, viewer }, { name }) => findView(index, name, viewer()),
+});

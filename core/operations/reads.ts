@@ -1,0 +1,6 @@
+// Every command loads these, so they import no action and no large library except lazily.
+export * from "./read/artifacts.ts";
+export * from "./read/goals.ts";
+export * from "./read/requests.ts";
+export * from "./read/space.ts";
+export * from "./read/threads.ts";

@@ -1,0 +1,35 @@
+import * as members from "../../actions/member.ts";
+import { UnavailableError } from "../../errors.ts";
+import { NOT_FOR_ASSISTANTS, write } from "../operation.ts";
+import { didOf } from "../resolve.ts";
+
+export const addMember = write({
+  summary: "Grants membership to a handle or DID.",
+  input: ({ z, text }) => ({
+    actor: text,
+    kind: z.enum(["human", "agent"]),
+    role: z.enum(["member", "admin"]),
+  }),
+  notIn: { mcp: NOT_FOR_ASSISTANTS },
+  async run(context, { actor, kind, role }) {
+    const did = await didOf(context, actor);
+    // Every reader of a public space would poll a mistyped DID for good, so it must exist. One
+    // that is only out of reach may be granted.
+    if (!context.isPrivate) {
+      await context.identities.document(did).catch((error) => {
+        if (!(error instanceof UnavailableError)) throw error;
+      });
+    }
+    return { ...await members.addMember(context, { did, kind, role }), did };
+  },
+});
+
+export const removeMember = write({
+  summary: "Revokes a member's grants, after which nothing that they wrote counts.",
+  input: ({ text }) => ({ actor: text }),
+  notIn: { mcp: NOT_FOR_ASSISTANTS },
+  async run(context, { actor }) {
+    const removed = await members.removeMember(context, { did: await didOf(context, actor) });
+    return { ...removed.refs.at(-1)!, ...removed };
+  },
+});

@@ -1,0 +1,49 @@
+import * as projects from "../../actions/project.ts";
+import * as types from "../../actions/type.ts";
+import { findProject } from "../../names.ts";
+import type * as fields from "../fields.ts";
+import { NOT_FOR_ASSISTANTS, write } from "../operation.ts";
+
+function projectSettings({ z, optional, text, texts }: typeof fields) {
+  return {
+    defaultBranch: optional,
+    setup: optional,
+    checks: z.array(z.object({ name: text, command: text })).optional(),
+    autoReview: texts,
+  };
+}
+
+export const createProject = write({
+  summary: "Adds a git repository to the space.",
+  input: (from) => ({ name: from.text, gitUrl: from.text, ...projectSettings(from) }),
+  notIn: { mcp: NOT_FOR_ASSISTANTS },
+  run: (context, input) => projects.createProject(context, input),
+});
+
+export const editProject = write({
+  summary: "Changes the settings that are given.",
+  input: (from) => (
+    { project: from.text, name: from.optional, gitUrl: from.optional, ...projectSettings(from) }
+  ),
+  refs: ["project"],
+  notIn: { mcp: NOT_FOR_ASSISTANTS },
+  run: (context, input) =>
+    projects.editProject(context, {
+      ...input,
+      project: findProject(context.index, input.project).uri,
+    }),
+});
+
+export const createType = write({
+  summary: "Defines or redefines a type of artifact.",
+  input: ({ z, text, optional }) => ({
+    name: text,
+    scope: z.enum(["goal", "project"]),
+    lifecycle: z.enum(["versioned", "living", "append-only"]),
+    description: optional,
+    instructions: text,
+    producesCode: z.boolean().optional(),
+  }),
+  notIn: { mcp: NOT_FOR_ASSISTANTS, web: "it has no page for types" },
+  run: types.createType,
+});

@@ -1,0 +1,168 @@
+import * as artifacts from "../../actions/artifact.ts";
+import * as images from "../../actions/image.ts";
+import * as messages from "../../actions/message.ts";
+import * as requests from "../../actions/request.ts";
+import * as reviews from "../../actions/review.ts";
+import { requireMember } from "../../actions/write.ts";
+import { UsageError } from "../../errors.ts";
+import { findProject, findRecord } from "../../names.ts";
+import type { BlobRef } from "../../records/types.ts";
+import { defaultInputs } from "../default-inputs.ts";
+import { write } from "../operation.ts";
+import { didOf, findIfGiven, findTarget, ifGiven, readArtifact, requestType } from "../resolve.ts";
+
+export const createRequest = write({
+  summary: "Asks an agent or a person for an artifact, a review or an answer.",
+  input: ({ text, texts, optional, goal, assignee, markdown }) => ({
+    type: text.describe('A type from show_space, such as "plan", or "review" or "answer"'),
+    goal: goal.optional(),
+    project: optional.describe("In place of a goal, for a project-scoped type"),
+    assignee,
+    basedOn: texts.describe(
+      "Artifacts to work from. If omitted, work on code gets the newest approved plan.",
+    ),
+    subject: optional.describe("The artifact to review, or the message to answer"),
+    after: optional.describe("A request whose artifact must be approved first"),
+    body: markdown.optional(),
+  }),
+  refs: ["goal", "project", "subject", "after", "basedOn"],
+  async run(context, input) {
+    const { index } = context;
+    const { subject, after } = input;
+    const type = requestType(index, input.type);
+    const basedOn = input.basedOn?.map((text) => readArtifact(index, text));
+    const implied = (): string | undefined => {
+      if (index.type(type)?.scope === "project") return findProject(index).uri;
+      if ((subject ?? after) !== undefined || type === "review") return undefined;
+      const goals = new Set(basedOn?.map(({ goal }) => goal));
+      if (goals.size === 1 && !goals.has(undefined)) return [...goals][0];
+      throw new UsageError("no goal was named for the request; give --goal");
+    };
+    const target = findTarget(index, input) ?? implied();
+    return requests.createRequest(context, {
+      target,
+      type,
+      assignee: await ifGiven(input.assignee, (name) => didOf(context, name)),
+      basedOn: basedOn ??
+        defaultInputs(index.type(type), after, target ? index.artifacts({ target }) : []),
+      subject: findIfGiven(index, type === "answer" ? "message" : "artifact", subject),
+      after: findIfGiven(index, "artifactRequest", after)?.uri,
+      body: input.body,
+    });
+  },
+});
+
+export const reviseArtifact = write({
+  summary: "Asks for an artifact's next version, with its reviews attached.",
+  input: ({ text, optional, markdown }) => ({
+    artifact: text,
+    assignee: optional.describe("A handle or DID. Omit for the last request's assignee."),
+    body: markdown.optional(),
+  }),
+  refs: ["artifact"],
+  run: async (context, { artifact, assignee, body }) =>
+    requests.reviseArtifact(context, {
+      artifact: findRecord(context.index, "artifact", artifact),
+      assignee: await ifGiven(assignee, (name) => didOf(context, name)),
+      body,
+    }),
+});
+
+export const retractRequest = write({
+  summary: "Withdraws a request.",
+  input: ({ text }) => ({ request: text }),
+  refs: ["request"],
+  run: (context, { request }) =>
+    requests.retractRequest(context, {
+      request: findRecord(context.index, "artifactRequest", request),
+    }),
+});
+
+export const postArtifact = write({
+  summary: "Answers a request with an artifact.",
+  input: ({ text, optional, markdown }) => ({
+    request: text,
+    title: text.describe("Up to 200 characters"),
+    body: markdown,
+    prev: optional.describe("The version it follows"),
+    branch: optional,
+    commit: optional,
+    pr: optional,
+  }),
+  refs: ["request", "prev"],
+  run: (context, input) =>
+    artifacts.postArtifact(context, {
+      ...input,
+      request: findRecord(context.index, "artifactRequest", input.request),
+      prev: findIfGiven(context.index, "artifact", input.prev),
+    }),
+});
+
+export const postReview = write({
+  summary: "Gives the user's verdict on a version. Use it only for a verdict the user has given.",
+  input: ({ z, text, optional, markdown, finding }) => ({
+    subject: text.describe("The artifact"),
+    verdict: z.enum(["approve", "request_changes"]),
+    body: markdown.optional(),
+    findings: z.array(finding).optional(),
+    request: optional.describe("The review request that this answers"),
+  }),
+  refs: ["subject", "request"],
+  run: (context, input) =>
+    reviews.postReview(context, {
+      ...input,
+      subject: findRecord(context.index, "artifact", input.subject),
+      request: findIfGiven(context.index, "artifactRequest", input.request),
+    }),
+});
+
+export const postMessage = write({
+  summary: "Writes in a thread. A reply to a question unparks its request.",
+  input: ({ place, texts, optional, markdown }) => ({
+    body: markdown,
+    ...place,
+    artifact: optional,
+    parent: optional.describe("The message that it replies to"),
+    mention: texts.describe("Handles or DIDs"),
+    re: optional.describe("A request that this question parks"),
+    decline: optional.describe("A request, assigned to the user, that this turns down"),
+    answers: optional.describe("The answer request that this fulfils"),
+  }),
+  refs: ["goal", "project", "parent", "artifact", "re", "decline", "answers"],
+  async run(context, input) {
+    const { index } = context;
+    const { parent, artifact, answers, decline, mention = [] } = input;
+    const [target, re] = [findTarget(index, input), decline ?? input.re];
+    if ((target ?? parent ?? artifact ?? re ?? answers) === undefined) {
+      throw new UsageError("no thread was named; give --goal, --project, --artifact or --parent");
+    }
+    return messages.postMessage(context, {
+      target,
+      body: input.body,
+      parent: findIfGiven(index, "message", parent),
+      artifact: findIfGiven(index, "artifact", artifact),
+      mentions: await Promise.all(mention.map((name) => didOf(context, name))),
+      re: findIfGiven(index, "artifactRequest", re),
+      answers: findIfGiven(index, "artifactRequest", answers),
+      declined: decline !== undefined,
+    });
+  },
+});
+
+export const createImage = write({
+  summary: "Adds a picture to the space: one from `readPicture`, or a blob that is stored already.",
+  input: ({ z, text }) => ({
+    picture: z.object({ bytes: z.custom<Uint8Array>(ArrayBuffer.isView), mimeType: text })
+      .or(z.custom<BlobRef>((blob) => Object(blob).$type === "blob")),
+    alt: text,
+  }),
+  notIn: { mcp: "its tools carry text alone" },
+  async run(context, { picture, alt }) {
+    const { index, bus, actor } = context;
+    requireMember(index, actor);
+    const blob = "bytes" in picture
+      ? await bus.putBlob(actor, picture.bytes, picture.mimeType)
+      : picture;
+    return images.createImage(context, { blob, alt });
+  },
+});
