@@ -3,6 +3,7 @@ import type { ArtifactSummary, Base, RequestView, TargetView } from "../fold/vie
 import { checkBranchName, isReservedBranch } from "../git/branch.ts";
 import type { Ref } from "../records/types.ts";
 import type { SpaceIndex } from "../replica/index.ts";
+import { type ActionContext, indexOf } from "./write.ts";
 
 /** What a request that is about to be filed says. */
 export interface Filing {
@@ -18,7 +19,8 @@ export interface Filing {
  * A request's base is the first of: the branch that it names, the base of the work that it goes on
  * from, the project's default branch, and what is checked out in a local repository right now.
  */
-export async function chooseBase(index: SpaceIndex, filing: Filing): Promise<Base> {
+export async function chooseBase(context: ActionContext, filing: Filing): Promise<Base> {
+  const index = indexOf(context);
   const named = filing.named === undefined ? undefined : checkBranchName(filing.named);
   const inherited = named === undefined ? inheritedBase(index, filing) : undefined;
   if (inherited) return inherited;
@@ -26,7 +28,7 @@ export async function chooseBase(index: SpaceIndex, filing: Filing): Promise<Bas
   const base = named ?? defaultBranch;
   // An automatic review is filed at no moment that a person chose.
   const local = gitUrl.startsWith("/") && (named !== undefined || filing.type !== "review")
-    ? await (await import("../git/local.ts")).localBase(gitUrl, base)
+    ? await context.localBase?.(gitUrl, base)
     : undefined;
   if (named !== undefined && local && local.baseCommit === undefined) {
     const hint = isReservedBranch(named) ? "wait for its turn to push it" : "see `git branch`";

@@ -67,7 +67,7 @@ export async function createRequest(context: ActionContext, input: RequestInput)
   const target = findTarget(index, sameTarget(input.target, subject?.target, after?.target));
   checkFit(index, type, target);
   const basedOn = input.basedOn?.map((locator) => findArtifact(index, locator)) ?? [];
-  const base = await chooseBase(index, {
+  const base = await chooseBase(context, {
     named: input.base,
     type,
     target,

@@ -3,7 +3,7 @@ import type { Actor, Bus, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import { Partition } from "../fold/partition.ts";
 import { Roster } from "../fold/rules.ts";
-import type { MemberView } from "../fold/views.ts";
+import type { Base, MemberView } from "../fold/views.ts";
 import { nextTid } from "../records/tid.ts";
 import type { Kind, Records, Ref, Stored } from "../records/types.ts";
 import { problemWith, typed } from "../records/validate.ts";
@@ -20,6 +20,8 @@ export interface ActionContext {
   bus: Bus;
   actor: Actor;
   signal?: AbortSignal;
+  /** Reads a repository that is a path on this machine. A browser has no way to. */
+  localBase?(path: string, branch?: string): Promise<Base | undefined>;
 }
 
 export function indexOf({ bus }: ActionContext): SpaceIndex {

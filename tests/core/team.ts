@@ -9,6 +9,7 @@ import { createGoal } from "../../core/actions/goal.ts";
 import { addMember } from "../../core/actions/member.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { createSpace } from "../../core/actions/space.ts";
+import { localBase } from "../../core/git/local.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { recordUri } from "../../core/records/uri.ts";
 import { problemWith, typed } from "../../core/records/validate.ts";
@@ -49,7 +50,7 @@ export async function startTeam(project = {}) {
         return held ? { uri: held.uri, cid: held.cid } : put(actor.did, kind, value, rkey);
       })),
   };
-  const as = (name) => ({ bus, actor: { profile: name, did: did(name) } });
+  const as = (name) => ({ bus, actor: { profile: name, did: did(name) }, localBase });
   await createSpace(as("founder"), { name: "Team" });
   for (
     const [name, kind] of Object.entries({ ann: "human", ben: "human", bot: "agent", cog: "agent" })
