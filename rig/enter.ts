@@ -11,6 +11,7 @@ import { ensureImage } from "./image.ts";
 import { inNetworkOf } from "./namespace.ts";
 import { startRig } from "./start.ts";
 import { readRig, type Rig, rigEnv } from "./state.ts";
+import { startUpstream } from "./upstream.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -72,6 +73,10 @@ export async function runIn(
   { env, onOutput, signal: kill }: EnterOptions = {},
 ): Promise<number> {
   const temp = await mkdtemp("/tmp/radial-");
+  await using stack = new AsyncDisposableStack();
+  // Only the outermost command is started from the machine's own network.
+  const upstream = place.env.RADIAL_RIG && !process.env.RADIAL_RIG_PROXY &&
+    { RADIAL_RIG_PROXY: await startUpstream(place, temp, stack) };
   const [file, ...args] = inNetworkOf(place.namespacePid, command);
   const child = spawn(file, args, {
     stdio: onOutput ? ["ignore", "pipe", "pipe"] : "inherit",
@@ -79,6 +84,7 @@ export async function runIn(
     env: {
       ...process.env,
       ...place.env,
+      ...upstream,
       ...env,
       TMPDIR: temp,
       PATH: process.env.PATH + delimiter + dirname(Deno.execPath()),

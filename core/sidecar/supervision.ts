@@ -1,17 +1,19 @@
 /**
  * What the daemon and a sandbox's supervisor say to each other, in frames over the supervisor's
  * stdin and stdout. An agent runs as the supervisor's user and can forge its side, so nothing that
- * the supervisor sends asks the daemon to do anything.
+ * the supervisor sends can do more than a connection to the sandbox's endpoint could.
  */
 
 /** The hidden argument that makes the sidecar a supervisor. */
 export const SUPERVISE = "__supervise";
+/** The one that makes it ssh's ProxyCommand. */
+export const CONNECT = "__connect";
 
 /** The kinds of frame. `hello` keeps its number and shape in every version. */
 export const FRAME = {
   /** A `Hello`, sent once, first. */
   hello: 1,
-  /** An `Order`, the only thing that the daemon sends. Replies carry its id. */
+  /** An `Order` from the daemon. Replies carry its id. */
   order: 2,
   /** The order is carried out; for `exec`, the program runs. */
   done: 3,
@@ -21,6 +23,13 @@ export const FRAME = {
   stderr: 6,
   /** The exit code in decimal. No output follows. */
   exit: 7,
+  /** From here on, frames go both ways and carry a connection to the endpoint, with its own id. */
+  open: 20,
+  data: 21,
+  /** Acknowledges one `data`. */
+  taken: 22,
+  end: 23,
+  reset: 24,
 } as const;
 
 export const MAX_ORDER_BYTES: number = 64 * 1024 * 1024;
@@ -38,9 +47,13 @@ export interface Gate {
   token: string;
 }
 
+/** What carries connections from a sandbox to the daemon. */
+export type Via = "socket" | "stream" | Gate;
+
 export type Order =
-  /** Without a gate, `socket` is the daemon's own, mounted from outside. */
-  | { op: "listen"; port: number; socket: string; gate?: Gate }
+  /** Via "socket", `socket` is the daemon's own, mounted from outside. Otherwise it is made. */
+  | { op: "listen"; port: number; socket?: string; via: Via }
+  | { op: "trust"; authorities: string[]; directory: string }
   | { op: "write"; files: { path: string; content: string; mode?: number }[] }
   /** Without `stdin`, the program's input stays open for `input` orders. */
   | { op: "exec"; argv: string[]; cwd: string; env: Record<string, string>; stdin?: string }

@@ -16,6 +16,8 @@ export interface TurnSite {
 export interface Attachment {
   env: Record<string, string>;
   files: SandboxFile[];
+  /** URLs whose hosts the sandbox must reach itself, since it holds their credentials. */
+  hosts?: string[];
   /** Values that must reach no log and no record. Read on each use, since tokens rotate. */
   secrets(): string[];
   /** Answers the request and returns true if it is this attachment's. It checks the token. */

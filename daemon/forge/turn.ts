@@ -76,6 +76,7 @@ export async function beginTurn(
       ...gitFiles(site, options, session.direct ?? broker?.settings ?? []),
       ...session.files ?? [],
     ],
+    hosts: session.hosts,
     secrets: () => session.secrets?.() ?? [],
     route: (request, response) =>
       (broker?.route(request, response) || session.route?.(request, response)) ?? false,

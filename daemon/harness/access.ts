@@ -31,10 +31,16 @@ export interface Access {
   /** Otherwise: the operator's address for the provider, and a session to copy in. */
   url?: string;
   session?: ChatGptSession;
+  /** The addresses that the harness then calls itself. */
+  hosts?: string[];
 }
 
 const SECRET_NAME =
   /(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|HEADERS|COOKIE|AUTH|(^|_)PAT)(_|$)/i;
+/** The daemon uses these itself, and gives each sandbox its own. */
+const NETWORK_NAME =
+  /^((HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|(CURL|REQUESTS)_CA_BUNDLE)$/i;
+const CHATGPT_URL = "https://chatgpt.com";
 const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]*@/;
 const FORWARD = 'set run.credentials to "forward" to put it in the turn\'s container';
 
@@ -53,7 +59,9 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
   const pick = (names: string[]): Record<string, string> =>
     Object.fromEntries(names.map((name) => [name, valueOf(env, name)!]));
 
-  const extra = settings.modelEnv.filter((name) => valueOf(env, name) && !isDeclared(name));
+  const extra = settings.modelEnv.filter((name) =>
+    valueOf(env, name) && !isDeclared(name) && !NETWORK_NAME.test(name)
+  );
   const extraSecrets = extra.filter((name) =>
     SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(env[name]!)
   );
@@ -74,7 +82,9 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
       names: ["ChatGPT session", ...extra],
       forwarded: pick(extra),
       secrets: () => [...values, ...session.secrets()],
-      ...(forward ? { url, session } : { brokered: session, credential: { variable: CODEX_KEY } }),
+      ...(forward
+        ? { url, session, hosts: [url ?? CHATGPT_URL] }
+        : { brokered: session, credential: { variable: CODEX_KEY } }),
     };
   }
 
@@ -84,7 +94,8 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
   const secrets = (): string[] => values;
   if (forward) {
     const names = [...present.map(({ variable }) => variable), ...extra];
-    return { names, forwarded: pick(names), secrets, credential, url };
+    const hosts = credential?.provider ? [url ?? PROVIDERS[credential.provider].url] : [];
+    return { names, forwarded: pick(names), secrets, credential, url, hosts };
   }
   const { variable, provider } = credential!;
   if (!provider) {

@@ -72,6 +72,7 @@ export async function beginRun(
       ...(broker && credential && { [credential.variable]: site.token }),
     },
     files,
+    hosts: access.hosts,
     secrets: access.secrets,
     route: (request, response) => broker?.route(request, response) ?? false,
     read,

@@ -1,12 +1,17 @@
 import { once } from "node:events";
 import { chmod, open } from "node:fs/promises";
 import { createServer, type RequestListener } from "node:http";
-import type { Socket } from "node:net";
 import { basename, dirname } from "node:path";
-import type { Gate } from "../../core/sidecar/supervision.ts";
+import type { Duplex } from "node:stream";
+import { ENDPOINT_PORT } from "../../core/sidecar/calls.ts";
+import type { Gate, Via } from "../../core/sidecar/supervision.ts";
+import { type Egress, SandboxProxy } from "../egress/egress.ts";
 import type { TcpGate } from "./gate.ts";
+import { INSIDE } from "./layout.ts";
+import type { Supervisor } from "./supervisor.ts";
 
-const MAX_CONNECTIONS = 128;
+/** Package managers fetch many files at once. */
+const MAX_CONNECTIONS = 512;
 const MAX_SOCKET_PATH_BYTES = 100;
 
 const refuse: RequestListener = (_request, response) => {
@@ -14,21 +19,41 @@ const refuse: RequestListener = (_request, response) => {
     .end(JSON.stringify({ error: "no turn is running in this sandbox" }));
 };
 
-/** The daemon's side of one sandbox's endpoint: an HTTP server that only that sandbox reaches. */
+/**
+ * The daemon's side of one sandbox's endpoint: an HTTP server that only that sandbox reaches. It is
+ * the sandbox's proxy as well.
+ */
 export class Endpoint {
   listener: RequestListener = refuse;
-  readonly #sockets = new Set<Socket>();
+  readonly proxy: SandboxProxy;
+  readonly #sockets = new Set<Duplex>();
   readonly #undo: (() => unknown)[] = [];
   // Idle connections are kept: one closed just as its client reuses it would fail a model call.
   readonly #server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 });
 
-  constructor() {
-    const answer: RequestListener = (request, response) => this.listener(request, response);
-    this.#server.on("request", answer);
-    this.#server.on("connection", (socket: Socket) => {
+  constructor(egress: Egress) {
+    const proxy = this.proxy = new SandboxProxy(egress);
+    this.#server.on("request", (request, response) => {
+      if (!proxy.route(request, response)) this.listener(request, response);
+    });
+    this.#server.on("connect", (request, client, head) => proxy.tunnel(request, client, head));
+    this.#server.on("connection", (socket: Duplex) => {
       if (this.#sockets.size >= MAX_CONNECTIONS) return void socket.destroy();
       this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
     });
+  }
+
+  /** Opens it inside the sandbox, with the operator's authorities trusted there. */
+  async open(supervisor: Supervisor, via: Via, signal: AbortSignal): Promise<void> {
+    if (via === "stream") {
+      supervisor.streams.accept = (stream) => this.#server.emit("connection", stream);
+    }
+    const { authorities } = this.proxy.egress;
+    await Promise.all([
+      supervisor.order({ op: "listen", port: ENDPOINT_PORT, socket: INSIDE.socket, via }, signal),
+      authorities.length > 0 &&
+      supervisor.order({ op: "trust", authorities, directory: INSIDE.forge }, signal),
+    ]);
   }
 
   /** Any user may connect, so a directory above `path` must be private. */

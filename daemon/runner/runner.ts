@@ -1,9 +1,10 @@
 import type { RequestListener } from "node:http";
 import type { Readable } from "node:stream";
+import type { SandboxProxy } from "../egress/egress.ts";
 
 export interface SandboxSpec {
   image: string;
-  /** A check's sandbox never reaches the daemon's handlers and holds no secret. */
+  /** A check's sandbox reaches the daemon only as a proxy, and holds no secret. */
   purpose: "turn" | "check";
 }
 
@@ -54,6 +55,8 @@ export interface Sandbox {
   /** The writable home directory inside. */
   readonly home: string;
   readonly endpoint: SandboxEndpoint;
+  /** Its way out, at which every command's variables point. */
+  readonly proxy: SandboxProxy;
   /** Takes over the host directory and returns its path inside. */
   attachCheckout(dir: string, mount: CheckoutMount, signal: AbortSignal): Promise<string>;
   writeFiles(files: SandboxFile[], signal: AbortSignal): Promise<void>;

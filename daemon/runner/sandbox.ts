@@ -2,6 +2,7 @@ import type { RequestListener } from "node:http";
 import { posix } from "node:path";
 import { RadialError } from "../../core/errors.ts";
 import { ENDPOINT_URL } from "../../core/sidecar/calls.ts";
+import type { SandboxProxy } from "../egress/egress.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { CHECKOUT, INSIDE } from "./layout.ts";
 import type {
@@ -11,6 +12,7 @@ import type {
   SandboxEndpoint,
   SandboxFile,
   SandboxProcess,
+  SandboxSpec,
 } from "./runner.ts";
 import type { Supervisor } from "./supervisor.ts";
 
@@ -19,8 +21,8 @@ export interface SandboxParts {
   id: string;
   imageId: string;
   supervisor: Supervisor;
-  /** Absent for a check. */
-  endpoint: Endpoint | undefined;
+  purpose: SandboxSpec["purpose"];
+  endpoint: Endpoint;
   /** Makes the host directory appear as `CHECKOUT` in the directory `parent` inside. */
   deliver(dir: string, parent: string, mount: CheckoutMount, signal: AbortSignal): Promise<void>;
   /** Never rejects: what cannot be removed now is the runner's to try again. */
@@ -33,6 +35,7 @@ export class SupervisedSandbox implements Sandbox {
   readonly imageId: string;
   readonly home: string = INSIDE.home;
   readonly endpoint: SandboxEndpoint = { url: ENDPOINT_URL, socket: INSIDE.socket };
+  readonly proxy: SandboxProxy;
   /** Resolves once nothing more can run in it. */
   readonly ended: Promise<unknown>;
   readonly #parts: SandboxParts;
@@ -44,6 +47,7 @@ export class SupervisedSandbox implements Sandbox {
     this.id = parts.id;
     this.imageId = parts.imageId;
     this.ended = parts.supervisor.ended;
+    this.proxy = parts.endpoint.proxy;
     this.#parts = parts;
   }
 
@@ -71,12 +75,17 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   serve(listener: RequestListener): void {
-    if (!this.#parts.endpoint) throw new Error("a check's sandbox cannot reach the daemon");
+    if (this.#parts.purpose === "check") {
+      throw new Error("a check's sandbox cannot reach the daemon");
+    }
     this.#parts.endpoint.listener = listener;
   }
 
   exec(command: Command): SandboxProcess {
-    return this.#parts.supervisor.exec(command);
+    return this.#parts.supervisor.exec({
+      ...command,
+      env: { ...this.proxy.egress.variables, ...command.env },
+    });
   }
 
   destroy(): Promise<void> {
@@ -85,7 +94,7 @@ export class SupervisedSandbox implements Sandbox {
 
   async #destroy(): Promise<void> {
     this.#parts.supervisor.close(new RadialError("the sandbox was stopped"));
-    await this.#parts.endpoint?.close();
+    await this.#parts.endpoint.close();
     await this.#delivery?.catch(() => {});
     await this.#parts.remove();
   }

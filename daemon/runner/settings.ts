@@ -1,23 +1,9 @@
 import { z } from "zod";
+import { egressSettings } from "../egress/settings.ts";
 
-/** Link-local addresses, and the metadata services that clouds keep outside them. */
-const METADATA_RANGES = [
-  "169.254.0.0/16",
-  "100.100.100.200/32",
-  "168.63.129.16/32",
-  "192.0.0.192/32",
-  "fe80::/10",
-  "fd00:ec2::/32",
-  "fd20:ce::254/128",
-];
 const MAX_WARM_SANDBOXES = 32;
 
 const name = z.string().trim().min(1);
-
-const range = z.string().trim().refine(
-  (text) => z.union([z.cidrv4(), z.cidrv6(), z.ipv4(), z.ipv6()]).safeParse(text).success,
-  "expected an address or a range, such as 169.254.0.0/16 or fe80::/10",
-);
 
 const network = name.refine(
   (text) => !/^(host$|container:|ns:)/i.test(text),
@@ -87,19 +73,17 @@ const settings = z.object({
     "Where turns and checks run.",
   ),
   network: network.optional().describe(
-    "The Docker network for sandboxes. Unset, the ordinary bridge. `host` is refused.",
+    "A Docker network that sandboxes join, to reach all of it but the blocked ranges. Unset, they have none, and go out through the daemon. `host` is refused.",
   ),
-  turnTransport: z.enum(["auto", "unix", "tcp"]).default("auto").describe(
-    "How sandboxes reach the daemon. `auto` is a Unix socket on Linux, and TCP where the " +
-      "engine runs in a virtual machine or a cluster.",
+  turnTransport: z.enum(["auto", "unix", "stream", "tcp"]).default("auto").describe(
+    "How sandboxes reach the daemon. `auto` is a Unix socket on Linux, the container's own " +
+      "stream where the engine runs in a virtual machine, and TCP in a cluster. Under Docker, " +
+      "`tcp` is the stream unless `run.network` is set.",
   ),
   turnListen: turnListen.prefault({}).describe("Where the token-gated TCP transport listens."),
-  blockedRanges: z.array(range).default(METADATA_RANGES).describe(
-    "Addresses that sandboxes cannot reach, except for DNS. Setting this replaces the default: " +
-      "link-local addresses and cloud metadata services.",
-  ),
+  ...egressSettings,
   guardImage: name.optional().describe(
-    "The image of the privileged container that blocks those ranges under Docker. It needs sh, " +
+    "The image of the privileged container that blocks those ranges if `run.network` is set. It needs sh, " +
       "nsenter and ip, and must be one that you trust with the machine. Unset, Radial's own.",
   ),
   sandbox: sandbox.prefault({}).describe("Limits on one sandbox, and the warm pool."),

@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { Readable } from "node:stream";
 import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import { encodeFrame, type Frame, readFrames } from "../../core/sidecar/frames.ts";
+import { Streams } from "../../core/sidecar/streams.ts";
 import {
   FRAME,
   type Hello,
@@ -33,7 +34,7 @@ interface Receiver {
   fail(cause: Error): void;
 }
 
-/** The daemon's end of a supervisor. What arrives is bounded, and only ever answers an order. */
+/** The daemon's end of a supervisor. What arrives is bounded, and is an answer or a connection. */
 export class Supervisor {
   readonly #channel: Channel;
   readonly #receivers = new Map<number, Receiver>();
@@ -46,6 +47,10 @@ export class Supervisor {
   readonly ready: Promise<void> = this.#greeted.promise;
   /** Resolves with the cause once it is gone. */
   readonly ended: Promise<Error> = this.#ended.promise;
+
+  readonly streams: Streams = new Streams((kind, id, payload) => {
+    if (this.alive) this.#channel.send(encodeFrame(kind, id, payload));
+  });
 
   constructor(channel: Channel) {
     this.#channel = channel;
@@ -139,6 +144,7 @@ export class Supervisor {
     let greeted = false;
     try {
       for await (const frame of readFrames(this.#channel.output, MAX_REPLY_BYTES)) {
+        if (greeted && this.streams.receive(frame)) continue;
         if (greeted) await this.#receivers.get(frame.id)?.receive(frame);
         else {
           const mismatch = versionMismatch(JSON.parse(String(frame.payload)));

@@ -6,7 +6,7 @@ import { runProjectCommand } from "./command.ts";
 import { prepareWorkplace } from "./workplace.ts";
 
 export interface CheckJob {
-  project: Pick<ProjectView, "setup" | "checks">;
+  project: Pick<ProjectView, "uri" | "setup" | "checks">;
   commit: string;
   repository: Repository;
   runner: Runner;
@@ -28,6 +28,7 @@ export async function runChecks(job: CheckJob, signal: AbortSignal): Promise<Che
   );
   try {
     const { sandbox, workdir } = await workplace.ready;
+    sandbox.proxy.purpose = { project: project.uri };
     const run = (check: Check): Promise<CheckResult> =>
       runProjectCommand(sandbox, { ...check, cwd: workdir, timeoutMs }, signal);
     const setup = project.setup && await run({ name: "setup", command: project.setup });

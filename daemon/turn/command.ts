@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
+import { describeRefusal } from "../../core/network/refusal.ts";
 import type { Check, CheckResult } from "../../core/records/types.ts";
 import type { Sandbox } from "../runner/runner.ts";
 
@@ -23,6 +24,7 @@ export async function runProjectCommand(
   signal: AbortSignal,
 ): Promise<CheckResult> {
   signal.throwIfAborted();
+  const refusedBefore = sandbox.proxy.refused.length;
   const began = performance.now();
   const limit = ["timeout", `--kill-after=${KILL_AFTER_MS / 1000}`, String(timeoutMs / 1000)];
   const process = sandbox.exec({
@@ -48,7 +50,9 @@ export async function runProjectCommand(
   const timedOut = code !== 0 && durationMs >= timeoutMs;
   const note = timedOut ? `\nStopped after ${timeoutMs / 1000} s, the time limit.` : "";
   const exitCode = timedOut ? TIMED_OUT : code;
-  return { name, command, exitCode, durationMs, output: ending(tail.toString() + note) };
+  const refused = exitCode === 0 ? [] : sandbox.proxy.refused.slice(refusedBefore);
+  const output = [tail.toString() + note, ...refused.map(describeRefusal)].join("\n");
+  return { name, command, exitCode, durationMs, output: ending(output) };
 }
 
 /** Bytes that are not UTF-8 grow as they are decoded, so the limit is applied to the text. */

@@ -3,6 +3,7 @@ import type { ArtifactInput } from "../../core/actions/artifact.ts";
 import type { MessageInput } from "../../core/actions/message.ts";
 import type { ReviewInput } from "../../core/actions/review.ts";
 import type { RequestView } from "../../core/fold/views.ts";
+import type { RefusedHost } from "../../core/network/refusal.ts";
 import type { Usage } from "../../core/records/types.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import type { Repository } from "../forge/forge.ts";
@@ -58,6 +59,7 @@ export type TurnEnding =
 export type TurnOutcome = TurnEnding & {
   model?: string;
   usage?: Usage;
+  refused: RefusedHost[];
   /** Resolves once the sandbox is gone. The turn's slot is free before that. */
   cleaned: Promise<void>;
 };

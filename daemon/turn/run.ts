@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { artifactUriFor } from "../../core/actions/artifact.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Provenance } from "../../core/fold/views.ts";
+import { describeRefusal, type RefusedHost } from "../../core/network/refusal.ts";
 import { formatRef, pin } from "../../core/records/uri.ts";
 import { clip } from "../../core/text/terminal.ts";
 import { answerJson } from "../broker/proxy.ts";
@@ -36,6 +37,7 @@ class SandboxedTurn {
   readonly #token = `radial-turn-${randomBytes(TOKEN_BYTES).toString("hex")}`;
   readonly #ended = new AbortController();
   readonly #attachments: Attachment[] = [];
+  readonly #refused: RefusedHost[] = [];
   #workplace: PendingWorkplace | undefined;
   #harness: HarnessRun | undefined;
   #sidecar: SidecarHandler | undefined;
@@ -83,6 +85,7 @@ class SandboxedTurn {
         ? { kind: "submitted", submission }
         : mapStrings(ending, (text) => clip(redact(text, this.#secrets()), MAX_CAUSE_LENGTH)),
       ...this.#provenance(),
+      refused: mapStrings(this.#refused, (text) => redact(text, this.#secrets())),
       cleaned: cleaned ?? Promise.resolve(),
     };
   }
@@ -112,6 +115,13 @@ class SandboxedTurn {
     ]);
     const { sandbox, checkout, workdir } = workplace;
     log.timing("attach");
+    sandbox.proxy.purpose = {
+      project: request.project,
+      onRefused: (refused) => {
+        this.#refused.push(refused);
+        log.add({ kind: "notice", text: describeRefusal(refused) });
+      },
+    };
 
     // The setup command runs before any credential is in the sandbox.
     const setupEnding = await setup?.run(workplace);
@@ -123,6 +133,7 @@ class SandboxedTurn {
       repository.begin(site, { role, actor, checkout, holds }),
     ]);
     this.#attachments.push(run, forge);
+    sandbox.proxy.grant(this.#attachments.flatMap(({ hosts }) => hosts ?? []));
     const bundlePath = `${home}/bundle.md`;
     const files = [{ path: bundlePath, content: bundle }, ...run.files, ...forge.files];
     await sandbox.writeFiles(files, signal);

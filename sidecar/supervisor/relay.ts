@@ -1,32 +1,40 @@
 import { once } from "node:events";
 import { connect, createServer, type ListenOptions, type Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import { codeOf, messageOf } from "../../core/errors.ts";
+import { splice } from "../../core/network/splice.ts";
+import type { Streams } from "../../core/sidecar/streams.ts";
 import type { Gate, Order } from "../../core/sidecar/supervision.ts";
 
 const DIAL_TIMEOUT_MS = 15_000;
 
-type Dial = () => Promise<Socket>;
+type Dial = () => Promise<Duplex>;
 
 /** Opens the sandbox's endpoint, having proved that the daemon can be reached from here. */
 export async function listen(
-  { port, socket, gate }: Extract<Order, { op: "listen" }>,
+  { port, socket, via }: Extract<Order, { op: "listen" }>,
+  streams: Streams,
 ): Promise<void> {
-  const dial: Dial = gate ? () => passGate(gate) : async () => {
-    const daemon = connect(socket);
+  const dial: Dial = async () => {
+    if (via === "stream") return streams.connect();
+    if (via !== "socket") return await passGate(via);
+    const daemon = connect(socket!);
     await once(daemon, "connect");
     return daemon;
   };
   try {
     (await dial()).destroy();
   } catch (error) {
-    const address = gate ? `${gate.host}:${gate.port}` : "its Unix socket";
+    const [address, remedy] = typeof via === "object"
+      ? [`${via.host}:${via.port}`, "check run.turnListen and the firewall"]
+      : ["its Unix socket", 'if the engine runs in a VM, set run.turnTransport to "stream"'];
     throw new Error(
       `the sandbox cannot reach the daemon at ${address} (${codeOf(error) ?? messageOf(error)}); ` +
-        `check ${gate ? "run.turnListen and the firewall" : "run.turnTransport"}`,
+        remedy,
     );
   }
   await relay({ host: "127.0.0.1", port }, dial);
-  if (gate) await relay({ path: socket }, dial);
+  if (via !== "socket" && socket) await relay({ path: socket }, dial);
 }
 
 function passGate({ host, port, token }: Gate): Promise<Socket> {
@@ -47,13 +55,8 @@ async function relay(address: ListenOptions, dial: Dial): Promise<void> {
   const server = createServer({ noDelay: true }, async (client) => {
     client.on("error", () => {});
     const daemon = await dial().catch(() => undefined);
-    if (!daemon || client.destroyed) {
-      daemon?.destroy();
-      return void client.destroy();
-    }
-    daemon.on("error", () => client.destroy());
-    client.on("close", () => daemon.destroy());
-    client.pipe(daemon).pipe(client);
+    if (daemon) splice(client, daemon);
+    else client.destroy();
   });
   await once(server.listen(address), "listening");
 }

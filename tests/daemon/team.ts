@@ -50,6 +50,7 @@ async function startPrompter() {
   const url = `http://${rig().gateway}:${(server.address() as AddressInfo).port}`;
   const shell = `eval "$(curl -s "${url}/?type=$RADIAL_TURN_TYPE&request=\${RADIAL_REQUEST%#*}")"`;
   return Object.assign(prompter, {
+    url,
     shell,
     close: () => void server.close().closeAllConnections(),
   });
@@ -94,7 +95,13 @@ export async function startTeam(projectInput: Partial<ProjectInput> = {}) {
         grant: (did) => addMember(alice, { did, kind: "agent", role: "member" }),
         repos: [gitUrl],
         shell: prompter.shell,
-        run: { pollMs: 300, retryMs: 0, sandbox: { warm: 0 }, ...run },
+        run: {
+          allowedHosts: [{ host: prompter.url }],
+          pollMs: 300,
+          retryMs: 0,
+          sandbox: { warm: 0 },
+          ...run,
+        },
         ...options,
       });
       operators.push(operator);
@@ -125,7 +132,6 @@ export async function startTeam(projectInput: Partial<ProjectInput> = {}) {
 
 export type Team = Awaited<ReturnType<typeof startTeam>>;
 
-/** The containers that turns run in, without the one that guards their network. */
 export async function containersOf({ machine }: Operator) {
   const all = await docker().listContainers({
     all: true,

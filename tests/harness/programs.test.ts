@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import type { Harness } from "../../daemon/harness/harness.ts";
 import { rig } from "../../rig/state.ts";
 import { type Model, shell, startModel, submit, submitFor } from "../../rig/model.ts";
@@ -45,17 +43,16 @@ function reported(model: Model, count: number) {
 Deno.test("the real harnesses", async (t) => {
   await using shop = await openWorkshop(FILES);
   await using model = await startModel();
-  // Whatever a harness tries to send to another host stops at this proxy.
+  // Whatever a harness tries to send to another host stops at the daemon.
   const strays: string[] = [];
-  await using proxy = createServer().on("connect", (request, socket) => {
-    strays.push(request.url!);
-    socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
-  });
-  await once(proxy.listen(0, rig().gateway), "listening");
-  const proxied = {
-    HTTPS_PROXY: `http://${rig().gateway}:${proxy.address().port}`,
-    NO_PROXY: `127.0.0.1,localhost,${rig().gateway}`,
+  const { turn } = shop;
+  shop.turn = async (...args) => {
+    const result = await turn(...args);
+    strays.push(...result.outcome.refused.map(({ host }) => host));
+    return result;
   };
+  // Operators behind a proxy named it here. It must not replace the sandbox's own.
+  const proxied = { HTTPS_PROXY: "http://127.0.0.1:9", http_proxy: "http://127.0.0.1:9" };
   const open: typeof openProfile = (name, env, run) =>
     openProfile(name, { ...env, ...proxied }, { ...run, modelEnv: Object.keys(proxied) });
   const step = (name: string, test: () => Promise<void>) =>

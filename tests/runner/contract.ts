@@ -150,13 +150,21 @@ export async function runnerContract(t: Deno.TestContext, subject: Subject): Pro
     assert.equal(stdout, '/sidecar/answer {"body":"hi"}\n');
   });
 
-  await t.step("a check has no endpoint and sees nothing of a turn", async () => {
+  await t.step("a check reaches no handler and sees nothing of a turn", async () => {
     assert.throws(() => check.serve(() => {}), /cannot reach the daemon/);
     const { stdout } = await sh(
       check,
-      `curl -s ${url}; echo $?; find ~ /tmp /run/radial* ! -type d ! -name '*.pid'`,
+      `curl -s -o /dev/null -w '%{http_code}' ${url}; ` +
+        "find ~ /tmp /run/radial* -type f ! -name '*.pid' ! -name 'ca-*.pem'",
     );
-    assert.equal(stdout, "7\n");
+    assert.equal(stdout, "503");
+  });
+
+  await t.step("turns and checks go out through the daemon, which says why not", async () => {
+    for (const sandbox of [turn, check]) {
+      const { stdout } = await sh(sandbox, "curl -s http://unlisted.test/");
+      assert.match(stdout, /`radiald allow --host unlisted.test`/);
+    }
   });
 
   await t.step("a read-only checkout can be read, and not changed by any means", async () => {

@@ -11,7 +11,7 @@ import { rig } from "../../rig/state.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
 import { runnerContract } from "./contract.ts";
-import { CHECK, never, sh, testRunner, TURN } from "./open.ts";
+import { CHECK, never, sh, testRunner, TURN } from "../../rig/runner.ts";
 
 async function containers(dataDir: string) {
   const filters = { label: [`radial.data-dir=${dataDir}`] };
@@ -38,11 +38,12 @@ Deno.test("with default settings and a long data directory", async (t) => {
     );
   });
 
-  await t.step("the routing rules prohibit link-local and metadata ranges", async () => {
-    const { stdout } = await sh(sandbox, "ip -4 rule; ip -6 rule");
-    for (const range of ["169.254.0.0/16", "100.100.100.200", "fe80::/10", "fd00:ec2::/32"]) {
-      assert.ok(stdout.includes(`to ${range} prohibit`), `${range} in ${stdout}`);
-    }
+  await t.step("the sandbox has no network, and nothing runs beside it", async () => {
+    const { stdout } = await sh(sandbox, "ip -o address; ip -4 route; ip -6 route show default");
+    assert.deepEqual(stdout.trim().split("\n").filter((line) => !/^1: lo /.test(line)), []);
+    assert.deepEqual((await containers(runner.dataDir)).map(({ Names }) => Names), [[
+      `/${sandbox.id}`,
+    ]]);
   });
 
   await t.step("the Unix socket works", async () => {
@@ -69,7 +70,7 @@ Deno.test("with default settings and a long data directory", async (t) => {
   });
 });
 
-Deno.test("the guard", async (t) => {
+Deno.test("the guard on a Docker network", async (t) => {
   await using blocked = await startTestHost();
   await using open = await startTestHost();
   const [blockedUrl, openUrl] = await Promise.all([blocked.serve(), open.serve()]);
@@ -83,12 +84,21 @@ Deno.test("the guard", async (t) => {
   );
   const visitLocal =
     `curl -s --connect-timeout 2 --interface eth0 http://${blocked.gateway}:${local.addr.port}`;
+  const network = "bridge";
   const blockedRanges = [`${blocked.address}/32`, blocked.gateway];
   const visit = `curl -s ${openUrl}; curl -s ${blockedUrl}`;
-  await using runner = await testRunner({ blockedRanges });
+  await using runner = await testRunner({ network, blockedRanges });
+
+  await t.step("prohibits link-local and metadata ranges by default", async () => {
+    await using usual = await testRunner({ network });
+    const { stdout } = await sh(await usual.acquire(CHECK, never), "ip -4 rule; ip -6 rule");
+    for (const range of ["169.254.0.0/16", "100.100.100.200", "fe80::/10", "fd00:ec2::/32"]) {
+      assert.ok(stdout.includes(`to ${range} prohibit`), `${range} in ${stdout}`);
+    }
+  });
 
   await t.step("lets a sandbox reach every host when it has no ranges", async () => {
-    await using unguarded = await testRunner({ blockedRanges: [] });
+    await using unguarded = await testRunner({ network, blockedRanges: [] });
     const { stdout } = await sh(await unguarded.acquire(CHECK, never), `${visit}; ${visitLocal}`);
     assert.equal(stdout, `hello from ${open.address}hello from ${blocked.address}local`);
   });
@@ -116,7 +126,11 @@ Deno.test("the guard", async (t) => {
   });
 
   await t.step("yields no sandbox if it cannot run", async () => {
-    await using broken = await testRunner({ blockedRanges, guardImage: "radial-absent:1" });
+    await using broken = await testRunner({
+      network,
+      blockedRanges,
+      guardImage: "radial-absent:1",
+    });
     await assert.rejects(broken.acquire(TURN, never), /has no image radial-absent:1/);
     await assert.rejects(broken.inspect(TURN.image, never), /has no image radial-absent:1/);
     assert.deepEqual(await existing(broken.dataDir), []);
@@ -185,9 +199,10 @@ Deno.test("a bad set-up gets its cause and remedy, and leaves nothing", async (t
   });
 
   await t.step("a TCP transport that containers cannot reach", async () => {
-    await assert.rejects(testRunner({ turnTransport: "tcp" }), /set run.turnListen.address/);
+    const tcp = { network: "bridge", turnTransport: "tcp" } as const;
+    await assert.rejects(testRunner(tcp), /set run.turnListen.address/);
     const turnListen = { advertise: rig().gateway };
-    await using deaf = await testRunner({ turnTransport: "tcp", turnListen, blockedRanges: [] });
+    await using deaf = await testRunner({ ...tcp, turnListen, blockedRanges: [] });
     await assert.rejects(deaf.acquire(TURN, never), /cannot reach the daemon at .*ECONNREFUSED/);
   });
 

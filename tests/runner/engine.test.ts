@@ -16,7 +16,7 @@ import { sidecarBinary } from "../../rig/sidecar.ts";
 import { rig } from "../../rig/state.ts";
 import { tempDir, writeFiles } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
-import { never, sh, testRunner } from "./open.ts";
+import { never, sh, testRunner } from "../../rig/runner.ts";
 
 const UID = 4321;
 const image = "small";
@@ -106,7 +106,7 @@ Deno.test("on an engine of its own", async (t) => {
   const env = { DOCKER_HOST, RADIAL_SIDECAR: sidecar, PATH: process.env.PATH };
   const asUser = (script: string, hold = false) => [
     ...["setpriv", `--reuid=${UID}`, `--regid=${UID}`, "--clear-groups", tenant],
-    JSON.stringify({ run: { guardImage: image }, dataDir, image, script, hold }),
+    JSON.stringify({ run: {}, dataDir, image, script, hold }),
   ];
 
   await t.step("a daemon that is killed leaves nothing running", async () => {
@@ -132,7 +132,9 @@ Deno.test("on an engine of its own", async (t) => {
   await t.step("a guard image without its tools yields no sandbox", async () => {
     await output(["tar", "-chf", tar, ...new Set(libraries)]);
     for await (const _ of await docker.importImage(tar, { repo: "bare" }));
-    await using runner = await testRunner({ guardImage: "bare" }, tempDir(), { env });
+    await using runner = await testRunner({ network: "bridge", guardImage: "bare" }, tempDir(), {
+      env,
+    });
     await assert.rejects(
       runner.acquire({ image, purpose: "check" }, never),
       /guard failed.*nsenter/,
@@ -140,7 +142,7 @@ Deno.test("on an engine of its own", async (t) => {
   });
 
   await t.step("a runner outlives a restart of the engine", async () => {
-    const settings = { guardImage: image, sandbox: { warm: 1 } };
+    const settings = { network: "bridge", guardImage: image, sandbox: { warm: 1 } };
     await using runner = await testRunner(settings, tempDir(), { env });
     const spec = { image, purpose: "turn" } as const;
     const running = sh(await runner.acquire(spec, never), "sleep 3600");

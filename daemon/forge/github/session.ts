@@ -72,6 +72,7 @@ async function forwarded({ api, web }: GitHubRepository, turn: DriverTurn): Prom
   const tokens = token && { GH_TOKEN: token.value, [tokenVariables(host)[0]]: token.value };
   return {
     env: { ...QUIET_GH, GH_HOST: host, ...tokens },
+    hosts: [web, `https://api.${host}`],
     direct: [
       ["remote.origin.url", `${web}.git`],
       [`credential.${new URL(web).origin}.helper`, TOKEN_HELPER],

@@ -1,5 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { RadialError } from "../../../core/errors.ts";
+import { parseGitUrl } from "../../../core/git/url.ts";
+import { CONNECT } from "../../../core/sidecar/supervision.ts";
+import { shellWord } from "../../../core/text/shell.ts";
 import { INSIDE } from "../../runner/layout.ts";
 import type { DriverSession, DriverTurn } from "../driver.ts";
 import type { Delivered, ForgeRole } from "../forge.ts";
@@ -66,6 +69,7 @@ async function propose(proposal: Proposal, sources: Sources, signal: AbortSignal
 
 async function forwarded({ key, target }: PushAccess): Promise<DriverSession> {
   const [keyPath, hostsPath] = ["id_ed25519", "known_hosts"].map((f) => `${INSIDE.forge}/${f}`);
+  const proxy = `ProxyCommand=${INSIDE.sidecar} ${CONNECT} %h %p`;
   const privateKey = await readFile(key.path, "utf8");
   return {
     files: [
@@ -73,9 +77,10 @@ async function forwarded({ key, target }: PushAccess): Promise<DriverSession> {
       { path: hostsPath, content: target.knownHosts, mode: 0o444 },
     ],
     secrets: () => privateKey.split("\n").filter((line) => line && !line.startsWith("-----")),
+    hosts: [`ssh://${parseGitUrl(target.url).host}`],
     direct: [
       ["remote.origin.url", target.url],
-      ["core.sshCommand", sshCommand(keyPath, hostsPath)],
+      ["core.sshCommand", `${sshCommand(keyPath, hostsPath)} -o ${shellWord(proxy)}`],
     ],
   };
 }

@@ -1,6 +1,7 @@
 import process from "node:process";
 import type Dockerode from "dockerode";
 import { RadialError } from "../../../core/errors.ts";
+import { DEFAULT_IMAGE } from "../../image/build.ts";
 import { advertisedHost, isLoopback } from "../gate.ts";
 import { INSIDE, SANDBOX_USER } from "../layout.ts";
 import type { RunnerSettings } from "../settings.ts";
@@ -25,18 +26,26 @@ export function sandboxUser({ rootless }: Engine): { user: User; owner: User | u
   return { user: SANDBOX_USER, owner: uid === 0 ? SANDBOX_USER : undefined };
 }
 
-/** The host that sandboxes dial for the TCP transport, or undefined for the Unix one. */
-export function gateHost(
-  { turnTransport, turnListen }: RunnerSettings,
+/** What carries a sandbox's connections to the daemon. For TCP, the host that it dials. */
+export function transport(
+  { turnTransport, turnListen, network }: RunnerSettings,
   { virtual }: Pick<Engine, "virtual">,
-): string | undefined {
-  if (turnTransport === "unix" || (turnTransport === "auto" && !virtual)) return undefined;
+): "socket" | "stream" | { host: string } {
+  if (turnTransport === "unix" || (turnTransport === "auto" && !virtual)) return "socket";
+  if (turnTransport !== "tcp" || !network || network === "none") return "stream";
   const host = advertisedHost(turnListen);
-  if (host || virtual || !isLoopback(turnListen.address)) return host ?? ENGINE_HOST;
+  if (host || virtual || !isLoopback(turnListen.address)) return { host: host ?? ENGINE_HOST };
   throw new RadialError(
     `containers on this engine cannot reach ${turnListen.address}; set run.turnListen.address to the ` +
       `bridge's gateway, such as 172.17.0.1, or run.turnTransport to "auto"`,
   );
+}
+
+/** The guard's image, if sandboxes have a network on which ranges must be blocked. */
+export function guardImageOf(
+  { network = "none", blockedRanges, guardImage = DEFAULT_IMAGE }: RunnerSettings,
+): string | undefined {
+  return network !== "none" && blockedRanges.length > 0 ? guardImage : undefined;
 }
 
 /** A sandbox's limits, network and scratch space. */
@@ -53,7 +62,7 @@ export function confinement(
     Init: true,
     // Under its label a container could not run the sidecar, read a checkout or reach the daemon.
     ...engine.selinux && { SecurityOpt: ["no-new-privileges", "label=disable"] },
-    NetworkMode: network ?? "bridge",
+    NetworkMode: network ?? "none",
     Memory: memoryMb * MIB,
     MemorySwap: memoryMb * MIB,
     PidsLimit: processes,

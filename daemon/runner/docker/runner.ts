@@ -3,8 +3,8 @@ import { chmod, chown, mkdir, readdir, realpath, rename } from "node:fs/promises
 import { basename, join } from "node:path";
 import type Dockerode from "dockerode";
 import { RadialError } from "../../../core/errors.ts";
-import { ENDPOINT_PORT } from "../../../core/sidecar/calls.ts";
-import { DEFAULT_IMAGE } from "../../image/build.ts";
+import type { Via } from "../../../core/sidecar/supervision.ts";
+import { Egress } from "../../egress/egress.ts";
 import { abortable } from "../../../core/abortable.ts";
 import { Endpoint } from "../endpoint.ts";
 import { TcpGate } from "../gate.ts";
@@ -20,9 +20,10 @@ import type { Supervisor } from "../supervisor.ts";
 import {
   confinement,
   ENGINE_HOST,
-  gateHost,
+  guardImageOf,
   hostNetworkRefused,
   sandboxUser,
+  transport,
   type User,
 } from "./confinement.ts";
 import { bind, Containers, missingImage } from "./containers.ts";
@@ -52,34 +53,36 @@ class DockerRunner implements Runner {
   /** Holds a directory for each sandbox, named as its container is. */
   readonly #root: string;
   readonly #prefix: string;
-  readonly #gateHost: string | undefined;
+  readonly #transport: ReturnType<typeof transport>;
+  readonly #egress: Egress;
   readonly #gate: TcpGate;
   readonly #leftovers: Leftovers;
   readonly #guard: Guard | undefined;
   readonly #pool: Pool<SupervisedSandbox>;
   #started = 0;
 
-  constructor({ settings, log }: RunnerOptions, containers: Containers) {
+  constructor({ settings, env, log }: RunnerOptions, containers: Containers) {
     const { user, owner } = sandboxUser(containers.engine);
-    const { blockedRanges, guardImage = DEFAULT_IMAGE } = settings;
+    const guardImage = guardImageOf(settings);
     this.owner = owner;
     this.#user = user;
     this.#settings = settings;
     this.#containers = containers;
     this.#root = join(containers.ownership.dataDir, "sandboxes");
     this.#prefix = `radial-${containers.ownership.run}-`;
-    this.#gateHost = gateHost(settings, containers.engine);
+    this.#transport = transport(settings, containers.engine);
+    this.#egress = new Egress(settings, env);
     this.#gate = new TcpGate(settings.turnListen);
     this.#leftovers = new Leftovers(log);
-    if (blockedRanges.length > 0) {
-      this.#guard = new Guard(containers, this.#leftovers, guardImage, blockedRanges);
+    if (guardImage) {
+      this.#guard = new Guard(containers, this.#leftovers, guardImage, settings.blockedRanges);
     }
     this.#pool = new Pool({ ...settings.sandbox, log, start: this.#start.bind(this) });
   }
 
   async inspect(image: string, signal: AbortSignal): Promise<string[]> {
     const { engine, ownership } = this.#containers;
-    const { network = "bridge", blockedRanges, turnListen } = this.#settings;
+    const { network, turnListen } = this.#settings;
     const find = <T>(lookUp: Promise<T>, missing: Error): Promise<T> => {
       const found = lookUp.catch((error) => {
         throw error.statusCode === 404 ? missing : error;
@@ -89,17 +92,21 @@ class DockerRunner implements Runner {
     for (const name of new Set([image, this.#guard?.image ?? image])) {
       await find(engine.docker.getImage(name).inspect(), missingImage(name));
     }
-    const { Driver } = await find(
-      engine.docker.getNetwork(network).inspect(),
-      new RadialError(`the engine has no network ${network}; create it, or change run.network`),
-    );
-    if (Driver === "host") throw hostNetworkRefused(network);
-    const transport = this.#gateHost ? `TCP on ${turnListen.address}` : "a Unix socket";
+    if (network) {
+      const { Driver } = await find(
+        engine.docker.getNetwork(network).inspect(),
+        new RadialError(`the engine has no network ${network}; create it, or change run.network`),
+      );
+      if (Driver === "host") throw hostNetworkRefused(network);
+    }
+    const carrier = typeof this.#transport === "object"
+      ? `TCP on ${turnListen.address}`
+      : { socket: "a Unix socket", stream: "the container's stream" }[this.#transport];
     return [
       `engine: ${engine.description}`,
       `image: ${image}, as user ${this.#user.uid}`,
-      `sidecar: ${ownership.sidecar}, over ${transport}`,
-      `network: ${network}, blocking ${blockedRanges.join(", ") || "nothing"}`,
+      `sidecar: ${ownership.sidecar}, over ${carrier}`,
+      `network: ${this.#egress.description}`,
     ];
   }
 
@@ -128,7 +135,7 @@ class DockerRunner implements Runner {
   async #start(spec: SandboxSpec, signal: AbortSignal): Promise<SupervisedSandbox> {
     const id = this.#prefix + ++this.#started;
     const outside = (path: string): string => join(this.#root, id, basename(path));
-    const endpoint = spec.purpose === "turn" ? new Endpoint() : undefined;
+    const endpoint = new Endpoint(this.#egress);
     let supervisor: Supervisor | undefined;
     try {
       this.#guard?.prepare();
@@ -138,24 +145,19 @@ class DockerRunner implements Runner {
         user: `${this.#user.uid}:${this.#user.gid}`,
         // Claude Code runs unattended as root only if it is told that it is in a sandbox.
         env: [`HOME=${INSIDE.home}`, ...this.#user.uid === 0 ? ["IS_SANDBOX=1"] : []],
-        host: await this.#prepareHost(spec, outside),
+        host: await this.#prepareHost(outside),
       }, signal);
 
       const { Image: imageId, State, NetworkSettings } = await this.#containers.inspect(id);
       if (NetworkSettings.Networks.host) throw hostNetworkRefused(this.#settings.network);
       await this.#guard?.protect(id, State.Pid, signal);
 
-      if (endpoint) {
-        let gate;
-        if (this.#gateHost) gate = await endpoint.listenBehind(this.#gate, this.#gateHost);
-        else await endpoint.listenAt(join(outside(INSIDE.run), basename(INSIDE.socket)));
-        const address = { port: ENDPOINT_PORT, socket: INSIDE.socket };
-        await supervisor.order({ op: "listen", ...address, gate }, signal);
-      }
+      await endpoint.open(supervisor, await this.#listen(endpoint, outside), signal);
       let salvage: (() => Promise<void>) | undefined;
       return new SupervisedSandbox({
         id,
         imageId,
+        purpose: spec.purpose,
         supervisor,
         endpoint,
         async deliver(dir, parent, { writable, giveBack }): Promise<void> {
@@ -167,27 +169,36 @@ class DockerRunner implements Runner {
       });
     } catch (error) {
       supervisor?.close(error as Error);
-      await endpoint?.close();
+      await endpoint.close();
       await this.#remove(id);
       throw error;
     }
   }
 
+  async #listen(endpoint: Endpoint, outside: (path: string) => string): Promise<Via> {
+    const via = this.#transport;
+    if (typeof via === "object") return await endpoint.listenBehind(this.#gate, via.host);
+    if (via === "socket") {
+      await endpoint.listenAt(join(outside(INSIDE.run), basename(INSIDE.socket)));
+    }
+    return via;
+  }
+
   /** Makes the directories that a sandbox mounts, which stay empty until it has a turn. */
   async #prepareHost(
-    { purpose }: SandboxSpec,
     outside: (path: string) => string,
   ): Promise<Dockerode.HostConfig> {
     const shared: string[] = [INSIDE.writable, INSIDE.readOnly];
     const scratch: string[] = [INSIDE.forge];
-    if (purpose === "turn") (this.#gateHost ? scratch : shared).push(INSIDE.run);
+    const via = this.#transport;
+    (via === "socket" ? shared : scratch).push(INSIDE.run);
     for (const path of shared) {
       await mkdir(outside(path), { recursive: true });
       await chmod(outside(path), 0o755);
     }
     if (this.owner) await chown(outside(INSIDE.writable), this.owner.uid, this.owner.gid);
     const { engine } = this.#containers;
-    const unnamed = purpose === "turn" && this.#gateHost === ENGINE_HOST && !engine.virtual;
+    const unnamed = typeof via === "object" && via.host === ENGINE_HOST && !engine.virtual;
     return {
       ...confinement(this.#settings, engine, this.#user, scratch),
       Mounts: shared.map((path) =>

@@ -4,10 +4,10 @@ import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { abortable } from "../../../core/abortable.ts";
 import { RadialError, UnavailableError } from "../../../core/errors.ts";
-import { ENDPOINT_PORT } from "../../../core/sidecar/calls.ts";
+import { Egress } from "../../egress/egress.ts";
 import { Endpoint } from "../endpoint.ts";
 import { advertisedHost, TcpGate } from "../gate.ts";
-import { CHECKOUT, INSIDE } from "../layout.ts";
+import { CHECKOUT } from "../layout.ts";
 import { Leftovers } from "../leftovers.ts";
 import { Pool } from "../pool.ts";
 import { removeTree } from "../../remove-tree.ts";
@@ -28,8 +28,8 @@ const SET_UP_TIMEOUT_MS = 300_000;
 
 export async function openKubernetesRunner(options: RunnerOptions): Promise<Runner> {
   const { turnTransport, turnListen, network, kubernetes } = options.settings;
-  if (turnTransport === "unix" || network) {
-    const key = network ? "run.network" : 'run.turnTransport "unix"';
+  if (turnTransport === "unix" || turnTransport === "stream" || network) {
+    const key = network ? "run.network" : `run.turnTransport "${turnTransport}"`;
     throw new RadialError(`${key} is for Docker only; leave it out with the kubernetes runner`);
   }
   const gateHost = advertisedHost(turnListen);
@@ -56,6 +56,7 @@ class KubernetesRunner implements Runner {
   readonly owner = undefined;
   readonly #prefix = `radial-${randomBytes(4).toString("hex")}-`;
   readonly #gate: TcpGate;
+  readonly #egress: Egress;
   readonly #leftovers: Leftovers;
   readonly #pool: Pool<SupervisedSandbox>;
   #started = 0;
@@ -69,6 +70,7 @@ class KubernetesRunner implements Runner {
   ) {
     const { settings, log } = options;
     this.#gate = new TcpGate(settings.turnListen);
+    this.#egress = new Egress(settings, options.env);
     this.#leftovers = new Leftovers(log);
     this.#pool = new Pool({ ...settings.sandbox, log, start: this.#start.bind(this) });
   }
@@ -139,7 +141,7 @@ class KubernetesRunner implements Runner {
   async #start(spec: SandboxSpec, cancelled: AbortSignal): Promise<SupervisedSandbox> {
     const { cluster, options: { settings, log } } = this;
     const id = this.#prefix + ++this.#started;
-    const endpoint = spec.purpose === "turn" ? new Endpoint() : undefined;
+    const endpoint = new Endpoint(this.#egress);
     let supervisor: Supervisor | undefined;
     try {
       await this.#createJob(id, spec);
@@ -151,14 +153,12 @@ class KubernetesRunner implements Runner {
       await feedPod(cluster, loader, COMMAND.receiveSidecar, binary, signal);
       supervisor = await this.#supervise(id, pod, spec, signal);
       await abortable(supervisor.ready, signal);
-      if (endpoint) {
-        const gate = await endpoint.listenBehind(this.#gate, this.gateHost);
-        const address = { port: ENDPOINT_PORT, socket: INSIDE.socket };
-        await supervisor.order({ op: "listen", ...address, gate }, signal);
-      }
+      const gate = await endpoint.listenBehind(this.#gate, this.gateHost);
+      await endpoint.open(supervisor, gate, signal);
       return new SupervisedSandbox({
         id,
         imageId,
+        purpose: spec.purpose,
         supervisor,
         endpoint,
         async deliver(dir, parent, { giveBack }, signal) {
@@ -171,7 +171,7 @@ class KubernetesRunner implements Runner {
       });
     } catch (error) {
       supervisor?.close(error as Error);
-      await endpoint?.close();
+      await endpoint.close();
       await this.#remove(id);
       if ((error as Error).name !== "TimeoutError") throw error;
       throw new UnavailableError(`the sidecar did not start in the pod of ${id}; check its node`);
