@@ -19,8 +19,10 @@ fi
 debootstrap --variant=minbase bookworm "$root" http://deb.debian.org/debian
 
 micromamba create --quiet --yes --always-copy --override-channels --channel conda-forge \
-  --prefix "$root/opt/conda" --relocate-prefix /opt/conda nodejs=24 gh=2.102.0
-for tool in node npm npx gh; do ln -s "/opt/conda/bin/$tool" "$root/usr/local/bin/$tool"; done
+  --prefix "$root/opt/conda" --relocate-prefix /opt/conda nodejs=24 gh=2.102.0 micromamba=2.9.0
+for tool in node npm npx gh micromamba; do
+  ln -s "/opt/conda/bin/$tool" "$root/usr/local/bin/$tool"
+done
 
 # The host's trust store and proxies serve the downloads, and stay out of the image.
 mkdir "$root/tmp/host"
