@@ -112,7 +112,7 @@ export const RADIAL: Program = {
       {
         name: "device",
         summary: "List, rotate and retire device keys",
-        load: () => import("../core/private/device-command.ts"),
+        load: () => import("../core/command/device.ts"),
       },
     ],
     "Other interfaces": [

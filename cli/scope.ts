@@ -48,7 +48,12 @@ let opened: Workspace | undefined;
 export function openWorkspace(): Workspace {
   if (opened) return opened;
   const workspace = opened = new Workspace(dataDirectory());
-  afterwards(() => workspace.close());
+  afterwards(async () => {
+    if (await workspace.hasUnsent()) {
+      notice("Saved here. It reaches others when radiald runs, or with `radial private sync`.");
+    }
+    await workspace.close();
+  });
   return workspace;
 }
 

@@ -58,5 +58,7 @@ export interface Bus {
   getBlob(did: string, cid: string, signal?: AbortSignal): Promise<Uint8Array>;
   /** Listens for remote changes until the signal aborts. Local ones come from `replica.watch`. */
   watch(options: WatchOptions): void;
+  /** Whether something was written that no process on this machine is there to send. */
+  hasUnsent?(): boolean;
   close(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UnavailableError } from "./errors.ts";
-import { openDatabase } from "./sqlite.ts";
+import { openDatabase } from "./sqlite-file.ts";
 
 const RETRY_MS = 25;
 /** Longer than any holder should need: each holds a lock for one call to a server at most. */

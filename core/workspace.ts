@@ -1,13 +1,15 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Bus } from "./bus.ts";
+import type { Actor, Bus } from "./bus.ts";
 import { type Shelf, spaceDirectory, spaceOfFolder, UNCONFIRMED_FILE } from "./data-dir.ts";
 import { RadialError, UsageError } from "./errors.ts";
 import type { Home } from "./home.ts";
 import { Identities } from "./identity/identities.ts";
 import { Profiles } from "./identity/profiles.ts";
+import type { Account } from "./pds/account.ts";
 import { kindOf, splitUri } from "./records/uri.ts";
-import { Replica } from "./replica/replica.ts";
+import { openReplica } from "./replica/file.ts";
+import type { Replica } from "./replica/replica.ts";
 import { namesIn } from "./stored.ts";
 
 export interface HeldSpace {
@@ -30,6 +32,10 @@ export class Workspace implements Home {
   constructor(readonly directory: string) {
     this.profiles = new Profiles(directory);
     this.identities = new Identities(directory);
+  }
+
+  async account(actor: Actor): Promise<Account> {
+    return (await import("./pds/session.ts")).accountOf(this, actor);
   }
 
   spaces(): HeldSpace[] {
@@ -62,7 +68,7 @@ export class Workspace implements Home {
     if (!this.#replicas.has(uri)) {
       const durable = this.isPrivate(uri);
       const folder = this.#folder(durable ? "private" : "spaces", uri);
-      this.#replicas.set(uri, Replica.open(folder, uri, { durable }));
+      this.#replicas.set(uri, openReplica(folder, uri, { durable }));
     }
     return this.#replicas.get(uri)!;
   }
@@ -107,6 +113,12 @@ export class Workspace implements Home {
     rmSync(this.#folder("spaces", uri), { recursive: true, force: true });
   }
 
+  /** Whether anything written from here waits for another process to send it. */
+  async hasUnsent(): Promise<boolean> {
+    const buses = await Promise.allSettled(this.#buses.values());
+    return buses.some((bus) => bus.status === "fulfilled" && bus.value.hasUnsent?.());
+  }
+
   async close(): Promise<void> {
     for (const uri of [...this.#buses.keys(), ...this.#replicas.keys()]) await this.#release(uri);
   }
@@ -118,7 +130,7 @@ export class Workspace implements Home {
       writeFileSync(join(folder, UNCONFIRMED_FILE), "");
     }
     const { PdsBus } = await import("./pds/bus.ts");
-    return new PdsBus(this, Replica.open(folder, uri));
+    return new PdsBus(this, openReplica(folder, uri));
   }
 
   async #release(uri: string): Promise<void> {

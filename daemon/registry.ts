@@ -63,7 +63,7 @@ export const RADIALD: Program = {
     "Private spaces": [{
       name: "device",
       summary: "List, rotate and retire device keys",
-      load: () => import("../core/private/device-command.ts"),
+      load: () => import("../core/command/device.ts"),
     }, {
       name: "probe",
       summary: "Test whether the iroh endpoint starts",

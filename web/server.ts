@@ -11,7 +11,7 @@ export type OutputOf<Name extends CallName> = OutputFrom<Calls[Name]>;
 /** Storage is per origin, port included, so no other server on this machine can read it. */
 const TOKEN_KEY = "radial.token";
 
-export class ServerError extends Error {
+export class CallError extends Error {
   constructor(message: string, readonly status: number) {
     super(message);
   }
@@ -60,11 +60,11 @@ async function send(
 ): Promise<Response> {
   const response = await fetch(url, { ...init, headers: { authorization: `Bearer ${secret}` } })
     .catch(() => {
-      throw new ServerError(
+      throw new CallError(
         "Cannot reach the server; check that `radial web` is still running.",
         0,
       );
     });
   if (response.ok) return response;
-  throw new ServerError((await response.json()).error, response.status);
+  throw new CallError((await response.json()).error, response.status);
 }

@@ -4,7 +4,6 @@ import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { request } from "../identity/http.ts";
 import type { BlobRef } from "../records/types.ts";
-import { callAs } from "./session.ts";
 import { atHost, xrpcUrl } from "./xrpc.ts";
 
 export const MAX_BLOB_BYTES = 5 * 1024 * 1024;
@@ -22,7 +21,8 @@ export async function uploadBlob(
       `the file has ${bytes.length} bytes, over the limit of ${MAX_BLOB_BYTES}; make it smaller`,
     );
   }
-  const { blob } = await callAs<{ blob?: BlobRef }>(home, actor, "com.atproto.repo.uploadBlob", {
+  const account = await home.account(actor);
+  const { blob } = await account.call<{ blob?: BlobRef }>("com.atproto.repo.uploadBlob", {
     body: bytes,
     headers: { "content-type": mimeType },
     signal,

@@ -2,9 +2,10 @@ import * as CAR from "@atcute/car";
 import * as CID from "@atcute/cid";
 import { messageOf, RadialError, UnavailableError } from "../errors.ts";
 import { HttpError, request, TooLargeError } from "../identity/http.ts";
+import type { Params } from "./account.ts";
 import { type Commit, verifyCommit } from "./commit.ts";
 import { latestCommit } from "./records.ts";
-import { type Host, type Params, xrpcUrl } from "./xrpc.ts";
+import { type Host, xrpcUrl } from "./xrpc.ts";
 
 /** A larger export is abandoned, and only the blocks we need are asked for. */
 export const MAX_EXPORT_BYTES = 64 * 1024 * 1024;

@@ -3,7 +3,8 @@ import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { HttpError } from "../identity/http.ts";
 import type { SessionProfile } from "../identity/profiles.ts";
-import { type Call, xrpc } from "./xrpc.ts";
+import type { Account, Call } from "./account.ts";
+import { xrpc } from "./xrpc.ts";
 
 const ACCOUNT_ERRORS = ["AccountDeactivated", "AccountTakedown"];
 const TOKEN_ERRORS = ["ExpiredToken", "InvalidToken"];
@@ -34,7 +35,13 @@ export async function callAs<T>(
   }
 }
 
-export function sessionOf(home: Home, actor: Actor): SessionProfile {
+/** The account of a profile that logged in with an app password. */
+export function accountOf(home: Home, actor: Actor): Account {
+  const { pds, pdsChosen: trusted = false } = sessionOf(home, actor);
+  return { pds, trusted, call: (nsid, call) => callAs(home, actor, nsid, call) };
+}
+
+function sessionOf(home: Home, actor: Actor): SessionProfile {
   const profile = home.profiles.get(actor.profile);
   if (profile.did !== actor.did) {
     throw new RadialError(

@@ -1,12 +1,11 @@
-import { Buffer } from "node:buffer";
 import type { Actor, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { HttpError, ServerError } from "../identity/http.ts";
 import type { Ref } from "../records/types.ts";
 import { collectionOf, pin, splitUri } from "../records/uri.ts";
+import type { Account } from "./account.ts";
 import { cidOfRecord, recordAt } from "./records.ts";
-import { callAs, sessionOf } from "./session.ts";
 
 export const MAX_WRITES = 200;
 export const MAX_WRITE_BYTES = 1_000_000;
@@ -57,12 +56,12 @@ export async function writeRecords(
       `${writes.length} records are over the limit of ${MAX_WRITES} for one write; split it`,
     );
   }
-  const { pds, pdsChosen: trusted } = sessionOf(home, actor);
+  const account = await home.account(actor);
   const uriOf = (write: RepoWrite): string => `at://${actor.did}/${write.collection}/${write.rkey}`;
   const existing = new Map<RepoWrite, Ref>();
   const probe = (some: RepoWrite[]): Promise<unknown> =>
     Promise.all(some.map(async (write) => {
-      const found = await recordAt({ pds, trusted }, uriOf(write), signal);
+      const found = await recordAt(account, uriOf(write), signal);
       if (found) existing.set(write, pin(found));
     }));
   const isKept = (write: RepoWrite): boolean => write.mode === "create" && existing.has(write);
@@ -72,7 +71,7 @@ export async function writeRecords(
   let rev: string | undefined;
   for (let due = writes; due.length > 0; due = writes.filter((write) => !isKept(write))) {
     try {
-      rev = await commit(home, actor, due, (write) => existing.has(write), signal);
+      rev = await commit(account, actor, due, (write) => existing.has(write), signal);
       break;
     } catch (error) {
       // A taken key is a failed swap in a single write, and a server error in a batch.
@@ -98,7 +97,7 @@ export async function deleteRecord(
   signal?: AbortSignal,
 ): Promise<void> {
   const { did: repo, collection, rkey } = splitUri(uri);
-  await callAs(home, actor, "com.atproto.repo.deleteRecord", {
+  await (await home.account(actor)).call("com.atproto.repo.deleteRecord", {
     json: { repo, collection, rkey },
     signal,
   });
@@ -106,7 +105,7 @@ export async function deleteRecord(
 
 /** The revision of the new commit. A PDS makes none for a write that changes nothing. */
 async function commit(
-  home: Home,
+  account: Account,
   actor: Actor,
   writes: RepoWrite[],
   exists: (write: RepoWrite) => boolean,
@@ -129,14 +128,14 @@ async function commit(
       })),
     }];
   const body = JSON.stringify({ repo: actor.did, ...input });
-  const size = Buffer.byteLength(body);
+  const size = new TextEncoder().encode(body).length;
   if (size > MAX_WRITE_BYTES) {
     throw new RadialError(
       `the write has ${size} bytes, over a PDS's limit of ${MAX_WRITE_BYTES}; shorten it`,
     );
   }
   const headers = { "content-type": "application/json" };
-  const reply = await callAs<{ commit?: { rev?: string } }>(home, actor, nsid, {
+  const reply = await account.call<{ commit?: { rev?: string } }>(nsid, {
     body,
     headers,
     signal,

@@ -1,8 +1,9 @@
 import { RadialError, UnavailableError } from "../errors.ts";
 import type { Home } from "../home.ts";
-import { HttpError, requestJson, type RequestOptions } from "../identity/http.ts";
+import { HttpError, requestJson } from "../identity/http.ts";
 import type { DocumentOptions } from "../identity/identities.ts";
 import { type DidDocument, GoneError } from "../identity/resolve.ts";
+import type { Call, Params } from "./account.ts";
 
 /** While a PDS is down, how often the directory is asked whether its accounts have moved. */
 const OUTAGE_RESOLVE_MS = 60_000;
@@ -13,15 +14,6 @@ const GONE: Record<string, string> = {
   RepoSuspended: "has suspended",
   RepoDeactivated: "has deactivated",
 };
-
-export type Params = Record<string, string | number | string[] | undefined>;
-
-export interface Call extends RequestOptions {
-  params?: Params;
-  /** Makes the call a POST. */
-  json?: unknown;
-  token?: string;
-}
 
 /** Where an account's repo is. */
 export interface Host extends DidDocument {

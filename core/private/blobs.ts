@@ -3,7 +3,7 @@ import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { CODEC_RAW, fromDigest, toString as cidText } from "@atcute/cid";
-import { Refusal } from "./refusal.ts";
+import { RejectedDataError } from "./rejected.ts";
 
 export const MAX_BLOB_BYTES = 256 * 1024 * 1024;
 export const BLOB_CHUNK_BYTES = 256 * 1024;
@@ -61,10 +61,13 @@ export class BlobStore {
     try {
       yield* checked(chunks, { cid: "", size: 0 }, cid);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RejectedDataError)) throw error;
       // Another reader may have moved it first.
       await rename(path, `${path}.damaged`).catch(() => {});
-      throw new Refusal("blob mismatch", `${cid} is damaged here; run \`radial private sync\``);
+      throw new RejectedDataError(
+        "blob mismatch",
+        `${cid} is damaged here; run \`radial private sync\``,
+      );
     }
   }
 
@@ -73,7 +76,7 @@ export class BlobStore {
     try {
       for await (const _chunk of this.read(cid));
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RejectedDataError)) throw error;
     }
   }
 }
@@ -92,12 +95,15 @@ async function* checked(
   }
   blob.cid = cidText(fromDigest(CODEC_RAW, digest.digest()));
   if (expected !== undefined && blob.cid !== expected) {
-    throw new Refusal("blob mismatch", `the bytes given for ${expected} hash to ${blob.cid}`);
+    throw new RejectedDataError(
+      "blob mismatch",
+      `the bytes given for ${expected} hash to ${blob.cid}`,
+    );
   }
 }
 
-export function oversizedBlob(): Refusal {
-  return new Refusal(
+export function oversizedBlob(): RejectedDataError {
+  return new RejectedDataError(
     "oversized blob",
     `the limit is ${MAX_BLOB_BYTES / 2 ** 20} MiB; use a smaller file`,
   );

@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
 import type { Bus } from "../bus.ts";
-import { notice } from "../command/output.ts";
 import { RadialError, UnavailableError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { isEndpointHeld } from "./endpoint/identity.ts";
@@ -43,11 +42,9 @@ export function openPrivateBus(home: Home, uri: string): Bus {
       if (!signal.aborted) space.onCaughtUp.add(listener);
       signal.addEventListener("abort", () => space.onCaughtUp.delete(listener));
     },
+    hasUnsent: () => leftToOthers && !!space.state.get("shared") && !isEndpointHeld(home.directory),
     close() {
-      using closing = space;
-      if (leftToOthers && closing.state.get("shared") && !isEndpointHeld(home.directory)) {
-        notice("Saved here. It reaches others when radiald runs, or with `radial private sync`.");
-      }
+      space[Symbol.dispose]();
       return Promise.resolve();
     },
   };

@@ -5,7 +5,7 @@ import { CODEC_DCBOR, fromDigest, toString as cidText } from "@atcute/cid";
 import { messageOf } from "../errors.ts";
 import type { SigningKey } from "../identity/did-key.ts";
 import { NAMESPACE } from "../records/uri.ts";
-import { Refusal } from "./refusal.ts";
+import { RejectedDataError } from "./rejected.ts";
 
 const VERSION = 1;
 const DOMAIN = "radial-envelope-v1";
@@ -68,11 +68,11 @@ export function seal(header: Header, value: object, key: SigningKey): Envelope {
 export function parseEnvelope(bytes: Uint8Array): Envelope {
   if (bytes.length > MAX_ENVELOPE_BYTES) {
     const detail = `${bytes.length} bytes, and the limit is ${MAX_ENVELOPE_BYTES}`;
-    throw new Refusal("oversized envelope", detail);
+    throw new RejectedDataError("oversized envelope", detail);
   }
   const fields = decodeMap(bytes, "it");
   if (typeof fields.v === "number" && fields.v > VERSION) {
-    throw new Refusal("newer envelope", `it has format ${fields.v}; upgrade Radial`);
+    throw new RejectedDataError("newer envelope", `it has format ${fields.v}; upgrade Radial`);
   }
   const { record, sig } = fields;
   if (fields.v !== VERSION || Object.keys(fields).length !== FIELD_COUNT) throw malformed("layout");
@@ -122,10 +122,10 @@ function decodeMap(bytes: Uint8Array, what: string): Record<string, unknown> {
     value = decode(bytes);
   } catch (error) {
     const detail = `${what} is not canonical DAG-CBOR (${messageOf(error)})`;
-    throw new Refusal("malformed envelope", detail);
+    throw new RejectedDataError("malformed envelope", detail);
   }
   if (isMap(value)) return value;
-  throw new Refusal("malformed envelope", `${what} is not a map`);
+  throw new RejectedDataError("malformed envelope", `${what} is not a map`);
 }
 
 function isMap(value: unknown): value is Record<string, unknown> {
@@ -137,7 +137,10 @@ function toJson(value: unknown, depth: number): unknown {
   if (value instanceof BytesWrapper || value instanceof CidLinkWrapper) return value.toJSON();
   if (!(value instanceof Object)) return value;
   if (depth === MAX_RECORD_DEPTH) {
-    throw new Refusal("malformed envelope", `its record nests over ${MAX_RECORD_DEPTH} deep`);
+    throw new RejectedDataError(
+      "malformed envelope",
+      `its record nests over ${MAX_RECORD_DEPTH} deep`,
+    );
   }
   const parts = value as Record<string, unknown>;
   for (const key in parts) {
@@ -146,6 +149,6 @@ function toJson(value: unknown, depth: number): unknown {
   return parts;
 }
 
-function malformed(part: string): Refusal {
-  return new Refusal("malformed envelope", `its ${part} is not valid`);
+function malformed(part: string): RejectedDataError {
+  return new RejectedDataError("malformed envelope", `its ${part} is not valid`);
 }

@@ -5,14 +5,14 @@ import { problemWith } from "../records/validate.ts";
 import { type Device, isDirectoryKind } from "./directory/directory.ts";
 import { deviceIdOf, type Envelope, IDENTITY_KEY, isSignedBy, parseEnvelope } from "./envelope.ts";
 import type { Pins } from "./pins.ts";
-import { Refusal } from "./refusal.ts";
+import { RejectedDataError } from "./rejected.ts";
 import type { PrivateSpace } from "./space.ts";
 
 export interface Admission {
   admitted: number;
   /** How many went to the quarantine. */
   waiting: number;
-  refusals: Refusal[];
+  refusals: RejectedDataError[];
 }
 
 export interface AdmitOptions {
@@ -41,14 +41,16 @@ export class Signers {
   }
 }
 
-export function parseAll(batch: Uint8Array[]): { envelopes: Envelope[]; refusals: Refusal[] } {
+export function parseAll(
+  batch: Uint8Array[],
+): { envelopes: Envelope[]; refusals: RejectedDataError[] } {
   const envelopes = [];
   const refusals = [];
   for (const bytes of batch) {
     try {
       envelopes.push(parseEnvelope(bytes));
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RejectedDataError)) throw error;
       refusals.push(error);
     }
   }
@@ -73,7 +75,7 @@ export function admit(
     const authors = directory.authors();
     const revs = new Map<string, string>();
     const admitted: Envelope[] = [];
-    const refusals: Refusal[] = [];
+    const refusals: RejectedDataError[] = [];
     const decided = store.held(offered.map(({ id }) => id));
     const waiting = new Map<string, Envelope>();
     let signers = new Signers(directory.devices());
@@ -134,16 +136,19 @@ export function applyRecords({ replica }: PrivateSpace, envelopes: Envelope[]): 
 }
 
 /** What is wrong whoever signed it. */
-function misplaced(envelope: Envelope, space: string): Refusal | undefined {
+function misplaced(envelope: Envelope, space: string): RejectedDataError | undefined {
   const { uri, did, kind, value, device } = envelope;
   const named = kind === "space" ? uri : value.space ?? space;
   if (envelope.space !== space || named !== space) {
-    return new Refusal("other-space envelope", `${uri} does not belong to ${space}`);
+    return new RejectedDataError("other-space envelope", `${uri} does not belong to ${space}`);
   }
   // A key that a device key published would vouch for itself.
   const selfSigned = device === IDENTITY_KEY;
   if (kind === "join" || isDirectoryKind(kind) !== selfSigned || (selfSigned && !isDidKey(did))) {
-    return new Refusal("malformed envelope", `${uri} is signed with the wrong kind of key`);
+    return new RejectedDataError(
+      "malformed envelope",
+      `${uri} is signed with the wrong kind of key`,
+    );
   }
 }
 
@@ -152,16 +157,25 @@ function unauthentic(
   key: KeyObject,
   { space, genesis, founderKey = "" }: Pins,
   verified: Set<string> | undefined,
-): Refusal | undefined {
+): RejectedDataError | undefined {
   const { id, uri, cid, device } = envelope;
   if (!verified?.has(id) && !isSignedBy(envelope, key)) {
-    return new Refusal("forged or altered envelope", `${uri} does not match its signature`);
+    return new RejectedDataError(
+      "forged or altered envelope",
+      `${uri} does not match its signature`,
+    );
   }
   if (uri !== space) return undefined;
   if (cid !== genesis) {
-    return new Refusal("second genesis", `${uri} is pinned to ${genesis}, and this one is ${cid}`);
+    return new RejectedDataError(
+      "second genesis",
+      `${uri} is pinned to ${genesis}, and this one is ${cid}`,
+    );
   }
   if (device !== deviceIdOf(founderKey)) {
-    return new Refusal("founder key mismatch", `${uri} is not signed by the key in the ticket`);
+    return new RejectedDataError(
+      "founder key mismatch",
+      `${uri} is not signed by the key in the ticket`,
+    );
   }
 }

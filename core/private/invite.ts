@@ -9,7 +9,7 @@ import { heldKeys } from "./directory/keyring.ts";
 import { readDirectory } from "./directory/repos.ts";
 import { exchangeOnce } from "./endpoint/exchange.ts";
 import { readPins, writePins } from "./pins.ts";
-import { Refusal } from "./refusal.ts";
+import { RejectedDataError } from "./rejected.ts";
 import type { Relays } from "./relays.ts";
 import { PrivateSpace } from "./space.ts";
 import { MAX_HINTS, type Ticket } from "./ticket.ts";
@@ -87,11 +87,11 @@ function refuseRepinning(home: Home, { space: uri, genesis, founderKey }: Ticket
   const held = space.replica.record(uri);
   if (!held) return;
   throw held.cid === genesis
-    ? new Refusal(
+    ? new RejectedDataError(
       "founder key mismatch",
       `${uri} was not founded with ${founderKey}; ask for another ticket`,
     )
-    : new Refusal(
+    : new RejectedDataError(
       "second genesis",
       `${uri} is pinned to ${held.cid} here, and the ticket says ${genesis}; ask for another`,
     );
@@ -103,7 +103,7 @@ async function checkFounderKey(home: Home, ticket: Ticket, signal: AbortSignal):
   if (isDidKey(did)) return;
   const devices = devicesIn(did, await readDirectory(home, did, signal));
   if (devices.some(({ key }) => key === ticket.founderKey)) return;
-  throw new Refusal(
+  throw new RejectedDataError(
     "founder key mismatch",
     `${did} does not publish the key in the ticket; ask the founder for another`,
   );

@@ -2,12 +2,13 @@ import type { SyncOptions, SyncReport } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { splitUri } from "../records/uri.ts";
-import { Replica } from "../replica/replica.ts";
+import { openReplica } from "../replica/file.ts";
+import type { Replica } from "../replica/replica.ts";
 import { BlobStore, type HeldBlob } from "./blobs.ts";
 import { type Device, Directory } from "./directory/directory.ts";
 import { type Pins, readPins, replicaDirectory } from "./pins.ts";
 import { Quarantine } from "./quarantine.ts";
-import type { Refusal } from "./refusal.ts";
+import type { RejectedDataError } from "./rejected.ts";
 import { LocalState } from "./state.ts";
 import { EnvelopeStore } from "./store.ts";
 
@@ -38,7 +39,7 @@ export class PrivateSpace implements Disposable {
   private users = 0;
 
   private constructor(readonly home: Home, readonly uri: string) {
-    const replica = Replica.open(replicaDirectory(home.directory, uri), uri, { durable: true });
+    const replica = openReplica(replicaDirectory(home.directory, uri), uri, { durable: true });
     this.replica = replica;
     this.founder = splitUri(this.uri).did;
     this.store = new EnvelopeStore(replica);
@@ -91,7 +92,7 @@ export class PrivateSpace implements Disposable {
   }
 
   /** Keeps the latest refusals for `radial private status`. */
-  remember(refusals: Refusal[]): void {
+  remember(refusals: RejectedDataError[]): void {
     if (refusals.length === 0) return;
     const at = new Date().toISOString();
     const added = refusals.slice(-REMEMBERED_REFUSALS).map(({ message }) => ({ at, message }));

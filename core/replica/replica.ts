@@ -1,17 +1,15 @@
-import { appendFileSync, watch, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Kind, Stored } from "../records/types.ts";
 import { splitUri } from "../records/uri.ts";
-import { type Database, newerFormat, openDatabase } from "../sqlite.ts";
+import { type Database, newerFormat } from "../sqlite.ts";
 import { SpaceIndex } from "./index.ts";
-import { MIGRATIONS } from "./schema.ts";
 import { type Batch, lastSeq, readPartitions, repoRange, storeBatch } from "./store.ts";
 import type { Validator } from "./store.ts";
 
-export const REPLICA_FILE = "replica.db";
-
-/** Rewritten after each change, so that other processes can wait without polling. */
-const BELL_FILE = "changed";
+/** How the processes, or tabs, that share a replica tell one another that it has changed. */
+export interface ChangeNotices {
+  announce(): void;
+  listen(signal: AbortSignal, onChange: () => void): void;
+}
 
 /** The latest state of one record, in the order that this replica learned of it. */
 export interface Change {
@@ -30,14 +28,13 @@ export class Replica {
   readonly index: SpaceIndex;
   readonly #listeners = new Set<() => void>();
 
-  private constructor(readonly directory: string, readonly space: string, readonly db: Database) {
+  constructor(
+    readonly directory: string,
+    readonly space: string,
+    readonly db: Database,
+    private readonly notices: ChangeNotices,
+  ) {
     this.index = new SpaceIndex(db, space);
-  }
-
-  static open(directory: string, space: string, options: { durable?: boolean } = {}): Replica {
-    const path = join(directory, REPLICA_FILE);
-    const db = openDatabase(path, { name: "replica", migrations: MIGRATIONS, ...options });
-    return new Replica(directory, space, db);
   }
 
   /** Gives a bus its own versioned tables, which it can commit together with records. */
@@ -62,7 +59,7 @@ export class Replica {
    */
   apply(batch: Batch, validate: Validator): void {
     this.db.transaction(() => {
-      if (storeBatch(this.db, this.space, batch, validate)) this.db.afterCommit(this.#ring);
+      if (storeBatch(this.db, this.space, batch, validate)) this.db.afterCommit(this.#announce);
     });
   }
 
@@ -121,24 +118,15 @@ export class Replica {
   /** Calls back, perhaps more than once, after any process has changed the replica. */
   watch(signal: AbortSignal, onChange: () => void): void {
     if (signal.aborted) return;
-    const bell = join(this.directory, BELL_FILE);
-    appendFileSync(bell, "", { mode: 0o600 });
     const listener = (): void => void (this.#listeners.has(listener) && onChange());
-    const watcher = watch(bell, listener);
+    this.notices.listen(signal, listener);
     this.#listeners.add(listener);
-    signal.addEventListener("abort", () => {
-      this.#listeners.delete(listener);
-      watcher.close();
-    }, { once: true });
+    signal.addEventListener("abort", () => this.#listeners.delete(listener), { once: true });
   }
 
-  readonly #ring = (): void => {
+  readonly #announce = (): void => {
     for (const listener of this.#listeners) queueMicrotask(listener);
-    try {
-      writeFileSync(join(this.directory, BELL_FILE), "\n", { mode: 0o600 });
-    } catch {
-      // The write has committed and must be reported as done. Watchers also poll.
-    }
+    this.notices.announce();
   };
 
   close(): void {

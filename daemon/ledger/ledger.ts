@@ -1,6 +1,7 @@
 // What one daemon knows that is in no record: its turns, attempts, unwritten work and spending.
 import { join } from "node:path";
-import { type Database, openDatabase } from "../../core/sqlite.ts";
+import { openDatabase } from "../../core/sqlite-file.ts";
+import type { Database } from "../../core/sqlite.ts";
 import { daemonDirectory } from "./directory.ts";
 import { NoteTable } from "./notes.ts";
 import { OutboxTable } from "./outbox.ts";

@@ -8,7 +8,7 @@ import { xrpc } from "../../core/pds/xrpc.ts";
 import type { Kind, Records, Ref } from "../../core/records/types.ts";
 import { collectionOf, pin, recordUri } from "../../core/records/uri.ts";
 import { problemWith, typed } from "../../core/records/validate.ts";
-import { Replica } from "../../core/replica/replica.ts";
+import { openReplica } from "../../core/replica/file.ts";
 
 const START = Date.UTC(2026, 0, 1);
 const STEP_MS = 60_000;
@@ -56,7 +56,7 @@ export function generateCorpus(options: CorpusOptions): Corpus {
 
 /** Puts the corpus in the replica that a workspace on `dataDir` opens, with no PDS. */
 export function storeCorpus(dataDir: string, { space, records }: Corpus): void {
-  const replica = Replica.open(spaceDirectory(dataDir, "spaces", space), space);
+  const replica = openReplica(spaceDirectory(dataDir, "spaces", space), space);
   replica.apply({ puts: records.map((record) => ({ ...record, rev: record.rkey })) }, problemWith);
   replica.settle();
   replica.close();

@@ -2,7 +2,7 @@
 import process from "node:process";
 import { COMMIT, PACKED } from "../../core/version.ts";
 
-const { openDatabase } = await import("../../core/sqlite.ts");
+const { openDatabase } = await import("../../core/sqlite-file.ts");
 const database = openDatabase("probe.db", { name: "probe", migrations: [] });
 const row = database.get<{ answer: number }>("SELECT 6 * 7 AS answer");
 

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { createGoal } from "../../core/actions/goal.ts";
 import { problemWith } from "../../core/records/validate.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
-import { Replica } from "../../core/replica/replica.ts";
+import { openReplica } from "../../core/replica/file.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { scratchReplica, SPACE, startTeam } from "./team.ts";
 
 Deno.test("a second reader of a replica is woken by a write, and sees it", async () => {
   using team = await startTeam();
-  const other = Replica.open(team.replica.directory, SPACE);
+  const other = openReplica(team.replica.directory, SPACE);
   const seq = other.seq();
   assert.equal(other.index.goals().length, 1);
   const watching = new AbortController();
@@ -66,7 +66,7 @@ Deno.test("a replica is owner-only, and one from a newer version is refused unto
   assert.equal(statSync(path).mode & 0o777, 0o600);
   replica.db.exec("PRAGMA user_version = 99; PRAGMA wal_checkpoint(TRUNCATE)");
   const bytes = readFileSync(path);
-  assert.throws(() => Replica.open(replica.directory, SPACE), /format 99.*upgrade Radial/);
+  assert.throws(() => openReplica(replica.directory, SPACE), /format 99.*upgrade Radial/);
   assert.deepEqual(readFileSync(path), bytes);
 });
 
@@ -74,7 +74,7 @@ Deno.test("a replica of format 1 opens whole, and folds afresh under new rules",
   const directory = tempDir({
     "replica.db": readFileSync(new URL("../fixtures/replica-1/replica.db", import.meta.url)),
   });
-  const replica = Replica.open(directory, SPACE);
+  const replica = openReplica(directory, SPACE);
   replica.db.exec("UPDATE space SET fold = 0; DELETE FROM heads");
   assert.equal(replica.index.space().members.length, 5);
   assert.deepEqual(replica.index.artifacts().map(({ title, approval }) => [title, approval]), [

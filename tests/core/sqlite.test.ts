@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { Database } from "../../core/sqlite.ts";
+import { connect } from "../../core/sqlite-file.ts";
 
 Deno.test("a read that failed leaves nothing behind for the next", () => {
-  const db = new Database(":memory:");
+  const db = connect(":memory:");
   const sql = "SELECT json(?) AS value";
   assert.throws(() => db.get(sql, ["{"]), /malformed JSON/);
   assert.deepEqual(db.get(sql, ["[ 1 ]"]), { value: "[1]" });

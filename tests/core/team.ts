@@ -13,7 +13,7 @@ import { localBase } from "../../core/git/local.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { recordUri } from "../../core/records/uri.ts";
 import { problemWith, typed } from "../../core/records/validate.ts";
-import { Replica } from "../../core/replica/replica.ts";
+import { openReplica } from "../../core/replica/file.ts";
 
 export const did = (name) => `did:web:${name}.test`;
 export const SPACE = recordUri(did("founder"), "space", "3lbq5zs3wvc2a");
@@ -22,7 +22,7 @@ export const cidOf = (value) => CID.toString(CID.fromDigest(0x71, sha256(encode(
 
 export function scratchReplica() {
   const directory = mkdtempSync(join(tmpdir(), "replica-"));
-  const replica = Replica.open(directory, SPACE);
+  const replica = openReplica(directory, SPACE);
   return Object.assign(replica, {
     [Symbol.dispose]() {
       replica.close();

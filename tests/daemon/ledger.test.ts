@@ -3,7 +3,7 @@ import { appendFileSync, cpSync, readdirSync, readFileSync, statSync } from "nod
 import { join } from "node:path";
 import { ControlClient } from "../../core/control/client.ts";
 import { logText } from "../../core/control/log-text.ts";
-import { Database } from "../../core/sqlite.ts";
+import { connect } from "../../core/sqlite-file.ts";
 import { judgeClock } from "../../daemon/clock.ts";
 import { LedgerControl } from "../../daemon/control/control.ts";
 import { serveControl } from "../../daemon/control/server.ts";
@@ -15,7 +15,7 @@ const FIXTURE = join(import.meta.dirname!, "../fixtures/ledger-1");
 
 function fixture(sql = "", dataDir = tempDir()) {
   cpSync(FIXTURE, join(dataDir, "daemon"), { recursive: true });
-  const db = new Database(join(dataDir, "daemon/ledger.db"));
+  const db = connect(join(dataDir, "daemon/ledger.db"));
   db.exec(readFileSync(join(FIXTURE, "ledger.sql"), "utf8") + sql);
   db.close();
   return dataDir;

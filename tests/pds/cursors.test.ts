@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { decodeRecord } from "../../core/pds/commit.ts";
 import { Cursors } from "../../core/pds/cursors.ts";
 import { recordUri } from "../../core/records/uri.ts";
-import { Replica } from "../../core/replica/replica.ts";
+import { openReplica } from "../../core/replica/file.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { openWorkspace } from "./team.ts";
 
@@ -12,7 +12,7 @@ const did = "did:web:a.example";
 const space = recordUri(did, "space", "3lbq5xmpl2k2a");
 
 Deno.test("version 1 of the cursors opens, and a newer one is refused", () => {
-  const replica = Replica.open(tempDir(), space);
+  const replica = openReplica(tempDir(), space);
   replica.db.exec(readFileSync(new URL("../fixtures/pds-cursors-1.sql", import.meta.url), "utf8"));
   const cursors = new Cursors(replica);
   assert.deepEqual([...cursors.read()].sort(), [did, "did:web:gone.example"]);

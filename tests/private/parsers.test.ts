@@ -9,7 +9,7 @@ import { RadialError } from "../../core/errors.ts";
 import { publicKeyOf, signingKey } from "../../core/identity/did-key.ts";
 import { MAX_LINE_BYTES, readArchive } from "../../core/private/archive/format.ts";
 import { isSignedBy, parseEnvelope, seal } from "../../core/private/envelope.ts";
-import { Refusal } from "../../core/private/refusal.ts";
+import { RejectedDataError } from "../../core/private/rejected.ts";
 import { formatTicket, parseTicket } from "../../core/private/ticket.ts";
 import { encodeFrame, MAX_FRAME_BYTES, readFrame } from "../../core/private/wire/frame.ts";
 import { fromWire, type Message, toWire } from "../../core/private/wire/messages.ts";
@@ -67,7 +67,7 @@ Deno.test("no change to an envelope's bytes leaves it validly signed", async () 
       try {
         return !isSignedBy(parseEnvelope(bytes), publicKey);
       } catch (error) {
-        return error instanceof Refusal;
+        return error instanceof RejectedDataError;
       }
     }),
     { ...RUNS, numRuns: 2000 },
@@ -151,7 +151,7 @@ Deno.test("a frame", async (t) => {
     await fc.assert(
       fc.asyncProperty(
         inputs,
-        (frame) => read(frame).then(() => true, (error) => error instanceof Refusal),
+        (frame) => read(frame).then(() => true, (error) => error instanceof RejectedDataError),
       ),
       { ...RUNS, numRuns: 1500 },
     );

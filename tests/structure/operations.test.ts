@@ -53,8 +53,11 @@ async function bundled(entryPoints, platform) {
   return (await bundling.finally(stop)).metafile.inputs;
 }
 
-Deno.test("the operations bundle for a browser", async () => {
-  const inputs = await bundled(["core/operations/catalogue.ts"], "browser");
+Deno.test("the operations and the replica bundle for a browser", async () => {
+  const inputs = await bundled(
+    ["core/operations/catalogue.ts", "core/replica/replica.ts"],
+    "browser",
+  );
   assert.ok("core/actions/request.ts" in inputs);
 });
 
@@ -68,4 +71,10 @@ Deno.test("a read loads neither zod nor the lexicons", async () => {
   }
   assert.ok(loaded.has("core/operations/read/goals.ts"));
   assert.deepEqual([...loaded].filter((path) => /\bzod\b|^lexicons|@atproto/.test(path)), []);
+});
+
+Deno.test("private spaces know nothing of commands or the terminal", () => {
+  const printing = modulesIn("core/private")
+    .filter(({ imports }) => imports.some((to) => /^core\/command\/|commander/.test(to)));
+  assert.deepEqual(printing.map(({ path }) => path), []);
 });

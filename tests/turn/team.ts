@@ -12,7 +12,7 @@ import type { Actor, Bus, Write } from "../../core/bus.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { recordUri } from "../../core/records/uri.ts";
 import { problemWith, typed } from "../../core/records/validate.ts";
-import { Replica } from "../../core/replica/replica.ts";
+import { openReplica } from "../../core/replica/file.ts";
 import type { Submission } from "../../daemon/turn/job.ts";
 import { tempDir } from "../../rig/temp.ts";
 
@@ -27,7 +27,7 @@ export async function randomCid(): Promise<string> {
 
 /** A person, an agent, a project and a goal, written by the real actions straight to a replica. */
 export async function createTeam(project: object = {}) {
-  const replica = Replica.open(tempDir(), newSpaceUri(ALICE.did));
+  const replica = openReplica(tempDir(), newSpaceUri(ALICE.did));
   const { index } = replica;
   async function write({ did }: Actor, writes: Write[]) {
     const puts = await Promise.all(writes.map(async ({ kind, rkey, value }) => ({

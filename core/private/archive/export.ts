@@ -4,7 +4,7 @@ import { RadialError } from "../../errors.ts";
 import { plural } from "../../text/plural.ts";
 import { envelopeId } from "../envelope.ts";
 import { readChunks, writeChunks } from "../files.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 import type { PrivateSpace } from "../space.ts";
 import { type Entry, headerLine, readArchive } from "./format.ts";
 
@@ -38,7 +38,7 @@ async function refuseLoss(space: PrivateSpace, path: string): Promise<void> {
     }
   } catch (error) {
     // A damaged archive is judged by as much of it as can be read.
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RejectedDataError)) throw error;
   }
   if (uri !== space.uri) {
     throw new RadialError(

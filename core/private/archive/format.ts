@@ -4,7 +4,7 @@ import { z } from "zod";
 import { RadialError } from "../../errors.ts";
 import { BLOB_CID_PATTERN } from "../blobs.ts";
 import { MAX_ENVELOPE_BYTES } from "../envelope.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 
 export const ARCHIVE_FORMAT = "radial-archive";
 export const ARCHIVE_VERSION = 1;
@@ -50,14 +50,14 @@ export async function* readArchive(
     if (!entry && !complete) break;
     const stray = entry?.t === "chunk" && previous !== "blob" && previous !== "chunk";
     if (!entry || stray || previous === "end") {
-      throw new Refusal(
+      throw new RejectedDataError(
         "malformed archive",
         `line ${number} is not valid there; use another backup`,
       );
     }
     if (entry.t === "end" && entry.entries !== entries) {
       const detail = `it has ${entries} entries of ${entry.entries}; use another backup`;
-      throw new Refusal("truncated archive", detail);
+      throw new RejectedDataError("truncated archive", detail);
     }
     entries++;
     previous = entry.t;
@@ -71,7 +71,7 @@ function parseHeader(text: string, complete: boolean): string {
   if (!header) {
     const start = `{"format":"${ARCHIVE_FORMAT}"`;
     if (!complete && start.startsWith(text.slice(0, start.length))) throw truncated();
-    throw new Refusal(
+    throw new RejectedDataError(
       "malformed archive",
       "it is not an archive; give a file that `radial private export` wrote",
     );
@@ -82,8 +82,8 @@ function parseHeader(text: string, complete: boolean): string {
   );
 }
 
-function truncated(): Refusal {
-  return new Refusal(
+function truncated(): RejectedDataError {
+  return new RejectedDataError(
     "truncated archive",
     "it stops before its end line; copy it again, or use another backup",
   );
@@ -110,7 +110,7 @@ async function* linesOf(
       if (text) yield { text, number, complete: true };
     }
     if (rest.length > MAX_LINE_BYTES) {
-      throw new Refusal(
+      throw new RejectedDataError(
         "malformed archive",
         `line ${number} is over the limit of ${MAX_LINE_BYTES} bytes; use another backup`,
       );

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { envelopeId } from "../envelope.ts";
 import { readChunks } from "../files.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 import type { PrivateSpace } from "../space.ts";
 import { Intake, MAX_REFUSALS } from "../sync/intake.ts";
 import { wakeEndpoint } from "../wake.ts";
@@ -38,8 +38,8 @@ export async function importArchive(
 ): Promise<Imported> {
   const before = { envelopes: space.store.fingerprint("").count, blobs: space.blobs.list().length };
   const intake = new Intake(space, signal);
-  const damaged: Refusal[] = [];
-  const refuse = (refusal: Refusal): unknown =>
+  const damaged: RejectedDataError[] = [];
+  const refuse = (refusal: RejectedDataError): unknown =>
     damaged.length < MAX_REFUSALS && damaged.push(refusal);
   const wanted: string[] = [];
   const offered: string[] = [];
@@ -56,7 +56,9 @@ export async function importArchive(
       const bytes = Buffer.from(entry.bytes, "base64");
       // Damage to its author or device would otherwise leave it waiting in the quarantine.
       if (entry.t === "envelope" && envelopeId(bytes) !== entry.id) {
-        refuse(new Refusal("forged or altered envelope", `${entry.id} does not match its id`));
+        refuse(
+          new RejectedDataError("forged or altered envelope", `${entry.id} does not match its id`),
+        );
         continue;
       }
       if (entry.t === "envelope") offered.push(entry.id);
@@ -74,7 +76,7 @@ export async function importArchive(
     if (current.t === "want") wanted.push(current.cid);
     if (current.t !== "blob") continue;
     await space.blobs.add(run("chunk"), current.cid).catch((error) => {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RejectedDataError)) throw error;
       refuse(error);
     });
   }

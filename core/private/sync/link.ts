@@ -1,6 +1,6 @@
 import { UnavailableError } from "../../errors.ts";
 import { compare, type Range, sameFingerprint } from "../ranges.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 import type { PrivateSpace } from "../space.ts";
 import { Channel, type Meter } from "../wire/channel.ts";
 import type { Message } from "../wire/messages.ts";
@@ -50,7 +50,7 @@ export class Link {
       try {
         if (await pullBlob(space, () => this.open(), blob)) this.host.blobArrived();
       } catch (error) {
-        if (!(error instanceof Refusal) || error.reason !== "blob mismatch") throw error;
+        if (!(error instanceof RejectedDataError) || error.reason !== "blob mismatch") throw error;
         this.mismatched.add(blob.cid);
         space.remember([error]);
       }
@@ -70,7 +70,7 @@ export class Link {
 
   /** A peer that breaks the protocol loses its connection. */
   refuse(error: unknown): void {
-    if (!(error instanceof Refusal)) return;
+    if (!(error instanceof RejectedDataError)) return;
     this.host.space.remember([error]);
     this.connection.close(error.reason);
   }
@@ -117,7 +117,7 @@ export class Link {
     const { store } = this.host.space;
     const prefixes = ranges.map(({ prefix }) => prefix).sort();
     if (prefixes.some((prefix, at) => prefixes[at + 1]?.startsWith(prefix))) {
-      throw new Refusal("malformed frame", "its ranges overlap");
+      throw new RejectedDataError("malformed frame", "its ranges overlap");
     }
     const { whole, ids, unresolved } = compare(store, ranges);
     for (const envelopes of store.read(whole, ids)) yield { t: "envelopes", envelopes };
@@ -131,7 +131,7 @@ export class Link {
       for await (const bytes of space.blobs.read(cid)) yield { t: "chunk", bytes };
     } catch (error) {
       // The file has been damaged here. The peer sees that for itself.
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RejectedDataError)) throw error;
       space.remember([error]);
     }
     yield { t: "done" };

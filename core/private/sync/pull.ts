@@ -2,7 +2,7 @@
 import { UnavailableError } from "../../errors.ts";
 import type { HeldBlob } from "../blobs.ts";
 import { type Range, rangeOf, refine } from "../ranges.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 import type { PrivateSpace } from "../space.ts";
 import type { Channel } from "../wire/channel.ts";
 import { MAX_RANGES_PER_REQUEST } from "../wire/messages.ts";
@@ -46,7 +46,10 @@ async function ask(channel: Channel, ranges: Range[], intake: Intake): Promise<R
     // Only a range that was asked about and can still be split, once: so the search ends.
     const open = new Set(ranges.filter(({ ids }) => !ids).map(({ prefix }) => prefix));
     if (reply.ranges.every(({ prefix }) => open.delete(prefix))) return reply.ranges;
-    throw new Refusal("malformed frame", "it answers for a range that was not asked about");
+    throw new RejectedDataError(
+      "malformed frame",
+      "it answers for a range that was not asked about",
+    );
   }
 }
 
@@ -64,7 +67,10 @@ export async function pullBlob(
     for (let left = size; reply.t === "chunk"; reply = await channel.receive(["chunk", "done"])) {
       left -= reply.bytes.length;
       if (left < 0 || reply.bytes.length === 0) {
-        throw new Refusal("blob mismatch", `${cid} is not the ${size} bytes that its record says`);
+        throw new RejectedDataError(
+          "blob mismatch",
+          `${cid} is not the ${size} bytes that its record says`,
+        );
       }
       yield reply.bytes;
     }

@@ -1,5 +1,5 @@
 import { UnavailableError } from "../../errors.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 import { encodeFrame, MAX_FRAME_BYTES, readFrame } from "./frame.ts";
 import { fromWire, type Message, type MessageOf, toWire } from "./messages.ts";
 import type { Connection, Stream } from "./transport.ts";
@@ -49,7 +49,10 @@ export class Channel implements Disposable {
     };
     const message = fromWire(await within(this.connection, timeoutMs, readFrame({ read }, limit)));
     if (expected.includes(message.t as T)) return message as MessageOf<T>;
-    throw new Refusal("malformed frame", `got ${message.t} in place of ${expected.join(" or ")}`);
+    throw new RejectedDataError(
+      "malformed frame",
+      `got ${message.t} in place of ${expected.join(" or ")}`,
+    );
   }
 
   [Symbol.dispose](): void {

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { decode, encode } from "@atcute/cbor";
 import { codeOf, messageOf } from "../../errors.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 import type { Stream } from "./transport.ts";
 
 const HEADER_BYTES = 5;
@@ -35,16 +35,18 @@ export async function readFrame(stream: Pick<Stream, "read">, limit: number): Pr
   const length = header.readUInt32BE();
   const encoding = header[HEADER_BYTES - 1];
   if (length > limit) {
-    throw new Refusal("oversized frame", `${length} bytes, and the limit is ${limit}`);
+    throw new RejectedDataError("oversized frame", `${length} bytes, and the limit is ${limit}`);
   }
-  if (encoding > ZSTD) throw new Refusal("malformed frame", `unknown encoding ${encoding}`);
+  if (encoding > ZSTD) {
+    throw new RejectedDataError("malformed frame", `unknown encoding ${encoding}`);
+  }
   const body = await stream.read(length);
   try {
     return decode(encoding === PLAIN ? body : inflate(body, limit));
   } catch (error) {
     throw codeOf(error) === "ERR_BUFFER_TOO_LARGE"
-      ? new Refusal("oversized frame", `it inflates past the limit of ${limit} bytes`)
-      : new Refusal("malformed frame", messageOf(error));
+      ? new RejectedDataError("oversized frame", `it inflates past the limit of ${limit} bytes`)
+      : new RejectedDataError("malformed frame", messageOf(error));
   }
 }
 

@@ -4,7 +4,7 @@ import { BytesWrapper } from "@atcute/cbor";
 import { z } from "zod";
 import { BLOB_CID_PATTERN } from "../blobs.ts";
 import { idText, MAX_LISTED_IDS } from "../ranges.ts";
-import { Refusal } from "../refusal.ts";
+import { RejectedDataError } from "../rejected.ts";
 
 const ID_BYTES = 16;
 
@@ -61,7 +61,7 @@ export function fromWire(value: unknown): Message {
   const result = MESSAGE.safeParse(value);
   if (result.success) return result.data;
   const [{ path, message }] = result.error.issues;
-  throw new Refusal("malformed frame", `${path.join(".") || "message"}: ${message}`);
+  throw new RejectedDataError("malformed frame", `${path.join(".") || "message"}: ${message}`);
 }
 
 /** Names a space on the wire. */

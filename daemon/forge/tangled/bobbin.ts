@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { RadialError } from "../../../core/errors.ts";
-import { type Params, xrpc } from "../../../core/pds/xrpc.ts";
+import type { Params } from "../../../core/pds/account.ts";
+import { xrpc } from "../../../core/pds/xrpc.ts";
 
 export const DEFAULT_API = "https://api.tangled.org";
 export const MAX_BOBBIN_PAGES = 5;

@@ -4,8 +4,9 @@ import { RadialError } from "../../../core/errors.ts";
 import type { Home } from "../../../core/home.ts";
 import { HttpError, requestJson } from "../../../core/identity/http.ts";
 import { documentUrl, MAX_DOCUMENT_BYTES } from "../../../core/identity/resolve.ts";
+import type { Params } from "../../../core/pds/account.ts";
 import { callAs } from "../../../core/pds/session.ts";
-import { type Params, xrpc } from "../../../core/pds/xrpc.ts";
+import { xrpc } from "../../../core/pds/xrpc.ts";
 
 export const PAGE_SIZE = 100;
 export const MAX_KNOT_PAGES = 200;

@@ -2,8 +2,7 @@ import { dataDirectory } from "../../../core/data-dir.ts";
 import { RadialError, UnavailableError } from "../../../core/errors.ts";
 import { type GitUrl, parseGitUrl } from "../../../core/git/url.ts";
 import { checkDestination } from "../../../core/identity/address.ts";
-import { Identities } from "../../../core/identity/identities.ts";
-import { Profiles } from "../../../core/identity/profiles.ts";
+import { Workspace } from "../../../core/workspace.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
 import type { DriverSession, ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
 import type { Observation } from "../forge.ts";
@@ -20,11 +19,7 @@ export const RELOCATE_MS = 15 * 60_000;
 /** tangled.org, or another host that serves Tangled repositories. */
 export function tangledHost(options: HostOptions): ForgeHost {
   const directory = options.dataDir ?? dataDirectory();
-  const home = {
-    directory,
-    profiles: new Profiles(directory),
-    identities: new Identities(directory),
-  };
+  const home = new Workspace(directory);
   const sources = { home, bobbin: new Bobbin(options.entry.api) };
   return (url) => tangledDriver(url, sources, options);
 }

@@ -1,6 +1,6 @@
 import { RadialError } from "../errors.ts";
 
-export type RefusalName =
+export type Rejection =
   | "malformed envelope"
   | "oversized envelope"
   | "newer envelope"
@@ -16,10 +16,10 @@ export type RefusalName =
   | "truncated archive";
 
 /** Something from a peer or a file that a replica will not take. The message starts with its name. */
-export class Refusal extends RadialError {
-  override name = "Refusal";
+export class RejectedDataError extends RadialError {
+  override name = "RejectedDataError";
 
-  constructor(readonly reason: RefusalName, detail: string) {
+  constructor(readonly reason: Rejection, detail: string) {
     super(`${reason}: ${detail}`);
   }
 }

@@ -2,12 +2,12 @@
 import process from "node:process";
 import type { Command } from "@commander-js/extra-typings";
 import type { Actor } from "../bus.ts";
-import { examples } from "../command/options.ts";
-import { notice, printResult } from "../command/output.ts";
-import { printTable } from "../command/table.ts";
+import { examples } from "./options.ts";
+import { notice, printResult } from "./output.ts";
+import { printTable } from "./table.ts";
 import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
-import type { DeviceOwner } from "./directory/devices.ts";
+import type { DeviceOwner } from "../private/directory/devices.ts";
 
 type Choice = { profile?: string; did?: string };
 
@@ -63,7 +63,7 @@ export function define(device: Command): void {
     .argument("<id>", "the device key's id, from `device list`")
     .addHelpText("after", example("retire 5f1c0e9a7b3d2c4e6f8a0b1c"))
     .action(async (id, options) => {
-      const { retireDevice } = await import("./directory/devices.ts");
+      const { retireDevice } = await import("../private/directory/devices.ts");
       const home = await openHome();
       const retired = await retireDevice(home, chosenActors(home, options), id);
       for (const { did, id } of retired.stillServed) {
@@ -91,7 +91,7 @@ async function eachOwner<T>(
   choice: Choice,
   work: (owner: DeviceOwner) => Promise<T>,
 ): Promise<T[]> {
-  const { DeviceOwner } = await import("./directory/devices.ts");
+  const { DeviceOwner } = await import("../private/directory/devices.ts");
   const home = await openHome();
   const results = [];
   for (const actor of chosenActors(home, choice)) {
