@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { MAX_OPEN_CALLS, MAX_RATE_LIMITS } from "../../daemon/broker/model/broker.ts";
+import { MAX_OPEN_CALLS } from "../../daemon/broker/model/broker.ts";
 import { inferenceUrl } from "../../daemon/broker/model/providers.ts";
 import { startModel } from "../../rig/model.ts";
 import { until } from "../../rig/until.ts";
@@ -142,7 +142,7 @@ Deno.test("a refused key stops the turn, and is removed from the provider's repl
   });
 });
 
-Deno.test("a brief rate limit is ridden out, and a long or lasting one stops the turn", async () => {
+Deno.test("a long or lasting limit stops the turn at once", async () => {
   await using model = await startModel();
   const harness = await open("claude", model.env);
   const stopsAfter = async (reply: { status: number }) => {
@@ -150,23 +150,18 @@ Deno.test("a brief rate limit is ridden out, and a long or lasting one stops the
     let stopped = false;
     let calls = 0;
     turn.run.stopped.then(() => stopped = true);
-    for (const script of [() => ({ status: 429 }), hi]) {
-      model.script = script;
-      await turn.call("/v1/messages", HELLO);
-    }
-    assert.equal(turn.run.failure(), undefined);
     model.script = () => reply;
     for (; !stopped && calls < 10; calls++) await turn.call("/v1/messages", HELLO);
     return { calls, ...turn.run.failure() };
   };
-  assert.equal((await stopsAfter({ status: 429 })).calls, MAX_RATE_LIMITS);
+  assert.equal((await stopsAfter({ status: 429, code: "insufficient_quota" })).calls, 1);
   const long = await stopsAfter({ status: 429, retryAfter: 3600 });
   assert.deepEqual([long.calls, long.kind], [1, "quota"]);
   assert.ok(Math.abs(long.retryAt! - Date.now() - 3_600_000) < 60_000);
   const spent = await stopsAfter({ status: 400, message: "Your credit balance is too low" });
   assert.deepEqual([spent.calls, spent.kind], [1, "quota"]);
-  const overloaded = await stopsAfter({ status: 529 });
-  assert.deepEqual([overloaded.calls, overloaded.kind], [10, "error"]);
+  const invalid = await stopsAfter({ status: 400 });
+  assert.deepEqual([invalid.calls, invalid.kind], [10, "error"]);
 });
 
 Deno.test("a provider that is down is named, and open calls are bounded and end with the turn", async () => {

@@ -1,7 +1,7 @@
 // Replies in the shapes that particular providers give them.
 import assert from "node:assert/strict";
 import type { ServerResponse } from "node:http";
-import { MAX_RATE_LIMITS } from "../../daemon/broker/model/broker.ts";
+import { MAX_REFUSED_MS, Patience } from "../../daemon/broker/model/patience.ts";
 import { listen } from "../../rig/listen.ts";
 import { begin, open } from "./site.ts";
 
@@ -76,16 +76,36 @@ Deno.test("Gemini's quota for a minute is waited out, and its quota for a day is
   assert.equal((await turn.run.stopped).kind, "quota");
 });
 
-Deno.test("calls that meet a rate limit together count as one try", async () => {
-  const waiting: ServerResponse[] = [];
+Deno.test("a rate limit, an overload and a dropped line are waited out, at no cost", async () => {
+  const faults = [429, 429, 429, 429, 429, 529, 503, 0];
+  let sent = 0;
   await using turn = await turnWith((response) => {
-    if (waiting.push(response) < MAX_RATE_LIMITS) return;
-    for (const one of waiting.splice(0)) one.writeHead(429, { "retry-after": "5" }).end();
+    const fault = sent++ === 0 ? 200 : faults.shift() ?? 200;
+    if (fault === 0) return response.destroy();
+    response.writeHead(fault).end(events({ usage: { input_tokens: 1, output_tokens: 1 } }));
   });
-  for (let tries = 1; tries <= MAX_RATE_LIMITS; tries++) {
-    await Promise.all(Array.from({ length: MAX_RATE_LIMITS }, turn.call));
-    assert.equal(turn.stopped, tries === MAX_RATE_LIMITS);
-  }
+  await turn.call();
+  const replies = await Promise.all(faults.map(turn.call));
+  assert.deepEqual(new Set(replies.map(({ status }) => status)), new Set([200]));
+  assert.deepEqual([turn.stopped, turn.run.usage().inputTokens, sent], [false, 9, 17]);
+});
+
+Deno.test("refusals are waited out for five minutes in a row, and no longer", () => {
+  const patience = new Patience();
+  const refusal = new Response(null, { status: 429 });
+  const start = Date.now();
+  const waited = (from: number) => {
+    for (let tries = 0, now = from;; tries++) {
+      const waitMs = patience.afterRefusal(refusal, "", tries, now);
+      if (waitMs === undefined) return now - from;
+      now += waitMs;
+    }
+  };
+  assert.equal(patience.afterSilence(0), undefined);
+  assert.equal(waited(start), 271_500);
+  assert.equal(waited(start + MAX_REFUSED_MS), 0);
+  patience.answered();
+  assert.equal(waited(start + MAX_REFUSED_MS), 271_500);
 });
 
 Deno.test("a prompt that OpenRouter flags is not taken for a refused key", async () => {

@@ -9,8 +9,9 @@ import { hasTurnToken } from "../token.ts";
 import { readCall } from "./call.ts";
 import type { ModelCredential } from "./credential.ts";
 import { BYTES_PER_TOKEN, Meter } from "./meter.ts";
+import { Patience } from "./patience.ts";
 import { inferenceUrl } from "./providers.ts";
-import { isUsedUp, minuteQuotaWaitMs, refusalOf } from "./refusal.ts";
+import { failureOf, refusalOf } from "./refusal.ts";
 import { NO_TOKENS, type Spend } from "./spend.ts";
 
 export const MODEL_PATH = "/model";
@@ -18,9 +19,6 @@ export const MODEL_PATH = "/model";
 export const MAX_REQUEST_BYTES: number = 32 * 1024 * 1024;
 /** Bounds the daemon's memory, and how far calls under way can overshoot a budget. */
 export const MAX_OPEN_CALLS = 16;
-/** Rate-limit replies in a row after which a turn stops retrying and gives up its slot. */
-export const MAX_RATE_LIMITS = 4;
-const MAX_RATE_LIMIT_WAIT_MS = 60_000;
 const MAX_ERROR_BYTES = 64 * 1024;
 
 export interface ModelBrokerOptions {
@@ -30,6 +28,8 @@ export interface ModelBrokerOptions {
   budget: TurnBudget;
   /** Called when running on is pointless. */
   stop(failure: HarnessFailure): void;
+  /** Called before each wait for the provider. */
+  notice?(text: string): void;
 }
 
 /** Carries one turn's model calls, putting the real credential in place of the turn's token. */
@@ -39,8 +39,8 @@ export class ModelBroker {
   /** Why the last call failed, if it did. */
   failure: HarnessFailure | undefined;
   readonly #options: ModelBrokerOptions;
+  readonly #patience = new Patience();
   #open = 0;
-  #rateLimits = 0;
 
   constructor(options: ModelBrokerOptions) {
     this.#options = options;
@@ -72,6 +72,7 @@ export class ModelBroker {
     const signal = whileConnected(response, site.signal);
     /** What to charge if no counts arrive, or hanging up early would make a call free. */
     let estimate: (() => void) | undefined;
+    let waiting = false;
     this.#open++;
     try {
       const body = await readBody(request, MAX_REQUEST_BYTES);
@@ -82,15 +83,13 @@ export class ModelBroker {
       const free = url.includes("/count_tokens");
       const input = Math.ceil(body.length / BYTES_PER_TOKEN);
       if (!free) estimate = () => spend.add(call.model, { ...NO_TOKENS, input });
-      const rateLimits = this.#rateLimits;
-      const reply = await this.#send(request, { url, headers, body, signal });
-      if (!reply.ok) return await this.#relayRefusal(reply, response, signal, rateLimits);
-      if (free) return await relay(reply, response, signal);
+      const reply = await this.#send(request, { url, headers, body, signal }, (on) => waiting = on);
+      if (free || !reply.ok) return await relay(reply, response, signal);
       const { counted } = await this.#relayReply(reply, response, signal, call.model);
       if (!counted) estimate?.();
     } catch (error) {
       if (signal.aborted) {
-        estimate?.();
+        if (!waiting) estimate?.();
         return void response.destroy();
       }
       const message = redact(messageOf(error), credential.secrets());
@@ -105,23 +104,42 @@ export class ModelBroker {
     }
   }
 
-  /** Sends a call, and again after the refusals that its harness could not get past. */
-  async #send(request: IncomingMessage, upstream: Upstream): Promise<Response> {
-    const { credential } = this.#options;
-    let reply = await send(request, upstream);
-    if (reply.status === 401 && credential.renew) {
-      await reply.body?.cancel();
-      upstream = { ...upstream, headers: await credential.renew(upstream.headers) };
-      reply = await send(request, upstream);
-    }
-    for (let tries = 1; reply.status === 429 && tries < MAX_RATE_LIMITS; tries++) {
-      const body = await errorText(reply);
-      const waitMs = minuteQuotaWaitMs(body);
-      if (waitMs === undefined) return new Response(body, reply);
+  /** Sends a call, and again after each refusal that will pass. `onWait` brackets the waits. */
+  async #send(
+    request: IncomingMessage,
+    upstream: Upstream,
+    onWait: (waiting: boolean) => void,
+  ): Promise<Response> {
+    const { credential, notice } = this.#options;
+    let renew = credential.renew?.bind(credential);
+    for (let tries = 0;; tries++) {
+      let waitMs: number | undefined;
+      try {
+        const reply = await send(request, upstream);
+        if (reply.ok) return reply;
+        // Providers quote a key that they refuse.
+        const body = redact(await errorText(reply), credential.secrets());
+        if (reply.status === 401 && renew) {
+          upstream = { ...upstream, headers: await renew(upstream.headers) };
+          renew = undefined;
+          continue;
+        }
+        this.failure = refusalOf(reply, body);
+        waitMs = this.#patience.afterRefusal(reply, body, tries);
+        if (waitMs === undefined) {
+          if (this.failure.kind !== "error") this.#options.stop(this.failure);
+          return new Response(body || null, reply);
+        }
+      } catch (error) {
+        waitMs = error instanceof UnavailableError ? this.#patience.afterSilence(tries) : undefined;
+        if (waitMs === undefined) throw error;
+        this.failure = failureOf(redact(messageOf(error), credential.secrets()), 503);
+      }
+      notice?.(`Trying again in ${Math.ceil(waitMs / 1000)} s: ${this.failure.message}`);
+      onWait(true);
       await sleep(waitMs, undefined, { signal: upstream.signal });
-      reply = await send(request, upstream);
+      onWait(false);
     }
-    return reply;
   }
 
   async #relayReply(
@@ -131,7 +149,7 @@ export class ModelBroker {
     asked: string,
   ): Promise<Meter> {
     this.failure = undefined;
-    this.#rateLimits = 0;
+    this.#patience.answered();
     const meter = new Meter((model, added, call) => {
       this.model = model || this.model;
       this.#options.spend.add(model || asked, added, call);
@@ -139,25 +157,6 @@ export class ModelBroker {
     await relay(reply, response, signal, (chunk) => meter.push(chunk));
     meter.end();
     return meter;
-  }
-
-  async #relayRefusal(
-    reply: Response,
-    response: ServerResponse,
-    signal: AbortSignal,
-    rateLimitsWhenSent: number,
-  ): Promise<void> {
-    // Providers quote a key that they refuse.
-    const body = redact(await errorText(reply), this.#options.credential.secrets());
-    const failure = this.failure = refusalOf(reply, body);
-    // Subagents' calls that were open together meet one limit, and none of them has tried again.
-    if (failure.kind === "quota" && this.#rateLimits === rateLimitsWhenSent) this.#rateLimits++;
-    const hopeless = failure.kind === "quota" && (
-      this.#rateLimits >= MAX_RATE_LIMITS || reply.status !== 429 || isUsedUp(failure.message) ||
-      (failure.retryAt ?? 0) > Date.now() + MAX_RATE_LIMIT_WAIT_MS
-    );
-    if (hopeless || failure.kind === "credential") this.#options.stop(failure);
-    await relay(new Response(body || null, reply), response, signal);
   }
 }
 
