@@ -52,6 +52,11 @@ Deno.test("an assistant reads and files work over MCP", async (t) => {
     const v1 = await theirs.call("post_artifact", { request, title: "Plan", body: "One" });
     assert.equal((await waiting).result.uri, v1.uri);
 
+    assert.equal((await call("show_artifact", { artifact: request })).uri, v1.uri);
+    const misplaced = [{ severity: "error", body: "Here", line: 0 }];
+    const review = { subject: v1.id, verdict: "request_changes", findings: misplaced };
+    assert.match((await mine.attempt("post_review", review)).text, /findings.0.line/);
+
     const findings = [{ severity: "error", body: "Too short" }];
     await call("post_review", { subject: v1.id, verdict: "request_changes", findings });
     const again = await call("revise_artifact", { artifact: v1.ref });

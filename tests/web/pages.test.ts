@@ -1,6 +1,11 @@
 // Every page, empty and full, passes axe and fits a phone. The turn pages are in loop.test.ts.
 import assert from "node:assert/strict";
+import { postArtifact } from "../../core/actions/artifact.ts";
+import { createGoal } from "../../core/actions/goal.ts";
+import { createProject } from "../../core/actions/project.ts";
 import { createRequest } from "../../core/actions/request.ts";
+import { postReview } from "../../core/actions/review.ts";
+import { shortId } from "../../core/records/id.ts";
 import {
   button,
   confirm,
@@ -270,4 +275,35 @@ Deno.test("a busy space", async (t) => {
   });
 
   assert.deepEqual(page.faults, []);
+});
+
+Deno.test("a goal is edited, and its work is based on the plan that the command line picks", async () => {
+  await using team = await foundTeam({ closed: true });
+  const { alice, index, machine } = team;
+  const bob = await team.join("bob");
+  const project = await createProject(alice, { name: "api", gitUrl: "https://git.example/a" });
+  const goal = await createGoal(alice, { project: project.uri, title: "Drak mode" });
+  const plans = [];
+  for (const title of ["Older", "Newer"]) {
+    const request = await createRequest(alice, { target: goal.uri, type: "plan" });
+    plans.push(await postArtifact(bob, { request, title, body: title }));
+    await postReview(alice, { subject: plans.at(-1), verdict: "approve" });
+  }
+  await using web = await startWeb(machine);
+  await using browser = await launchBrowser();
+  const page = await openApp(browser, web);
+  const dialog = page.getByRole("dialog");
+  await visit(page, `/goals/${shortId(goal.uri)}`);
+
+  await button(page, "Edit the goal").click();
+  await field(dialog, "Title").fill("Dark mode");
+  await confirm(page, "Save");
+  await shown(page.locator(".goal-intro"), "Dark mode");
+  assert.equal(index.target(goal.uri).goal.title, "Dark mode");
+
+  await button(page, "Request work").click();
+  await confirm(page, "Send request");
+  await machine.radial(["request", "create", "--goal", "Dark mode", "--type", "implementation"]);
+  const asked = index.requests({ type: "implementation" });
+  assert.deepEqual(asked.map(({ inputs }) => inputs), [[plans[1]], [plans[1]]]);
 });
