@@ -1,6 +1,14 @@
-// Membership uses no timestamps. Admins stand in layers by their distance from the founder, and an
-// admin grant can be revoked only from its grantor's layer or a nearer one. Two admins who remove
-// each other therefore get the same outcome from every reader.
+// Who is a member, from the grants and revocations alone. Authors date their own records, so "who
+// removed whom first" cannot be known, and no timestamp is used. Admins stand instead in layers by
+// their distance from the founder. Any admin can revoke a plain grant, but an admin grant can be
+// revoked only from its grantor's layer or a nearer one.
+//
+//   Fay (founder, layer 0) ─┬─ Ann (admin, 1) ── Cy (admin, 2) ── Dee (member)
+//                           └─ Ben (admin, 1)
+//
+// Ann's grant came from layer 0, so neither Ben nor Cy can revoke it. Cy's came from layer 1, so Ben
+// can. Dee then goes too, since her grant is no longer an admin's. Whether an admin grant stands
+// thus depends only on layers that are settled already, and one walk outwards decides them all.
 import type { Stored } from "../records/types.ts";
 import { byCodeUnit } from "./order.ts";
 import { entryOf } from "./partition.ts";

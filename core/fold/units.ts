@@ -1,3 +1,8 @@
+// A unit is the chain of versions of one piece of work. Each version names the one before as `prev`,
+// but the chain may fork: if Ann and Ben both revise plan A, their B and C both follow it. A unit is
+// therefore ordered by time, not by links alone: A is v1, B and C are v2 and v3, and C is the head.
+// If B is dated before A, it counts as 1 ms after A. A second answer to A's own request is a
+// duplicate, which is shown beside v1 and is no version.
 import { byCodeUnit } from "./order.ts";
 import { mapByUri, pinned, type Scope } from "./scope.ts";
 import type { ArtifactView, UnitView } from "./views.ts";

@@ -1,4 +1,9 @@
 // The one way into a private replica, for a peer's envelopes, an archive's and our own.
+//
+// An envelope is admitted once its author has a grant here and its signing key is known. Until then
+// it waits in the quarantine, since records arrive in any order. Say Bob's goal comes first, then
+// his device record, then Ann's grant to him. The first two wait. The grant lets in the device
+// record, whose key lets in the goal. Only an envelope that can never be valid is rejected.
 import type { KeyObject } from "node:crypto";
 import { isDidKey, publicKeyOf } from "../identity/did-key.ts";
 import { problemWith } from "../records/validate.ts";

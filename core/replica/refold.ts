@@ -1,4 +1,8 @@
 // Brings the stored views up to date by folding only the partitions marked dirty.
+//
+// A review marks its own goal alone. A grant to Bob marks the space's partition; folding that shows
+// that Bob's standing changed, which marks each goal with a record that mentions him. A removal or
+// a new type can change any goal, so it marks them all.
 import { IMAGE_PARTITION, partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
 import type { SpaceRules } from "../fold/scope.ts";
 import { foldSpace } from "../fold/space.ts";

@@ -20,6 +20,23 @@ Deno.test("of two admins who remove each other, the one nearer the founder stays
   assert.deepEqual(present(team, "near", "far"), ["near"]);
 });
 
+Deno.test("the protocol's worked example holds", async () => {
+  using team = await startTeam();
+  const members = () => present(team, "ann", "ben", "cy", "dee").join(" ");
+  const ann = await grant(team, "founder", "ann");
+  await grant(team, "founder", "ben");
+  const cy = await grant(team, "ann", "cy");
+  await grant(team, "cy", "dee", "member");
+  revoke(team, "cy", "ann", ann);
+  revoke(team, "ben", "ann", ann);
+  assert.equal(members(), "ann ben cy dee");
+  revoke(team, "ben", "cy", cy);
+  assert.equal(members(), "ann ben");
+  await grant(team, "founder", "cy");
+  assert.equal(members(), "ann ben cy dee");
+  assert.equal(team.index.member(did("cy")).layer, 1);
+});
+
 Deno.test("two admins of one layer cannot remove each other", async () => {
   using team = await startTeam();
   const [one, two] = [await grant(team, "founder", "one"), await grant(team, "founder", "two")];
