@@ -1,0 +1,104 @@
+import { posix } from "node:path";
+import { messageOf } from "../errors.ts";
+import { shellWord } from "../text/shell.ts";
+import type { RepositoryFiles } from "./files.ts";
+import { EnvironmentError, foldersOf } from "./folder.ts";
+import type { Install, Language } from "./language.ts";
+import { go, make, native, rust } from "./languages/compiled.ts";
+import { java } from "./languages/java.ts";
+import { node } from "./languages/node.ts";
+import { python } from "./languages/python.ts";
+import { php, ruby } from "./languages/scripted.ts";
+import { versionFiles } from "./languages/version-files.ts";
+import {
+  checkVariable,
+  type EnvironmentSettings,
+  parseService,
+  parseTool,
+  type Service,
+  type Variable,
+} from "./settings.ts";
+import { chooseTools, type PlacedWish, type Tool } from "./tools.ts";
+
+/** An earlier one's version and test command win. */
+const LANGUAGES: Language[] = [versionFiles, python, go, rust, java, ruby, php, node, native, make];
+/** For a repository with no manifest at all. The image has Python, Node and C. */
+const SOURCES = new Map(
+  Object.entries({ ".java": "java", ".go": "go", ".rs": "rust", ".rb": "ruby", ".php": "php" }),
+);
+const MAX_INSTALLS = 24;
+export const PROJECT_SETTINGS = "the project's settings";
+
+export interface InstallStep extends Omit<Install, "file"> {
+  folder: string;
+  source: string;
+}
+
+/** What a project's turns and checks are given, with where each part came from. */
+export interface EnvironmentPlan {
+  tools: Tool[];
+  services: (Tool & { name: Service })[];
+  env: Variable[];
+  /** The project's own command, which takes the place of `installs`. */
+  setup?: string;
+  installs: InstallStep[];
+  /** Folders past the limit, whose dependencies are not installed. */
+  skipped: string[];
+  /** The command that seems to run the tests. */
+  test?: string;
+}
+
+/** Throws an `EnvironmentError` that names the file if one cannot be understood. */
+export function planEnvironment(
+  files: RepositoryFiles,
+  settings: EnvironmentSettings = {},
+): EnvironmentPlan {
+  const { wishes, services, env } = readSettings(settings);
+  const installs: InstallStep[] = [];
+  let test: string | undefined;
+  const own = wishes.length;
+  for (const folder of foldersOf(files)) {
+    const { path } = folder;
+    for (const found of LANGUAGES.map((language) => language(folder))) {
+      for (const { file, ...wish } of found?.tools ?? []) {
+        if (folder.has(file)) wishes.push({ ...wish, folder: path, source: folder.pathOf(file) });
+      }
+      if (found?.install) {
+        const { file, ...install } = found.install;
+        installs.push({ ...install, folder: path, source: folder.pathOf(file) });
+      }
+      if (found?.test) {
+        test ??= path === "." ? found.test : `cd ${shellWord(path)} && ${found.test}`;
+      }
+    }
+  }
+  if (wishes.length === own) wishes.push(...bySources(files));
+  const { setup } = settings;
+  if (setup) installs.length = 0;
+  const skipped = installs.splice(MAX_INSTALLS).map(({ folder }) => folder);
+  return { tools: chooseTools(wishes), services, env, setup, installs, skipped, test };
+}
+
+function readSettings({ tools = [], services = [], env = [] }: EnvironmentSettings):
+  & Pick<EnvironmentPlan, "services" | "env">
+  & { wishes: PlacedWish[] } {
+  const place = { folder: ".", source: PROJECT_SETTINGS, overrides: true };
+  try {
+    return {
+      wishes: tools.map((text) => ({ ...parseTool(text), ...place })),
+      services: chooseTools(
+        services.map((text) => ({ ...parseService(text), ...place })),
+      ) as EnvironmentPlan["services"],
+      env: env.map(checkVariable),
+    };
+  } catch (error) {
+    throw new EnvironmentError(`in ${PROJECT_SETTINGS}, ${messageOf(error)}`);
+  }
+}
+
+function bySources({ entries }: RepositoryFiles): PlacedWish[] {
+  const byTool = Map.groupBy(entries.keys(), (path) => SOURCES.get(posix.extname(path)));
+  byTool.delete(undefined);
+  const [most] = [...byTool].sort((a, b) => b[1].length - a[1].length);
+  return most ? [{ name: most[0]!, folder: ".", source: most[1][0] }] : [];
+}

@@ -1,0 +1,42 @@
+import type { Folder } from "../folder.ts";
+import type { Findings } from "../language.ts";
+
+const GRADLE = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+const MAVEN_RELEASE =
+  /<(?:maven\.compiler\.(?:release|source|target)|java\.version|release|source)>\s*(?:1\.)?(\d+)\s*</;
+const GRADLE_TOOLCHAIN = /(?:JavaLanguageVersion\.of|jvmToolchain)\(\s*(\d+)/;
+const GRADLE_RELEASE =
+  /(?:source|target)Compatibility[ =]+(?:JavaVersion\.VERSION_|['"])?(?:1[._])?(\d+)/;
+const LONG_TERM_RELEASES = [8, 11, 17, 21, 25];
+
+export function java(folder: Folder): Findings | undefined {
+  const file = folder.find("pom.xml", ...GRADLE, "build.xml");
+  if (!file || folder.within("pom.xml", ...GRADLE, "build.xml")) return undefined;
+  const text = folder.text(file);
+  if (file === "pom.xml" && !/<\/project\s*>/.test(text)) {
+    throw folder.malformed(file, "its <project> element is not whole");
+  }
+  const release = (file === "pom.xml" ? MAVEN_RELEASE : GRADLE_RELEASE).exec(text)?.[1];
+  const version = GRADLE_TOOLCHAIN.exec(text)?.[1] ?? (release && compilerFor(Number(release)));
+  const jdk = { name: "java", version, file };
+  if (file === "build.xml") return { tools: [jdk, { name: "ant", file }], test: "ant test" };
+
+  const [name, wrapper, program, fetch] = file === "pom.xml"
+    ? ["maven", "mvnw", "mvn", "--batch-mode --quiet dependency:go-offline"]
+    : ["gradle", "gradlew", "gradle", "--no-daemon --quiet testClasses"];
+  const run = folder.has(wrapper) ? `sh ${wrapper}` : program;
+  return {
+    tools: folder.has(wrapper) ? [jdk] : [jdk, { name, file }],
+    install: { command: `${run} ${fetch}`, program: "java", file },
+    test: `${run} test`,
+  };
+}
+
+/**
+ * A release is what the code is compiled for, which a later JDK also does. 17 compiles for 7 and
+ * later, and is the oldest that today's build plugins all run on.
+ */
+function compilerFor(release: number): string {
+  if (release < 7) return "8";
+  return String(LONG_TERM_RELEASES.find((lts) => lts >= Math.max(release, 17)) ?? release);
+}

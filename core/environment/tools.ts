@@ -1,0 +1,136 @@
+import intersects from "semver/ranges/intersects.js";
+import subset from "semver/ranges/subset.js";
+import { EnvironmentError } from "./folder.ts";
+import type { Wish } from "./language.ts";
+import { NO_VERSION } from "./settings.ts";
+import { ANY, intersection, rangeOf } from "./versions.ts";
+
+const MAX_TOOLS = 40;
+
+const ALIASES = new Map(Object.entries({
+  nodejs: "node",
+  golang: "go",
+  python3: "python",
+  openjdk: "java",
+  jdk: "java",
+  mvn: "maven",
+  cargo: "rust",
+  chrome: "chromium",
+  "github-cli": "gh",
+  postgresql: "postgres",
+}));
+
+/** What is taken when the repository allows it. The newest often lacks libraries for a while. */
+const USUAL = new Map(Object.entries({ python: "3.13", node: "24", java: "21", ruby: "3.4" }));
+/** Their second number marks a major release: Python 3.12 is no stand-in for 3.11. */
+const TWO_PART_MAJOR = new Set(["python", "go", "rust", "ruby", "php"]);
+
+/** A wish, with where it was made. */
+export interface PlacedWish extends Omit<Wish, "file"> {
+  folder: string;
+  /** A file's path, or the setting. */
+  source: string;
+  /** It holds in every folder, whatever their files say. */
+  overrides?: boolean;
+}
+
+export interface Tool {
+  name: string;
+  /** As it was asked for. */
+  version?: string;
+  source: string;
+  /** In npm's notation, to be tried in order. All lie in the major version that was asked for. */
+  ranges: string[];
+  /** Nothing rules out the tool's usual version, so the image's own will do if it has one. */
+  usual: boolean;
+  /** Set if these folders ask for another version than the rest of the repository has. */
+  folders?: string[];
+}
+
+interface Choice {
+  wish: PlacedWish;
+  range: string;
+  folders: string[];
+}
+
+/** Settles on one version of each tool, and on more only for folders that cannot share it. */
+export function chooseTools(wishes: PlacedWish[]): Tool[] {
+  const named = wishes.map((wish) => ({ ...wish, name: toolName(wish.name) }));
+  const tools = [...Map.groupBy(named, ({ name }) => name).values()].flatMap((all) => {
+    const override = all.find(({ overrides, version }) => overrides && version);
+    if (override?.version === NO_VERSION) return [];
+    return choose(override ? [override] : all).map(toTool);
+  });
+  if (tools.length > MAX_TOOLS) {
+    throw new EnvironmentError(
+      `the project asks for ${tools.length} tools, over the limit of ${MAX_TOOLS}; ` +
+        `leave some out with \`radial project edit --tool NAME@${NO_VERSION}\``,
+    );
+  }
+  return tools;
+}
+
+/** The error for a tool that cannot be installed, which names who asked for it. */
+export function unavailable(
+  { name, version, source }: Pick<Tool, "name" | "version" | "source">,
+  cause: string,
+): EnvironmentError {
+  return new EnvironmentError(
+    `${source} asks for ${name}${
+      version ? ` ${version}` : ""
+    }, ${cause}; correct it, or overrule ` +
+      `it with \`radial project edit --tool ${name}@VERSION\` (\`@${NO_VERSION}\` leaves it out)`,
+  );
+}
+
+/** mise may name a tool by where it gets it, as in `aqua:cli/cli` or `pipx:black`. */
+function toolName(written: string): string {
+  const lower = written.toLowerCase();
+  const name = lower.startsWith("npm:") ? lower : lower.replace(/^\w+:(.*\/)?/, "");
+  return ALIASES.get(name) ?? name;
+}
+
+function choose(wishes: PlacedWish[]): Choice[] {
+  const choices: Choice[] = [];
+  const settled = new Set<string>();
+  for (const wish of wishes) {
+    if (!wish.version || settled.has(wish.folder)) continue;
+    settled.add(wish.folder);
+    const written = rangeOf(wish.name, wish.version);
+    if (!written) throw unavailable(wish, "which is not a numbered release");
+    const range = wish.orNewer && /^\d/.test(written) ? `>=${written}` : written;
+    const shared = choices.find((choice) => intersects(choice.range, range));
+    if (!shared) choices.push({ wish, range, folders: [wish.folder] });
+    else {
+      shared.folders.push(wish.folder);
+      if (subset(shared.range, range)) continue;
+      shared.range = subset(range, shared.range) ? range : intersection(shared.range, range);
+      shared.wish = wish;
+    }
+  }
+  return choices.length > 0 ? choices : [{ wish: wishes[0], range: ANY, folders: [] }];
+}
+
+function toTool({ wish, range, folders }: Choice, position: number): Tool {
+  const { name, version, source, orNewer } = wish;
+  if (!/^(npm:(@[\w.-]+\/)?)?\w[\w.+-]*$/.test(name)) {
+    throw unavailable(wish, "which cannot be a package's name");
+  }
+  const preferred = orNewer && /^\d+\.\d+/.exec(version ?? "")?.[0] || USUAL.get(name);
+  const [, major, minor] = /^[v=]?(\d+)\.(\d+)(\.\d+)?$/.exec(range) ?? [];
+  const line = TWO_PART_MAJOR.has(name) || major === "0" ? `${major}.${minor}` : major;
+  const usual = preferred !== undefined && subset(preferred, range);
+  const ranges = major
+    ? [range, line]
+    : preferred && intersects(preferred, range)
+    ? [usual ? preferred : intersection(preferred, range), range]
+    : [range];
+  return {
+    name,
+    version,
+    source,
+    ranges: [...new Set(ranges)],
+    usual,
+    ...position > 0 && { folders },
+  };
+}

@@ -1,0 +1,54 @@
+import { Buffer } from "node:buffer";
+import { RadialError } from "../errors.ts";
+import { GitError, type GitOptions, runGit, startGit } from "./run.ts";
+
+export interface FileEntry {
+  id: string;
+  /** As git prints it, such as `100755`. */
+  mode: string;
+}
+
+/** Every file of a commit, by its path. */
+export async function listFiles(commit: string, git: GitOptions): Promise<Map<string, FileEntry>> {
+  const listing = await runGit(["ls-tree", "-r", "-z", "--full-tree", commit], git);
+  const entries = listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g);
+  return new Map(entries.map(([, mode, id, path]) => [path, { id, mode }]));
+}
+
+/** Follows links that stay inside the commit. A path that leads to no file is left out. */
+export async function readBlobs(
+  commit: string,
+  paths: string[],
+  git: GitOptions,
+  maxBytes: number,
+): Promise<Map<string, Buffer>> {
+  const wanted = paths.filter((path) => !/[\r\n]/.test(path));
+  const blobs = new Map<string, Buffer>();
+  if (wanted.length === 0) return blobs;
+  const input = wanted.map((path) => `${commit}:${path}\n`).join("");
+  const args = ["cat-file", "--batch", "--follow-symlinks"];
+  const { child, exited } = startGit(args, { ...git, input });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  child.stdout.on("data", (chunk: Buffer) => {
+    if ((size += chunk.length) > maxBytes) child.kill();
+    else chunks.push(chunk);
+  });
+  const { code, stderr } = await exited;
+  if (size > maxBytes) {
+    throw new RadialError(
+      `${wanted[0]} and the files like it come to over ${maxBytes / 2 ** 20} MiB, the limit`,
+    );
+  }
+  if (code !== 0) throw new GitError(args[0], stderr);
+
+  const output = Buffer.concat(chunks);
+  let at = 0;
+  for (const path of wanted) {
+    const start = output.indexOf("\n", at) + 1;
+    const [, kind, length] = /(\w+) (\d+)\n$/.exec(output.toString("utf8", at, start)) ?? [];
+    at = length === undefined ? start : start + Number(length) + 1;
+    if (kind === "blob") blobs.set(path, output.subarray(start, at - 1));
+  }
+  return blobs;
+}

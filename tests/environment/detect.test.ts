@@ -1,0 +1,188 @@
+import assert from "node:assert/strict";
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import satisfies from "semver/functions/satisfies.js";
+import { planEnvironment } from "../../core/environment/detect.ts";
+import { readFiles } from "../../core/environment/files.ts";
+import { EnvironmentError } from "../../core/environment/folder.ts";
+import { condaRange } from "../../core/environment/versions.ts";
+import { createRepository } from "../../rig/git.ts";
+
+function plan(files, settings = {}) {
+  const texts = new Map(Object.entries(files));
+  const entries = new Map([...texts.keys()].map((path) => [path, { id: path, mode: "100644" }]));
+  return planEnvironment({ entries, texts }, settings);
+}
+const tools = (files, settings) =>
+  plan(files, settings).tools.map(({ name, ranges, source }) => `${name} ${ranges} ${source}`);
+const installs = (files, settings) =>
+  plan(files, settings).installs.map(({ folder, command }) => `${folder}: ${command}`);
+const PACKAGE = '{"dependencies": {"a": "1"}}';
+
+Deno.test("each kind of file gives its tool's version", () => {
+  for (
+    const [file, text, expected] of [
+      [".python-version", "# pinned\n 3.12.4 \n3.11\n", "python 3.12.4,3.12"],
+      ["pyproject.toml", '[project]\nrequires-python = ">=3.10"', "python 3.13,>=3.10"],
+      ["pyproject.toml", '[project]\nrequires-python = "==3.11.*"', "python 3.11.*"],
+      ["pyproject.toml", '[project]\nrequires-python = "~=3.9.2"', "python ~3.9.2"],
+      [
+        "pyproject.toml",
+        '[project]\nrequires-python = ">=3.8,!=3.9.1,<3.12"',
+        "python >=3.8  <3.12",
+      ],
+      [".nvmrc", "v20.11.1", "node v20.11.1,20"],
+      [".nvmrc", "lts/Iron", "node 20"],
+      ["package.json", '{"engines": {"node": ">= 18"}}', "node 24,>= 18"],
+      [
+        "go.mod",
+        "module m\ngo 1.22.3\ntoolchain go1.23.1",
+        "go >=1.23.1 >=1.23.0 <1.24.0-0,>=1.23.1",
+      ],
+      ["go.mod", "module m\ngo 1.22", "go 1.22,>=1.22"],
+      ["go.mod", "module m\ngo 1.12", "go >=1.12"],
+      ["rust-toolchain", "1.80.0", "rust 1.80.0,1.80"],
+      ["rust-toolchain.toml", '[toolchain]\nchannel = "stable"', "rust *"],
+      ["Cargo.toml", '[package]\nrust-version = "1.70"', "rust >=1.70"],
+      [".tool-versions", "golang 1.21.5 # why", "go 1.21.5,1.21"],
+      [".tool-versions", "java temurin-17.0.9+9", "java 17.0.9,17"],
+      ["mise.toml", '[tools]\nruby = ["3.3", "3.2"]', "ruby 3.3"],
+      [".java-version", "1.8", "java 8"],
+      ["pom.xml", "<project><java.version>21</java.version></project>", "java 21"],
+      ["build.gradle.kts", "jvmToolchain(11)", "java 11"],
+      ["Gemfile", 'ruby "~> 3.2.0"', "ruby ~3.2.0"],
+      [".ruby-version", "ruby-3.1.2", "ruby 3.1.2,3.1"],
+      ["composer.json", '{"require": {"php": "^7.4|~8.0"}}', "php ^7.4||^8.0"],
+      ["CMakeLists.txt", "", "cmake *"],
+      ["src/Main.java", "", "java 21,*"],
+    ]
+  ) assert.equal(tools({ [file]: text })[0], `${expected} ${file}`);
+  assert.deepEqual(tools({ "README.md": "", "main.c": "" }), []);
+});
+
+Deno.test("a version file outranks a manifest, and the project's settings both", () => {
+  const files = { ".nvmrc": "20", "package.json": '{"engines": {"node": "22"}}' };
+  assert.deepEqual(tools(files), ["node 20 .nvmrc"]);
+  assert.deepEqual(tools(files, { tools: ["Node@18"] }), ["node 18 the project's settings"]);
+  assert.deepEqual(tools(files, { tools: ["node"] }), ["node 20 .nvmrc"]);
+  assert.deepEqual(tools(files, { tools: ["node@none"] }), []);
+});
+
+Deno.test("folders share a version where they can, and keep their own where they cannot", () => {
+  const found = plan({
+    "package.json": '{"engines": {"node": ">=18"}}',
+    "api/.nvmrc": "20",
+    "old/.nvmrc": "16",
+    "examples/x/.nvmrc": "nonsense",
+    "tests/fixtures/package.json": "{",
+  }).tools;
+  assert.deepEqual(found.map(({ ranges, folders }) => [ranges, folders]), [
+    [["20"], undefined],
+    [["16"], ["old"]],
+  ]);
+});
+
+Deno.test("the lockfile picks the installer, and a workspace is installed once", () => {
+  for (
+    const [files, expected] of [
+      [{ "package.json": PACKAGE }, ".: npm install --no-package-lock"],
+      [
+        { "package.json": PACKAGE, "package-lock.json": "", "a/package.json": PACKAGE },
+        ".: npm ci",
+      ],
+      [
+        { "package.json": PACKAGE, "yarn.lock": "", ".yarnrc.yml": "" },
+        ".: yarn install --immutable",
+      ],
+      [{ "w/package.json": PACKAGE, "w/bun.lock": "" }, "w: bun install --frozen-lockfile"],
+      [{ "deno.json": "{}", "deno.lock": "" }, ".: deno install --frozen"],
+      [{ "pyproject.toml": "", "uv.lock": "" }, ".: uv sync --frozen --python .venv/bin/python"],
+      [{ "pyproject.toml": "", "poetry.lock": "" }, ".: poetry install --no-interaction"],
+      [{ "requirements.txt": "a" }, ".: uv pip install -r requirements.txt"],
+      [{ "Cargo.toml": "", "Cargo.lock": "", "a/Cargo.toml": "" }, ".: cargo fetch"],
+      [{ "api/go.mod": "module m\nrequire x v1" }, "api: go mod download"],
+      [{ "Gemfile": "" }, ".: bundle install"],
+    ]
+  ) assert.deepEqual(installs(files), [expected]);
+  const pnpm = { "package.json": PACKAGE, "pnpm-lock.yaml": "lockfileVersion: '6.0'" };
+  assert.equal(tools(pnpm)[1], "pnpm 8 pnpm-lock.yaml");
+  assert.deepEqual(installs(pnpm, { setup: "make" }), []);
+});
+
+Deno.test("what cannot be understood is refused by its file's name", () => {
+  for (
+    const [files, said, settings] of [
+      [{ "web/package.json": '{\n"a" 1}' }, /web\/package.json is malformed \(.* line 2/],
+      [{ "pyproject.toml": "[project" }, /pyproject.toml is malformed/],
+      [{ "go.mod": "go 1.22" }, /go.mod is malformed/],
+      [{ "pom.xml": "<project>" }, /pom.xml is malformed/],
+      [{ ".tool-versions": "node" }, /.tool-versions is malformed \(node has no version/],
+      [{ "rust-toolchain": "nightly" }, /rust-toolchain asks for rust nightly, which is not/],
+      [{ ".python-version": "3.13t" }, /.python-version asks for python 3.13t/],
+      [{ ".tool-versions": "--channel=x 1" }, /cannot be a package's name/],
+      [{}, /settings, "mongo" is not a service/, { services: ["mongo"] }],
+      [{}, /RADIAL_URL is set by Radial/, { env: [{ name: "RADIAL_URL", value: "" }] }],
+    ]
+  ) assert.throws(() => plan(files, settings), said);
+});
+
+Deno.test("files are read as people save them", async () => {
+  const { workDir: cwd, commit } = await createRepository({
+    "package.json": '\ufeff{\r\n"engines": {"node": "22"}\r\n}\r\n',
+    "version": "3.3\r\n",
+  });
+  writeFileSync(join(cwd, ".python-version"), "\ufeff3.11\r\n", "utf16le");
+  symlinkSync("version", join(cwd, ".ruby-version"));
+  symlinkSync("/etc/hostname", join(cwd, ".go-version"));
+  await commit({ "other": "" });
+  const found = planEnvironment(await readFiles("HEAD", { cwd })).tools;
+  assert.deepEqual(found.map(({ name, version }) => `${name} ${version}`).sort(), [
+    "go undefined",
+    "node 22",
+    "python 3.11",
+    "ruby 3.3",
+  ]);
+});
+
+Deno.test("no range that is tried leaves the major version that was pinned", () => {
+  const part = fc.integer({ min: 1, max: 30 });
+  fc.assert(
+    fc.property(part, part, part, (a, b, c) => {
+      const pin = `${a}.${b}.${c}`;
+      const [node, python] = plan({ ".nvmrc": pin, ".python-version": pin }).tools;
+      for (const { ranges } of [node, python]) assert.ok(ranges.every((r) => satisfies(pin, r)));
+      assert.ok(!node.ranges.some((range) => satisfies(`${a + 1}.0.0`, range)));
+      assert.ok(!python.ranges.some((range) => satisfies(`${a}.${b + 1}.0`, range)));
+    }),
+    { seed: 13 },
+  );
+  assert.equal(condaRange("^7.4 || 8.1.2"), ">=7.4.0,<8.0.0a0|8.1.2.*");
+});
+
+Deno.test("any text in a manifest gives a plan or an error that names the file", () => {
+  const names = [
+    "package.json",
+    "pyproject.toml",
+    "go.mod",
+    ".nvmrc",
+    ".tool-versions",
+    "mise.toml",
+  ];
+  const word = fc.constantFrom(
+    ...'node 1 . * || > ~ = ^ - , x go module [tools] {} " constructor'.split(" "),
+    " ",
+    "\n",
+  );
+  const text = fc.array(word, { maxLength: 12 }).map((words) => words.join(""));
+  fc.assert(
+    fc.property(fc.constantFrom(...names), text, (name, text) => {
+      try {
+        plan({ [name]: text }).tools.flatMap(({ ranges }) => ranges).forEach(condaRange);
+      } catch (error) {
+        assert.ok(error instanceof EnvironmentError && error.message.includes(name), error);
+      }
+    }),
+    { seed: 13, numRuns: 2000 },
+  );
+});
