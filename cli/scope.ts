@@ -7,7 +7,7 @@ import { notice } from "../core/command/output.ts";
 import { dataDirectory } from "../core/data-dir.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
 import { namer } from "../core/identity/naming.ts";
-import { findSpace, heldSpaces, listed, looksLikeRef } from "../core/names.ts";
+import { heldSpaces, listed, looksLikeRef, spaceNamed } from "../core/names.ts";
 import type { Context } from "../core/operations/operation.ts";
 import { parseRef } from "../core/records/ref.ts";
 import type { SpaceIndex } from "../core/replica/index.ts";
@@ -69,9 +69,9 @@ export async function chooseSpace(
   ...names: (string | undefined)[]
 ): Promise<string> {
   const uris = names.flatMap((name) => name && looksLikeRef(name) ? [parseRef(name).uri] : []);
-  if (options.space !== undefined) return await findSpace(workspace, options.space);
+  if (options.space !== undefined) return await spaceNamed(workspace, options.space);
   if (uris.length > 0) return await workspace.locate(uris, options);
-  if (process.env.RADIAL_SPACE) return await findSpace(workspace, process.env.RADIAL_SPACE);
+  if (process.env.RADIAL_SPACE) return await spaceNamed(workspace, process.env.RADIAL_SPACE);
   const usual = usualSpace(workspace) ?? await checkoutSpace(workspace);
   if (usual !== undefined) return usual;
   const held = await heldSpaces(workspace);

@@ -40,7 +40,7 @@ export function looksLikeRef(text: string): boolean {
 }
 
 /** The space that a ref names, or the one held here that has this name or id. */
-export async function findSpace(workspace: Workspace, text: string): Promise<string> {
+export async function spaceNamed(workspace: Workspace, text: string): Promise<string> {
   if (looksLikeRef(text)) return refTo("space", text).uri;
   return pick("space", text, await heldSpaces(workspace)).uri;
 }
@@ -52,7 +52,7 @@ export async function heldSpaces(workspace: Workspace): Promise<SpaceView[]> {
 }
 
 /** With no text, the space's only project. */
-export function findProject(index: SpaceIndex, text?: string): ProjectView {
+export function projectNamed(index: SpaceIndex, text?: string): ProjectView {
   const { projects, name } = index.space();
   if (text !== undefined) return pick("project", text, projects);
   if (projects.length === 1) return projects[0];
@@ -63,19 +63,19 @@ export function findProject(index: SpaceIndex, text?: string): ProjectView {
     );
 }
 
-export function findType(index: SpaceIndex, text: string): TypeView {
+export function typeNamed(index: SpaceIndex, text: string): TypeView {
   return pick("type", text, index.space().types);
 }
 
 /** Several members may each have a view of one name. The viewer's own comes first. */
-export function findView(index: SpaceIndex, text: string, viewer?: string): SavedView {
+export function viewNamed(index: SpaceIndex, text: string, viewer?: string): SavedView {
   const { views } = index.space();
   return views.find((view) => view.author === viewer && sameName(view.name, text)) ??
     pick("view", text, views);
 }
 
 /** The URI of the goal with this ref, id or whole title. */
-export function findGoal(index: SpaceIndex, text: string): string {
+export function goalNamed(index: SpaceIndex, text: string): string {
   if (looksLikeRef(text)) return refTo("goal", text).uri;
   const byId = withId(index, "goal", given("goal", text));
   if (byId.length === 1 && text.trim().length === SHORT_ID_LENGTH) return byId[0].uri;
@@ -87,14 +87,14 @@ export function findGoal(index: SpaceIndex, text: string): string {
     const rivals = goals.filter((goal) => byId.some(({ uri }) => uri === goal.uri));
     return only("goal", text, [...new Set([...titled, ...rivals])]).uri;
   }
-  if (goals.length === 0 || byId.length > 0) return findRecord(index, "goal", text).uri;
+  if (goals.length === 0 || byId.length > 0) return recordNamed(index, "goal", text).uri;
   throw new RadialError(
     `no goal has the title ${quote(text)}; give the id of one of ${listed(goals)}`,
   );
 }
 
 /** The record of this kind that a ref or the start of an id names. */
-export function findRecord(index: SpaceIndex, kind: Kind, text: string): Found {
+export function recordNamed(index: SpaceIndex, kind: Kind, text: string): Found {
   if (looksLikeRef(text)) return refTo(kind, text);
   const noun = nounOf(kind);
   const matches = withId(index, kind, given(noun, text));
@@ -112,13 +112,13 @@ export function namesOnly(index: SpaceIndex, kind: Kind, text: string): boolean 
 }
 
 /** What `lookUp` gives for the record that `text` names, which must be the version held now. */
-export function findEntry<View extends { cid: string }>(
+export function entryNamed<View extends { cid: string }>(
   index: SpaceIndex,
   kind: Kind,
   text: string,
   lookUp: (uri: string) => View | undefined,
 ): View {
-  const { uri, cid } = findRecord(index, kind, text);
+  const { uri, cid } = recordNamed(index, kind, text);
   const view = lookUp(uri);
   if (!view) throw notFound(index, nounOf(kind), text);
   if (cid === undefined || cid === view.cid) return view;

@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { RadialError } from "../../core/errors.ts";
@@ -11,7 +10,7 @@ import { claimants } from "../show/work.ts";
 
 export function define(agent: Command): void {
   readCommand(agent, "list", "List the agents' profiles and the types that each takes")
-    .addHelpText("after", examples("radial agent list"))
+    .examples("radial agent list")
     .action(async (options) => {
       await printTable((await perform("showSpace", options)).output.agents, [
         person("agent", ({ author }) => author),
@@ -26,7 +25,7 @@ export function define(agent: Command): void {
     readCommand(agent, "show", "Show an agent's profiles and the open requests it has"),
     "actor",
   )
-    .addHelpText("after", examples("radial agent show bot.example"))
+    .examples("radial agent show bot.example")
     .action(async (name, options) => {
       const { index, output: { did, kind, agents: profiles } } = await perform("showMember", {
         ...options,

@@ -1,6 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
 import { type Colour, paint } from "../../core/command/colour.ts";
-import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, printResult } from "../../core/command/output.ts";
 import { safeText } from "../../core/text/terminal.ts";
 import {
@@ -28,11 +27,8 @@ export function define(artifact: Command): void {
     .option("--branch <branch>", "the branch that holds an implementation")
     .option("--commit <id>", "that branch's head, in full")
     .option("--pr <url>", "its pull request")
-    .addHelpText(
-      "after",
-      examples(
-        `radial artifact post --request "$REQUEST" --title 'Queue design' --body-file plan.md`,
-      ),
+    .examples(
+      `radial artifact post --request "$REQUEST" --title 'Queue design' --body-file plan.md`,
     )
     .action(async (options) =>
       write(
@@ -47,7 +43,7 @@ export function define(artifact: Command): void {
     .option("--project <project>", "only those in this project")
     .option("--type <type>", "only those of this type")
     .addOption(limitOption())
-    .addHelpText("after", examples("radial artifact list --project app --type adr"))
+    .examples("radial artifact list --project app --type adr")
     .action((options) =>
       list("listArtifacts", options, () => [
         ID,
@@ -62,13 +58,10 @@ export function define(artifact: Command): void {
 
   about("artifact", readCommand(artifact, "show", "Show one version with its checks and reviews"))
     .option("--raw", "print only its body")
-    .addHelpText(
-      "after",
-      examples(
-        'radial artifact show "$PLAN"',
-        'radial artifact show "$REQUEST"',
-        'radial artifact show "$PLAN" --raw > plan.md',
-      ),
+    .examples(
+      'radial artifact show "$PLAN"',
+      'radial artifact show "$REQUEST"',
+      'radial artifact show "$PLAN" --raw > plan.md',
     )
     .action((artifact, options) =>
       show("showArtifact", { ...options, artifact }, (index, view) => {
@@ -80,10 +73,7 @@ export function define(artifact: Command): void {
   readCommand(artifact, "diff", "Compare a version with the one before it, or with another")
     .argument("<artifact>", "a version; the older one, if two are given")
     .argument("[newer]", "the version to compare it with")
-    .addHelpText(
-      "after",
-      examples('radial artifact diff "$PLAN_V2"', 'radial artifact diff "$PLAN_V1" "$PLAN_V3"'),
-    )
+    .examples('radial artifact diff "$PLAN_V2"', 'radial artifact diff "$PLAN_V1" "$PLAN_V3"')
     .action(async (artifact, newer, options) => {
       const { output: diff } = await perform("diffArtifact", { ...options, artifact, newer });
       if (diff.patch === "") notice("The two versions have the same body.");
@@ -96,7 +86,7 @@ export function define(artifact: Command): void {
     .option("--remote <name>", "fetch from this remote, not the one that has the project's URL")
     .option("--branch <name>", "the local branch to use")
     .option("--detach", "check out the commit with no branch")
-    .addHelpText("after", examples('radial artifact checkout "$IMPLEMENTATION"'))
+    .examples('radial artifact checkout "$IMPLEMENTATION"')
     .action(async (name, options) => {
       const { checkOut } = await import("../checkout.ts");
       const { index, output: artifact } = await perform("showArtifact", {

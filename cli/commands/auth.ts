@@ -1,6 +1,5 @@
 import process from "node:process";
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { messageOf, RadialError, UsageError } from "../../core/errors.ts";
@@ -20,13 +19,10 @@ export function define(auth: Command): void {
     .option("--profile <name>", "what to call the profile; by default the handle")
     .option("--pds <url>", "use this PDS, not the one that the account's identity names")
     .addOption(new Option("--password [password]").hideHelp())
-    .addHelpText(
-      "after",
-      examples(
-        "radial auth login",
-        String
-          .raw`printf '%s\n' "$APP_PASSWORD" | radial auth login --identifier alice.example --password-stdin`,
-      ),
+    .examples(
+      "radial auth login",
+      String
+        .raw`printf '%s\n' "$APP_PASSWORD" | radial auth login --identifier alice.example --password-stdin`,
     )
     .action(async (options) => {
       const { login } = await import("../../core/pds/login.ts");
@@ -48,7 +44,7 @@ export function define(auth: Command): void {
     auth.command("status").description("List the profiles, and check that their sessions work"),
   )
     .option("--offline", "do not ask their PDSes")
-    .addHelpText("after", examples("radial auth status"))
+    .examples("radial auth status")
     .action(async ({ profile, offline }) => {
       const { profiles } = openWorkspace();
       const all = profile === undefined ? profiles.list() : [profiles.get(profile)];
@@ -80,7 +76,7 @@ export function define(auth: Command): void {
     "profile",
     auth.command("switch").description("Choose the profile that commands use when they name none"),
   )
-    .addHelpText("after", examples("radial auth switch work"))
+    .examples("radial auth switch work")
     .action(async (name) => {
       const { profiles } = openWorkspace();
       await profiles.setDefault(name);
@@ -89,7 +85,7 @@ export function define(auth: Command): void {
     });
 
   withProfile(auth.command("logout").description("End a profile's session, and forget it"))
-    .addHelpText("after", examples("radial auth logout --profile work"))
+    .examples("radial auth logout --profile work")
     .action(async (options) => {
       const { logout } = await import("../../core/pds/login.ts");
       const { name, revoked } = await logout(openWorkspace(), profileName(options));

@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { RadialError } from "../../core/errors.ts";
@@ -18,10 +17,7 @@ export function define(comment: Command): void {
     spaceCommand(comment, "post", "Comment on a public goal as a guest, in your own repo"),
   )
     .requiredOption("--goal <goal>", "the goal's URI")
-    .addHelpText(
-      "after",
-      examples(`radial comment post --goal "$GOAL" --body 'It also fails on Safari.'`),
-    )
+    .examples(`radial comment post --goal "$GOAL" --body 'It also fails on Safari.'`)
     .action(async (options) => {
       await write("postComment", { ...options, body: await requireBody(options) });
       notice("Nobody polls a guest's repo. Send this ref to a member, who can bless it.");
@@ -36,11 +32,8 @@ export function define(comment: Command): void {
     ),
   )
     .requiredOption("--goal <goal>", "the goal that the comment names")
-    .addHelpText(
-      "after",
-      examples(
-        'radial comment bless --goal "$GOAL" --comment at://did:plc:…/com.disnetdev.radial.message/3lbq…',
-      ),
+    .examples(
+      'radial comment bless --goal "$GOAL" --comment at://did:plc:…/com.disnetdev.radial.message/3lbq…',
     )
     .action((comment, options) => write("blessComment", { ...options, comment }));
 
@@ -49,12 +42,12 @@ export function define(comment: Command): void {
     spaceCommand(comment, "retract", "Withdraw a blessing, as its author or an admin"),
     "bless",
   )
-    .addHelpText("after", examples('radial comment retract --bless "$BLESS"'))
+    .examples('radial comment retract --bless "$BLESS"')
     .action((blessing, options) => write("retractBlessing", { ...options, blessing }));
 
   readCommand(comment, "list", "List a goal's blessed comments")
     .requiredOption("--goal <goal>", "the goal")
-    .addHelpText("after", examples('radial comment list --goal "$GOAL"'))
+    .examples('radial comment list --goal "$GOAL"')
     .action(async (options) => {
       await printTable((await perform("showGoal", options)).output.blessings, [
         ID,
@@ -73,7 +66,7 @@ export function define(comment: Command): void {
       "Show a blessing, or fetch a guest's comment to read before blessing it",
     ),
   )
-    .addHelpText("after", examples('radial comment show "$BLESS"'))
+    .examples('radial comment show "$BLESS"')
     .action(async (name, options) => {
       if (looksLikeRef(name) && kindOf(name.trim()) === "message") {
         return await showUnblessed(name, options);

@@ -1,5 +1,5 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { collect, examples } from "../../core/command/options.ts";
+import { collect } from "../../core/command/options.ts";
 import { GOAL_STAGES } from "../../core/fold/rules.ts";
 import {
   about,
@@ -21,12 +21,9 @@ export function define(goal: Command): void {
   )
     .option("--project <project>", "needed if the space has several")
     .option("--origin <ref>", "the record it was imported from, as at://…#CID")
-    .addHelpText(
-      "after",
-      examples(
-        "radial goal create 'Add dark mode' --body 'Follow the system setting.'",
-        "radial goal create --project app --title 'Fix login' --body-file report.md",
-      ),
+    .examples(
+      "radial goal create 'Add dark mode' --body 'Follow the system setting.'",
+      "radial goal create --project app --title 'Fix login' --body-file report.md",
     )
     .action(async (title, options) =>
       write(
@@ -46,12 +43,9 @@ export function define(goal: Command): void {
     .option("--search <text>", "only those that mention this")
     .option("--view <view>", "start from a saved view")
     .addOption(limitOption())
-    .addHelpText(
-      "after",
-      examples(
-        "radial goal list --label bug --state all",
-        "radial goal list --view 'My bugs' --json",
-      ),
+    .examples(
+      "radial goal list --label bug --state all",
+      "radial goal list --view 'My bugs' --json",
     )
     .action((options) =>
       list("listGoals", options, (index) => [
@@ -65,10 +59,7 @@ export function define(goal: Command): void {
     );
 
   about("goal", readCommand(goal, "show", "Show a goal with its requests, artifacts and thread"))
-    .addHelpText(
-      "after",
-      examples("radial goal show 'Add dark mode'", 'radial goal show "$GOAL" --json'),
-    )
+    .examples("radial goal show 'Add dark mode'", 'radial goal show "$GOAL" --json')
     .action((goal, options) =>
       show(
         "showGoal",
@@ -79,7 +70,7 @@ export function define(goal: Command): void {
 
   withBody("a new body", about("goal", spaceCommand(goal, "edit", "Reword a goal, as its author")))
     .option("--title <title>", "a new title")
-    .addHelpText("after", examples('radial goal edit "$GOAL" --body-file goal.md'))
+    .examples('radial goal edit "$GOAL" --body-file goal.md')
     .action(async (goal, options) =>
       write("editGoal", { ...options, goal, body: await readBody(options) })
     );
@@ -92,11 +83,11 @@ export function define(goal: Command): void {
       new Option("--disposition <why>", "why it ends")
         .choices(["completed", "abandoned", "duplicate"] as const).default("completed" as const),
     )
-    .addHelpText("after", examples('radial goal close "$GOAL" --disposition abandoned'))
+    .examples('radial goal close "$GOAL" --disposition abandoned')
     .action((goal, options) => write("closeGoal", { ...options, goal }));
 
   about("goal", spaceCommand(goal, "reopen", "Make an ended goal live again"))
-    .addHelpText("after", examples('radial goal reopen "$GOAL"'))
+    .examples('radial goal reopen "$GOAL"')
     .action((goal, options) => write("reopenGoal", { ...options, goal }));
 
   about("goal", spaceCommand(goal, "label", "Change a goal's labels"))
@@ -106,12 +97,9 @@ export function define(goal: Command): void {
     )
     .option("--add <labels>", "labels to add", commaList)
     .option("--remove <labels>", "labels to remove", commaList)
-    .addHelpText(
-      "after",
-      examples(
-        'radial goal label "$GOAL" --set "bug, needs design"',
-        'radial goal label "$GOAL" --add urgent --remove bug',
-      ),
+    .examples(
+      'radial goal label "$GOAL" --set "bug, needs design"',
+      'radial goal label "$GOAL" --add urgent --remove bug',
     )
     .action((goal, options) => write("labelGoal", { ...options, goal }));
 }

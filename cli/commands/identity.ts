@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { dataDirectory } from "../../core/data-dir.ts";
 import { RadialError } from "../../core/errors.ts";
@@ -14,10 +13,7 @@ export function define(identity: Command): void {
     "Make an identity that needs no account, and print its DID",
   )
     .option("--profile <name>", "the profile to keep it in", "local")
-    .addHelpText(
-      "after",
-      examples("radial identity create", "radial identity create --profile bot"),
-    )
+    .examples("radial identity create", "radial identity create --profile bot")
     .action(async ({ profile }) => {
       const { createLocalIdentity } = await import("../../core/identity/local.ts");
       const actor = await createLocalIdentity(dataDirectory(), profile);
@@ -27,7 +23,7 @@ export function define(identity: Command): void {
 
   withProfile(identity.command("backup").description("Save an identity's secret key"))
     .requiredOption("--out <file>", "a new file, or - for stdout")
-    .addHelpText("after", examples("radial identity backup --out identity.key"))
+    .examples("radial identity backup --out identity.key")
     .action(async (options) => {
       const { backUpIdentity } = await import("../../core/identity/local.ts");
       const { actor, text } = backUpIdentity(dataDirectory(), profileName(options));
@@ -42,7 +38,7 @@ export function define(identity: Command): void {
   identity.command("restore").description("Bring an identity back from its backup")
     .requiredOption("--file <file>", "the backup, or - for stdin")
     .option("--profile <name>", "the profile to keep it in, if not the one that it had")
-    .addHelpText("after", examples("radial identity restore --file identity.key"))
+    .examples("radial identity restore --file identity.key")
     .action(async ({ file, profile }) => {
       const { restoreIdentity } = await import("../../core/identity/local.ts");
       const { readTextFile } = await import("../../core/text/input.ts");

@@ -1,5 +1,4 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { printResult } from "../../core/command/output.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { about, limitOption, readCommand, spaceCommand } from "../options.ts";
@@ -11,10 +10,7 @@ export function define(image: Command): void {
     .addOption(new Option("--file <file>", "the picture, up to 5 MiB").conflicts("blob"))
     .option("--blob <ref>", "a blob that is already stored, as `radial private blob add` prints it")
     .requiredOption("--alt <text>", "what it shows, for those who cannot see it")
-    .addHelpText(
-      "after",
-      examples("radial image create --file mockup.png --alt 'The new settings page'"),
-    )
+    .examples("radial image create --file mockup.png --alt 'The new settings page'")
     .action(async (options) => {
       const picture = await (await import("../images.ts")).namedPicture(options);
       await write("createImage", { ...options, picture });
@@ -22,7 +18,7 @@ export function define(image: Command): void {
 
   readCommand(image, "list", "List the space's pictures")
     .addOption(limitOption())
-    .addHelpText("after", examples("radial image list"))
+    .examples("radial image list")
     .action((options) =>
       list("listImages", options, () => [
         ID,
@@ -36,7 +32,7 @@ export function define(image: Command): void {
 
   about("image", readCommand(image, "show", "Show a picture's details, or save it"))
     .option("--out <file>", "save the picture to this new file")
-    .addHelpText("after", examples('radial image show "$IMAGE" --out mockup.png'))
+    .examples('radial image show "$IMAGE" --out mockup.png')
     .action(async (name, options) => {
       const { output: image, ...scope } = await perform("showImage", { ...options, image: name });
       if (options.out !== undefined) {

@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import type { InboxItem } from "../../core/fold/views.ts";
@@ -20,10 +19,7 @@ const NEXT_STEPS: Record<InboxItem["kind"], string> = {
 export function define(inbox: Command): void {
   withReading(inbox)
     .addOption(limitOption())
-    .addHelpText(
-      "after",
-      examples("radial inbox", "radial inbox --profile work --space Acme --json"),
-    )
+    .examples("radial inbox", "radial inbox --profile work --space Acme --json")
     .action(async (options) => {
       const { index, me, output } = await perform("inbox", options);
       if (!index.member(me().did)) notice(`You are not a member of ${index.space().name}.`);

@@ -1,5 +1,4 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { notice, printRef } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { about, readCommand, spaceCommand } from "../options.ts";
@@ -21,12 +20,9 @@ export function define(member: Command): void {
       new Option("--role <role>", "admins manage members and types")
         .choices(["member", "admin"] as const).default("member" as const),
     )
-    .addHelpText(
-      "after",
-      examples(
-        "radial member add bob.example",
-        "radial member add --actor bot.example --kind agent",
-      ),
+    .examples(
+      "radial member add bob.example",
+      "radial member add --actor bot.example --kind agent",
     )
     .action((actor, options) =>
       write(
@@ -48,7 +44,7 @@ export function define(member: Command): void {
     ),
     "actor",
   )
-    .addHelpText("after", examples("radial member remove bob.example", "radial member remove @me"))
+    .examples("radial member remove bob.example", "radial member remove @me")
     .action(async (actor, options) => {
       const { output } = await perform("removeMember", { ...options, actor });
       const { refs, alsoRemoved, held } = output;
@@ -65,7 +61,7 @@ export function define(member: Command): void {
     });
 
   readCommand(member, "list", "List the active members")
-    .addHelpText("after", examples("radial member list"))
+    .examples("radial member list")
     .action(async (options) => {
       const { members } = (await perform("showSpace", options)).output;
       await printTable(members.map((member) => ({ ...member, handle: handleOf(member.did) })), [
@@ -81,7 +77,7 @@ export function define(member: Command): void {
     readCommand(member, "show", "Show a member's grants, and an agent's profiles"),
     "actor",
   )
-    .addHelpText("after", examples("radial member show bob.example"))
+    .examples("radial member show bob.example")
     .action((actor, options) =>
       show(
         "showMember",

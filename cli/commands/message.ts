@@ -1,5 +1,5 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { collect, examples } from "../../core/command/options.ts";
+import { collect } from "../../core/command/options.ts";
 import { firstLine } from "../../core/text/terminal.ts";
 import { about, readCommand, requireBody, spaceCommand, withBody } from "../options.ts";
 import { list, show, write } from "../perform.ts";
@@ -19,12 +19,9 @@ export function define(message: Command): void {
         .conflicts("re"),
     )
     .option("--answers <request>", "as the result of this answer request")
-    .addHelpText(
-      "after",
-      examples(
-        `radial message post --goal "$GOAL" --mention bob.example --body 'Is this still needed?'`,
-        `radial message post --parent "$QUESTION" --body 'Use the existing queue.'`,
-      ),
+    .examples(
+      `radial message post --goal "$GOAL" --mention bob.example --body 'Is this still needed?'`,
+      `radial message post --parent "$QUESTION" --body 'Use the existing queue.'`,
     )
     .action(async (options) =>
       write("postMessage", { ...options, body: await requireBody(options) })
@@ -34,12 +31,9 @@ export function define(message: Command): void {
     .option("--goal <goal>", "this goal's, with the messages on its artifacts")
     .option("--project <project>", "this project's own")
     .option("--unanswered", "only questions that still park a request")
-    .addHelpText(
-      "after",
-      examples(
-        'radial message list --goal "$GOAL"',
-        'QUESTION=$(radial message list --goal "$GOAL" --unanswered | cut -f1)',
-      ),
+    .examples(
+      'radial message list --goal "$GOAL"',
+      'QUESTION=$(radial message list --goal "$GOAL" --unanswered | cut -f1)',
     )
     .action((options) =>
       list("listMessages", { ...options, limit: Infinity }, () => [
@@ -52,6 +46,6 @@ export function define(message: Command): void {
     );
 
   about("message", readCommand(message, "show", "Show a whole message"))
-    .addHelpText("after", examples('radial message show "$QUESTION"'))
+    .examples('radial message show "$QUESTION"')
     .action((message, options) => show("showMessage", { ...options, message }, messagePage));
 }

@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { spaceCommand, withProfile } from "../options.ts";
 import { relaysOption } from "../private/options.ts";
 
@@ -10,13 +9,13 @@ export function define(command: Command): void {
     ),
   )
     .option("--offline", "do not read your account's bookmarks")
-    .addHelpText("after", examples("radial private list"))
+    .examples("radial private list")
     .action(async (options) => (await import("../private/status.ts")).list(options));
 
   spaceCommand(command, "status", "Show a replica's contents, devices and refusals")
     .option("--sync", "exchange with peers first")
     .addOption(relaysOption())
-    .addHelpText("after", examples("radial private status --space Skunkworks --sync"))
+    .examples("radial private status --space Skunkworks --sync")
     .action(async (options) => (await import("../private/status.ts")).status(options));
 
   spaceCommand(
@@ -25,12 +24,12 @@ export function define(command: Command): void {
     "Exchange records with peers once, in every private space or in one",
   )
     .addOption(relaysOption())
-    .addHelpText("after", examples("radial private sync"))
+    .examples("radial private sync")
     .action(async (options) => (await import("../private/exchanges.ts")).sync(options));
 
   command.command("serve").description("Stay reachable and in step until stopped, as radiald does")
     .addOption(relaysOption())
-    .addHelpText("after", examples("radial private serve"))
+    .examples("radial private serve")
     .action(async (options) => (await import("../private/exchanges.ts")).serve(options));
 
   spaceCommand(command, "export", "Back up a space's envelopes and blobs")
@@ -38,7 +37,7 @@ export function define(command: Command): void {
       "--out <file>",
       "the archive; the ticket that restores it goes in <file>.ticket",
     )
-    .addHelpText("after", examples("radial private export --space Skunkworks --out backup.jsonl"))
+    .examples("radial private export --space Skunkworks --out backup.jsonl")
     .action(async (options) => (await import("../private/backups.ts")).backUp(options));
 
   withProfile(
@@ -49,26 +48,23 @@ export function define(command: Command): void {
       "--ticket <ticket>",
       "a ticket, its file, or - for stdin; needed if the space is not held",
     )
-    .addHelpText(
-      "after",
-      examples("radial private import --file backup.jsonl --ticket backup.jsonl.ticket"),
-    )
+    .examples("radial private import --file backup.jsonl --ticket backup.jsonl.ticket")
     .action(async (options) => (await import("../private/backups.ts")).restore(options));
 
   const blob = command.command("blob").description("Store and fetch the bytes that records name");
 
   spaceCommand(blob, "add", "Store a file, and print its CID for `radial image create --blob`")
     .requiredOption("--file <file>", "up to 256 MiB")
-    .addHelpText("after", examples("radial private blob add --file picture.png"))
+    .examples("radial private blob add --file picture.png")
     .action(async (options) => (await import("../private/blobs.ts")).add(options));
 
   spaceCommand(blob, "list", "List the blobs held, and those that records name but are missing")
-    .addHelpText("after", examples("radial private blob list"))
+    .examples("radial private blob list")
     .action(async (options) => (await import("../private/blobs.ts")).list(options));
 
   spaceCommand(blob, "get", "Save a blob")
     .requiredOption("--cid <cid>", "which one")
     .requiredOption("--out <file>", "a new file")
-    .addHelpText("after", examples("radial private blob get --cid bafkrei… --out picture.png"))
+    .examples("radial private blob get --cid bafkrei… --out picture.png")
     .action(async (options) => (await import("../private/blobs.ts")).get(options));
 }

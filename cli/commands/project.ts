@@ -1,6 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
 import process from "node:process";
-import { examples } from "../../core/command/options.ts";
 import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ProjectView, TargetView } from "../../core/fold/views.ts";
@@ -23,12 +22,9 @@ export function define(project: Command): void {
     .option("--setup <command>", "what to run before the checks")
     .option("--check <[name=]command>", "what to run on each implementation (repeatable)", checks)
     .option("--auto-review <types>", "have an agent review each artifact of these types", commaList)
-    .addHelpText(
-      "after",
-      examples(
-        "radial project create --name app --git-url https://github.com/acme/app",
-        "radial project create --setup 'npm ci' --check 'test=npm test' --auto-review implementation",
-      ),
+    .examples(
+      "radial project create --name app --git-url https://github.com/acme/app",
+      "radial project create --setup 'npm ci' --check 'test=npm test' --auto-review implementation",
     )
     .action(async (options) => {
       const gitUrl = absolute(options.gitUrl ?? await originUrl());
@@ -52,12 +48,9 @@ export function define(project: Command): void {
       'the whole list of types that agents review; "" for none',
       commaList,
     )
-    .addHelpText(
-      "after",
-      examples(
-        "radial project edit app --check 'lint=npm run lint' --check 'test=npm test'",
-        'radial project edit app --auto-review ""',
-      ),
+    .examples(
+      "radial project edit app --check 'lint=npm run lint' --check 'test=npm test'",
+      'radial project edit app --auto-review ""',
     )
     .action((project, options) => {
       const gitUrl = ifGiven(options.gitUrl, absolute);
@@ -65,7 +58,7 @@ export function define(project: Command): void {
     });
 
   readCommand(project, "list", "List the space's projects")
-    .addHelpText("after", examples("radial project list"))
+    .examples("radial project list")
     .action(async (options) => {
       await printTable((await perform("showSpace", options)).output.projects, [
         ID,
@@ -77,7 +70,7 @@ export function define(project: Command): void {
   readCommand(project, "show", "Show a project's settings, documents and thread")
     .argument("[project]", "needed if the space has several")
     .option("--project <project>", "another way to give [project]")
-    .addHelpText("after", examples("radial project show app"))
+    .examples("radial project show app")
     .action((given, options) =>
       show("showProject", { ...options, project: given ?? options.project }, projectPage)
     );

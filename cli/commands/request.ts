@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { collect, duration, examples } from "../../core/command/options.ts";
+import { collect, duration } from "../../core/command/options.ts";
 import { notice, onTerminal, printRef, progress } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { RequestState, RequestView } from "../../core/fold/views.ts";
@@ -39,13 +39,10 @@ export function define(request: Command): void {
     )
     .option("--subject <record>", "the artifact to review, or the message to answer")
     .option("--after <request>", "wait until that request's artifact is approved")
-    .addHelpText(
-      "after",
-      examples(
-        'PLAN=$(radial request create --goal "$GOAL" --type plan)',
-        'radial request create --type implementation --after "$PLAN"',
-        'radial request create --type review --subject "$ARTIFACT" --assignee bob.example',
-      ),
+    .examples(
+      'PLAN=$(radial request create --goal "$GOAL" --type plan)',
+      'radial request create --type implementation --after "$PLAN"',
+      'radial request create --type review --subject "$ARTIFACT" --assignee bob.example',
     )
     .action(async (options) =>
       write("createRequest", { ...options, body: await readBody(options) }, howToWait)
@@ -63,7 +60,7 @@ export function define(request: Command): void {
     ),
   )
     .option("--assignee <member>", `${ASSIGNEE}; by default the last request's assignee`)
-    .addHelpText("after", examples(`radial request revise "$PLAN" --body 'Keep the old API.'`))
+    .examples(`radial request revise "$PLAN" --body 'Keep the old API.'`)
     .action(async (artifact, options) =>
       write("reviseArtifact", { ...options, artifact, body: await readBody(options) }, howToWait)
     );
@@ -72,7 +69,7 @@ export function define(request: Command): void {
     "request",
     spaceCommand(request, "retract", "Withdraw a request, as its author or an admin"),
   )
-    .addHelpText("after", examples('radial request retract "$REQUEST"'))
+    .examples('radial request retract "$REQUEST"')
     .action((request, options) => write("retractRequest", { ...options, request }));
 
   about(
@@ -82,10 +79,7 @@ export function define(request: Command): void {
     .option("--timeout <time>", "give up after this long, such as 90s or 15m", duration)
     .option("--keep-waiting", "do not fail when it is parked or held, or its goal ends")
     .option("--jetstream <url>", "also take wake-ups from this Jetstream")
-    .addHelpText(
-      "after",
-      examples('radial artifact show "$(radial request wait "$REQUEST" --timeout 30m)"'),
-    )
+    .examples('radial artifact show "$(radial request wait "$REQUEST" --timeout 30m)"')
     .action(wait);
 
   readCommand(request, "list", "List requests, the newest first")
@@ -99,12 +93,9 @@ export function define(request: Command): void {
     .option("--type <type>", "only those of this type")
     .option("--assignee <member>", "only those assigned to this handle or DID, or @me")
     .addOption(limitOption())
-    .addHelpText(
-      "after",
-      examples(
-        "radial request list --assignee @me",
-        'radial request list --goal "$GOAL" --state all',
-      ),
+    .examples(
+      "radial request list --assignee @me",
+      'radial request list --goal "$GOAL" --state all',
     )
     .action((options) =>
       list("listRequests", options, () => [
@@ -118,7 +109,7 @@ export function define(request: Command): void {
     );
 
   about("request", readCommand(request, "show", "Show a request and where it stands"))
-    .addHelpText("after", examples('radial request show "$REQUEST"'))
+    .examples('radial request show "$REQUEST"')
     .action((request, options) => show("showRequest", { ...options, request }, requestPage));
 }
 

@@ -1,5 +1,4 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, printRef } from "../../core/command/output.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ReviewView } from "../../core/fold/views.ts";
@@ -29,12 +28,9 @@ export function define(review: Command): void {
       "a JSON array of {severity, body, path?, line?}, or - for stdin",
     )
     .option("--request <request>", "the review request that this answers")
-    .addHelpText(
-      "after",
-      examples(
-        'radial review post "$PLAN" --verdict approve',
-        'radial review post "$PLAN" --verdict request_changes --findings-file findings.json',
-      ),
+    .examples(
+      'radial review post "$PLAN" --verdict approve',
+      'radial review post "$PLAN" --verdict request_changes --findings-file findings.json',
     )
     .action(async (subject, options) => {
       if (options.bodyFile === "-" && options.findingsFile === "-") {
@@ -68,10 +64,7 @@ export function define(review: Command): void {
     )
     .option("--goal <goal>", "those of this goal's artifacts")
     .option("--project <project>", "those of this project's own artifacts")
-    .addHelpText(
-      "after",
-      examples('radial review list --subject "$PLAN"', 'radial review list --goal "$GOAL"'),
-    )
+    .examples('radial review list --subject "$PLAN"', 'radial review list --goal "$GOAL"')
     .action((options) =>
       list("listReviews", options, (index) => [
         ID,
@@ -92,7 +85,7 @@ export function define(review: Command): void {
     );
 
   about("review", readCommand(review, "show", "Show a review with its findings"))
-    .addHelpText("after", examples('radial review show "$REVIEW"'))
+    .examples('radial review show "$REVIEW"')
     .action((review, options) => show("showReview", { ...options, review }, reviewPage));
 }
 

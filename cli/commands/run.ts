@@ -1,5 +1,4 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { withSpace } from "../options.ts";
 
 const STEPS = ["implement", "revise", "reply", "follow"];
@@ -21,14 +20,11 @@ export function define(command: Command): void {
     .addOption(step("--revise <artifact>", "request the changes in the text, and a new version"))
     .addOption(step("--reply <question>", "answer an agent's question, so that it goes on"))
     .addOption(step("--follow <request>", "watch a request that was made before"))
-    .addHelpText(
-      "after",
-      examples(
-        'radial run "Add dark mode"',
-        'radial run --revise "$PLAN" "Cover the config file too"',
-        'radial run --implement "$PLAN"',
-        "radial run --type implementation < task.md",
-      ),
+    .examples(
+      'radial run "Add dark mode"',
+      'radial run --revise "$PLAN" "Cover the config file too"',
+      'radial run --implement "$PLAN"',
+      "radial run --type implementation < task.md",
     )
     .action(async (words, options) => await (await import("../run/run.ts")).run(words, options));
 }

@@ -1,9 +1,8 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
-import { findSpace, looksLikeRef } from "../../core/names.ts";
+import { looksLikeRef, spaceNamed } from "../../core/names.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { setDefaultSpace } from "../default-space.ts";
 import { about, readCommand, spaceCommand, withProfile } from "../options.ts";
@@ -20,12 +19,9 @@ export function define(space: Command): void {
     .option("--description <text>", "what it is for")
     .option("--private", "keep its records off every PDS; otherwise anyone can read them")
     .option("--no-builtins", "do not publish the built-in artifact types")
-    .addHelpText(
-      "after",
-      examples(
-        "SPACE=$(radial space create Acme --description 'Open development')",
-        "radial space create --private --name Skunkworks",
-      ),
+    .examples(
+      "SPACE=$(radial space create Acme --description 'Open development')",
+      "radial space create --private --name Skunkworks",
     )
     .action(async (name, options) => {
       const { foundSpace } = await import("../founding.ts");
@@ -48,10 +44,7 @@ export function define(space: Command): void {
       ),
     ),
   )
-    .addHelpText(
-      "after",
-      examples("radial space join at://did:plc:…/com.disnetdev.radial.space/3lbq…"),
-    )
+    .examples("radial space join at://did:plc:…/com.disnetdev.radial.space/3lbq…")
     .action(async (ref, options) => {
       if (!looksLikeRef(ref)) {
         throw new UsageError(
@@ -76,9 +69,9 @@ export function define(space: Command): void {
     "space",
     space.command("use").description("Choose the space that commands use when they name none"),
   )
-    .addHelpText("after", examples("radial space use Acme"))
+    .examples("radial space use Acme")
     .action(async (text) => {
-      const space = await findSpace(openWorkspace(), text);
+      const space = await spaceNamed(openWorkspace(), text);
       const { uri, name } = (await openScope({ space, offline: !looksLikeRef(text) })).index
         .space();
       await setDefaultSpace(uri);
@@ -87,7 +80,7 @@ export function define(space: Command): void {
     });
 
   withProfile(space.command("list").description("List the spaces held on this machine"))
-    .addHelpText("after", examples("radial space list"))
+    .examples("radial space list")
     .action(async () => {
       await printTable(await listSpaces(), [
         { header: "id", value: ({ uri }) => uri, display: ({ id }) => id, colour: () => "cyan" },
@@ -100,7 +93,7 @@ export function define(space: Command): void {
 
   readCommand(space, "show", "Show a space with its members and projects")
     .argument("[space]", "by default the default space")
-    .addHelpText("after", examples("radial space show", "radial space show Acme --json"))
+    .examples("radial space show", "radial space show Acme --json")
     .action(async (name, options) => {
       const { output: space } = await perform("showSpace", {
         ...options,
@@ -131,10 +124,7 @@ export function define(space: Command): void {
     "List the records that were left out, and the members who cannot be read",
   )
     .argument("[space]", "by default the default space")
-    .addHelpText(
-      "after",
-      examples("radial space doctor", "radial space doctor --json | jq -r .digest"),
-    )
+    .examples("radial space doctor", "radial space doctor --json | jq -r .digest")
     .action(async (name, options) => {
       const { indexDigest } = await import("../../core/replica/digest.ts");
       const { index, failures } = await openScope({ ...options, space: name ?? options.space });
@@ -161,7 +151,7 @@ export function define(space: Command): void {
       new Option("--enabled <boolean>", "it changes nothing about who may write")
         .choices(["true", "false"] as const).makeOptionMandatory(),
     )
-    .addHelpText("after", examples("radial space guest-comments --enabled true"))
+    .examples("radial space guest-comments --enabled true")
     .action((options) =>
       write("setGuestComments", { ...options, enabled: options.enabled === "true" })
     );

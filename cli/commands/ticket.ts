@@ -1,24 +1,20 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { spaceCommand, withProfile } from "../options.ts";
 import { relaysOption } from "../private/options.ts";
 
 export function define(ticket: Command): void {
   spaceCommand(ticket, "mint", "Make a ticket, with which a member's new machine finds the space")
     .addOption(relaysOption())
-    .addHelpText("after", examples("radial ticket mint --space Skunkworks"))
+    .examples("radial ticket mint --space Skunkworks")
     .action(async (options) => (await import("../private/tickets.ts")).mint(options));
 
   withProfile(ticket.command("accept").description("Join a private space, and make it the default"))
     .option("--ticket <ticket>", "the ticket or its file; without this, or with -, stdin is read")
     .option("--no-sync", "do not contact any peer yet")
     .addOption(relaysOption())
-    .addHelpText(
-      "after",
-      examples(
-        "radial ticket accept --ticket radial-ticket-1.…",
-        "radial ticket accept < ticket.txt",
-      ),
+    .examples(
+      "radial ticket accept --ticket radial-ticket-1.…",
+      "radial ticket accept < ticket.txt",
     )
     .action(async (options) => (await import("../private/tickets.ts")).accept(options));
 }

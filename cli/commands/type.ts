@@ -1,5 +1,4 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
 import { formatRef } from "../../core/records/uri.ts";
@@ -26,13 +25,10 @@ export function define(type: Command): void {
       ),
     )
     .option("--instructions-file <file>", "read the instructions from a file, or from stdin for -")
-    .addHelpText(
-      "after",
-      examples(
-        "radial type create --name test-plan --instructions 'List the cases that prove the goal.'",
-        "radial type create --name bugfix --produces-code --instructions 'Write a failing test first.'",
-        "radial type create --name runbook --scope project --lifecycle living --instructions-file runbook.md",
-      ),
+    .examples(
+      "radial type create --name test-plan --instructions 'List the cases that prove the goal.'",
+      "radial type create --name bugfix --produces-code --instructions 'Write a failing test first.'",
+      "radial type create --name runbook --scope project --lifecycle living --instructions-file runbook.md",
     )
     .action(async (options) => {
       const instructions = await readBody({
@@ -48,7 +44,7 @@ export function define(type: Command): void {
     });
 
   readCommand(type, "list", "List the types of artifact that can be requested")
-    .addHelpText("after", examples("radial type list"))
+    .examples("radial type list")
     .action(async (options) => {
       await printTable((await perform("showSpace", options)).output.types, [
         { header: "name", value: ({ name }) => name },
@@ -59,7 +55,7 @@ export function define(type: Command): void {
     });
 
   about("type", readCommand(type, "show", "Show a type with its instructions"), "name")
-    .addHelpText("after", examples("radial type show plan"))
+    .examples("radial type show plan")
     .action((name, options) =>
       show("showType", { ...options, name }, (_, type) =>
         page(

@@ -1,5 +1,5 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { collect, examples } from "../../core/command/options.ts";
+import { collect } from "../../core/command/options.ts";
 import { printTable } from "../../core/command/table.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { about, readCommand, spaceCommand } from "../options.ts";
@@ -17,15 +17,15 @@ export function define(view: Command): void {
         .choices(["live", "ended", "all"] as const).default("live" as const),
     )
     .option("--project <project>", "goals must be under this project")
-    .addHelpText("after", examples("radial view save --name 'My bugs' --label bug --project app"))
+    .examples("radial view save --name 'My bugs' --label bug --project app")
     .action((name, options) => write("saveView", { ...options, name }));
 
   about("name", spaceCommand(view, "delete", "Withdraw your view of that name"))
-    .addHelpText("after", examples("radial view delete --name 'My bugs'"))
+    .examples("radial view delete --name 'My bugs'")
     .action((name, options) => write("deleteView", { ...options, name }));
 
   readCommand(view, "list", "List every member's saved views")
-    .addHelpText("after", examples("radial view list"))
+    .examples("radial view list")
     .action(async (options) => {
       const { index, output } = await perform("showSpace", options);
       await printTable(output.views, [
@@ -39,10 +39,7 @@ export function define(view: Command): void {
     });
 
   about("name", readCommand(view, "show", "Show a view's filter"))
-    .addHelpText(
-      "after",
-      examples("radial view show 'My bugs'", "radial goal list --view 'My bugs'"),
-    )
+    .examples("radial view show 'My bugs'", "radial goal list --view 'My bugs'")
     .action((name, options) =>
       show("showView", { ...options, name }, (index, view) =>
         heading(view.name, {

@@ -1,9 +1,8 @@
 import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { examples } from "../../core/command/options.ts";
 import { notice, onTerminal, print, printJson, wantsJson } from "../../core/command/output.ts";
 import { follow } from "../../core/follow.ts";
-import { findTarget } from "../../core/operations/resolve.ts";
+import { targetNamed } from "../../core/operations/resolve.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 import { eventsOf, type SpaceEvent } from "../events.ts";
@@ -19,13 +18,10 @@ export function define(watch: Command): void {
     .description("Print events as they arrive, one a line, until interrupted")
     .option("--goal <goal>", "only those of this goal")
     .option("--jetstream <url>", "also take wake-ups from this Jetstream")
-    .addHelpText(
-      "after",
-      examples("radial watch", `radial watch --json | jq 'select(.kind == "artifact")'`),
-    )
+    .examples("radial watch", `radial watch --json | jq 'select(.kind == "artifact")'`)
     .action(async (options) => {
       const { openBus, replica, index, warn } = await openScope(options, options.goal);
-      const target = findTarget(index, options);
+      const target = targetNamed(index, options);
       const bus = await openBus();
       const signal = interruptSignal();
       let seen = replica.seq();

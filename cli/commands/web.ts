@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { withSpace } from "../options.ts";
 
 const MAX_PORT = 65535;
@@ -9,7 +8,7 @@ export function define(web: Command): void {
     .description("Serve the web app on this machine, and open it in a browser")
     .option("--port <port>", "listen on this loopback port; 0 takes any that is free", portNumber)
     .option("--no-open", "only print the URL")
-    .addHelpText("after", examples("radial web", "radial web --space Acme --port 8080 --no-open"))
+    .examples("radial web", "radial web --space Acme --port 8080 --no-open")
     .action(async (options) => (await import("../web/serve.ts")).serve(options));
 }
 

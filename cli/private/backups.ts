@@ -6,7 +6,7 @@ import { exportArchive } from "../../core/private/archive/export.ts";
 import { importArchive, inspectArchive } from "../../core/private/archive/import.ts";
 import { writeChunks } from "../../core/private/files.ts";
 import { bareTicket, openByTicket } from "../../core/private/invite.ts";
-import { heldSpaces } from "../../core/private/pins.ts";
+import { privateSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import { formatTicket } from "../../core/private/ticket.ts";
 import { plural } from "../../core/text/plural.ts";
@@ -42,7 +42,7 @@ export async function restore(
       `the archive is of ${uri}, and the ticket is for ${ticket.space}; use its own`,
     );
   }
-  if (!ticket && !heldSpaces(workspace.directory).includes(uri)) {
+  if (!ticket && !privateSpaces(workspace.directory).includes(uri)) {
     throw new RadialError(
       "this machine does not hold the archive's space, and only a ticket can say which it is; " +
         `add --ticket ${file}.ticket`,

@@ -4,7 +4,7 @@ import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import { exchangeOnce } from "../../core/private/endpoint/exchange.ts";
-import { heldSpaces } from "../../core/private/pins.ts";
+import { privateSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import type { Round } from "../../core/private/state.ts";
 import { plural } from "../../core/text/plural.ts";
@@ -63,7 +63,7 @@ export async function serve({ relays }: RelayOptions): Promise<void> {
 }
 
 function requireSpaces(): string[] {
-  const spaces = heldSpaces(openWorkspace().directory);
+  const spaces = privateSpaces(openWorkspace().directory);
   if (spaces.length > 0) return spaces;
   throw new RadialError(
     "no private space is held here; run `radial space create --private` or `radial ticket accept`",

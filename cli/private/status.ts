@@ -2,7 +2,7 @@ import { notice, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
-import { heldSpaces } from "../../core/private/pins.ts";
+import { privateSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import { statusOf } from "../../core/private/status.ts";
 import { collectionOf } from "../../core/records/uri.ts";
@@ -21,7 +21,7 @@ interface Row {
 
 export async function list(options: ScopeOptions): Promise<void> {
   const workspace = openWorkspace();
-  const held = heldSpaces(workspace.directory);
+  const held = privateSpaces(workspace.directory);
   const rows = held.map((uri): Row => {
     using space = PrivateSpace.open(workspace, uri);
     const { name } = space.replica.index.space();

@@ -2,7 +2,7 @@ import process from "node:process";
 import { notReplaced, ownSpaces, type Place, placeOf } from "../../core/checkout-space.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
 import { currentCheckout } from "../../core/git/checkout.ts";
-import { findProject, heldSpaces, listed } from "../../core/names.ts";
+import { heldSpaces, listed, projectNamed } from "../../core/names.ts";
 import { defaultSpace } from "../default-space.ts";
 import { openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
 import { identityOf, remotes } from "../working-copy.ts";
@@ -15,7 +15,7 @@ export async function findPlace(options: ScopeOptions & { project?: string }): P
     const here = options.project === undefined && space.projects.length > 1
       ? await clonedFrom([space], (await currentCheckout()).root)
       : [];
-    return here.length === 1 ? here[0] : { space, project: findProject(index, options.project) };
+    return here.length === 1 ? here[0] : { space, project: projectNamed(index, options.project) };
   }
   const workspace = openWorkspace();
   const { root } = await currentCheckout();

@@ -8,7 +8,7 @@ import { RadialError, UsageError } from "../../core/errors.ts";
 import { isUnsettled } from "../../core/fold/rules.ts";
 import type { ArtifactView, ProjectView } from "../../core/fold/views.ts";
 import { tryGit } from "../../core/git/run.ts";
-import { findEntry, findType } from "../../core/names.ts";
+import { entryNamed, typeNamed } from "../../core/names.ts";
 import { readArtifact } from "../../core/operations/resolve.ts";
 import { clip } from "../../core/text/terminal.ts";
 import type { WritingScope } from "../scope.ts";
@@ -25,7 +25,7 @@ export async function ask(
   if (wanted === "review") {
     throw new UsageError("a review needs a subject; use `radial request create --type review`");
   }
-  const type = wanted === "answer" ? undefined : findType(scope.index, wanted);
+  const type = wanted === "answer" ? undefined : typeNamed(scope.index, wanted);
   const request = { type: type?.name ?? wanted, target: project.uri, body: text };
   if (type?.scope !== "goal") return (await createRequest(scope, request)).uri;
   const title = titleOf(text);
@@ -53,7 +53,7 @@ export async function implement(scope: WritingScope, name: string, text?: string
     notice(`This ${plan.type} already has the implementation request ${earlier.id}.`);
     return earlier.uri;
   }
-  const { name: type } = findType(scope.index, "implementation");
+  const { name: type } = typeNamed(scope.index, "implementation");
   const verdict = plan.reviews.findLast(({ author }) => author === scope.actor.did)?.verdict;
   if (verdict !== "approve") {
     await postReview(scope, { subject: plan, verdict: "approve" });
@@ -65,7 +65,7 @@ export async function implement(scope: WritingScope, name: string, text?: string
 
 export async function revise(scope: WritingScope, name: string, text: string): Promise<string> {
   const artifact = latest(scope, name);
-  if (findType(scope.index, artifact.type).lifecycle === "append-only") {
+  if (typeNamed(scope.index, artifact.type).lifecycle === "append-only") {
     throw new RadialError(`a ${artifact.type} is append-only; ask for a new one with --type`);
   }
   await requireBranchFree(scope.index.project(artifact.project)!, artifact);
@@ -85,7 +85,7 @@ async function requireBranchFree({ gitUrl }: ProjectView, { branch }: ArtifactVi
 
 export async function reply(scope: WritingScope, name: string, text: string): Promise<string> {
   const { index } = scope;
-  const question = findEntry(index, "message", name, (uri) => index.message(uri));
+  const question = entryNamed(index, "message", name, (uri) => index.message(uri));
   if (question.re === undefined || !question.flags.includes("unanswered")) {
     throw new RadialError(
       `no request waits on message ${question.id}; reply with \`radial message post --parent\``,

@@ -2,7 +2,6 @@
 import process from "node:process";
 import type { Command } from "@commander-js/extra-typings";
 import type { Actor } from "../bus.ts";
-import { examples } from "./options.ts";
 import { notice, printResult } from "./output.ts";
 import { printTable } from "./table.ts";
 import { RadialError } from "../errors.ts";
@@ -12,8 +11,7 @@ import type { DeviceOwner } from "../private/directory/devices.ts";
 type Choice = { profile?: string; did?: string };
 
 export function define(device: Command): void {
-  const example = (...lines: string[]): string =>
-    examples(...lines.map((line) => `${device.parent?.name()} device ${line}`));
+  const example = (line: string): string => `${device.parent?.name()} device ${line}`;
   const subcommand = (name: string, description: string): Command<[], Choice> =>
     device.command(name).description(description)
       .option("--profile <name>", "only this profile's identity")
@@ -21,7 +19,7 @@ export function define(device: Command): void {
 
   subcommand("list", "List your identities' device keys, on this machine and on others")
     .option("--offline", "do not read any PDS")
-    .addHelpText("after", example("list"))
+    .examples(example("list"))
     .action(async (options) => {
       const rows = await eachOwner(options, (owner) => owner.list(options));
       await printTable(rows.flat(), [
@@ -39,7 +37,7 @@ export function define(device: Command): void {
     });
 
   subcommand("publish", "Publish this machine's key for every identity")
-    .addHelpText("after", example("publish"))
+    .examples(example("publish"))
     .action(async (options) => {
       const keys = await eachOwner(
         options,
@@ -49,7 +47,7 @@ export function define(device: Command): void {
     });
 
   subcommand("rotate", "Replace this machine's key; what the old one signed still counts")
-    .addHelpText("after", example("rotate", "rotate --did did:plc:…"))
+    .examples(example("rotate"), example("rotate --did did:plc:…"))
     .action(async (options) => {
       const named = options.profile ?? (process.env.RADIAL_PROFILE || undefined);
       const choice = options.did
@@ -61,7 +59,7 @@ export function define(device: Command): void {
 
   subcommand("retire", "Stop a device from being dialled or served; what it signed still counts")
     .argument("<id>", "the device key's id, from `device list`")
-    .addHelpText("after", example("retire 5f1c0e9a7b3d2c4e6f8a0b1c"))
+    .examples(example("retire 5f1c0e9a7b3d2c4e6f8a0b1c"))
     .action(async (id, options) => {
       const { retireDevice } = await import("../private/directory/devices.ts");
       const home = await openHome();

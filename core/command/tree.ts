@@ -3,12 +3,29 @@ import { Command, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import { UsageError } from "../errors.ts";
 import { versionLine } from "../version.ts";
 import { HELP, usageProblem, walk } from "./help.ts";
+import { examples } from "./options.ts";
 import { print, useJson } from "./output.ts";
 import { type Program, programHelp } from "./program.ts";
 
+declare module "@commander-js/extra-typings" {
+  interface Command<Args, Opts, GlobalOpts> {
+    examples(...lines: string[]): this;
+  }
+}
+
+class RadialCommand extends Command {
+  override createCommand(name?: string): Command {
+    return new RadialCommand(name);
+  }
+
+  override examples(...lines: string[]): this {
+    return this.addHelpText("after", examples(...lines));
+  }
+}
+
 /** Builds a program's commands: only the one called `wanted`, if there is such a one. */
 export async function buildTree(program: Program, wanted?: string): Promise<Command> {
-  const root = new Command(program.name)
+  const root = new RadialCommand(program.name)
     .description(program.summary)
     .version(`${program.name} ${versionLine()}`, "--version", "print the version")
     .helpOption("-h, --help", "show this help")

@@ -15,15 +15,15 @@ import type {
 } from "../fold/views.ts";
 import { normalizeActor } from "../identity/syntax.ts";
 import {
-  findEntry,
-  findGoal,
-  findProject,
-  findRecord,
-  findView,
+  entryNamed,
   type Found,
   given,
+  goalNamed,
   namesOnly,
   notFound,
+  projectNamed,
+  recordNamed,
+  viewNamed,
 } from "../names.ts";
 import type { Kind } from "../records/types.ts";
 import type { GoalFilter } from "../replica/filters.ts";
@@ -80,20 +80,20 @@ export function requestType(index: SpaceIndex, text: string): string {
   return isBuiltInTurn(name) ? name : findType(index, name).name;
 }
 
-export function findTarget(index: SpaceIndex, { goal, project }: TargetNames): string | undefined {
+export function targetNamed(index: SpaceIndex, { goal, project }: TargetNames): string | undefined {
   if (goal !== undefined && project !== undefined) {
     throw new UsageError("both a goal and a project were named; give only one");
   }
-  return goal === undefined ? projectUri(index, project) : findGoal(index, goal);
+  return goal === undefined ? projectUri(index, project) : goalNamed(index, goal);
 }
 
 export function projectUri(index: SpaceIndex, text?: string): string | undefined {
-  return ifGiven(text, (name) => findProject(index, name).uri);
+  return ifGiven(text, (name) => projectNamed(index, name).uri);
 }
 
 /** A saved view sets the filter. The rest of the query adds labels to it and overrides it. */
 export function goalFilterOf({ index, viewer }: Context, query: GoalQuery): GoalFilter {
-  const view = ifGiven(query.view, (name) => findView(index, name, viewer()));
+  const view = ifGiven(query.view, (name) => viewNamed(index, name, viewer()));
   return {
     project: projectUri(index, query.project) ?? view?.project,
     state: query.state ?? view?.state ?? (query.stage === "ended" ? "ended" : "live"),
@@ -114,13 +114,13 @@ export function placeFilter(
 }
 
 export function readGoal(index: SpaceIndex, text: string): TargetView & { goal: GoalView } {
-  const target = index.target(findGoal(index, text));
+  const target = index.target(goalNamed(index, text));
   if (!target?.goal) throw notFound(index, "goal", text);
   return { ...target, goal: target.goal };
 }
 
 export function readTarget(index: SpaceIndex, names: TargetNames): TargetView {
-  const uri = findTarget(index, names);
+  const uri = targetNamed(index, names);
   if (uri === undefined) throw new UsageError("no thread was named; give --goal or --project");
   const target = index.target(uri);
   if (!target) throw notFound(index, "goal", uri);
@@ -128,11 +128,11 @@ export function readTarget(index: SpaceIndex, names: TargetNames): TargetView {
 }
 
 export function readRequest(index: SpaceIndex, text: string): RequestView {
-  return findEntry(index, "artifactRequest", text, (uri) => index.request(uri));
+  return entryNamed(index, "artifactRequest", text, (uri) => index.request(uri));
 }
 
 export function readArtifact(index: SpaceIndex, text: string): ArtifactView {
-  return findEntry(index, "artifact", text, (uri) => index.artifact(uri));
+  return entryNamed(index, "artifact", text, (uri) => index.artifact(uri));
 }
 
 /** For looking only: a request stands for its result, which a verdict must name itself. */
@@ -147,9 +147,9 @@ export function readResult(index: SpaceIndex, text: string): ArtifactView {
 }
 
 export function readImage(index: SpaceIndex, text: string): ImageView {
-  return findEntry(index, "image", text, (uri) => index.images().find((it) => it.uri === uri));
+  return entryNamed(index, "image", text, (uri) => index.images().find((it) => it.uri === uri));
 }
 
-export function findIfGiven(index: SpaceIndex, kind: Kind, text?: string): Found | undefined {
-  return ifGiven(text, (name) => findRecord(index, kind, name));
+export function recordIfNamed(index: SpaceIndex, kind: Kind, text?: string): Found | undefined {
+  return ifGiven(text, (name) => recordNamed(index, kind, name));
 }

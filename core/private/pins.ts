@@ -31,7 +31,7 @@ export function writePins(dataDir: string, pins: Pins): Promise<void> {
 }
 
 /** The URIs of the private spaces in a data directory. */
-export function heldSpaces(dataDir: string): string[] {
+export function privateSpaces(dataDir: string): string[] {
   const shelf = join(dataDir, "private");
   return namesIn(shelf).flatMap((name) => {
     const space = spaceOfFolder(name);

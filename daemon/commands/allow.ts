@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { printResult } from "../../core/command/output.ts";
 import { configOption } from "./options.ts";
 
@@ -13,7 +12,7 @@ export function define(command: Command): void {
     .option("--publish", "consent to a public space showing work on a non-public repository")
     .option("--workflows", "let turns push changes to CI workflow files")
     .addOption(configOption())
-    .addHelpText("after", examples("radiald allow git@github.com:acme/app --space Acme"))
+    .examples("radiald allow git@github.com:acme/app --space Acme")
     .action(async (url, options) => {
       const entry = await (await import("../setup/allow.ts")).allow(url, options);
       printResult(entry, () => `Turns in ${entry.space} may now use ${entry.url}`);

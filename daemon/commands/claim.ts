@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { printResult } from "../../core/command/output.ts";
 
 export function define(command: Command): void {
@@ -9,7 +8,7 @@ export function define(command: Command): void {
         "The claims that it wrote stay",
     )
     .argument("<request>", "the request's URI or id")
-    .addHelpText("after", examples('radiald claim reset "$REQUEST"'))
+    .examples('radiald claim reset "$REQUEST"')
     .action(async (request) => {
       const { connect } = await import("../control/connect.ts");
       await (await connect()).resetClaim(request);

@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { printResult } from "../../core/command/output.ts";
 
 /** Fills in `radiald codex`. */
@@ -7,7 +6,7 @@ export function define(command: Command): void {
   command.command("login")
     .description("Sign in to ChatGPT for codex profiles, apart from your own codex session")
     .option("--device-auth", "sign in with a code, on a machine that has no browser")
-    .addHelpText("after", examples("radiald codex login", "radiald codex login --device-auth"))
+    .examples("radiald codex login", "radiald codex login --device-auth")
     .action(async ({ deviceAuth = false }) => {
       const { dataDirectory } = await import("../../core/data-dir.ts");
       const { signIn } = await import("../harness/codex-login.ts");

@@ -1,7 +1,6 @@
 import process from "node:process";
 import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { examples } from "../../core/command/options.ts";
 import { printTable } from "../../core/command/table.ts";
 import { configOption } from "./options.ts";
 
@@ -12,7 +11,7 @@ export function define(command: Command): void {
         "Exits 1 if any fails",
     )
     .addOption(configOption())
-    .addHelpText("after", examples("radiald doctor"))
+    .examples("radiald doctor")
     .action(async (options) => {
       const { configPath } = await import("../config/file.ts");
       const { diagnose } = await import("../setup/doctor.ts");

@@ -1,6 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { examples } from "../../core/command/options.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 
 export function define(command: Command): void {
@@ -8,7 +7,7 @@ export function define(command: Command): void {
     .description("Build the image that turns and checks run in, and print its name")
     .option("--tag <name>", "name it this, for run.image, in place of the default")
     .option("--base <image>", "the Debian image with Node to start from, or `local` to make one")
-    .addHelpText("after", examples("radiald image build", "radiald image build --base local"))
+    .examples("radiald image build", "radiald image build --base local")
     .action(async ({ tag, base }) => {
       const { findEngine } = await import("../runner/docker/engine.ts");
       const { buildImage } = await import("../image/build.ts");

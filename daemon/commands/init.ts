@@ -1,5 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
-import { collect, examples } from "../../core/command/options.ts";
+import { collect } from "../../core/command/options.ts";
 import { configOption } from "./options.ts";
 
 export function define(command: Command): void {
@@ -19,13 +19,10 @@ export function define(command: Command): void {
     .option("--repo <url>", "a repository that the space may use (repeatable)", collect)
     .option("--publish", "consent to a public space showing work on non-public repositories")
     .addOption(configOption())
-    .addHelpText(
-      "after",
-      examples(
-        "radiald init",
-        'printf %s "$PASSWORD" | radiald init --identifier bot.example.com --password-stdin ' +
-          '--space "$SPACE" --repo https://github.com/acme/app',
-      ),
+    .examples(
+      "radiald init",
+      'printf %s "$PASSWORD" | radiald init --identifier bot.example.com --password-stdin ' +
+        '--space "$SPACE" --repo https://github.com/acme/app',
     )
     .action(async (options) => (await import("../setup/init.ts")).init(options));
 }

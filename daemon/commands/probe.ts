@@ -1,6 +1,6 @@
 import process from "node:process";
 import { type Command, Option } from "@commander-js/extra-typings";
-import { examples, positiveInteger } from "../../core/command/options.ts";
+import { positiveInteger } from "../../core/command/options.ts";
 import { notice, progress } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { parseRelays, type Relays } from "../../core/private/relays.ts";
@@ -19,7 +19,7 @@ export function define(command: Command): void {
     .option("--timeout-ms <ms>", "how long to wait for a relay", positiveInteger, 10_000)
     .option("--start-timeout-ms <ms>", "when to kill a start that hangs", positiveInteger, 120_000)
     .addOption(new Option("--once", "start once, in this process").hideHelp())
-    .addHelpText("after", examples("radiald probe --iterations 100 --relays disabled"))
+    .examples("radiald probe --iterations 100 --relays disabled")
     .action(async (options) => {
       const { probe, probeSeed, startOnce } = await import("../private/probe.ts");
       if (options.once) return await startOnce(options);

@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { wantsJson } from "../../core/command/output.ts";
 import { shutdownSignals } from "../signals.ts";
 import { configOption } from "./options.ts";
@@ -11,7 +10,7 @@ export function define(command: Command): void {
         "the second stops them. The log goes to stderr, as JSON lines under --json",
     )
     .addOption(configOption())
-    .addHelpText("after", examples("radiald run", "radiald run --config radial.json --json"))
+    .examples("radiald run", "radiald run --config radial.json --json")
     .action(async (options) => {
       const signals = shutdownSignals();
       const { dataDirectory } = await import("../../core/data-dir.ts");

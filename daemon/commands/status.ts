@@ -1,11 +1,10 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { printResult } from "../../core/command/output.ts";
 
 export function define(command: Command): void {
   command
     .description("Show what the daemon is running, and why each other open request waits")
-    .addHelpText("after", examples("radiald status", "radiald status --json"))
+    .examples("radiald status", "radiald status --json")
     .action(async () => {
       const { ControlClient } = await import("../../core/control/client.ts");
       const { dataDirectory } = await import("../../core/data-dir.ts");

@@ -1,6 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
 import type { Actor } from "../../core/bus.ts";
-import { examples } from "../../core/command/options.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import type { Home } from "../../core/home.ts";
 
@@ -15,7 +14,7 @@ export function define(command: Command): void {
   const subcommand = (name: string, description: string): Command<[], { profile?: string }> =>
     command.command(name).description(description)
       .option("--profile <name>", "the agent's identity (default: the default profile)")
-      .addHelpText("after", examples(`radiald tangled ${name} --profile bot`));
+      .examples(`radiald tangled ${name} --profile bot`);
 
   subcommand("key", "Print the public half of an agent's ssh key, which is made on first use")
     .action(async ({ profile }) => {

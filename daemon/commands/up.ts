@@ -1,5 +1,4 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples } from "../../core/command/options.ts";
 import { shutdownSignals } from "../signals.ts";
 import { configOption } from "./options.ts";
 
@@ -13,10 +12,7 @@ export function define(command: Command): void {
     .option("--harness <name>", "claude, codex or pi (default: the one that has a credential)")
     .option("--model <model>", "the model, if not the harness's default")
     .addOption(configOption())
-    .addHelpText(
-      "after",
-      examples("ANTHROPIC_API_KEY=… radiald up", "radiald up --harness codex"),
-    )
+    .examples("ANTHROPIC_API_KEY=… radiald up", "radiald up --harness codex")
     .action(async (options) => {
       const signals = shutdownSignals();
       await (await import("../up/up.ts")).up(options, signals);

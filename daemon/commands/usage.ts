@@ -1,5 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
-import { examples, positiveInteger } from "../../core/command/options.ts";
+import { positiveInteger } from "../../core/command/options.ts";
 import { printTable } from "../../core/command/table.ts";
 import { dollars } from "../../core/text/money.ts";
 
@@ -7,7 +7,7 @@ export function define(command: Command): void {
   command
     .description("Show turns, tokens and cost by day (UTC), profile, requester and space")
     .option("--days <count>", "how many days, today included", positiveInteger, 7)
-    .addHelpText("after", examples("radiald usage", "radiald usage --days 30 --json"))
+    .examples("radiald usage", "radiald usage --days 30 --json")
     .action(async ({ days }) => {
       const { namer } = await import("../../core/identity/naming.ts");
       const { heldSpaces } = await import("../../core/names.ts");

@@ -3,7 +3,7 @@ import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice } from "../../core/command/output.ts";
 import { canPrompt, confirm } from "../../core/command/prompt.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
-import { findSpace } from "../../core/names.ts";
+import { spaceNamed } from "../../core/names.ts";
 import { ConfigFile, configPath } from "../config/file.ts";
 import {
   allowRepository,
@@ -29,7 +29,7 @@ export async function allow(url: string, options: AllowOptions): Promise<Allowed
   if (options.space === undefined && configured.length !== 1) {
     throw new UsageError(`${file.path} has ${configured.length} spaces; name one with --space`);
   }
-  const uri = await findSpace(workspace, options.space ?? configured[0]);
+  const uri = await spaceNamed(workspace, options.space ?? configured[0]);
   if (!configured.includes(uri)) {
     throw new UsageError(`${file.path} lacks ${uri}; add it with \`radiald init --space\``);
   }

@@ -7,7 +7,7 @@ import { ControlClient } from "../../core/control/client.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { SpaceView } from "../../core/fold/views.ts";
 import type { Profile } from "../../core/identity/profiles.ts";
-import { findSpace, heldSpaces } from "../../core/names.ts";
+import { heldSpaces, spaceNamed } from "../../core/names.ts";
 import { login } from "../../core/pds/login.ts";
 import { writePublic } from "../../core/pds/write.ts";
 import { readStdin } from "../../core/text/input.ts";
@@ -127,7 +127,7 @@ async function addSpace(
   if (text === undefined && configured.length > 0 && !options.repo) return undefined;
   if (text === undefined) throw new UsageError("say which space to work in with --space");
 
-  const space = await readSpace(workspace, await findSpace(workspace, text), signal);
+  const space = await readSpace(workspace, await spaceNamed(workspace, text), signal);
   const key = workspace.isPrivate(space.uri) ? "privateSpaces" : "spaces";
   if (!run[key].includes(space.uri)) file.set(["run", key, run[key].length], space.uri);
   for (const url of options.repo ?? await askForRepositories(space)) {

@@ -6,7 +6,7 @@ import { addMember, removeMember } from "../../core/actions/member.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createRequest } from "../../core/actions/request.ts";
 import { postReview } from "../../core/actions/review.ts";
-import { findGoal } from "../../core/names.ts";
+import { goalNamed } from "../../core/names.ts";
 import { MAX_WRITE_BYTES, MAX_WRITES } from "../../core/pds/write.ts";
 import { shortId } from "../../core/records/id.ts";
 import { nextTid } from "../../core/records/tid.ts";
@@ -168,9 +168,9 @@ Deno.test("a second answer that differs only in its findings or links is refused
 Deno.test("a goal's title that is also the start of another's id is ambiguous", async () => {
   using team = await startTeam();
   const title = shortId(team.goal).slice(0, 3);
-  assert.equal(findGoal(team.index, title), team.goal);
+  assert.equal(goalNamed(team.index, title), team.goal);
   team.put("ann", "goal", { project: team.project, title, body: "" });
-  assert.throws(() => findGoal(team.index, title), /fits 2 goals/);
+  assert.throws(() => goalNamed(team.index, title), /fits 2 goals/);
 });
 
 Deno.test("a later grant reaches the threads and requests that already name its holder", async () => {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { backUpIdentity, restoreIdentity } from "../../core/identity/local.ts";
 import { MAX_BLOB_BYTES } from "../../core/private/blobs.ts";
 import { activeKey } from "../../core/private/directory/keyring.ts";
-import { heldSpaces } from "../../core/private/pins.ts";
+import { privateSpaces } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import type { PrivateStatus } from "../../core/private/status.ts";
 import { ROOT } from "../../rig/cache.ts";
@@ -65,7 +65,7 @@ scenario("a did:key founder exports, loses everything and imports", async (t) =>
   });
 
   await t.step("the replica is filed by founder and key, and its archive has no secret", () => {
-    const [space] = heldSpaces(machine.dataDir);
+    const [space] = privateSpaces(machine.dataDir);
     assert.ok(existsSync(file(`data/private/${did}~${space.split("/").at(-1)}/space.json`)));
     const seed = Buffer.from(activeKey(machine.dataDir, did)!.seed, "base64url");
     const entries = archive.trim().split("\n").map((line) => JSON.parse(line).bytes ?? "");
@@ -93,7 +93,7 @@ scenario("a did:key founder exports, loses everything and imports", async (t) =>
     assert.match(cut.stderr, /^radial: truncated archive: [^\n]+\n$/);
     const bare = await machine.radial(["private", "import", "--file", "backup.jsonl"]);
     assert.match(bare.stderr, /add --ticket/);
-    assert.deepEqual([cut.code, bare.code, heldSpaces(machine.dataDir)], [1, 1, []]);
+    assert.deepEqual([cut.code, bare.code, privateSpaces(machine.dataDir)], [1, 1, []]);
   });
 
   await t.step("altered entries are refused by name, and the rest kept", async () => {

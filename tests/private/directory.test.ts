@@ -8,7 +8,7 @@ import { activeKey } from "../../core/private/directory/keyring.ts";
 import { publishPresence } from "../../core/private/directory/presence.ts";
 import { readRepos } from "../../core/private/directory/repos.ts";
 import { bareTicket } from "../../core/private/invite.ts";
-import { heldSpaces } from "../../core/private/pins.ts";
+import { privateSpaces } from "../../core/private/pins.ts";
 import { recordUri } from "../../core/records/uri.ts";
 import { Machine } from "../../rig/machine.ts";
 import { exchange, NEVER, Person, scenario } from "./people.ts";
@@ -29,7 +29,7 @@ scenario("the directory of atproto accounts", async (t) => {
   await t.step("refuses a ticket whose founder key the repo does not publish", async () => {
     const { founderKey } = bareTicket((await (await Person.create()).found()).space);
     await assert.rejects(bob.join({ ...ticket, founderKey }), /founder key mismatch/);
-    assert.deepEqual(heldSpaces(bob.machine.dataDir), []);
+    assert.deepEqual(privateSpaces(bob.machine.dataDir), []);
   });
 
   await t.step("lets accounts and a did:key write to one space", async () => {

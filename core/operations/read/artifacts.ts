@@ -1,5 +1,5 @@
 import { UsageError } from "../../errors.ts";
-import { findEntry } from "../../names.ts";
+import { entryNamed } from "../../names.ts";
 import { read, upTo } from "../operation.ts";
 import {
   ifGiven,
@@ -59,5 +59,5 @@ export const showReview = read({
   summary: "A review with its findings.",
   input: ({ text }) => ({ review: text }),
   refs: ["review"],
-  run: ({ index }, { review }) => findEntry(index, "review", review, (uri) => index.review(uri)),
+  run: ({ index }, { review }) => entryNamed(index, "review", review, (uri) => index.review(uri)),
 });

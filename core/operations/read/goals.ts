@@ -1,4 +1,4 @@
-import { findProject } from "../../names.ts";
+import { projectNamed } from "../../names.ts";
 import { read, upTo } from "../operation.ts";
 import { goalFilterOf, readGoal, readTarget } from "../resolve.ts";
 
@@ -25,7 +25,7 @@ export const showProject = read({
   input: ({ project }) => ({ project }),
   refs: ["project"],
   run({ index }, input) {
-    const project = findProject(index, input.project);
+    const project = projectNamed(index, input.project);
     return { ...readTarget(index, { project: project.uri }), ...project };
   },
 });

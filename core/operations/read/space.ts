@@ -1,5 +1,5 @@
 import { RadialError } from "../../errors.ts";
-import { findType, findView } from "../../names.ts";
+import { typeNamed, viewNamed } from "../../names.ts";
 import { read } from "../operation.ts";
 import { didOf } from "../resolve.ts";
 
@@ -26,7 +26,7 @@ export const showType = read({
   summary: "A type of artifact with its instructions.",
   input: ({ text }) => ({ name: text }),
   refs: ["name"],
-  run: ({ index }, { name }) => findType(index, name),
+  run: ({ index }, { name }) => typeNamed(index, name),
 });
 
 export const showView = read({
@@ -34,5 +34,5 @@ export const showView = read({
   input: ({ text }) => ({ name: text }),
   refs: ["name"],
   notIn: { mcp: "show_space has every view whole" },
-  run: ({ index, viewer }, { name }) => findView(index, name, viewer()),
+  run: ({ index, viewer }, { name }) => viewNamed(index, name, viewer()),
 });

@@ -1,4 +1,4 @@
-import { findEntry } from "../../names.ts";
+import { entryNamed } from "../../names.ts";
 import { formatRef } from "../../records/uri.ts";
 import { DEFAULT_LIMIT, read, upTo } from "../operation.ts";
 import { ifGiven, readImage, readTarget } from "../resolve.ts";
@@ -24,7 +24,7 @@ export const listMessages = read({
     const inThread = (uri: string) => messages.find((message) => message.uri === uri);
     const end = ifGiven(
       before,
-      (it) => messages.indexOf(findEntry(index, "message", it, inThread)),
+      (it) => messages.indexOf(entryNamed(index, "message", it, inThread)),
     );
     const wanted = messages.slice(0, end)
       .filter(({ flags }) => !unanswered || flags.includes("unanswered"));
@@ -42,7 +42,7 @@ export const showMessage = read({
   input: ({ text }) => ({ message: text }),
   refs: ["message"],
   run: ({ index }, { message }) =>
-    findEntry(index, "message", message, (uri) => index.message(uri)),
+    entryNamed(index, "message", message, (uri) => index.message(uri)),
 });
 
 export const showBlessing = read({
@@ -51,7 +51,7 @@ export const showBlessing = read({
   refs: ["blessing"],
   notIn: { mcp: "show_goal has every blessing whole" },
   run: ({ index }, { blessing }) =>
-    findEntry(
+    entryNamed(
       index,
       "blessComment",
       blessing,

@@ -1,7 +1,7 @@
 import * as goals from "../../actions/goal.ts";
 import * as views from "../../actions/view.ts";
 import { UsageError } from "../../errors.ts";
-import { findGoal, findProject } from "../../names.ts";
+import { goalNamed, projectNamed } from "../../names.ts";
 import { parseRef } from "../../records/ref.ts";
 import type { Ref } from "../../records/types.ts";
 import { write } from "../operation.ts";
@@ -18,7 +18,7 @@ export const createGoal = write({
   refs: ["project"],
   async run(context, { title, body, ...input }) {
     const origin = ifGiven(input.origin, pinnedOrigin);
-    const project = findProject(context.index, input.project).uri;
+    const project = projectNamed(context.index, input.project).uri;
     if (origin) await context.fetchRecord(origin);
     return goals.createGoal(context, { project, title, body, origin });
   },
@@ -38,7 +38,7 @@ export const editGoal = write({
     if ((title ?? body) === undefined) {
       throw new UsageError("no change was given; give a title or a body");
     }
-    return goals.editGoal(context, { goal: findGoal(context.index, goal), title, body });
+    return goals.editGoal(context, { goal: goalNamed(context.index, goal), title, body });
   },
 });
 
@@ -50,7 +50,7 @@ export const labelGoal = write({
     if (!(set ?? add ?? remove)) {
       throw new UsageError("no labels were named; give --set, --add or --remove");
     }
-    return goals.labelGoal(context, { goal: findGoal(context.index, goal), set, add, remove });
+    return goals.labelGoal(context, { goal: goalNamed(context.index, goal), set, add, remove });
   },
 });
 
@@ -62,14 +62,14 @@ export const closeGoal = write({
   }),
   refs: ["goal"],
   run: (context, { goal, disposition }) =>
-    goals.closeGoal(context, { goal: findGoal(context.index, goal), disposition }),
+    goals.closeGoal(context, { goal: goalNamed(context.index, goal), disposition }),
 });
 
 export const reopenGoal = write({
   summary: "Makes an ended goal live again.",
   input: ({ goal }) => ({ goal }),
   refs: ["goal"],
-  run: (context, { goal }) => goals.reopenGoal(context, { goal: findGoal(context.index, goal) }),
+  run: (context, { goal }) => goals.reopenGoal(context, { goal: goalNamed(context.index, goal) }),
 });
 
 const VIEWS_ARE_FOR_PEOPLE = { mcp: "list_goals takes the filter itself" };

@@ -1,7 +1,7 @@
 import * as comments from "../../actions/comment.ts";
 import * as spaces from "../../actions/space.ts";
 import { RadialError } from "../../errors.ts";
-import { findGoal, findRecord } from "../../names.ts";
+import { goalNamed, recordNamed } from "../../names.ts";
 import { fetchComment } from "../guest-comment.ts";
 import { NOT_FOR_ASSISTANTS, write } from "../operation.ts";
 import { readGoal } from "../resolve.ts";
@@ -29,7 +29,7 @@ export const blessComment = write({
   run: async (context, { goal, comment }) =>
     comments.blessComment(context, {
       comment: await fetchComment(context, comment),
-      goal: findGoal(context.index, goal),
+      goal: goalNamed(context.index, goal),
     }),
 });
 
@@ -40,7 +40,7 @@ export const retractBlessing = write({
   notIn: { mcp: NOT_FOR_ASSISTANTS },
   run: (context, { blessing }) =>
     comments.retractBlessing(context, {
-      blessing: findRecord(context.index, "blessComment", blessing).uri,
+      blessing: recordNamed(context.index, "blessComment", blessing).uri,
     }),
 });
 

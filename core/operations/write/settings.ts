@@ -1,6 +1,6 @@
 import * as projects from "../../actions/project.ts";
 import * as types from "../../actions/type.ts";
-import { findProject } from "../../names.ts";
+import { projectNamed } from "../../names.ts";
 import type * as fields from "../fields.ts";
 import { NOT_FOR_ASSISTANTS, write } from "../operation.ts";
 
@@ -30,7 +30,7 @@ export const editProject = write({
   run: (context, input) =>
     projects.editProject(context, {
       ...input,
-      project: findProject(context.index, input.project).uri,
+      project: projectNamed(context.index, input.project).uri,
     }),
 });
 

@@ -5,11 +5,18 @@ import * as requests from "../../actions/request.ts";
 import * as reviews from "../../actions/review.ts";
 import { requireMember } from "../../actions/write.ts";
 import { UsageError } from "../../errors.ts";
-import { findProject, findRecord } from "../../names.ts";
+import { projectNamed, recordNamed } from "../../names.ts";
 import type { BlobRef } from "../../records/types.ts";
 import { defaultInputs } from "../default-inputs.ts";
 import { write } from "../operation.ts";
-import { didOf, findIfGiven, findTarget, ifGiven, readArtifact, requestType } from "../resolve.ts";
+import {
+  didOf,
+  ifGiven,
+  readArtifact,
+  recordIfNamed,
+  requestType,
+  targetNamed,
+} from "../resolve.ts";
 
 export const createRequest = write({
   summary: "Asks an agent or a person for an artifact, a review or an answer.",
@@ -32,21 +39,21 @@ export const createRequest = write({
     const type = requestType(index, input.type);
     const basedOn = input.basedOn?.map((text) => readArtifact(index, text));
     const implied = (): string | undefined => {
-      if (index.type(type)?.scope === "project") return findProject(index).uri;
+      if (index.type(type)?.scope === "project") return projectNamed(index).uri;
       if ((subject ?? after) !== undefined || type === "review") return undefined;
       const goals = new Set(basedOn?.map(({ goal }) => goal));
       if (goals.size === 1 && !goals.has(undefined)) return [...goals][0];
       throw new UsageError("no goal was named for the request; give --goal");
     };
-    const target = findTarget(index, input) ?? implied();
+    const target = targetNamed(index, input) ?? implied();
     return requests.createRequest(context, {
       target,
       type,
       assignee: await ifGiven(input.assignee, (name) => didOf(context, name)),
       basedOn: basedOn ??
         defaultInputs(index.type(type), after, target ? index.artifacts({ target }) : []),
-      subject: findIfGiven(index, type === "answer" ? "message" : "artifact", subject),
-      after: findIfGiven(index, "artifactRequest", after)?.uri,
+      subject: recordIfNamed(index, type === "answer" ? "message" : "artifact", subject),
+      after: recordIfNamed(index, "artifactRequest", after)?.uri,
       body: input.body,
     });
   },
@@ -62,7 +69,7 @@ export const reviseArtifact = write({
   refs: ["artifact"],
   run: async (context, { artifact, assignee, body }) =>
     requests.reviseArtifact(context, {
-      artifact: findRecord(context.index, "artifact", artifact),
+      artifact: recordNamed(context.index, "artifact", artifact),
       assignee: await ifGiven(assignee, (name) => didOf(context, name)),
       body,
     }),
@@ -74,7 +81,7 @@ export const retractRequest = write({
   refs: ["request"],
   run: (context, { request }) =>
     requests.retractRequest(context, {
-      request: findRecord(context.index, "artifactRequest", request),
+      request: recordNamed(context.index, "artifactRequest", request),
     }),
 });
 
@@ -93,8 +100,8 @@ export const postArtifact = write({
   run: (context, input) =>
     artifacts.postArtifact(context, {
       ...input,
-      request: findRecord(context.index, "artifactRequest", input.request),
-      prev: findIfGiven(context.index, "artifact", input.prev),
+      request: recordNamed(context.index, "artifactRequest", input.request),
+      prev: recordIfNamed(context.index, "artifact", input.prev),
     }),
 });
 
@@ -111,8 +118,8 @@ export const postReview = write({
   run: (context, input) =>
     reviews.postReview(context, {
       ...input,
-      subject: findRecord(context.index, "artifact", input.subject),
-      request: findIfGiven(context.index, "artifactRequest", input.request),
+      subject: recordNamed(context.index, "artifact", input.subject),
+      request: recordIfNamed(context.index, "artifactRequest", input.request),
     }),
 });
 
@@ -132,18 +139,18 @@ export const postMessage = write({
   async run(context, input) {
     const { index } = context;
     const { parent, artifact, answers, decline, mention = [] } = input;
-    const [target, re] = [findTarget(index, input), decline ?? input.re];
+    const [target, re] = [targetNamed(index, input), decline ?? input.re];
     if ((target ?? parent ?? artifact ?? re ?? answers) === undefined) {
       throw new UsageError("no thread was named; give --goal, --project, --artifact or --parent");
     }
     return messages.postMessage(context, {
       target,
       body: input.body,
-      parent: findIfGiven(index, "message", parent),
-      artifact: findIfGiven(index, "artifact", artifact),
+      parent: recordIfNamed(index, "message", parent),
+      artifact: recordIfNamed(index, "artifact", artifact),
       mentions: await Promise.all(mention.map((name) => didOf(context, name))),
-      re: findIfGiven(index, "artifactRequest", re),
-      answers: findIfGiven(index, "artifactRequest", answers),
+      re: recordIfNamed(index, "artifactRequest", re),
+      answers: recordIfNamed(index, "artifactRequest", answers),
       declined: decline !== undefined,
     });
   },

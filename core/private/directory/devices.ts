@@ -4,7 +4,7 @@ import { RadialError, UsageError } from "../../errors.ts";
 import type { Home } from "../../home.ts";
 import { isDidKey } from "../../identity/did-key.ts";
 import { DEVICE_ID_PATTERN } from "../envelope.ts";
-import { heldSpaces } from "../pins.ts";
+import { privateSpaces } from "../pins.ts";
 import { PrivateSpace } from "../space.ts";
 import { wakeEndpoint } from "../wake.ts";
 import { type Device, devicesIn } from "./directory.ts";
@@ -30,7 +30,7 @@ export class DeviceOwner implements Disposable {
   private readonly spaces: PrivateSpace[];
 
   constructor(private readonly home: Home, readonly actor: Actor) {
-    this.opened = heldSpaces(home.directory).map((uri) => PrivateSpace.open(home, uri));
+    this.opened = privateSpaces(home.directory).map((uri) => PrivateSpace.open(home, uri));
     this.spaces = this.opened.filter(({ directory }) =>
       directory.authors().has(actor.did) || directory.devices().some(({ did }) => did === actor.did)
     );

@@ -3,7 +3,7 @@ import type { Actor } from "../../bus.ts";
 import { messageOf } from "../../errors.ts";
 import type { Home } from "../../home.ts";
 import type { Presence } from "../directory/presence.ts";
-import { heldSpaces } from "../pins.ts";
+import { privateSpaces } from "../pins.ts";
 import type { Relays } from "../relays.ts";
 import { PrivateSpace } from "../space.ts";
 import { HELLO_TIMEOUT_MS, NOT_AUTHORISED } from "../sync/hello.ts";
@@ -85,7 +85,7 @@ export class Endpoint implements AsyncDisposable {
   serveAll(): void {
     const { signal } = this.stop;
     const tick = (): void => {
-      for (const uri of signal.aborted ? [] : heldSpaces(this.home.directory)) {
+      for (const uri of signal.aborted ? [] : privateSpaces(this.home.directory)) {
         try {
           if (!this.carriers.has(topicOf(uri))) this.background(this.carry(uri).round(false));
           this.carry(uri).tick();
