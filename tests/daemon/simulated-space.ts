@@ -1,130 +1,108 @@
-// The world that simulated operators share: seeded time and chance, and repos that answer late.
-import { uniformInt } from "pure-rand/distribution/uniformInt";
-import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
-import { partitionOf, SPACE_PARTITION } from "../../core/fold/partition.ts";
-import { SpaceRules } from "../../core/fold/scope.ts";
-import { foldSpace } from "../../core/fold/space.ts";
-import { foldTarget } from "../../core/fold/target.ts";
-import type { RequestView } from "../../core/fold/views.ts";
+// The members' repos, and a bus over them that answers late, drops wake-ups and falls silent.
 import { shortId } from "../../core/records/id.ts";
-import type { Kind, Stored } from "../../core/records/types.ts";
 import { recordUri, splitUri } from "../../core/records/uri.ts";
-import { typed } from "../../core/records/validate.ts";
-import { cidOf, SPACE } from "../core/team.ts";
+import { problemWith, typed } from "../../core/records/validate.ts";
+import { cidOf, scratchReplica, SPACE } from "../core/team.ts";
+import type { Process, World } from "./simulated-world.ts";
 
-export type Version = Stored & { rev: string };
+export const TYPES = ["plan", "implementation"];
+export const FOUNDER = splitUri(SPACE).did;
 
-export const iso = (time: number) => new Date(time).toISOString();
+export const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
-export class World {
-  now = Date.UTC(2027, 0, 1);
-  readonly founder = splitUri(SPACE).did;
-  readonly readers: Reader[] = [];
+export interface Faults {
+  /** A wake-up arrives within this long of the write. */
+  lagMs: number;
+  /** The share of turns that fail, of wake-ups that are lost, and of reads and writes that do. */
+  failures: number;
+}
+
+export class Repos {
   /** What the repos hold, seen with no delay. */
-  readonly truth = new Reader(this);
-  rules!: SpaceRules;
-  private readonly events: { at: number; run(): void }[] = [];
-  private readonly random;
+  readonly truth = scratchReplica();
+  /** Every version of every record, by author, oldest first. */
+  private readonly versions = new Map();
+  private readonly latest = new Map();
+  private readonly watchers = [];
   private revision = 0;
 
-  /** A record reaches each reader within `lagMs` of landing. */
-  constructor(seed: number, private readonly lagMs: number) {
-    this.random = xoroshiro128plus(seed);
-  }
-
-  between(least: number, most: number): number {
-    return uniformInt(this.random, least, most);
-  }
-
-  chance(share: number): boolean {
-    return this.between(0, 9999) < share * 10_000;
-  }
-
-  after(ms: number, run: () => void) {
-    const at = this.now + ms;
-    this.events.splice(this.events.findLastIndex((event) => event.at > at) + 1, 0, { at, run });
-  }
-
-  /** Runs until nothing is left to happen, or until `limitMs` has passed. */
-  run(limitMs: number) {
-    const end = this.now + limitMs;
-    while (this.events.length > 0 && this.now < end) {
-      const { at, run } = this.events.pop()!;
-      this.now = at;
-      run();
-    }
-  }
+  constructor(private readonly world: World, private readonly faults: Faults) {}
 
   /** Lands a record in its author's repo now. */
-  publish(did: string, kind: Kind, fields: object, rkey = `k${this.revision}`): Version {
+  publish(did: string, kind, fields: object, rkey = `k${this.revision}`) {
+    const { world, faults } = this;
+    const createdAt = new Date(world.now).toISOString();
+    const value = typed(kind, { space: SPACE, createdAt, ...fields });
     const uri = recordUri(did, kind, rkey);
-    const value = typed(kind, { space: SPACE, createdAt: iso(this.now), ...fields } as never);
     const rev = String(++this.revision).padStart(13, "0");
-    const record = { uri, cid: cidOf(value), id: shortId(uri), did, kind, value, rev } as Version;
-    this.truth.receive(record);
-    for (const reader of this.readers) {
-      reader.unseen.add(record);
-      const instant = reader.did === did || partitionOf(record) === SPACE_PARTITION;
-      if (instant) reader.receive(record);
-      else this.after(this.between(20, this.lagMs), () => reader.receive(record));
+    const record = { uri, cid: cidOf(value), id: shortId(uri), value, rev };
+    this.latest.set(uri, record);
+    if (!this.versions.has(did)) this.versions.set(did, []);
+    this.versions.get(did).push(record);
+    this.truth.apply({ puts: [record] }, problemWith);
+    for (const { onWake, process } of this.watchers) {
+      if (world.chance(faults.failures)) continue;
+      world.after(world.between(20, faults.lagMs), () => onWake(did), process);
     }
     return record;
   }
 
-  /** Makes a space whose agents all take plans, and returns its project. */
+  /** Makes a space with these agents, and returns its project. */
   found(agents: string[]): string {
-    const { founder } = this;
-    this.publish(founder, "space", { name: "Simulated" }, splitUri(SPACE).rkey);
-    const plan = { name: "plan", scope: "goal", lifecycle: "versioned", instructions: "Plan." };
-    this.publish(founder, "artifactType", plan);
+    this.publish(FOUNDER, "space", { name: "Simulated" }, splitUri(SPACE).rkey);
+    for (const name of TYPES) {
+      const type = { name, scope: "goal", lifecycle: "versioned", instructions: "Do it." };
+      this.publish(FOUNDER, "artifactType", type);
+    }
     for (const subject of agents) {
-      this.publish(founder, "addMember", { subject, kind: "agent", role: "member" });
-      this.publish(subject, "agent", { harness: "claude", artifactTypes: ["plan"] }, "bot");
+      this.publish(FOUNDER, "addMember", { subject, kind: "agent", role: "member" });
     }
-    const { uri } = this.publish(founder, "project", { name: "app", gitUrl: "https://a.test/b" });
-    this.rules = new SpaceRules(foldSpace(SPACE, this.truth.arrivals).view);
-    return uri;
-  }
-}
-
-/** One machine's copy of the records, folded by the real fold. */
-export class Reader {
-  readonly arrivals: Version[] = [];
-  readonly unseen = new Set<Version>();
-  onChange = () => {};
-  private readonly partitions = new Map<string, Map<string, Version>>();
-  private readonly dirty = new Set<string>();
-  private readonly openByGoal = new Map<string, RequestView[]>();
-
-  constructor(private readonly world: World, readonly did?: string) {}
-
-  receive(record: Version) {
-    if (this.did && !this.unseen.delete(record)) return;
-    this.arrivals.push(record);
-    const part = partitionOf(record);
-    const held = this.partitions.get(part) ?? this.partitions.set(part, new Map()).get(part)!;
-    if (record.rev > (held.get(record.uri)?.rev ?? "")) held.set(record.uri, record);
-    if (part !== SPACE_PARTITION) this.dirty.add(part);
-    this.onChange();
+    return this.publish(FOUNDER, "project", { name: "app", gitUrl: "https://a.test/b" }).uri;
   }
 
-  /** Reads these repos afresh. */
-  read(dids: string[]) {
-    for (const record of this.unseen) if (dids.includes(record.did)) this.receive(record);
-  }
-
-  requestsOf(goal: string): RequestView[] {
-    const records = [...this.partitions.get(goal)?.values() ?? []];
-    return foldTarget(this.world.rules, goal, records).view?.requests ?? [];
-  }
-
-  open(): RequestView[] {
-    for (const goal of this.dirty) {
-      const open = this.requestsOf(goal).filter(({ state }) => state === "open");
-      if (open.length > 0) this.openByGoal.set(goal, open);
-      else this.openByGoal.delete(goal);
+  /** Copies what is new in these repos. `read` says how far the replica has come in each. */
+  copy(replica, read: Map<string, number>, dids = [...this.versions.keys()]) {
+    for (const did of dids) {
+      const versions = this.versions.get(did) ?? [];
+      const puts = versions.slice(read.get(did) ?? 0);
+      read.set(did, versions.length);
+      if (puts.length > 0) replica.apply({ puts }, problemWith);
     }
-    this.dirty.clear();
-    return [...this.openByGoal.values()].flat();
+  }
+
+  bus(replica, read: Map<string, number>, process: Process) {
+    const { world, faults } = this;
+    const trip = () => sleep(world.between(10, 40));
+    // The real one listens to the file system too, which keeps real time.
+    let onChange = () => {};
+    replica.watch = (_, listener) => onChange = listener;
+    const copy = (dids) => {
+      const seq = replica.seq();
+      this.copy(replica, read, dids);
+      if (replica.seq() !== seq) onChange();
+    };
+    return {
+      replica,
+      unread: () => [],
+      watch: ({ onWake }) => this.watchers.push({ onWake, process }),
+      sync: async ({ only = [...this.versions.keys()] }) => {
+        const silent = only.filter(() => world.chance(faults.failures));
+        await trip();
+        copy(only.filter((did) => !silent.includes(did)));
+        await (silent.length > 0 ? sleep(10_000) : trip());
+        return { failures: silent.map((did) => ({ did, reason: "it did not answer" })) };
+      },
+      write: async ({ did }, writes) => {
+        await trip();
+        const refs = writes.map(({ kind, rkey, value, mode }) =>
+          mode === "create" && this.latest.get(recordUri(did, kind, rkey)) ||
+          this.publish(did, kind, value, rkey)
+        );
+        await trip();
+        if (world.chance(faults.failures / 5)) throw new Error("the reply was lost");
+        copy([did]);
+        return refs;
+      },
+    };
   }
 }

@@ -1,75 +1,134 @@
 import assert from "node:assert/strict";
-import { problemWith } from "../../core/records/validate.ts";
+import { pin } from "../../core/records/uri.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
-import { did, scratchReplica } from "../core/team.ts";
+import { did } from "../core/team.ts";
 import { SimulatedOperator } from "./simulated-operator.ts";
-import { type Reader, World } from "./simulated-space.ts";
+import { type Faults, FOUNDER, Repos } from "./simulated-space.ts";
+import { World } from "./simulated-world.ts";
 
 const SEED = Number(Deno.env.get("RADIAL_SIMULATION_SEED") ?? 1);
+const GOALS = Number(Deno.env.get("RADIAL_SIMULATION_GOALS") ?? 30);
+const REQUESTS = GOALS * 6;
 const OPERATORS = 5;
-const REQUESTS = 1000;
-const PER_GOAL = 4;
 const HOUR_MS = 3_600_000;
 
-/** Requests come in bursts, a little more slowly than ten slots can take them. */
-function simulate(faulty: boolean) {
-  const world = new World(SEED, faulty ? 12_000 : 1000);
-  const operators = Array.from(
-    { length: OPERATORS },
-    (_, n) =>
-      new SimulatedOperator(world, did(`agent${n}`), () => project, {
-        skewMs: faulty ? world.between(-15_000, 15_000) : 0,
-        failures: faulty ? 0.1 : 0,
-      }),
-  );
-  const project: string = world.found(operators.map(({ did }) => did));
+/**
+ * Each goal has a plan that is revised twice at once and then approved, an implementation that
+ * waits for that, a plan that needs a question answered, and one that stands alone.
+ */
+function pursueGoal(world: World, repos: Repos, project: string, agent, alone: string) {
+  const write = (kind, fields) => repos.publish(FOUNDER, kind, { goal, ...fields });
+  const ask = (fields) =>
+    write("artifactRequest", {
+      ...{ type: "plan", ...world.chance(0.1) && { assignee: agent() } },
+      ...fields,
+    });
+  const stateOf = ({ uri }) => repos.truth.index.request(uri);
+  /** A person looks in every few seconds. */
+  const when = (condition, act) => {
+    const looking = world.after(
+      5000,
+      () => {
+        looking.cancelled = condition();
+        if (looking.cancelled) act();
+      },
+      undefined,
+      true,
+    );
+  };
+  const goal = repos.publish(FOUNDER, "goal", { project, title: "Goal", body: "" }).uri;
+  const plan = ask({});
+  ask({ type: "implementation", after: plan.uri });
+  const unclear = ask({ body: "unclear" });
+  ask({ body: alone });
+
+  when(() => !!stateOf(plan).result, () => {
+    const subject = stateOf(plan).result;
+    write("review", { subject, verdict: "request_changes" });
+    const revisions = [ask({ basedOn: [subject] }), ask({ basedOn: [subject], assignee: agent() })];
+    when(() => revisions.every((revision) => stateOf(revision).result), () => {
+      const head = repos.truth.index.unit(subject.uri).versions.find(({ head }) => head);
+      write("review", { subject: pin(head), verdict: "approve" });
+    });
+  });
+  // Every question is answered, a daemon's own after three failures too, unless nothing can help.
+  when(() => {
+    const { requests } = repos.truth.index.target(goal);
+    const possible = requests.filter(({ body }) => body !== "impossible");
+    for (const { question } of possible.filter(({ state }) => state === "parked")) {
+      write("message", { parent: question, root: question, body: "This way." });
+    }
+    return requests.length === 6 && possible.every(({ state }) => state === "done");
+  }, () => assert.ok(stateOf(unclear).round > 0));
+}
+
+/** Goals come a little more slowly than ten slots can take them. */
+async function simulate(stack: DisposableStack, faults: Faults) {
+  const faulty = faults.failures > 0;
+  const world = new World(SEED);
+  const repos = new Repos(world, faults);
+  const { index } = stack.use(repos.truth);
+  const dids = Array.from({ length: OPERATORS }, (_, n) => did(`agent${n}`));
+  const project = repos.found(dids);
+  const operators = dids.map((did) => {
+    const skewMs = faulty ? world.between(-15_000, 15_000) : 0;
+    return stack.use(new SimulatedOperator(world, repos, did, { ...faults, skewMs }));
+  });
   const anyone = () => operators[world.between(0, OPERATORS - 1)];
-  const goals: string[] = [];
-  for (let n = 0, at = 0; n < REQUESTS / PER_GOAL; n++, at += world.between(0, 18_000)) {
+  for (let n = 0, at = 5000; n < GOALS; n++, at += world.between(0, 30_000)) {
     world.after(at, () => {
-      const goal = world.publish(world.founder, "goal", { project, title: "Goal", body: "" }).uri;
-      goals.push(goal);
-      for (let i = 0; i < PER_GOAL; i++) {
-        world.publish(world.founder, "artifactRequest", {
-          ...{ goal, type: "plan", body: faulty && world.chance(0.01) ? "impossible" : "" },
-          ...world.chance(0.1) && { assignee: anyone().did },
-        });
-      }
-      if (faulty && world.chance(0.1)) anyone().crash(world.between(1000, 200_000));
+      pursueGoal(
+        world,
+        repos,
+        project,
+        () => anyone().did,
+        faulty && n % 10 === 0 ? "impossible" : "",
+      );
+      if (faulty && world.chance(0.2)) anyone().crash(world.between(1000, 200_000));
     });
   }
-  world.run(6 * HOUR_MS);
-  const requests = goals.flatMap((goal) => world.truth.requestsOf(goal));
+  const settled = ({ state, body }) => state === (body === "impossible" ? "parked" : "done");
+  await world.run(() => index.requests().filter(settled).length === REQUESTS, 6 * HOUR_MS);
+
+  const requests = index.requests();
   assert.equal(requests.length, REQUESTS);
-  return { operators, requests };
-}
-
-/** Of a real replica that gets the records in the order that this reader did. */
-function digestOf({ arrivals }: Reader) {
-  using replica = scratchReplica();
-  for (let at = 0; at < arrivals.length; at += 2000) {
-    replica.apply({ puts: arrivals.slice(at, at + 2000) }, problemWith);
-    replica.settle();
+  assert.deepEqual(requests.filter((request) => !settled(request)), []);
+  const turns = operators.flatMap(({ turns }) => turns);
+  assert.deepEqual(turns.filter(({ request, by }) => (request.assignee ?? by) !== by), []);
+  for (const { request, from } of turns.filter(({ request }) => request.after)) {
+    const approval = index.artifact(request.inputs[0].uri).reviews.at(-1);
+    assert.equal(approval.verdict, "approve");
+    assert.ok(Date.parse(approval.createdAt) <= from, `${request.uri} started early`);
   }
-  assert.equal(replica.index.requests().length, REQUESTS);
-  return indexDigest(replica.index);
+  return { index, operators, requests, turns };
 }
 
-Deno.test("without faults all is done, the work spreads, and under 2% starts twice", () => {
-  const { operators, requests } = simulate(false);
-  assert.deepEqual(requests.filter(({ state }) => state !== "done"), []);
-  const twice = operators.flatMap(({ started }) => started).length - REQUESTS;
-  assert.ok(twice < REQUESTS * 0.02, `${twice} turns started twice`);
-  for (const { started } of operators) assert.ok(started.length > REQUESTS / OPERATORS / 2);
+Deno.test("without faults work spreads, under 2% starts twice, and revisions take turns", async () => {
+  using stack = new DisposableStack();
+  const { index, operators, requests, turns } = await simulate(stack, { lagMs: 1000, failures: 0 });
+  assert.deepEqual(operators.flatMap(({ warnings }) => warnings), []);
+  // A question ends its turn, so each goal needs one more turn than it has requests.
+  const twice = turns.length - REQUESTS - GOALS;
+  assert.ok(twice >= 0 && twice < REQUESTS * 0.02, `${twice} turns started twice`);
+  for (const { turns } of operators) assert.ok(turns.length > REQUESTS / OPERATORS / 2);
+  for (const { result } of requests.filter(({ revises }) => revises)) {
+    const { versions } = index.unit(result.uri);
+    assert.deepEqual(versions.map(({ prev }) => prev), [
+      undefined,
+      ...versions.slice(0, 2).map(pin),
+    ]);
+  }
 });
 
-Deno.test("with delays, crashes, failures and skew all ends done or parked, and all agree", () => {
-  const { operators, requests } = simulate(true);
-  assert.deepEqual(new Set(requests.map(({ state }) => state)), new Set(["done", "parked"]));
-  const starts = Map.groupBy(operators.flatMap(({ started }) => started), (uri) => uri);
-  for (const { uri, state } of requests.filter(({ body }) => body === "impossible")) {
-    assert.equal(state, "parked");
-    assert.ok(starts.get(uri)!.length <= OPERATORS * 3, `${starts.get(uri)!.length} attempts`);
+Deno.test("with delays, crashes, failures and skew all ends done or parked, and all agree", async () => {
+  using stack = new DisposableStack();
+  const { index, operators, turns } = await simulate(stack, { lagMs: 12_000, failures: 0.1 });
+  const hopeless = turns.filter(({ request }) => request.body === "impossible");
+  for (const starts of Map.groupBy(hopeless, ({ request }) => request.uri).values()) {
+    assert.ok(starts.length <= OPERATORS * 3, `${starts.length} attempts`);
   }
-  assert.equal(new Set(operators.map(({ reader }) => digestOf(reader))).size, 1);
+  for (const operator of operators) {
+    operator.catchUp();
+    assert.equal(indexDigest(operator.replica.index), indexDigest(index));
+  }
 });
