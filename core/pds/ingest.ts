@@ -2,6 +2,7 @@ import { UnavailableError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { NAMESPACE } from "../records/uri.ts";
 import type { Replica } from "../replica/replica.ts";
+import { storeAgain, unknownRecords } from "../replica/unknown.ts";
 import type { Commit } from "./commit.ts";
 import type { Cursors } from "./cursors.ts";
 import { Download } from "./download.ts";
@@ -24,13 +25,30 @@ export async function ingestRepo(context: Ingest, did: string): Promise<number> 
   const { home, cursors, signal } = context;
   for (let races = 0; races < MAX_RACES; races++) {
     const held = cursors.commit(did);
-    const outcome = await atHost(home, did, signal, (host) => {
+    const outcome = await atHost(home, did, signal, async (host) => {
       const download = new Download(did, host, { held, signal });
-      return download.readLatest((commit) => applyCommit(context, download, commit));
+      const changed = await download.readLatest((commit) => applyCommit(context, download, commit));
+      if (changed !== "raced") await readNewlyKnown(context, download);
+      return changed;
     });
     if (outcome !== "raced") return outcome ?? 0;
   }
   throw new UnavailableError(`other processes kept reading ${did} at the same time; try again`);
+}
+
+/** The verified tree already named these CIDs, so their blocks need no further proof. */
+async function readNewlyKnown({ replica }: Ingest, download: Download): Promise<void> {
+  const unknown = unknownRecords(replica, download.did);
+  if (unknown.length === 0) return;
+  const { isKind, problemWith } = await import("../records/validate.ts");
+  const known = unknown.filter(({ kind }) => isKind(kind));
+  if (known.length === 0) return;
+  const leaves = new Map(known.map(({ uri, cid }) => [keyOf(download.did, uri), cid]));
+  storeAgain(replica, await loadRecords(download, "", leaves), problemWith);
+}
+
+function keyOf(did: string, uri: string): string {
+  return uri.slice(`at://${did}/`.length);
 }
 
 /** Puts records that we have just written in the replica, ahead of the commit that proves them. */
@@ -44,8 +62,7 @@ export async function ingestOwn(
   replica.db.transaction(() => {
     if ((cursors.commit(did)?.rev ?? "") >= rev) return;
     replica.apply({ puts }, problemWith);
-    const keyOf = (uri: string): string => uri.slice(`at://${did}/`.length);
-    cursors.addOwnWrites(did, puts.map(({ uri, cid }) => ({ key: keyOf(uri), cid, rev })));
+    cursors.addOwnWrites(did, puts.map(({ uri, cid }) => ({ key: keyOf(did, uri), cid, rev })));
   });
 }
 

@@ -97,6 +97,8 @@ function consider(
     decision.reached(leaseEnd(holder));
     return waits(`${holder.author} holds the claim`);
   }
+  const unread = space.unreadInputs?.get(formatRef(request));
+  if (unread) return waits(`it is based on a record by ${unread}, whose repo has yet to be read`);
   if (!leads) return waits("another request on the same unit goes first");
 
   const usable = opened(space, request.project, decision);

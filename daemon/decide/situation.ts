@@ -38,6 +38,8 @@ export interface SpaceState {
   unmerged?: ArtifactSummary[];
   /** When this daemon first saw each request and unreviewed head, by `uri#cid`. */
   seenAt: ReadonlyMap<string, number>;
+  /** By request: a member who wrote one of its inputs, and must be read before it can start. */
+  unreadInputs?: ReadonlyMap<string, string | undefined>;
   /** By project. Absent until the repository has been opened. */
   access: ReadonlyMap<string, Access>;
 }

@@ -16,16 +16,19 @@ export class Reader {
   /** Whether the members have been asked since this daemon started. */
   caughtUp: boolean = false;
   syncedAt: string | undefined;
+  /** When the last successful read of each member began. */
+  private readonly readAt = new Map<string, number>();
+  private readonly awaited = new Set<string>();
   private pollCredit = 0;
   private readonly failures = new Map<string, string>();
   /** The members being read on a wake-up, and whether another came meanwhile. */
   private readonly woken = new Map<string | undefined, boolean>();
 
-  /** `members` counts the repos that a poll reads. */
+  /** `members` names the repos that a poll reads. */
   constructor(
     private readonly bus: Bus,
     private readonly context: Needs,
-    private readonly members: () => number,
+    private readonly members: () => string[],
   ) {}
 
   start(): void {
@@ -43,6 +46,16 @@ export class Reader {
   /** The members that hold up dispatch. */
   unread(): string[] {
     return this.bus.unread().filter((did) => !this.context.settings.waive.includes(did));
+  }
+
+  /**
+   * Whether the replica has what a member had written by then, or dispatch does not wait for them.
+   * If not, their next read wakes the loop.
+   */
+  hasRead(did: string, time: number): boolean {
+    const read = (this.readAt.get(did) ?? 0) >= time || this.context.settings.waive.includes(did);
+    if (!read) this.awaited.add(did);
+    return read;
   }
 
   unreachable(): SpaceStatus["unreachable"] {
@@ -71,7 +84,7 @@ export class Reader {
 
   private poll(): void {
     this.pollCredit += MEMBERS_PER_POLL;
-    if (this.pollCredit < this.members()) return;
+    if (this.pollCredit < this.members().length) return;
     this.pollCredit = 0;
     void this.sync();
   }
@@ -80,9 +93,15 @@ export class Reader {
   private async sync(only?: string[]): Promise<void> {
     const { signal, wake } = this.context;
     if (signal.aborted) return;
+    const began = Date.now();
     const { failures } = await Promise.try(async () => {
       const unread = this.bus.unread().length;
       const report = await this.bus.sync({ only, signal });
+      const failed = new Set(report.failures.map(({ did }) => did));
+      for (const did of (only ?? this.members()).filter((did) => !failed.has(did))) {
+        this.readAt.set(did, Math.max(began, this.readAt.get(did) ?? 0));
+        if (this.awaited.delete(did)) wake();
+      }
       // A member with no records is now read, although the replica did not change.
       if (unread > 0) wake();
       return report;

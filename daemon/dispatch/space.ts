@@ -4,7 +4,7 @@ import { capableAgents } from "../../core/claims/rank.ts";
 import type { SpaceStatus } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ArtifactSummary, RequestView, SpaceView } from "../../core/fold/views.ts";
-import { formatRef } from "../../core/records/uri.ts";
+import { formatRef, splitUri } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { typesIn } from "../config/schema.ts";
 import type { SpaceState, Worker } from "../decide/situation.ts";
@@ -38,6 +38,8 @@ export class Space {
   private unreviewed: ArtifactSummary[] = [];
   private unchecked: ArtifactSummary[] = [];
   private seenAt = new Map<string, number>();
+  /** By request, the members who wrote something that it names and that the replica lacks. */
+  private lacking = new Map<string, string[]>();
   private notedAt = 0;
   private unread: string[] = [];
   /** When to list the heads that need something, if a change has outdated those lists. */
@@ -50,7 +52,7 @@ export class Space {
     this.uri = bus.replica.space;
     this.index = bus.replica.index;
     this.view = this.index.space();
-    this.reader = new Reader(bus, context, () => this.view.readable.length);
+    this.reader = new Reader(bus, context, () => this.view.readable);
     this.projects = new Projects(context);
   }
 
@@ -84,6 +86,12 @@ export class Space {
     if (this.reader.caughtUp) this.checkReadiness();
     const { uri, unready, workers, requests, unreviewed, unchecked, unmerged, seenAt } = this;
     const { view: { agents }, projects: { access } } = this;
+    const unreadInputs = new Map(
+      [...this.lacking].map(([key, authors]) => [
+        key,
+        authors.find((did) => !this.reader.hasRead(did, seenAt.get(key) ?? 0)),
+      ]),
+    );
     return {
       uri,
       unready,
@@ -94,6 +102,7 @@ export class Space {
       unchecked,
       unmerged,
       seenAt,
+      unreadInputs,
       access,
     };
   }
@@ -140,6 +149,7 @@ export class Space {
     if (this.workers.length > 0) this.projects.update(this.view);
     this.scout();
     this.noteSightings();
+    this.seekInputs();
     this.headsDueAt = Math.min(this.headsDueAt, Date.now() + HEADS_DELAY_MS);
   }
 
@@ -152,6 +162,19 @@ export class Space {
     const rivals = new Set([...wanted].flatMap((type) => capableAgents(this.view.agents, type)));
     for (const { did } of this.workers) rivals.delete(did);
     for (const did of rivals) this.reader.hint(did);
+  }
+
+  /** A request can arrive ahead of what it is based on, since that is in another member's repo. */
+  private seekInputs(): void {
+    const known = this.lacking;
+    this.lacking = new Map(this.requests.flatMap((request) => {
+      const authors = [...request.inputs, ...request.subject ? [request.subject] : []]
+        .filter(({ uri }) => !this.bus.replica.record(uri))
+        .map(({ uri }) => splitUri(uri).did).filter((did) => this.index.member(did));
+      return authors.length > 0 ? [[formatRef(request), authors]] : [];
+    }));
+    const sought = [...this.lacking].flatMap(([key, authors]) => known.has(key) ? [] : authors);
+    for (const did of new Set(sought)) this.reader.hint(did);
   }
 
   private retried(): RequestView[] {

@@ -1,3 +1,4 @@
+import { backoff } from "../../core/backoff.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { abortable } from "../../core/abortable.ts";
 import type { SandboxSpec } from "./runner.ts";
@@ -37,7 +38,7 @@ export class Pool<S extends Pooled> {
   #wanted: SandboxSpec[] = [];
   #idle = false;
   #closed = false;
-  #retryMs = FIRST_RETRY_MS;
+  #failures = 0;
   #refillTimer: ReturnType<typeof setTimeout> | undefined;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -91,7 +92,7 @@ export class Pool<S extends Pooled> {
     this.#all.add(entry);
     entry.sandbox.then(async (sandbox) => {
       entry.ready = true;
-      this.#retryMs = FIRST_RETRY_MS;
+      this.#failures = 0;
       return await sandbox.ended;
     }).catch((error) => error).then((cause) => {
       if (this.#spare.has(entry)) this.#retry(cause);
@@ -108,9 +109,8 @@ export class Pool<S extends Pooled> {
   }
 
   #retry(cause: unknown): void {
-    if (this.#retryMs === FIRST_RETRY_MS) this.#options.log(`warm sandbox: ${messageOf(cause)}`);
-    this.#refillIn(this.#retryMs);
-    this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
+    if (this.#failures === 0) this.#options.log(`warm sandbox: ${messageOf(cause)}`);
+    this.#refillIn(backoff(FIRST_RETRY_MS, this.#failures++, LONGEST_RETRY_MS));
   }
 
   #refillIn(ms: number): void {

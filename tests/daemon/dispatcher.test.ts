@@ -5,10 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { postArtifact } from "../../core/actions/artifact.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createRequest } from "../../core/actions/request.ts";
+import { formatRef, recordUri } from "../../core/records/uri.ts";
 import { parseConfig } from "../../daemon/config/parse.ts";
 import { Dispatcher } from "../../daemon/dispatch/dispatcher.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
-import { did, SPACE, startTeam } from "../core/team.ts";
+import { cidOf, did, SPACE, startTeam } from "../core/team.ts";
 import { shellHarness } from "../../rig/model-harness.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
@@ -46,7 +47,7 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   const begin = (site, budget) => (seen.budgets.push(budget), shellHarness("").begin(site, budget));
   const { bus: shared } = team.as("bot");
   const bus = {
-    ...{ replica: team.replica, unread: () => [], watch() {} },
+    ...{ replica: team.replica, unread: () => [], watch: ({ onWake }) => seen.wakeUp = onWake },
     sync: async ({ only }) => (await (only && onRead?.(only)), { failures: [] }),
     write: (actor, writes) => (seen.written.push(...writes), shared.write(actor, writes)),
   };
@@ -64,10 +65,12 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
     repositories: { open: done(repository) },
   };
   const options = { drain: stop.signal, stop: stop.signal, judgeClock: done({}), onReady };
-  const running = new Dispatcher(services, [bus], options).run();
+  const dispatcher = new Dispatcher(services, [bus], options);
+  const running = dispatcher.run();
   await ready;
   return {
     ...seen,
+    status: () => dispatcher.status(),
     turnIn: (state) => soon(() => ledger.turns.list().find((turn) => turn.state === state)),
     async [Symbol.asyncDispose]() {
       stop.abort();
@@ -167,11 +170,10 @@ for (const read of ["space", "requests", "needing"]) {
     using team = await startTeam();
     await using daemon = await startDaemon(team, { run: { pollMs: 50 } });
     const faults = () => daemon.logged.filter((line) => line.includes("cannot be read: full"));
-    const asked = ask(team, { assignee: did("bot") });
+    await ask(team, { assignee: did("bot") });
     team.index[read] = () => {
       throw new Error("full");
     };
-    await asked;
     await soon(() => faults().length > 0);
     delete team.index[read];
     await daemon.turnIn("running");
@@ -179,3 +181,24 @@ for (const read of ["space", "requests", "needing"]) {
     assert.equal(faults().length, 1);
   });
 }
+
+Deno.test("a request that names an artifact waits until that artifact's author has been read", async () => {
+  using team = await startTeam();
+  let reachable = false;
+  const onRead = () => reachable || Promise.reject(new Error("away"));
+  await using daemon = await startDaemon(team, { onRead });
+  const basedOn = [{ uri: recordUri(did("cog"), "artifact", "deleted"), cid: cidOf({}) }];
+  const fields = { goal: team.goal, type: "plan", assignee: did("bot"), basedOn };
+  team.put("ann", "artifactRequest", fields);
+  await soon(() => daemon.logged.some((line) => line.includes("away")));
+  const later = await ask(team, { assignee: did("bot") });
+  await daemon.turnIn("running");
+  await soon(() => daemon.harnesses.length > 0);
+  assert.deepEqual(daemon.harnesses, [formatRef(later)]);
+  assert.match(daemon.status().waiting[0].reason, /by did:web:cog.test, whose repo has yet/);
+
+  // Its author's repo turns out not to have it, so there is nothing to wait for.
+  reachable = true;
+  daemon.wakeUp(did("cog"));
+  await soon(() => daemon.harnesses.length === 2);
+});
