@@ -6,11 +6,13 @@ import { isEndpointHeld } from "./endpoint/identity.ts";
 import { PrivateSpace } from "./space.ts";
 import { wakeEndpoint } from "./wake.ts";
 import { isDialable } from "./wire/transport.ts";
+import { applyNewlyKnown } from "./withdraw.ts";
 import { writeEnvelopes } from "./writer.ts";
 
 /** A bus over the local replica. Whoever holds the endpoint moves its envelopes. */
 export function openPrivateBus(home: Home, uri: string): Bus {
   const space = PrivateSpace.open(home, uri);
+  applyNewlyKnown(space);
   let leftToOthers = false;
   return {
     replica: space.replica,

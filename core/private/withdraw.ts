@@ -1,3 +1,5 @@
+import { isKind, problemWith } from "../records/validate.ts";
+import { storeAgain, unknownRecords } from "../replica/unknown.ts";
 import { type Envelope, parseEnvelope } from "./envelope.ts";
 import { applyRecords, granteeOf, Signers } from "./gate.ts";
 import type { PrivateSpace } from "./space.ts";
@@ -22,6 +24,14 @@ export function withdrawUnpublished(space: PrivateSpace): void {
   const uris = new Set(gone.map(({ uri }) => uri));
   space.replica.withdraw(gone);
   applyRecords(space, select(space, ({ uri }) => uris.has(uri)));
+}
+
+/** Gives the replica the records that an earlier version stored without knowing their collection. */
+export function applyNewlyKnown(space: PrivateSpace): void {
+  const known = unknownRecords(space.replica).filter(({ kind }) => isKind(kind));
+  if (known.length === 0) return;
+  const uris = new Set(known.map(({ uri }) => uri));
+  storeAgain(space.replica, select(space, ({ uri }) => uris.has(uri)), problemWith);
 }
 
 function select(space: PrivateSpace, wanted: (envelope: Envelope) => boolean): Envelope[] {

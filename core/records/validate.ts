@@ -46,6 +46,7 @@ export function typed<K extends Kind>(kind: K, value: Records[K]): Records[K] & 
  * use this, so nothing is written that a reader would drop.
  */
 export function problemWith(kind: string, value: unknown): string | undefined {
+  // Replicas store these words, and `core/replica/unknown.ts` finds such records by them.
   if (!isKind(kind)) return `this version does not know ${kind} records`;
   if (nestsOver(value, MAX_RECORD_DEPTH)) return `it nests over ${MAX_RECORD_DEPTH} deep`;
   try {

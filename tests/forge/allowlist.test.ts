@@ -4,7 +4,7 @@ import { getNamedType, type GraphQLNamedType, isAbstractType, isLeafType } from 
 import { isObjectType } from "graphql";
 import { isReadable, type Place, stepFrom } from "../../daemon/forge/github/broker/graph.ts";
 import { checkGraphql } from "../../daemon/forge/github/broker/graphql.ts";
-import { Refusal } from "../../daemon/forge/github/broker/permit.ts";
+import { RefusedCall } from "../../daemon/forge/github/broker/permit.ts";
 import { checkRest } from "../../daemon/forge/github/broker/rest.ts";
 import { answerGraphql } from "../../rig/github/graph.ts";
 import { HostedRepository } from "../../rig/github/model.ts";
@@ -17,7 +17,7 @@ function unlessRefused<T>(check: () => T): T | undefined {
   try {
     return check();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RefusedCall)) throw error;
   }
 }
 
@@ -166,7 +166,7 @@ Deno.test("queries that two parsers could read differently are refused", () => {
       "{viewer".repeat(3000),
       "type Query{a:Int}",
     ]
-  ) assert.throws(() => checkGraphql({ query }), Refusal, query.slice(0, 80));
+  ) assert.throws(() => checkGraphql({ query }), RefusedCall, query.slice(0, 80));
 });
 
 Deno.test("an admitted REST call stays inside the repository that it was checked for", () => {

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import process from "node:process";
 import * as fc from "fast-check";
 import { RadialError } from "../../core/errors.ts";
-import { Refusal } from "../../daemon/forge/github/broker/permit.ts";
+import { RefusedCall } from "../../daemon/forge/github/broker/permit.ts";
 import { damaged, floods, swollen } from "./inputs.ts";
 import { PARSERS } from "./parsers.ts";
 
@@ -20,7 +20,7 @@ for (const [name, make] of Object.entries(PARSERS)) {
     try {
       await read(input);
     } catch (error) {
-      if (!(error instanceof RadialError || error instanceof Refusal)) throw error;
+      if (!(error instanceof RadialError || error instanceof RefusedCall)) throw error;
     }
     const { user, system } = process.cpuUsage(before);
     slowestMs = Math.max(slowestMs, (user + system) / 1000);

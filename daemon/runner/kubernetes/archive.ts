@@ -3,7 +3,10 @@ import { once } from "node:events";
 import process from "node:process";
 import { RadialError } from "../../../core/errors.ts";
 
-/** The files under `dir`, as a tar stream. */
+/**
+ * The files under `dir`, as a tar stream. Not from `tar-fs`, which ends its archive without an error
+ * at the first name that is not UTF-8. Git allows such names, and the rest would seem deleted.
+ */
 export async function* archive(dir: string, env = process.env): AsyncGenerator<Uint8Array> {
   const tar = spawn("tar", ["-cf", "-", "-C", dir, "."], {
     stdio: ["ignore", "pipe", "ignore"],

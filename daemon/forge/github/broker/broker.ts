@@ -6,7 +6,7 @@ import type { GitHubRepository } from "../pulls.ts";
 import type { Attachment, TurnSite } from "../../../broker/attachment.ts";
 import { answerJson, readBody, whileConnected } from "../../../broker/proxy.ts";
 import { hasTurnToken } from "../../../broker/token.ts";
-import { Refusal } from "./permit.ts";
+import { RefusedCall } from "./permit.ts";
 import { checkRest } from "./rest.ts";
 import { checkNeed, type OwnWork } from "./scope.ts";
 
@@ -35,7 +35,7 @@ export function ghBroker({ site, repository, own }: GhBrokerOptions): Attachment
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const signal = whileConnected(response, site.signal);
-    if (!hasTurnToken(request, site)) throw new Refusal("this is not a running turn's token");
+    if (!hasTurnToken(request, site)) throw new RefusedCall("this is not a running turn's token");
     const { method = "GET", url = "" } = request;
     const target = url.replace(/^\/api(\/v3)?(?=\/)/, "");
     const body = await readJson(request);
@@ -44,11 +44,11 @@ export function ghBroker({ site, repository, own }: GhBrokerOptions): Attachment
       : { body, ...checkRest(method, target, body) };
 
     if ((left.calls -= Math.max(call.needs.length, 1)) < 0 || (call.writes && left.writes <= 0)) {
-      throw new Refusal("this turn has used up its calls to the forge; finish without more");
+      throw new RefusedCall("this turn has used up its calls to the forge; finish without more");
     }
     for (const need of call.needs) await checkNeed(need, repository, own, signal);
     if (call.writes) {
-      if (!own?.holds()) throw new Refusal("this turn no longer holds its request");
+      if (!own?.holds()) throw new RefusedCall("this turn no longer holds its request");
       left.writes--;
     }
     const headers = SENT_HEADERS.filter((name) => request.headers[name])
@@ -68,7 +68,7 @@ export function ghBroker({ site, repository, own }: GhBrokerOptions): Attachment
   return (request, response) => {
     if (request.headers.host !== apiHost) return false;
     limit(answer, request, response).catch((error) => {
-      const refused = error instanceof Refusal;
+      const refused = error instanceof RefusedCall;
       const message = refused ? `Radial refused this: ${error.message}.` : messageOf(error);
       // gh prints a GraphQL error plainly, and any other status as escaped JSON.
       if (request.url?.endsWith("/graphql")) answerJson(response, 200, { errors: [{ message }] });
@@ -80,18 +80,18 @@ export function ghBroker({ site, repository, own }: GhBrokerOptions): Attachment
 
 async function readJson(request: IncomingMessage): Promise<unknown> {
   const bytes = await readBody(request, MAX_GH_REQUEST_BYTES);
-  if (bytes === undefined) throw new Refusal("the request is over 1 MiB");
+  if (bytes === undefined) throw new RefusedCall("the request is over 1 MiB");
   try {
     return bytes.length === 0 ? undefined : JSON.parse(bytes.toString());
   } catch {
-    throw new Refusal("the request's body is not JSON");
+    throw new RefusedCall("the request's body is not JSON");
   }
 }
 
 /** Of the headers, only the type and the page links go back. The rest describe the operator. */
 async function pass(reply: Response, response: ServerResponse, asked: string): Promise<void> {
   const bytes = reply.body ? await readBody(reply.body, MAX_GH_REPLY_BYTES) : "";
-  if (bytes === undefined) throw new Refusal("the reply is over 32 MiB; ask for less");
+  if (bytes === undefined) throw new RefusedCall("the reply is over 32 MiB; ask for less");
   const type = reply.headers.get("content-type") ?? "application/octet-stream";
   // GitHub's own links name the repository by number, which the allowlist does not take.
   const link = reply.headers.get("link")?.replace(/<[^?>]*/g, () => `<${asked}`);

@@ -2,7 +2,7 @@ import { Kind, parse, print, valueFromASTUntyped, visit } from "graphql";
 import type { DocumentNode, FieldNode, FragmentDefinitionNode, SelectionSetNode } from "graphql";
 import { messageOf } from "../../../../core/errors.ts";
 import { isReadable, type Place, stepFrom } from "./graph.ts";
-import { base, head, MAY_READ, MAY_WRITE, type Need, needsOfInput, Refusal } from "./permit.ts";
+import { base, head, MAY_READ, MAY_WRITE, type Need, needsOfInput, RefusedCall } from "./permit.ts";
 import type { FieldRule, WriteRule } from "./permit.ts";
 
 export const MAX_QUERY_TOKENS = 5000;
@@ -50,7 +50,7 @@ export interface GraphqlCall {
 /** Decides a GraphQL request by allowlist. */
 export function checkGraphql(request: unknown): GraphqlCall {
   const { query, variables: given } = (request ?? {}) as { query?: unknown; variables?: unknown };
-  if (typeof query !== "string") throw new Refusal("the request needs a query");
+  if (typeof query !== "string") throw new RefusedCall("the request needs a query");
   const document = parseQuery(query);
   const fragments = new Map<string, FragmentDefinitionNode>();
   const [operation, ...others] = document.definitions.filter((definition) => {
@@ -58,9 +58,11 @@ export function checkGraphql(request: unknown): GraphqlCall {
     fragments.set(definition.name.value, definition);
   });
   if (operation?.kind !== Kind.OPERATION_DEFINITION || others.length > 0) {
-    throw new Refusal("send one query or mutation at a time");
+    throw new RefusedCall("send one query or mutation at a time");
   }
-  if (operation.operation === "subscription") throw new Refusal("subscriptions are not available");
+  if (operation.operation === "subscription") {
+    throw new RefusedCall("subscriptions are not available");
+  }
 
   const supplied = new Map(Object.entries(given ?? {}));
   const variables: Record<string, unknown> = Object.create(null);
@@ -75,7 +77,7 @@ export function checkGraphql(request: unknown): GraphqlCall {
   const text = (field: FieldNode, name: string): string => {
     const value = argument(field, name);
     if (typeof value === "string") return value;
-    throw new Refusal(`${field.name.value} needs ${name} as a string`);
+    throw new RefusedCall(`${field.name.value} needs ${name} as a string`);
   };
 
   /** A fragment is expanded once for each place, which also ends any cycle. */
@@ -88,7 +90,7 @@ export function checkGraphql(request: unknown): GraphqlCall {
       } else if (!expanded.has(`${place} ${selection.name.value}`)) {
         expanded.add(`${place} ${selection.name.value}`);
         const fragment = fragments.get(selection.name.value);
-        if (!fragment) throw new Refusal(`the fragment ${selection.name.value} is not defined`);
+        if (!fragment) throw new RefusedCall(`the fragment ${selection.name.value} is not defined`);
         yield* fieldsOf(fragment.selectionSet, place);
       }
     }
@@ -98,7 +100,7 @@ export function checkGraphql(request: unknown): GraphqlCall {
     for (const field of selectionSet ? fieldsOf(selectionSet, place) : []) {
       const name = field.name.value;
       const step = field.selectionSet ? stepFrom(place, name) : isReadable(place, name);
-      if (!step) throw new Refusal(`the field ${name} is not available there: ${MAY_READ}`);
+      if (!step) throw new RefusedCall(`the field ${name} is not available there: ${MAY_READ}`);
       if (step === "omit") omitted.add(field);
       else if (step !== true) walk(field, step);
     }
@@ -106,12 +108,14 @@ export function checkGraphql(request: unknown): GraphqlCall {
 
   const writes = operation.operation === "mutation";
   const roots = [...fieldsOf(operation.selectionSet, "root")];
-  if (roots.length > (writes ? 1 : MAX_ROOT_FIELDS)) throw new Refusal("ask for less at a time");
+  if (roots.length > (writes ? 1 : MAX_ROOT_FIELDS)) {
+    throw new RefusedCall("ask for less at a time");
+  }
   const needs = roots.flatMap((field): Need[] => {
     const name = field.name.value;
     if (writes) {
       const rule = MUTATIONS.get(name);
-      if (rule === undefined) throw new Refusal(`${name} is not available: ${MAY_WRITE}`);
+      if (rule === undefined) throw new RefusedCall(`${name} is not available: ${MAY_WRITE}`);
       walk(field, "result");
       return needsOfInput(argument(field, "input"), rule);
     }
@@ -126,7 +130,7 @@ export function checkGraphql(request: unknown): GraphqlCall {
     if (name === "viewer") walk(field, "name");
     else if (["__type", "__schema", "__typename", "rateLimit"].includes(name)) {
       walk(field, "schema");
-    } else throw new Refusal(`${name} is not available: ${MAY_READ}`);
+    } else throw new RefusedCall(`${name} is not available: ${MAY_READ}`);
     return [];
   });
 
@@ -143,11 +147,11 @@ function parseQuery(query: string): DocumentNode {
   try {
     document = parse(query, { noLocation: true, maxTokens: MAX_QUERY_TOKENS });
   } catch (error) {
-    throw new Refusal(`the query does not parse (${messageOf(error)})`);
+    throw new RefusedCall(`the query does not parse (${messageOf(error)})`);
   }
   const distinct = (named: readonly { name: { value: string } }[] = []): void => {
     if (new Set(named.map(({ name }) => name.value)).size === named.length) return;
-    throw new Refusal("the query uses one name twice");
+    throw new RefusedCall("the query uses one name twice");
   };
   visit(document, {
     Document: (node) =>

@@ -1,8 +1,8 @@
 import { RadialError } from "../../../../core/errors.ts";
 
 /** The turn asked for something that it may not have. The message says what it may do instead. */
-export class Refusal extends RadialError {
-  override name = "Refusal";
+export class RefusedCall extends RadialError {
+  override name = "RefusedCall";
 }
 
 /** What must be true of the forge for a call to be let through. */
@@ -40,20 +40,20 @@ export const base: FieldRule = (branch) => ({ kind: "base", branch });
 /** The needs of a write's input. A field that the rule does not name is refused. */
 export function needsOfInput(input: unknown, { fields, required }: WriteRule): Need[] {
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
-    throw new Refusal("the input must be a JSON object");
+    throw new RefusedCall("the input must be a JSON object");
   }
   const given = new Map(Object.entries(input).filter(([, value]) => value != null));
   const missing = required.find((name) => !given.has(name));
-  if (missing !== undefined) throw new Refusal(`the input needs ${missing}`);
+  if (missing !== undefined) throw new RefusedCall(`the input needs ${missing}`);
   return [...given].flatMap(([name, value]) => {
     const rule = Object.hasOwn(fields, name) ? fields[name] : undefined;
-    if (rule === undefined) throw new Refusal(`${name} cannot be set: ${MAY_WRITE}`);
+    if (rule === undefined) throw new RefusedCall(`${name} cannot be set: ${MAY_WRITE}`);
     const type = rule === "flag" ? "boolean" : "string";
     // deno-lint-ignore valid-typeof
-    if (typeof value !== type) throw new Refusal(`${name} must be a ${type}`);
+    if (typeof value !== type) throw new RefusedCall(`${name} must be a ${type}`);
     const command = rule === "text" ? BOT_COMMAND.exec(value)?.[0].trim() : undefined;
     if (command !== undefined) {
-      throw new Refusal(`a bot could take ${JSON.stringify(command)} for a command; reword it`);
+      throw new RefusedCall(`a bot could take ${JSON.stringify(command)} for a command; reword it`);
     }
     return typeof rule === "function" ? [rule(value)] : [];
   });

@@ -1,4 +1,4 @@
-import { base, head, MAY_READ, MAY_WRITE, type Need, needsOfInput, Refusal } from "./permit.ts";
+import { base, head, MAY_READ, MAY_WRITE, type Need, needsOfInput, RefusedCall } from "./permit.ts";
 import type { WriteRule } from "./permit.ts";
 
 const HARMLESS = ["/", "/meta", "/rate_limit"];
@@ -46,7 +46,7 @@ export interface RestCall {
 export function checkRest(method: string, target: string, body: unknown): RestCall {
   const [, path, query = ""] = /^(\/[^?#]*)(\?[^#]*)?$/.exec(target) ?? [];
   const plain = path === undefined ? undefined : unescaped(path);
-  if (plain === undefined) throw new Refusal("the path is not in its plain form");
+  if (plain === undefined) throw new RefusedCall("the path is not in its plain form");
   const [, repository, rest = ""] = REPOSITORY.exec(path) ?? [];
   const shown = `${method} ${path.slice(0, 200)} is not available`;
 
@@ -60,7 +60,7 @@ export function checkRest(method: string, target: string, body: unknown): RestCa
     // A server may route before or after it undoes escapes, so a colon counts either way.
     const escapedColon = rest.replace(/%3a/gi, ":");
     if (repository === undefined || !READS.some((pattern) => pattern.test(escapedColon))) {
-      throw new Refusal(`${shown}: ${MAY_READ} (code, pull requests, issues and CI)`);
+      throw new RefusedCall(`${shown}: ${MAY_READ} (code, pull requests, issues and CI)`);
     }
     return { ...call, needs: [{ kind: "readable", repository }] };
   }
@@ -71,7 +71,7 @@ export function checkRest(method: string, target: string, body: unknown): RestCa
     if (number !== undefined) needs.push({ kind: "ownPull", id: Number(number) });
     return { path, needs, writes: true, download: false };
   }
-  throw new Refusal(`${shown}: ${MAY_WRITE}`);
+  throw new RefusedCall(`${shown}: ${MAY_WRITE}`);
 }
 
 /** Nothing if any layer on the way could resolve the path to another. */

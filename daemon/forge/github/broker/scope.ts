@@ -2,7 +2,7 @@ import { UnavailableError } from "../../../../core/errors.ts";
 import { ApiError } from "../api.ts";
 import { isGitHubCloud } from "../login.ts";
 import { comesFrom, type GitHubRepository, type Pull, sameName } from "../pulls.ts";
-import { MAY_READ, MAY_WRITE, type Need, Refusal } from "./permit.ts";
+import { MAY_READ, MAY_WRITE, type Need, RefusedCall } from "./permit.ts";
 
 const NODE_QUERY = `query RadialNode($id: ID!) { node(id: $id) {
   ... on Issue { repository { nameWithOwner } }
@@ -22,7 +22,7 @@ interface Node {
   isCrossRepository?: boolean;
 }
 
-/** Asks GitHub whether a need is met, and throws a `Refusal` if not. An id is never trusted. */
+/** Asks GitHub whether a need is met, and throws a `RefusedCall` if not. An id is never trusted. */
 export async function checkNeed(
   need: Need,
   repository: GitHubRepository,
@@ -57,7 +57,7 @@ export async function checkNeed(
     return found?.private === false && found.visibility !== "internal";
   };
   const demand = (met: boolean, refusal: string): void => {
-    if (!met) throw new Refusal(refusal);
+    if (!met) throw new RefusedCall(refusal);
   };
 
   // A private repository and a missing one get the same words.
@@ -68,7 +68,7 @@ export async function checkNeed(
     const name = (await node(need.id)).repository?.nameWithOwner;
     return demand(await readable(name), `that node is out of reach: ${MAY_READ}`);
   }
-  if (own === undefined) throw new Refusal("this turn only reads");
+  if (own === undefined) throw new RefusedCall("this turn only reads");
   switch (need.kind) {
     case "head": {
       const [, owner = path.split("/")[0], branch] = /^(?:([^:]*):)?(.*)$/s.exec(need.branch)!;
