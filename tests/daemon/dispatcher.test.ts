@@ -31,7 +31,7 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   });
   const done = (value?: unknown) => () => Promise.resolve(value);
   const sandbox = {
-    ...{ home: "/home", endpoint: {}, proxy: {}, serve() {} },
+    ...{ home: "/home", endpoint: {}, proxy: { grant() {}, refused: [] }, serve() {} },
     ...{ attachCheckout: done("/work"), writeFiles: done(), destroy: done() },
     exec({ env }) {
       if (env.RADIAL_REQUEST) seen.harnesses.push(env.RADIAL_REQUEST);
