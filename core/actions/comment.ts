@@ -13,7 +13,7 @@ import {
   now,
   requireMember,
   requireOwner,
-  write,
+  writeOne,
 } from "./write.ts";
 
 /** A record as its author's PDS served it. */
@@ -46,11 +46,7 @@ export async function blessComment(
   const earlier = findTarget(index, goal).blessings
     .find((each) => each.author === context.actor.did && sameRef(each.comment, comment));
   if (earlier) return pin(earlier);
-  const { space } = context.bus.replica;
-  return await write(
-    context,
-    draft("blessComment", { space, goal, comment: pin(comment), body, createdAt: now() }),
-  );
+  return await writeOne(context, "blessComment", { goal, comment: pin(comment), body });
 }
 
 export async function retractBlessing(
@@ -64,9 +60,5 @@ export async function retractBlessing(
     throw new RadialError(`${blessing} is no standing blessing; see \`radial comment list\``);
   }
   requireOwner(index, context.actor, found.author, "retract a blessing");
-  const { space } = context.bus.replica;
-  return await write(
-    context,
-    draft("retractBlessing", { space, goal: target!.uri, blessing, createdAt: now() }),
-  );
+  return await writeOne(context, "retractBlessing", { goal: target!.uri, blessing });
 }

@@ -4,15 +4,7 @@ import type { Records, Ref } from "../records/types.ts";
 import { pin, splitUri } from "../records/uri.ts";
 import { labelSet, requiredPhrase } from "./fields.ts";
 import { findGoal, findProject } from "./lookup.ts";
-import {
-  type ActionContext,
-  draft,
-  indexOf,
-  now,
-  requireMember,
-  supersede,
-  write,
-} from "./write.ts";
+import { type ActionContext, indexOf, requireMember, supersede, writeOne } from "./write.ts";
 
 export interface GoalInput {
   project: string;
@@ -35,17 +27,12 @@ type Disposition = Records["closeGoal"]["disposition"];
 export async function createGoal(context: ActionContext, input: GoalInput): Promise<Ref> {
   const index = indexOf(context);
   requireMember(index, context.actor);
-  return await write(
-    context,
-    draft("goal", {
-      space: context.bus.replica.space,
-      project: findProject(index, input.project).uri,
-      title: requiredPhrase(input.title, "title"),
-      body: input.body ?? "",
-      origin: input.origin && pin(input.origin),
-      createdAt: now(),
-    }),
-  );
+  return await writeOne(context, "goal", {
+    project: findProject(index, input.project).uri,
+    title: requiredPhrase(input.title, "title"),
+    body: input.body ?? "",
+    origin: input.origin && pin(input.origin),
+  });
 }
 
 /** Rewrites the record in place. What is filed under a goal names it by URI, and so stays. */
@@ -63,7 +50,7 @@ export async function editGoal(
     title: requiredPhrase(input.title ?? title, "title"),
     body: input.body ?? body,
   };
-  return await write(context, draft("goal", value, { rkey: splitUri(uri).rkey, mode: "put" }));
+  return await writeOne(context, "goal", value, { rkey: splitUri(uri).rkey, mode: "put" });
 }
 
 export function closeGoal(
@@ -85,9 +72,8 @@ async function setClosed(
 ): Promise<Ref> {
   requireMember(indexOf(context), context.actor);
   findGoal(indexOf(context), goal);
-  const { space } = context.bus.replica;
   const createdAt = supersede(context, goal, "closeGoal");
-  return await write(context, draft("closeGoal", { space, goal, closed, disposition, createdAt }));
+  return await writeOne(context, "closeGoal", { goal, closed, disposition, createdAt });
 }
 
 export async function labelGoal(context: ActionContext, input: LabelInput): Promise<Ref> {
@@ -96,7 +82,6 @@ export async function labelGoal(context: ActionContext, input: LabelInput): Prom
   const removed = new Set(input.remove?.map(nameKey));
   const labels = labelSet([...input.set ?? current, ...input.add ?? []])
     .filter((label) => !removed.has(nameKey(label)));
-  const { space } = context.bus.replica;
   const createdAt = supersede(context, goal, "labelGoal");
-  return await write(context, draft("labelGoal", { space, goal, labels, createdAt }));
+  return await writeOne(context, "labelGoal", { goal, labels, createdAt });
 }

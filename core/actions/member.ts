@@ -14,7 +14,7 @@ import {
   now,
   requireAdmin,
   requireMember,
-  write,
+  writeOne,
 } from "./write.ts";
 
 /** The lexicon's bound on a removal's list, and the share of a record that the list may take. */
@@ -61,11 +61,7 @@ export async function addMember(context: ActionContext, input: MemberInput): Pro
     grant.author === context.actor.did && grant.kind === kind && grant.role === role
   );
   if (same) return { uri: same.uri, cid: same.cid };
-  const { space } = context.bus.replica;
-  return await write(
-    context,
-    draft("addMember", { space, subject: did, kind, role, createdAt: now() }),
-  );
+  return await writeOne(context, "addMember", { subject: did, kind, role });
 }
 
 /** Revokes each active grant of a member. */

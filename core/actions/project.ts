@@ -8,12 +8,11 @@ import { requiredPhrase, requiredText, typeName } from "./fields.ts";
 import { findProject, findType } from "./lookup.ts";
 import {
   type ActionContext,
-  draft,
   indexOf,
   now,
   requireMember,
   requireOwner,
-  write,
+  writeOne,
 } from "./write.ts";
 
 export interface ProjectInput {
@@ -34,18 +33,7 @@ export async function createProject(
   const index = indexOf(context);
   requireMember(index, context.actor);
   const { name, gitUrl, ...rest } = checked(index, input);
-  const { space } = context.bus.replica;
-  return await write(
-    context,
-    draft("project", {
-      space,
-      name: name!,
-      gitUrl: gitUrl!,
-      firstCommit,
-      ...rest,
-      createdAt: now(),
-    }),
-  );
+  return await writeOne(context, "project", { name: name!, gitUrl: gitUrl!, firstCommit, ...rest });
 }
 
 /** Changes the fields given. */
@@ -60,11 +48,7 @@ export async function editProject(
   if (Object.values(fields).every((value) => value === undefined)) {
     throw new UsageError("nothing to change; give at least one of the project's settings");
   }
-  const { space } = context.bus.replica;
-  return await write(
-    context,
-    draft("editProject", { space, project, ...fields, createdAt: now(updatedAt) }),
-  );
+  return await writeOne(context, "editProject", { project, ...fields, createdAt: now(updatedAt) });
 }
 
 function checked(

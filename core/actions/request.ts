@@ -18,14 +18,13 @@ import {
 } from "./lookup.ts";
 import {
   type ActionContext,
-  draft,
   indexOf,
   isMisdated,
   now,
   placement,
   requireMember,
   requireOwner,
-  write,
+  writeOne,
 } from "./write.ts";
 
 export interface RequestInput {
@@ -76,20 +75,17 @@ export async function createRequest(context: ActionContext, input: RequestInput)
     after,
   });
 
-  return await write(
-    context,
-    draft("artifactRequest", {
-      ...placement(index, target.uri),
-      type,
-      assignee,
-      basedOn: basedOn.length > 0 ? basedOn.map(pin) : undefined,
-      subject: subject && pin(subject),
-      after: after?.uri,
-      ...base,
-      body,
-      createdAt: afterRemovals(index),
-    }),
-  );
+  return await writeOne(context, "artifactRequest", {
+    ...placement(index, target.uri),
+    type,
+    assignee,
+    basedOn: basedOn.length > 0 ? basedOn.map(pin) : undefined,
+    subject: subject && pin(subject),
+    after: after?.uri,
+    ...base,
+    body,
+    createdAt: afterRemovals(index),
+  });
 }
 
 /** A request dated before a removal would be held. Someone who left cannot set everyone's dates. */
@@ -179,8 +175,5 @@ export async function retractRequest(
       `${uri} is done, so there is nothing to retract; review or revise its result instead`,
     );
   }
-  return await write(
-    context,
-    draft("retractRequest", { ...placement(index, target), request: uri, createdAt: now() }),
-  );
+  return await writeOne(context, "retractRequest", { ...placement(index, target), request: uri });
 }

@@ -12,7 +12,7 @@ import {
   now,
   requireAdmin,
   supersede,
-  write,
+  writeOne,
 } from "./write.ts";
 
 export interface SpaceInput {
@@ -56,6 +56,5 @@ export async function setGuestComments(
 ): Promise<Ref> {
   requireAdmin(indexOf(context), context.actor, "switch guest comments");
   const createdAt = supersede(context, SPACE_PARTITION, "guestComments");
-  const { space } = context.bus.replica;
-  return await write(context, draft("guestComments", { space, enabled, createdAt }));
+  return await writeOne(context, "guestComments", { enabled, createdAt });
 }

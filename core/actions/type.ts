@@ -3,7 +3,7 @@ import { isBuiltInTurn } from "../fold/rules.ts";
 import type { Ref } from "../records/types.ts";
 import type { TypeInput } from "./builtin-types.ts";
 import { requiredText, typeName } from "./fields.ts";
-import { type ActionContext, draft, indexOf, now, requireAdmin, write } from "./write.ts";
+import { type ActionContext, indexOf, now, requireAdmin, writeOne } from "./write.ts";
 
 /** Registers a type, or replaces the one with its name. Whether it produces code never changes. */
 export async function createType(
@@ -27,16 +27,16 @@ export async function createType(
     const [is, asked] = producesCode ? ["documents", "code"] : ["code", "documents"];
     throw new RadialError(`the type ${name} produces ${is}; give one for ${asked} another name`);
   }
-  return await write(
+  return await writeOne(
     context,
-    draft(producesCode && name !== "implementation" ? "codeType" : "artifactType", {
-      space: context.bus.replica.space,
+    producesCode && name !== "implementation" ? "codeType" : "artifactType",
+    {
       name,
       description: input.description?.trim() || undefined,
       scope: input.scope,
       lifecycle: input.lifecycle,
       instructions: requiredText(input.instructions, "text of the instructions"),
       createdAt: now(earlier?.createdAt),
-    }),
+    },
   );
 }

@@ -4,7 +4,7 @@ import { nameKey } from "../fold/rules.ts";
 import type { Records, Ref } from "../records/types.ts";
 import { labelSet, requiredPhrase } from "./fields.ts";
 import { findProject } from "./lookup.ts";
-import { type ActionContext, draft, indexOf, requireMember, supersede, write } from "./write.ts";
+import { type ActionContext, indexOf, requireMember, supersede, writeOne } from "./write.ts";
 
 export type ViewInput = Pick<Records["savedView"], "name" | "labels" | "state" | "project">;
 
@@ -33,6 +33,5 @@ function writeView(context: ActionContext, view: ViewInput & { deleted?: true })
     "savedView",
     ({ did, value }) => did === context.actor.did && nameKey(value.name) === nameKey(name),
   );
-  const { space } = context.bus.replica;
-  return write(context, draft("savedView", { space, ...view, name, createdAt }));
+  return writeOne(context, "savedView", { ...view, name, createdAt });
 }

@@ -84,6 +84,17 @@ export async function write(context: ActionContext, ...drafts: Write[]): Promise
   return first;
 }
 
+/** Writes one record of the context's space, dated now unless `fields` give a date. */
+export async function writeOne<K extends Kind>(
+  context: ActionContext,
+  kind: K,
+  fields: Omit<Records[K], "space" | "createdAt"> & { createdAt?: string },
+  key?: Partial<Pick<Write, "rkey" | "mode">>,
+): Promise<Ref> {
+  const value = { space: context.bus.replica.space, createdAt: now(), ...fields };
+  return await write(context, draft(kind, value as Records[K], key));
+}
+
 /** The fields that file a record under a goal or a project. */
 export function placement(
   index: SpaceIndex,

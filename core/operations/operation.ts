@@ -45,7 +45,7 @@ export interface Context {
 export type WriteContext = Context & ActionContext;
 export type Adapter = "cli" | "mcp" | "web";
 
-type Input<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+export type InputFor<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
 export interface Operation<Shape extends z.ZodRawShape, Output, Given = Context> {
   /** For an assistant that chooses among tools. */
@@ -55,7 +55,7 @@ export interface Operation<Shape extends z.ZodRawShape, Output, Given = Context>
   refs?: NoInfer<keyof Shape & string>[];
   /** Why an adapter does not offer it. */
   notIn?: Partial<Record<Adapter, string>>;
-  run(context: Given, input: Input<Shape>): Output | Promise<Output>;
+  run(context: Given, input: InputFor<Shape>): Output | Promise<Output>;
 }
 
 export type AnyOperation = Operation<z.ZodRawShape, unknown, WriteContext> & { writes?: true };

@@ -5,8 +5,6 @@ import { RadialError, UsageError } from "../errors.ts";
 import { isBuiltInTurn } from "../fold/rules.ts";
 import type {
   ArtifactView,
-  GoalState,
-  GoalSummary,
   GoalView,
   ImageView,
   RequestState,
@@ -28,7 +26,8 @@ import {
 import type { Kind } from "../records/types.ts";
 import type { GoalFilter } from "../replica/filters.ts";
 import type { SpaceIndex } from "../replica/index.ts";
-import type { Context } from "./operation.ts";
+import type { goalFilter } from "./fields.ts";
+import type { Context, InputFor } from "./operation.ts";
 
 export const UNSETTLED: RequestState[] = ["open", "waiting", "parked", "held"];
 export const REQUEST_STATES: RequestState[] = [...UNSETTLED, "declined", "retracted", "done"];
@@ -38,14 +37,7 @@ export interface TargetNames {
   project?: string;
 }
 
-interface GoalQuery {
-  project?: string;
-  state?: GoalState | "all";
-  label?: string[];
-  stage?: GoalSummary["stage"];
-  search?: string;
-  view?: string;
-}
+type GoalQuery = InputFor<typeof goalFilter>;
 
 /** Applies `resolve` to a name that may have been left out. An empty one is still resolved. */
 export function ifGiven<T>(text: string | undefined, resolve: (text: string) => T): T | undefined {

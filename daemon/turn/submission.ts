@@ -4,6 +4,7 @@ import { draftMessage } from "../../core/actions/message.ts";
 import { draftReview } from "../../core/actions/review.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { Provenance } from "../../core/fold/views.ts";
+import { FINDING } from "../../core/records/finding.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SidecarCall, SidecarCalls } from "../../core/sidecar/calls.ts";
 import type { Delivered, Delivery } from "../forge/forge.ts";
@@ -33,12 +34,7 @@ const CALLS: { [Call in SidecarCall]: z.ZodType<SidecarCalls[Call]> } = {
   review: z.strictObject({
     verdict: z.enum(["approve", "request_changes"]),
     body: optional,
-    findings: z.array(z.strictObject({
-      severity: z.enum(["info", "warning", "error"]),
-      body: prose,
-      path: optional,
-      line: z.int().min(1).optional(),
-    })).optional(),
+    findings: z.array(FINDING).optional(),
   }),
   answer: z.strictObject({ body: prose }),
   message: z.strictObject({ body: prose, decline: z.boolean().optional() }),
