@@ -1,6 +1,7 @@
 import process from "node:process";
 import { CommanderError } from "@commander-js/extra-typings";
 import { codeOf, messageOf, RadialError, UsageError } from "../errors.ts";
+import { adoptNetworkSettings } from "../network/company.ts";
 import { runAfterwards } from "./afterwards.ts";
 import { clearProgress, notice } from "./output.ts";
 import type { Program } from "./program.ts";
@@ -12,6 +13,7 @@ const WRONG_USAGE = 2;
 /** Parses and runs one command line, then exits: an idle connection must not hold the shell. */
 export async function execute(program: Program, args: string[]): Promise<never> {
   try {
+    adoptNetworkSettings();
     const words = args[0] === "help" ? [...args.slice(1), "--help"] : args;
     const name = words.find((word, i) => !word.startsWith("-") && words[i - 1] !== "--data-dir");
     const root = await buildTree(program, name);

@@ -1,6 +1,7 @@
-import { lookup } from "node:dns/promises";
 import ipaddr from "ipaddr.js";
-import { codeOf, RadialError, UnavailableError } from "../errors.ts";
+import { RadialError } from "../errors.ts";
+import { addressesOf } from "../network/names.ts";
+import { proxyFor } from "../network/proxy.ts";
 import { plcUrl } from "./services.ts";
 
 const LOOKUP_TTL_MS = 60_000;
@@ -23,22 +24,20 @@ export function addressRange(ip: string): Range {
   return range === "unicast" ? "public" : LOCAL_RANGES.includes(range) ? "local" : "forbidden";
 }
 
-/** The most restricted range among a host's addresses. */
+/** The most restricted range among a host's addresses. One that only the proxy knows is public. */
 export function hostRange(hostname: string): Promise<Range> {
   const host = hostname.replace(/^\[|\]$/g, "");
   if (host === "localhost") return Promise.resolve("local");
   if (ipaddr.isValid(host)) return Promise.resolve(addressRange(host));
   const known = remembered.get(host);
   if (known && known.until > Date.now()) return known.range;
-  const range = lookup(host, { all: true }).then((found): Range => {
-    const ranges = found.map(({ address }) => addressRange(address));
+  const proxied = proxyFor({ protocol: "https:", hostname, port: "" }) !== undefined;
+  const range = addressesOf(host, { proxied }).then((found): Range => {
+    const ranges = found.map(addressRange);
     return (["forbidden", "local"] as const).find((worst) => ranges.includes(worst)) ?? "public";
   }, (cause) => {
     remembered.delete(host);
-    throw new UnavailableError(
-      `cannot find the host ${host} (${codeOf(cause)}); check the network and try again`,
-      { cause },
-    );
+    throw cause;
   });
   if (remembered.size >= MAX_REMEMBERED_HOSTS) remembered.clear();
   remembered.set(host, { until: Date.now() + LOOKUP_TTL_MS, range });

@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../backoff.ts";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
+import { lastingFault } from "../network/failure.ts";
 import { checkDestination } from "./address.ts";
 
 export const SILENCE_MS = 15_000;
@@ -141,8 +142,11 @@ async function exchange(
     signal?.throwIfAborted();
     stop.signal.throwIfAborted();
     if (cause instanceof RadialError) throw cause;
+    const fault = lastingFault(cause);
     throw new UnavailableError(
-      `cannot reach ${url.origin} (${shortCause(cause)}); check the address and the network`,
+      fault
+        ? `cannot reach ${url.origin}: ${fault}`
+        : `cannot reach ${url.origin} (${shortCause(cause)}); check the address and the network`,
       { cause },
     );
   } finally {

@@ -4,6 +4,13 @@ import { RadialError } from "../errors.ts";
 
 type Environment = Record<string, string | undefined>;
 
+/** Never sent to a proxy, whose loopback is not ours. Not every tool reads a range. */
+export const LOOPBACK = ["localhost", "127.0.0.1", "127.0.0.0/8", "::1"];
+
+export function isLoopbackHost(hostname: string): boolean {
+  return LOOPBACK.some((entry) => exempts(entry, bare(hostname), ""));
+}
+
 /** The company's proxy for a destination, going by HTTPS_PROXY, HTTP_PROXY and NO_PROXY. */
 export function proxyFor(
   { protocol, hostname, port }: Pick<URL, "protocol" | "hostname" | "port">,
@@ -14,7 +21,7 @@ export function proxyFor(
   const value = proxyVariable(env, name);
   if (!value) return undefined;
   const host = bare(hostname);
-  const exempt = ["localhost", "127.0.0.0/8", "::1", ...exemptions(env)];
+  const exempt = [...LOOPBACK, ...exemptions(env)];
   if (exempt.some((entry) => exempts(entry, host, port || (secure ? "443" : "80")))) return;
   const proxy = URL.parse(value.includes("://") ? value : `http://${value}`);
   if (proxy?.protocol === "http:" || proxy?.protocol === "https:") return proxy;

@@ -3,7 +3,7 @@ import process from "node:process";
 import tls from "node:tls";
 import { messageOf, RadialError } from "../errors.ts";
 
-const CA_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "DENO_CERT"];
+export const CA_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "DENO_CERT"];
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----([\s\w+/=]+)-----END CERTIFICATE-----/g;
 
 /**
@@ -28,6 +28,11 @@ export function privateAuthorities(
     .map((body) =>
       `-----BEGIN CERTIFICATE-----\n${body.replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`
     );
+}
+
+/** Mozilla's authorities and the operator's, for a program that takes one file of them all. */
+export function authorityBundle(env: Record<string, string | undefined> = process.env): string {
+  return [...tls.rootCertificates, ...privateAuthorities(env)].join("\n");
 }
 
 function bodies(texts: readonly string[]): Set<string> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../backoff.ts";
+import { proxyFor } from "../network/proxy.ts";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 60_000;
@@ -33,7 +34,10 @@ export async function listen(url: URL, listener: Listener, signal: AbortSignal):
 async function connect(url: URL, listener: Listener, signal: AbortSignal): Promise<boolean> {
   await listener.check?.();
   signal.throwIfAborted();
-  const socket = new WebSocket(url.href.replace(/^http/, "ws"));
+  // Deno follows the proxy variables by itself, and Bun must be told.
+  const proxy = proxyFor(url)?.href;
+  const options = (proxy && { proxy }) as undefined;
+  const socket = new WebSocket(url.href.replace(/^http/, "ws"), options);
   const ended = Promise.withResolvers<boolean>();
   const end = (): void => ended.resolve(false);
   let bytes = 0;

@@ -2,7 +2,8 @@ import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
-import { messageOf, UnavailableError } from "../../core/errors.ts";
+import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
+import { lastingFault } from "../../core/network/failure.ts";
 import { KEY_HEADERS } from "./token.ts";
 
 const PER_HOP = [
@@ -31,7 +32,8 @@ export interface Upstream {
 
 /**
  * Sends a sandbox's request on, and resolves once the reply's headers arrive. Redirects are not
- * followed, so the credential goes to `url` alone. Throws `UnavailableError` if nothing answers.
+ * followed, so the credential goes to `url` alone. Throws `UnavailableError` if nothing answers,
+ * unless trying again cannot help.
  */
 export async function send(request: IncomingMessage, upstream: Upstream): Promise<Response> {
   const headers = new Headers();
@@ -62,6 +64,8 @@ export async function send(request: IncomingMessage, upstream: Upstream): Promis
   } catch (error) {
     signal.throwIfAborted();
     const { origin } = new URL(upstream.url);
+    const fault = lastingFault(error);
+    if (fault) throw new RadialError(`could not reach ${origin}: ${fault}`, { cause: error });
     const reason = messageOf((error as Error).cause ?? error);
     throw new UnavailableError(`could not reach ${origin}: ${reason}`, { cause: error });
   }

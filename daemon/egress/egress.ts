@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import process from "node:process";
 import type { Duplex } from "node:stream";
 import { codeOf, messageOf, RadialError } from "../../core/errors.ts";
+import type { Resolve } from "../../core/network/names.ts";
 import { exemptions, proxyVariable } from "../../core/network/proxy.ts";
 import type { RefusedHost } from "../../core/network/refusal.ts";
 import { splice } from "../../core/network/splice.ts";
@@ -17,7 +18,7 @@ import {
   parseDestination,
   parseEntry,
 } from "./hosts.ts";
-import { type Environment, HostRefusal, type Resolve, type Route, Router } from "./route.ts";
+import { type Environment, HostRefusal, type Route, Router } from "./route.ts";
 import type { EgressSettings } from "./settings.ts";
 import { proxyVariables } from "./variables.ts";
 

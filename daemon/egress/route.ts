@@ -1,23 +1,17 @@
-import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
-import { abortable } from "../../core/abortable.ts";
-import { codeOf, RadialError, UnavailableError } from "../../core/errors.ts";
+import { RadialError } from "../../core/errors.ts";
 import { addressRange } from "../../core/identity/address.ts";
+import { addressesOf, type Resolve } from "../../core/network/names.ts";
 import { inRange, proxyFor } from "../../core/network/proxy.ts";
 import { describeRefusal, type RefusedHost } from "../../core/network/refusal.ts";
 import { type Destination, entryFor } from "./hosts.ts";
 
-/** Behind a proxy this machine may have no DNS, and a look-up may then take long to fail. */
-const PROXIED_LOOKUP_MS = 1000;
-const UNRESOLVED_FOR_MS = 300_000;
-const MAX_UNRESOLVED = 1000;
 /** A connection to any of these reaches the machine that makes it. */
 const SELF = ["127.0.0.0/8", "0.0.0.0/8", "::/127"];
 
 export type Environment = Record<string, string | undefined>;
-export type Resolve = (host: string) => Promise<string[]>;
 
 /** Straight to addresses that were checked, or to the company's proxy, which is asked for `host`. */
 export type Route = { addresses: string[] } | { proxy: URL; host: string };
@@ -42,10 +36,7 @@ export class HostRefusal extends RadialError {
 
 /** Decides how a sandbox's connection leaves this machine, if at all. */
 export class Router {
-  /** Until when each name is left to the proxy. */
-  readonly #unresolved = new Map<string, number>();
-
-  constructor(private readonly env: Environment, private readonly resolve: Resolve = systemDns) {}
+  constructor(private readonly env: Environment, private readonly resolve?: Resolve) {}
 
   async route(destination: Destination, protocol: string, rules: Rules): Promise<Route> {
     // This comes before any look-up, since a name can itself carry data out.
@@ -53,8 +44,12 @@ export class Router {
       throw new HostRefusal(destination, "is not an allowed host", true);
     }
     const { host, port } = destination;
-    const proxy = proxyFor({ protocol, hostname: host, port: String(port) }, this.env);
-    const found = isIP(host) ? [host] : await this.#lookUp(host, proxy !== undefined);
+    const via = (protocol: string): URL | undefined =>
+      proxyFor({ protocol, hostname: host, port: String(port) }, this.env);
+    const proxied = (via(protocol) ?? via("https:")) !== undefined;
+    const found = isIP(host) ? [host] : await addressesOf(host, { proxied, resolve: this.resolve });
+    // Where only HTTPS_PROXY is set and only the proxy has DNS, plain HTTP has no other way out.
+    const proxy = via(protocol) ?? (found.length === 0 ? via("https:") : undefined);
     for (const address of found) check(destination, address, rules);
     if (!proxy) return { addresses: found };
     // Company proxies filter by name. Only a name that nobody listed is held to its address.
@@ -62,26 +57,6 @@ export class Router {
     if (found.length > 0) return { proxy, host: found[0] };
     throw new HostRefusal(destination, "only the proxy can look up, so it may not be public", true);
   }
-
-  async #lookUp(host: string, proxied: boolean): Promise<string[]> {
-    if (!proxied) {
-      return await this.resolve(host).catch((error) => {
-        throw new UnavailableError(`cannot find the host ${host} (${codeOf(error)})`);
-      });
-    }
-    if ((this.#unresolved.get(host) ?? 0) > Date.now()) return [];
-    const limit = AbortSignal.timeout(PROXIED_LOOKUP_MS);
-    return await abortable(this.resolve(host), limit).catch(() => {
-      if (this.#unresolved.size >= MAX_UNRESOLVED) this.#unresolved.clear();
-      if (limit.aborted) this.#unresolved.set(host, Date.now() + UNRESOLVED_FOR_MS);
-      return [];
-    });
-  }
-}
-
-async function systemDns(host: string): Promise<string[]> {
-  const found = await lookup(host, { all: true });
-  return found.sort((a, b) => a.family - b.family).map(({ address }) => address);
 }
 
 function check(destination: Destination, address: string, { listed, blockedRanges }: Rules): void {

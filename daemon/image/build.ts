@@ -5,8 +5,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type Dockerode from "dockerode";
 import { RadialError } from "../../core/errors.ts";
+import { authorityBundle } from "../../core/network/trust.ts";
 import dockerfile from "./Dockerfile" with { type: "text" };
 import { LOCAL_BASE_RECIPE, makeLocalBase } from "./local-base.ts";
+import { buildNetwork } from "./network.ts";
 import provision from "./provision.sh" with { type: "text" };
 
 const PUBLIC_BASE = "node:24-bookworm-slim";
@@ -48,9 +50,18 @@ export async function buildImage(
       : await importLocalBase(docker, options.cacheDir ?? context, onProgress, signal);
     await writeFile(join(context, "Dockerfile"), dockerfile);
     await writeFile(join(context, "provision.sh"), provision, { mode: 0o644 });
+    await writeFile(join(context, "authorities.pem"), authorityBundle(), { mode: 0o644 });
+    const desktop = /docker desktop/i.test((await docker.info()).OperatingSystem ?? "");
+    const { buildargs, networkmode } = buildNetwork(desktop);
     const build = await docker.buildImage(
-      { context, src: ["Dockerfile", "provision.sh"] },
-      { t: tag, buildargs: { BASE: from }, forcerm: true, abortSignal: signal },
+      { context, src: ["Dockerfile", "provision.sh", "authorities.pem"] },
+      {
+        t: tag,
+        buildargs: { ...buildargs, BASE: from },
+        ...networkmode && { networkmode },
+        forcerm: true,
+        abortSignal: signal,
+      },
     );
     await follow(docker, build, onProgress);
     return tag;
@@ -72,6 +83,9 @@ async function pull(
   } catch (error) {
     signal?.throwIfAborted();
     onProgress(`Could not pull ${image}: ${(error as Error).message.trim()}`);
+    if (buildNetwork(false).buildargs.HTTPS_PROXY) {
+      onProgress("The engine pulls with its own proxy settings and authorities, not this shell's");
+    }
     return hasImage(docker, image);
   }
 }

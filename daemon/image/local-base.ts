@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { RadialError } from "../../core/errors.ts";
+import { authorityBundle } from "../../core/network/trust.ts";
 import bootstrap from "./bootstrap.sh" with { type: "text" };
+import { buildNetwork } from "./network.ts";
 import provision from "./provision.sh" with { type: "text" };
 
 /** Everything that decides what a locally made base contains. */
@@ -27,10 +29,14 @@ export async function makeLocalBase(
   try {
     await writeFile(join(work, "bootstrap.sh"), bootstrap);
     await writeFile(join(work, "provision.sh"), provision);
+    const bundle = resolve(work, "authorities.pem");
+    await writeFile(bundle, authorityBundle());
+    const trust = { NODE_EXTRA_CA_CERTS: bundle, SSL_CERT_FILE: bundle, MAMBA_SSL_VERIFY: bundle };
     // In namespaces of their own, the script's mounts and children all end when it does.
     const isolation = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
     const child = spawn("unshare", [...isolation, "sh", "bootstrap.sh"], {
       cwd: work,
+      env: { ...process.env, ...buildNetwork(false).buildargs, ...trust },
       stdio: ["ignore", "pipe", "pipe"],
       signal,
       killSignal: "SIGKILL",

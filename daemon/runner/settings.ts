@@ -45,7 +45,7 @@ const kubernetes = z.strictObject({
   ),
   context: name.optional().describe("The kubeconfig context, if not the current one."),
   networkPolicy: name.default("radial-sandbox").describe(
-    "The NetworkPolicy that must keep sandboxes from the blocked ranges.",
+    "The NetworkPolicy that must keep sandboxes from everything but the daemon.",
   ),
   startTimeoutMs: z.int().min(1000).max(2 ** 31 - 1).default(300_000).describe(
     "How long a pod may take to be scheduled, pull its image and start.",

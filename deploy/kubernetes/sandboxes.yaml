@@ -39,7 +39,7 @@ subjects:
     name: radiald
     namespace: radial
 ---
-# Nothing may connect to a sandbox. The `except` lists must cover run.blockedRanges.
+# Nothing may connect to a sandbox, and it may connect only to radiald, which is its proxy.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -51,16 +51,6 @@ spec:
       app.kubernetes.io/name: radial-sandbox
   policyTypes: [Ingress, Egress]
   egress:
-    - to:
-        - ipBlock:
-            cidr: 0.0.0.0/0
-            except: [169.254.0.0/16, 100.100.100.200/32, 168.63.129.16/32, 192.0.0.192/32]
-        - ipBlock:
-            cidr: "::/0"
-            except: ["fe80::/10", "fd00:ec2::/32", "fd20:ce::254/128"]
-    - ports:
-        - { protocol: UDP, port: 53 }
-        - { protocol: TCP, port: 53 }
     - to:
         - namespaceSelector:
             matchLabels:

@@ -84,6 +84,7 @@ async function bunCompile(_directory: string, target: Target, file: string): Pro
     "--splitting",
     "--bytecode",
     "--format=esm",
+    "--compile-exec-argv=--use-system-ca",
     // Otherwise the binary takes settings from whichever checkout it is run in.
     "--no-compile-autoload-dotenv",
     "--no-compile-autoload-bunfig",

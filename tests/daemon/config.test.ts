@@ -7,7 +7,7 @@ import { agentRecord } from "../../daemon/config/agent.ts";
 import { ConfigFile, loadConfig } from "../../daemon/config/file.ts";
 import { imageFor } from "../../daemon/config/image.ts";
 import { parseConfig, parseConfigText } from "../../daemon/config/parse.ts";
-import { gateHost } from "../../daemon/runner/docker/confinement.ts";
+import { transport } from "../../daemon/runner/docker/confinement.ts";
 import { SPACE } from "../core/team.ts";
 import { tempDir } from "../../rig/temp.ts";
 
@@ -91,13 +91,15 @@ Deno.test("an agent record names no space that its readers may not know of", () 
   assert.deepEqual(agentRecord("bot", bot, [SPACE]).value.scopes, [scopes[0]]);
 });
 
-Deno.test("the turn transport follows the engine unless it is named, and TCP is on loopback", () => {
+Deno.test("the turn transport follows the engine unless it is named, and TCP takes a network", () => {
   const dialled = (run: object) =>
-    [false, true].map((virtual) => gateHost(parseConfig({ run }).run, { virtual }));
-  assert.deepEqual(dialled({}), [undefined, "host.docker.internal"]);
-  assert.deepEqual(dialled({ turnTransport: "unix" }), [undefined, undefined]);
-  const address = "172.17.0.1";
-  assert.deepEqual(dialled({ turnTransport: "tcp", turnListen: { address } }), [address, address]);
+    [false, true].map((virtual) => transport(parseConfig({ run }).run, { virtual }));
+  assert.deepEqual(dialled({}), ["socket", "stream"]);
+  assert.deepEqual(dialled({ turnTransport: "unix" }), ["socket", "socket"]);
+  const host = "172.17.0.1";
+  const tcp = { turnTransport: "tcp", turnListen: { address: host } };
+  assert.deepEqual(dialled(tcp), ["stream", "stream"]);
+  assert.deepEqual(dialled({ ...tcp, network: "bridge" }), [{ host }, { host }]);
   assert.deepEqual(parseConfig({}).run.turnListen, { address: "127.0.0.1", port: 0 });
 });
 

@@ -124,14 +124,14 @@ Deno.test("on a Kubernetes cluster", CONCURRENT, async (t) => {
     assert.equal(parseConfigText(data["radial.json"], "the seed").run.runner, "kubernetes");
   });
 
-  await t.step("nothing is dispatched unless the policy blocks the ranges", async () => {
-    await using wider = await open({ blockedRanges: [cluster.host.address] });
+  await t.step("nothing is dispatched unless the policy allows only the daemon", async () => {
+    await using wider = await open({ turnListen: { ...cluster.run.turnListen, port: 7412 } });
     await assert.rejects(wider.acquire(TURN, never), /radial-sandbox lets sandboxes reach/);
     await using runner = await open();
     const type = { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy" };
     const spec = { podSelector: {}, policyTypes: ["Egress"], egress: [{}] };
     await objects.create({ ...type, metadata: { namespace, name: "allow-all" }, spec });
-    await assert.rejects(runner.acquire(CHECK, never), /allow-all lets sandboxes reach 169.254/);
+    await assert.rejects(runner.acquire(CHECK, never), /allow-all lets sandboxes reach more than/);
     await objects.delete({ ...type, metadata: { namespace, name: "radial-sandbox" } });
     await assert.rejects(runner.acquire(TURN, never), /no NetworkPolicy radial-sandbox/);
     assert.deepEqual(await existing(runner.dataDir), []);

@@ -2,34 +2,33 @@ import assert from "node:assert/strict";
 import { checkPolicies } from "../../daemon/runner/kubernetes/policy.ts";
 
 const labels = { app: "sandbox" };
-const ranges = ["169.254.0.0/16", "fd00:ec2::254"];
+const ranges = { port: 7411, blockedRanges: ["169.254.0.0/16", "fd00:ec2::254"] };
 const policy = (name: string, spec: object) => ({
   metadata: { name },
   spec: { podSelector: {}, policyTypes: ["Egress"], ...spec },
 });
-const to = (cidr: string, ...except: string[]) => ({ to: [{ ipBlock: { cidr, except } }] });
+const ports = [{ protocol: "TCP", port: 7411 }];
+const to = (cidr: string, ...except: string[]) => ({ to: [{ ipBlock: { cidr, except } }], ports });
+const daemon = [{ podSelector: { matchLabels: { app: "radiald" } } }];
 
-Deno.test("a rule is accepted only if it stays out of every blocked range", () => {
+Deno.test("a rule is accepted only if it leads to the daemon's port alone", () => {
   const check = (rule: object) => () =>
     checkPolicies([policy("p", { egress: [rule] })], "p", labels, ranges);
-  const safe = [
-    to("0.0.0.0/0", "169.254.0.0/16"),
-    to("0.0.0.0/0", "169.0.0.0/8"),
-    to("::/0", "fd00::/8"),
-    to("10.0.0.0/8"),
-    { to: [{ podSelector: {} }] },
-    { ports: [{ port: 53 }] },
-  ];
-  for (const rule of safe) check(rule)();
+  for (const rule of [{ to: daemon, ports }, to("10.0.0.7/32"), to("fd00::7/128")]) check(rule)();
   const leaky = [
     {},
-    to("0.0.0.0/0"),
-    to("0.0.0.0/0", "169.254.1.0/24"),
+    { ports },
+    { to: daemon },
+    { to: [{ podSelector: {} }], ports },
+    { to: [...daemon, { namespaceSelector: {} }], ports },
+    to("0.0.0.0/0", "169.254.0.0/16"),
+    to("10.0.0.0/8"),
+    to("fd00::/32"),
     to("169.254.1.1/32"),
-    to("::/0"),
-    { ports: [{ port: 53 }, { port: 80 }] },
-    { ports: [{ port: 53, endPort: 80 }] },
-    { ports: [{ protocol: "TCP" }] },
+    { ports: [{ protocol: "UDP", port: 53 }] },
+    { to: daemon, ports: [...ports, { port: 53 }] },
+    { to: daemon, ports: [{ port: 7411, endPort: 8000 }] },
+    { to: daemon, ports: [{ protocol: "TCP" }] },
   ];
   for (const rule of leaky) {
     assert.throws(check(rule), /lets sandboxes reach/, JSON.stringify(rule));

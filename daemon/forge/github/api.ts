@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { messageOf, RadialError, UnavailableError } from "../../../core/errors.ts";
+import { lastingFault } from "../../../core/network/failure.ts";
 import { type GitHubLogin, isGitHubCloud } from "./login.ts";
 
 export const API_TIMEOUT_MS = 60_000;
@@ -71,6 +72,8 @@ export class GitHubApi {
       signal: AbortSignal.any([signal, AbortSignal.timeout(API_TIMEOUT_MS)]),
     }).catch((error) => {
       signal.throwIfAborted();
+      const fault = lastingFault(error);
+      if (fault) throw new UnavailableError(`could not reach ${root}: ${fault}`);
       const reason = messageOf(error.cause ?? error);
       throw new UnavailableError(`could not reach ${root} (${reason}); check the network`);
     });

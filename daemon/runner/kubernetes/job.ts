@@ -113,6 +113,9 @@ export function sandboxJob(
           terminationGracePeriodSeconds: 1,
           automountServiceAccountToken: false,
           enableServiceLinks: false,
+          // The policy drops queries. With nothing to ask, a look-up fails at once instead.
+          dnsPolicy: "None",
+          dnsConfig: { nameservers: ["127.0.0.1"] },
           securityContext: {
             runAsNonRoot: true,
             runAsUser: SANDBOX_USER.uid,

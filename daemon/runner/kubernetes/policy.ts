@@ -1,23 +1,23 @@
 import type {
-  V1IPBlock,
   V1LabelSelector,
   V1NetworkPolicy,
   V1NetworkPolicyEgressRule,
+  V1NetworkPolicyPeer,
 } from "@kubernetes/client-node";
-import ipaddr from "ipaddr.js";
 import { RadialError } from "../../../core/errors.ts";
+import { inRange } from "../../../core/network/proxy.ts";
 
 const DNS_PORT = 53;
 
 /**
  * Throws unless the policy `name` limits the egress of pods with `labels`, and no policy lets them
- * into a blocked range. Policies add up, so one that allows everything undoes the rest.
+ * reach more than the daemon's `port`. Policies add up, so one that allows everything undoes the rest.
  */
 export function checkPolicies(
   policies: V1NetworkPolicy[],
   name: string,
   labels: Record<string, string>,
-  blockedRanges: string[],
+  { port, blockedRanges }: { port: number; blockedRanges: string[] },
 ): void {
   const applying = policies.filter(({ spec }) =>
     spec?.policyTypes?.includes("Egress") && selects(spec.podSelector ?? {}, labels)
@@ -29,10 +29,14 @@ export function checkPolicies(
     );
   }
   for (const { metadata, spec } of applying) {
-    const open = blockedRanges.find((range) => spec?.egress?.some((rule) => allows(rule, range)));
-    if (!open) continue;
+    const rules = spec?.egress ?? [];
+    const narrow = (rule: V1NetworkPolicyEgressRule): boolean =>
+      isOnePort(rule, port) && Boolean(rule.to?.length) &&
+      rule.to!.every((peer) => isOnePeer(peer, blockedRanges));
+    if (rules.every(narrow)) continue;
     throw new RadialError(
-      `the NetworkPolicy ${metadata?.name} lets sandboxes reach ${open}; add that range to its \`except\``,
+      `the NetworkPolicy ${metadata?.name} lets sandboxes reach more than radiald's ` +
+        `${port ? `port ${port}` : "port"}; apply deploy/kubernetes/sandboxes.yaml of this release`,
     );
   }
 }
@@ -48,24 +52,19 @@ function selects(
     });
 }
 
-function allows({ to, ports }: V1NetworkPolicyEgressRule, range: string): boolean {
-  if (
-    ports?.length &&
-    ports.every(({ port, endPort = port }) => port === DNS_PORT && endPort === port)
-  ) {
-    return false;
-  }
-  return !to?.length || to.some(({ ipBlock }) => ipBlock && admits(ipBlock, range));
+/** A daemon that picks its own port, which `wanted` 0 means, never picks DNS's. */
+function isOnePort({ ports = [] }: V1NetworkPolicyEgressRule, wanted: number): boolean {
+  return ports.length > 0 &&
+    ports.every(({ protocol = "TCP", port, endPort = port }) =>
+      protocol === "TCP" && typeof port === "number" && endPort === port &&
+      (wanted ? port === wanted : port !== DNS_PORT)
+    );
 }
 
-function admits({ cidr, except = [] }: V1IPBlock, range: string): boolean {
-  const shared = covers(cidr, range) ? range : covers(range, cidr) ? cidr : undefined;
-  return shared !== undefined && !except.some((hole) => covers(hole, shared));
-}
-
-function covers(outer: string, inner: string): boolean {
-  const [[network, bits], [address, innerBits]] = [outer, inner].map((range) =>
-    ipaddr.parseCIDR(range.includes("/") ? range : `${range}/${range.includes(":") ? 128 : 32}`)
-  );
-  return network.kind() === address.kind() && bits <= innerBits && address.match(network, bits);
+/** Pods with given labels, or the single address of a daemon outside the cluster. */
+function isOnePeer({ ipBlock, podSelector }: V1NetworkPolicyPeer, blocked: string[]): boolean {
+  if (!ipBlock) return Object.keys(podSelector?.matchLabels ?? {}).length > 0;
+  const [address, bits] = ipBlock.cidr.split("/");
+  return bits === (address.includes(":") ? "128" : "32") &&
+    !blocked.some((range) => inRange(address, range));
 }

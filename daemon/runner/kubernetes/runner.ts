@@ -4,6 +4,7 @@ import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { abortable } from "../../../core/abortable.ts";
 import { RadialError, UnavailableError } from "../../../core/errors.ts";
+import { addressesOf } from "../../../core/network/names.ts";
 import { Egress } from "../../egress/egress.ts";
 import { Endpoint } from "../endpoint.ts";
 import { advertisedHost, TcpGate } from "../gate.ts";
@@ -76,7 +77,6 @@ class KubernetesRunner implements Runner {
   }
 
   async inspect(image: string, signal: AbortSignal): Promise<string[]> {
-    const { blockedRanges, kubernetes } = this.options.settings;
     await this.#checkPolicy("turn", signal);
     await this.#checkPolicy("check", signal);
     await this.#createJob(`${this.#prefix}0`, { image, purpose: "turn" }, "All");
@@ -84,9 +84,7 @@ class KubernetesRunner implements Runner {
       `cluster: ${this.cluster.server}, namespace ${this.cluster.namespace}`,
       `image: ${image}, which the nodes pull`,
       `sidecar: ${this.sidecar.path}, over TCP to ${this.gateHost}`,
-      blockedRanges.length > 0
-        ? `network: the policy ${kubernetes.networkPolicy} blocks ${blockedRanges.join(", ")}`
-        : "network: blocking nothing",
+      `network: ${this.#egress.description}`,
     ];
   }
 
@@ -118,14 +116,17 @@ class KubernetesRunner implements Runner {
   }
 
   async #checkPolicy(purpose: string, signal: AbortSignal): Promise<void> {
-    const { blockedRanges, kubernetes } = this.options.settings;
-    if (blockedRanges.length === 0) return;
+    const { egress, blockedRanges, kubernetes, turnListen: { port } } = this.options.settings;
+    if (egress === "open" && blockedRanges.length === 0) return;
     const { networking, namespace } = this.cluster;
     const { items } = await this.cluster.ask(
       (options) => networking.listNamespacedNetworkPolicy({ namespace }, options),
       signal,
     );
-    checkPolicies(items, kubernetes.networkPolicy, podLabels(this.daemon, purpose), blockedRanges);
+    checkPolicies(items, kubernetes.networkPolicy, podLabels(this.daemon, purpose), {
+      port,
+      blockedRanges,
+    });
   }
 
   /** Takes no signal: a call that is abandoned may still succeed, after its Job's removal. */
@@ -153,7 +154,9 @@ class KubernetesRunner implements Runner {
       await feedPod(cluster, loader, COMMAND.receiveSidecar, binary, signal);
       supervisor = await this.#supervise(id, pod, spec, signal);
       await abortable(supervisor.ready, signal);
-      const gate = await endpoint.listenBehind(this.#gate, this.gateHost);
+      // A pod has no DNS.
+      const [address] = await addressesOf(this.gateHost, { proxied: false });
+      const gate = await endpoint.listenBehind(this.#gate, address);
       await endpoint.open(supervisor, gate, signal);
       return new SupervisedSandbox({
         id,
