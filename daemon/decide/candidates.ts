@@ -1,4 +1,8 @@
 // Which open requests this daemon could take now, before slots and budgets are counted.
+//
+// `consider` lists the obstacles in the order in which an operator would want to hear of them, and
+// the first that applies is the reason that `radiald status` shows. A request that a rival has
+// claimed, in a repository that this operator may not use, thus shows the claim and needs no action.
 import { isLive, leaseEnd, winningClaim } from "../../core/claims/lease.ts";
 import { capableAgents } from "../../core/claims/rank.ts";
 import type { RequestView } from "../../core/fold/views.ts";

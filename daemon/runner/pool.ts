@@ -1,3 +1,6 @@
+// The pool has `warm` places, which it deals out among the images that turns used most recently. With
+// two places and turns on image A, both spares are A. After a turn on B there is one of each. Once no
+// turn has come for `warmIdleMs`, only the spare for B is kept. A sandbox is never used twice.
 import { backoff } from "../../core/backoff.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { abortable } from "../../core/abortable.ts";

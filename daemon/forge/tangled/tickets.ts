@@ -1,3 +1,8 @@
+// On Tangled a pull is a ticket with one patch for each round, and making one takes several writes.
+//
+// A daemon may die between any two, so each step first looks for its own earlier effect. If it died
+// after creating the ticket, the next attempt finds that by the branch named in its last line, sees
+// that it has no patch for these commits, and adds just that.
 import { z } from "zod";
 import { HttpError } from "../../../core/identity/http.ts";
 import { splitUri } from "../../../core/records/uri.ts";

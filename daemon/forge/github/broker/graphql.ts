@@ -1,3 +1,9 @@
+// What a query may read depends on who owns the data, which its text does not say. So this checks the
+// shape, and returns the facts that must also be true as needs, which `scope.ts` puts to GitHub.
+//
+// For `{ repository(owner: "acme", name: "lib") { description } }`, every field is looked up in
+// `graph.ts` from the place where it stands, and the one need is that acme/lib be readable: the turn's
+// own repository, or a public one.
 import { Kind, parse, print, valueFromASTUntyped, visit } from "graphql";
 import type { DocumentNode, FieldNode, FragmentDefinitionNode, SelectionSetNode } from "graphql";
 import { messageOf } from "../../../../core/errors.ts";
