@@ -120,7 +120,7 @@ async function browse(user: User): Promise<void> {
   const files = [...(await app.get("/")).matchAll(/(?:src|href)="(\/[^"]+\.(?:js|css))"/g)];
   assert.ok(files.length >= 2, "the page names its script and its style");
   for (const [, path] of files) assert.ok((await app.get(path)).length > 0, path);
-  assert.match(JSON.stringify(await app.call("goals", { limit: 10 })), /Kindling/);
+  assert.match(JSON.stringify(await app.call("goals", {})), /Kindling/);
 }
 
 async function share(admin: User, guest: User): Promise<void> {
