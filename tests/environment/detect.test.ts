@@ -38,7 +38,7 @@ Deno.test("each kind of file gives its tool's version", () => {
       [
         "go.mod",
         "module m\ngo 1.22.3\ntoolchain go1.23.1",
-        "go >=1.23.1 >=1.23.0 <1.24.0-0,>=1.23.1",
+        "go >=1.23.0 <1.24.0-0 >=1.23.1,>=1.23.1",
       ],
       ["go.mod", "module m\ngo 1.22", "go 1.22,>=1.22"],
       ["go.mod", "module m\ngo 1.12", "go >=1.12"],
