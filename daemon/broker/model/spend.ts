@@ -32,6 +32,7 @@ export class Spend {
   #cached = 0;
   #cost: number | undefined;
   #reportedCost: number | undefined;
+  #anyUnpriced = false;
 
   constructor(prices: Record<string, Price>, onChange: (usage: Usage) => void = () => {}) {
     this.#onChange = onChange;
@@ -51,11 +52,11 @@ export class Spend {
         cacheRead * (price.cacheRead ?? price.input) +
         (cacheWrite - hourCacheWrite) * (price.cacheWrite ?? price.input) +
         hourCacheWrite * price.input * HOUR_CACHE_WRITE_FACTOR;
-    }
+    } else if (input + output + cacheRead + cacheWrite > 0) this.#anyUnpriced = true;
     this.#onChange(this.usage());
   }
 
-  /** Adds what the harness says it spent, which counts where no price is known. */
+  /** Adds what the harness says it spent, which counts if any call had no known price. */
   addReportedCost(microUsd: number): void {
     if (microUsd <= 0) return;
     this.#reportedCost = (this.#reportedCost ?? 0) + microUsd;
@@ -63,7 +64,10 @@ export class Spend {
   }
 
   usage(): Usage {
-    const cost = this.#cost ?? this.#reportedCost;
+    // The harness's figure covers the priced calls too, so the two are not added.
+    const cost = this.#anyUnpriced && this.#cost !== undefined
+      ? Math.max(this.#cost, this.#reportedCost ?? 0)
+      : this.#cost ?? this.#reportedCost;
     return {
       inputTokens: this.#input,
       outputTokens: this.#output,
