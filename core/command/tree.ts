@@ -47,6 +47,7 @@ function addSharedBehaviour(command: CommandUnknownOpts): void {
   if (!declared("--data-dir")) {
     command.option("--data-dir <dir>", "where sessions, keys and replicas are kept");
   }
+  refuseLostValues(command);
   command.on("option:json", useJson);
   command.on("option:data-dir", (directory: string) => {
     if (!directory.trim()) throw new UsageError("--data-dir is empty; name a directory");
@@ -60,4 +61,24 @@ function addSharedBehaviour(command: CommandUnknownOpts): void {
     if (error.exitCode === 0 || error.code === "commander.help") throw error;
     throw new UsageError(usageProblem(command, error));
   });
+}
+
+/** Commander keeps only the last value of an option that does not gather them into a list. */
+function refuseLostValues(command: CommandUnknownOpts): void {
+  const given = new Map<string, { flag: string; value?: string; parsed: unknown }>();
+  for (const option of command.options) {
+    const [key, flag] = [option.attributeName(), option.long ?? option.flags];
+    command.on(`option:${option.name()}`, (value?: string) => {
+      const earlier = given.get(key);
+      const parsed = command.getOptionValue(key);
+      given.set(key, { flag, value, parsed });
+      if (!earlier || earlier.flag === flag && earlier.value === value) return;
+      if (earlier.flag !== flag) {
+        throw new UsageError(`${earlier.flag} and ${flag} contradict each other; give one`);
+      }
+      const gathered = Array.isArray(parsed) && Array.isArray(earlier.parsed) &&
+        earlier.parsed.every((item) => parsed.includes(item));
+      if (!gathered) throw new UsageError(`${flag} is given twice, but takes one value; keep one`);
+    });
+  }
 }
