@@ -29,24 +29,36 @@ interface Entry {
 export class Identities {
   readonly #folder: string;
   readonly #entries = new Map<string, Entry | undefined>();
+  /** By handle. A handle that changes hands is cached for both accounts, and the later check wins. */
+  #owners?: Map<string, Entry>;
 
   constructor(dataDir: string) {
     this.#folder = join(dataDir, "identities");
   }
 
-  /** The handle last seen to belong to `did`. */
+  /** The handle last seen to belong to `did`, unless it has since been seen to be another's. */
   handleOf(did: string): string | undefined {
     const entry = this.#entry(did);
-    return entry?.handleCheck?.verified ? entry.document.handle : undefined;
+    const handle = entry?.handleCheck?.verified ? entry.document.handle : undefined;
+    return handle !== undefined && this.didOf(handle) === did ? handle : undefined;
   }
 
   /** The DID last seen to own `handle`. */
   didOf(handle: string): string | undefined {
-    const wanted = normalizeActor(handle);
-    return namesIn(this.#folder).filter((file) => file.endsWith(".json"))
-      .flatMap((file) => readStored<Entry>(join(this.#folder, file)) ?? [])
-      .filter((entry) => entry.handleCheck?.verified && entry.document.handle === wanted)
-      .sort((a, b) => b.handleCheck!.at - a.handleCheck!.at)[0]?.did;
+    this.#owners ??= this.#readOwners();
+    return this.#owners.get(normalizeActor(handle))?.did;
+  }
+
+  #readOwners(): Map<string, Entry> {
+    const stored = namesIn(this.#folder).filter((file) => file.endsWith(".json"))
+      .flatMap((file) => readStored<Entry>(join(this.#folder, file)) ?? []);
+    for (const entry of stored) {
+      if (entry.document && !this.#entries.get(entry.did)) this.#entries.set(entry.did, entry);
+    }
+    const verified = [...this.#entries.values()]
+      .flatMap((entry) => entry?.handleCheck?.verified && entry.document.handle ? [entry] : [])
+      .sort((a, b) => a.handleCheck!.at - b.handleCheck!.at);
+    return new Map(verified.map((entry) => [entry.document.handle!, entry]));
   }
 
   /** The cached document while it is recent, or while its source cannot be reached. */
@@ -128,12 +140,14 @@ export class Identities {
     if (!this.#entries.has(did)) {
       const entry = readStored<Entry>(this.#path(did));
       this.#entries.set(did, entry?.did === did && entry.document ? entry : undefined);
+      if (entry) this.#owners = undefined;
     }
     return this.#entries.get(did);
   }
 
   #store(entry: Entry): Promise<void> {
     this.#entries.set(entry.did, entry);
+    this.#owners = undefined;
     return writeStored(this.#path(entry.did), entry, { fsync: false });
   }
 
