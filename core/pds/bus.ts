@@ -12,6 +12,7 @@ import { Cursors } from "./cursors.ts";
 import { type Ingest, ingestOwn } from "./ingest.ts";
 import { Reads } from "./reads.ts";
 import { syncSpace, waitFor } from "./sync.ts";
+import { UnansweredWrites } from "./unanswered.ts";
 import { watchSpace } from "./wake.ts";
 import { repoWrite, storedValue, writeRecords } from "./write.ts";
 
@@ -20,6 +21,7 @@ export class PdsBus implements Bus {
   readonly #closing = new AbortController();
   readonly #context: Ingest;
   readonly #reads: Reads;
+  #unanswered?: UnansweredWrites;
   #confirmed = false;
 
   constructor(home: Home, readonly replica: Replica) {
@@ -40,6 +42,11 @@ export class PdsBus implements Bus {
 
   async write(actor: Actor, writes: Write[], signal?: AbortSignal): Promise<Ref[]> {
     this.#checkPublic(actor, writes);
+    this.#unanswered ??= new UnansweredWrites(this.replica);
+    return await this.#unanswered.send(actor.did, writes, (due) => this.#send(actor, due, signal));
+  }
+
+  async #send(actor: Actor, writes: Write[], signal?: AbortSignal): Promise<Ref[]> {
     const outgoing = writes.map(repoWrite);
     const { refs, rev } = await writeRecords(this.#context.home, actor, outgoing, signal);
     if (rev !== undefined) {

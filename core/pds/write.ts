@@ -1,7 +1,7 @@
 import type { Actor, Write } from "../bus.ts";
-import { RadialError } from "../errors.ts";
+import { RadialError, UnavailableError } from "../errors.ts";
 import type { Home } from "../home.ts";
-import { HttpError, ServerError } from "../identity/http.ts";
+import { HttpError, SilentError } from "../identity/http.ts";
 import type { Ref } from "../records/types.ts";
 import { collectionOf, pin, splitUri } from "../records/uri.ts";
 import type { Account } from "./account.ts";
@@ -74,9 +74,11 @@ export async function writeRecords(
       rev = await commit(account, actor, due, (write) => existing.has(write), signal);
       break;
     } catch (error) {
-      // A taken key is a failed swap in a single write, and a server error in a batch.
-      const conflict = error instanceof ServerError || error instanceof HttpError;
-      if (!conflict) throw error;
+      // A taken key is a failed swap in a single write, and a server error in a batch. If the
+      // connection was cut, the key may be taken by this very write.
+      const mayBeTaken = error instanceof HttpError ||
+        error instanceof UnavailableError && !(error instanceof SilentError);
+      if (!mayBeTaken) throw error;
       const known = existing.size;
       await probe(due.filter((write) => !existing.has(write))).catch(() => {});
       if (existing.size === known) throw error;
