@@ -7,7 +7,7 @@ import { DEFAULT_LIMIT } from "../core/operations/operation.ts";
 type ProfileOptions = { profile?: string };
 type SpaceOptions = ProfileOptions & { space?: string };
 type ReadOptions = SpaceOptions & { offline?: true };
-export type BodyOptions = { body?: string; bodyFile?: string };
+type BodyOptions = { body?: string; bodyFile?: string };
 
 export function withProfile(command: Command): Command<[], ProfileOptions> {
   return command.option("--profile <name>", "act as this profile, not the default one");
@@ -62,13 +62,17 @@ export function about<Options extends OptionValues>(
   return command as unknown as Command<[string], Options>;
 }
 
+/** By the time that the action runs, `body` holds what `--body-file` named. */
 export function withBody<Args extends unknown[], Options extends OptionValues>(
   what: string,
   command: Command<Args, Options>,
 ): Command<Args, Options & BodyOptions> {
   command.addOption(new Option("--body <text>", `${what}, in Markdown`).conflicts("bodyFile"))
     .option("--body-file <file>", "read the body from a file, or from stdin for -");
-  return command as Command<Args, Options & BodyOptions>;
+  return command.hook("preAction", async () => {
+    const options = command.opts();
+    Object.assign(options, { body: await readBody(options), bodyFile: undefined });
+  }) as Command<Args, Options & BodyOptions>;
 }
 
 export async function readBody({ body, bodyFile }: BodyOptions): Promise<string | undefined> {
@@ -80,10 +84,16 @@ export async function readBody({ body, bodyFile }: BodyOptions): Promise<string 
   );
 }
 
-export async function requireBody(options: BodyOptions): Promise<string> {
-  const body = await readBody(options);
-  if (body !== undefined) return body;
-  throw new UsageError("the body is missing; give --body TEXT, or --body-file FILE (- for stdin)");
+export function withRequiredBody<Args extends unknown[], Options extends OptionValues>(
+  what: string,
+  command: Command<Args, Options>,
+): Command<Args, Options & { body: string }> {
+  return withBody(what, command).hook("preAction", () => {
+    if (command.opts().body !== undefined) return;
+    throw new UsageError(
+      "the body is missing; give --body TEXT, or --body-file FILE (- for stdin)",
+    );
+  }) as Command<Args, Options & { body: string }>;
 }
 
 export function limitOption(): Option<"-L, --limit <count>", undefined, number, number> {

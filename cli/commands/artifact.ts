@@ -2,14 +2,7 @@ import type { Command } from "@commander-js/extra-typings";
 import { type Colour, paint } from "../../core/command/colour.ts";
 import { notice, onTerminal, printResult } from "../../core/command/output.ts";
 import { safeText } from "../../core/text/terminal.ts";
-import {
-  about,
-  limitOption,
-  readCommand,
-  requireBody,
-  spaceCommand,
-  withBody,
-} from "../options.ts";
+import { about, limitOption, readCommand, spaceCommand, withRequiredBody } from "../options.ts";
 import { list, perform, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { artifactPage } from "../show/work.ts";
@@ -17,7 +10,10 @@ import { artifactPage } from "../show/work.ts";
 const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
 
 export function define(artifact: Command): void {
-  withBody("the artifact", spaceCommand(artifact, "post", "Answer a request with an artifact"))
+  withRequiredBody(
+    "the artifact",
+    spaceCommand(artifact, "post", "Answer a request with an artifact"),
+  )
     .requiredOption("--request <request>", "the request it answers")
     .requiredOption("--title <title>", "a short phrase that names it, up to 200 characters")
     .option(
@@ -30,12 +26,8 @@ export function define(artifact: Command): void {
     .examples(
       `radial artifact post --request "$REQUEST" --title 'Queue design' --body-file plan.md`,
     )
-    .action(async (options) =>
-      write(
-        "postArtifact",
-        { ...options, body: await requireBody(options) },
-        (id) => `See it and its reviews: radial artifact show ${id}`,
-      )
+    .action((options) =>
+      write("postArtifact", options, (id) => `See it and its reviews: radial artifact show ${id}`)
     );
 
   readCommand(artifact, "list", "List the latest version of each artifact, the newest first")

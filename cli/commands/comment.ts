@@ -5,21 +5,21 @@ import { RadialError } from "../../core/errors.ts";
 import { looksLikeRef } from "../../core/names.ts";
 import { formatRef, kindOf } from "../../core/records/uri.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { about, readCommand, requireBody, spaceCommand, withBody } from "../options.ts";
+import { about, readCommand, spaceCommand, withRequiredBody } from "../options.ts";
 import { nameOf } from "../people.ts";
 import { perform, write } from "../perform.ts";
 import { openWorkspace } from "../scope.ts";
 import { byline, CREATED, heading, ID, page, person, quoted, text } from "../show/layout.ts";
 
 export function define(comment: Command): void {
-  withBody(
+  withRequiredBody(
     "the comment",
     spaceCommand(comment, "post", "Comment on a public goal as a guest, in your own repo"),
   )
     .requiredOption("--goal <goal>", "the goal's URI")
     .examples(`radial comment post --goal "$GOAL" --body 'It also fails on Safari.'`)
     .action(async (options) => {
-      await write("postComment", { ...options, body: await requireBody(options) });
+      await write("postComment", options);
       notice("Nobody polls a guest's repo. Send this ref to a member, who can bless it.");
     });
 

@@ -1,15 +1,7 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { collect } from "../../core/command/options.ts";
 import { GOAL_STAGES } from "../../core/fold/rules.ts";
-import {
-  about,
-  commaList,
-  limitOption,
-  readBody,
-  readCommand,
-  spaceCommand,
-  withBody,
-} from "../options.ts";
+import { about, commaList, limitOption, readCommand, spaceCommand, withBody } from "../options.ts";
 import { list, show, write } from "../perform.ts";
 import { ID, status, text, time } from "../show/layout.ts";
 import { goalPage } from "../show/work.ts";
@@ -25,10 +17,10 @@ export function define(goal: Command): void {
       "radial goal create 'Add dark mode' --body 'Follow the system setting.'",
       "radial goal create --project app --title 'Fix login' --body-file report.md",
     )
-    .action(async (title, options) =>
+    .action((title, options) =>
       write(
         "createGoal",
-        { ...options, title, body: await readBody(options) },
+        { ...options, title },
         (id) => `Ask for work on it: radial request create --goal ${id} --type plan`,
       )
     );
@@ -71,9 +63,7 @@ export function define(goal: Command): void {
   withBody("a new body", about("goal", spaceCommand(goal, "edit", "Reword a goal, as its author")))
     .option("--title <title>", "a new title")
     .examples('radial goal edit "$GOAL" --body-file goal.md')
-    .action(async (goal, options) =>
-      write("editGoal", { ...options, goal, body: await readBody(options) })
-    );
+    .action((goal, options) => write("editGoal", { ...options, goal }));
 
   about(
     "goal",

@@ -1,13 +1,16 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { collect } from "../../core/command/options.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { about, readCommand, requireBody, spaceCommand, withBody } from "../options.ts";
+import { about, readCommand, spaceCommand, withRequiredBody } from "../options.ts";
 import { list, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, text } from "../show/layout.ts";
 import { messagePage } from "../show/work.ts";
 
 export function define(message: Command): void {
-  withBody("the message", spaceCommand(message, "post", "Write in a goal's or project's thread"))
+  withRequiredBody(
+    "the message",
+    spaceCommand(message, "post", "Write in a goal's or project's thread"),
+  )
     .option("--goal <goal>", "in this goal's thread")
     .option("--project <project>", "in this project's own thread")
     .option("--artifact <artifact>", "about this version")
@@ -23,9 +26,7 @@ export function define(message: Command): void {
       `radial message post --goal "$GOAL" --mention bob.example --body 'Is this still needed?'`,
       `radial message post --parent "$QUESTION" --body 'Use the existing queue.'`,
     )
-    .action(async (options) =>
-      write("postMessage", { ...options, body: await requireBody(options) })
-    );
+    .action((options) => write("postMessage", options));
 
   readCommand(message, "list", "Print a thread, the oldest message first")
     .option("--goal <goal>", "this goal's, with the messages on its artifacts")

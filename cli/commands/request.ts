@@ -6,15 +6,7 @@ import { RadialError } from "../../core/errors.ts";
 import type { RequestState, RequestView } from "../../core/fold/views.ts";
 import { REQUEST_STATES } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import {
-  about,
-  commaList,
-  limitOption,
-  readBody,
-  readCommand,
-  spaceCommand,
-  withBody,
-} from "../options.ts";
+import { about, commaList, limitOption, readCommand, spaceCommand, withBody } from "../options.ts";
 import { nameOf } from "../people.ts";
 import { list, show, write } from "../perform.ts";
 import { openScope, type ScopeOptions } from "../scope.ts";
@@ -44,9 +36,7 @@ export function define(request: Command): void {
       'radial request create --type implementation --after "$PLAN"',
       'radial request create --type review --subject "$ARTIFACT" --assignee bob.example',
     )
-    .action(async (options) =>
-      write("createRequest", { ...options, body: await readBody(options) }, howToWait)
-    );
+    .action((options) => write("createRequest", options, howToWait));
 
   withBody(
     "further instructions",
@@ -61,9 +51,7 @@ export function define(request: Command): void {
   )
     .option("--assignee <member>", `${ASSIGNEE}; by default the last request's assignee`)
     .examples(`radial request revise "$PLAN" --body 'Keep the old API.'`)
-    .action(async (artifact, options) =>
-      write("reviseArtifact", { ...options, artifact, body: await readBody(options) }, howToWait)
-    );
+    .action((artifact, options) => write("reviseArtifact", { ...options, artifact }, howToWait));
 
   about(
     "request",

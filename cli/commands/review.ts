@@ -5,7 +5,7 @@ import type { ReviewView } from "../../core/fold/views.ts";
 import { ifGiven } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { about, readBody, readCommand, spaceCommand, withBody } from "../options.ts";
+import { about, readCommand, spaceCommand, withBody } from "../options.ts";
 import { list, perform, show } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { reviewPage } from "../show/work.ts";
@@ -17,7 +17,7 @@ export function define(review: Command): void {
       "artifact",
       spaceCommand(review, "post", "Give a verdict on one version of an artifact"),
       "subject",
-    ),
+    ).hook("preAction", refuseSharedStdin),
   )
     .addOption(
       new Option("--verdict <verdict>", "what you decide")
@@ -33,22 +33,11 @@ export function define(review: Command): void {
       'radial review post "$PLAN" --verdict request_changes --findings-file findings.json',
     )
     .action(async (subject, options) => {
-      if (options.bodyFile === "-" && options.findingsFile === "-") {
-        throw new UsageError(
-          "stdin can hold the body or the findings, not both; put one in a file",
-        );
-      }
       const findings = await ifGiven(
         options.findingsFile,
         async (file) => (await import("../../core/text/findings.ts")).readFindingsFile(file),
       );
-      const body = await readBody(options);
-      const { index, output: ref } = await perform("postReview", {
-        ...options,
-        subject,
-        findings,
-        body,
-      });
+      const { index, output: ref } = await perform("postReview", { ...options, subject, findings });
       printRef(ref);
       const aftermath = whatFollows(index, index.review(ref.uri)!);
       if (aftermath) notice(aftermath);
@@ -87,6 +76,12 @@ export function define(review: Command): void {
   about("review", readCommand(review, "show", "Show a review with its findings"))
     .examples('radial review show "$REVIEW"')
     .action((review, options) => show("showReview", { ...options, review }, reviewPage));
+}
+
+function refuseSharedStdin(command: { opts(): Record<string, unknown> }): void {
+  const { bodyFile, findingsFile } = command.opts();
+  if (bodyFile !== "-" || findingsFile !== "-") return;
+  throw new UsageError("stdin can hold the body or the findings, not both; put one in a file");
 }
 
 /** Says so if a verdict does not have the effect that its author will expect. */

@@ -11,7 +11,7 @@ import { plural } from "../../core/text/plural.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 import { openWorkspace, type ScopeOptions } from "../scope.ts";
 import type { RelayOptions } from "./options.ts";
-import { nameOf, openPrivateSpace } from "./scope.ts";
+import { openPrivateSpace, spaceName } from "./scope.ts";
 
 interface Exchange extends Round {
   space: string;
@@ -33,7 +33,7 @@ export async function exchange(space: PrivateSpace, { relays }: RelayOptions): P
   }
   for (const message of refused) notice(`Refused ${message}`);
   const received = space.store.fingerprint("").count - before;
-  return { space: space.uri, name: nameOf(space), ...round, received, refused };
+  return { space: space.uri, name: spaceName(space), ...round, received, refused };
 }
 
 /** Fails if something was refused, or if a space has peers and none was reached. */

@@ -7,6 +7,6 @@ export async function openPrivateSpace(options: ScopeOptions): Promise<PrivateSp
   return PrivateSpace.open(workspace, await chooseSpace(workspace, { ...options, offline: true }));
 }
 
-export function nameOf({ replica, uri }: PrivateSpace): string {
+export function spaceName({ replica, uri }: PrivateSpace): string {
   return replica.index.space().name || uri;
 }

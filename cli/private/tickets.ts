@@ -17,7 +17,7 @@ import { setDefaultSpace } from "../default-space.ts";
 import { openWorkspace, profileName, type ScopeOptions } from "../scope.ts";
 import { exchange } from "./exchanges.ts";
 import type { RelayOptions } from "./options.ts";
-import { nameOf, openPrivateSpace } from "./scope.ts";
+import { openPrivateSpace, spaceName } from "./scope.ts";
 
 export async function mint(options: ScopeOptions & RelayOptions): Promise<void> {
   using space = await openPrivateSpace(options);
@@ -55,7 +55,7 @@ export async function accept(
   if (!caughtUp && refused.length > 0) process.exitCode = 1;
   notice(
     caughtUp
-      ? `${nameOf(space)} is now the default space.`
+      ? `${spaceName(space)} is now the default space.`
       : `Nothing has arrived yet. Once ${actor.did} is a member and a peer is on, run \`radial private sync\`.`,
   );
   printResult({ uri: space.uri, did: actor.did, caughtUp }, () => space.uri);
