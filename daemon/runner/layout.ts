@@ -9,6 +9,9 @@ export const INSIDE = {
   /** A checkout appears as `CHECKOUT` in one of these two, which are mounted before it exists. */
   writable: "/work",
   readOnly: "/src",
+  /** These two outlive the turn, as a writable checkout does. */
+  notes: "/work/notes",
+  conversation: "/work/conversation",
 } as const;
 
 export const CHECKOUT = "repo";
