@@ -22,6 +22,24 @@ export interface ArtifactInput extends Provenance, Base {
   commit?: string;
   pr?: string;
   pull?: string;
+  /** Why nothing needed changing. See `unchangedResult`. */
+  unchanged?: string;
+}
+
+/**
+ * The result "nothing needs changing". A revision repeats the version before it, so that the unit's
+ * head is still the document, or still has its branch and pull request.
+ */
+export function unchangedResult(
+  index: SpaceIndex,
+  request: RequestView,
+  { title = "Nothing needs changing", why }: { title?: string; why: string },
+): ArtifactInput {
+  const result = { request: pin(request), prev: request.revises, unchanged: why };
+  const previous = request.revises && index.artifact(request.revises.uri);
+  if (!previous) return { ...result, title, body: why };
+  const { body, branch, commit, base, baseCommit, pr, pullRecord: pull } = previous;
+  return { ...result, title: previous.title, body, branch, commit, base, baseCommit, pr, pull };
 }
 
 /** Where `did`'s artifact for a request will be, known before it is written. */
@@ -54,6 +72,7 @@ export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactIn
     baseCommit: input.baseCommit,
     pr,
     pull,
+    unchanged: input.unchanged,
     model,
     usage,
     createdAt: now(),

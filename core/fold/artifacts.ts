@@ -40,6 +40,7 @@ export function foldArtifacts(
       version: 1,
       head: false,
       duplicate: true,
+      unchanged: record.value.unchanged,
       branch,
       commit,
       base: record.value.base ?? requests.get(request.uri)!.value.base,

@@ -11,7 +11,7 @@ export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
   const needs: Need[] = [];
   // A removal drops reviews, and switching auto-review on is not a request to review the past.
   if (
-    !head.reviewAsked && project.autoReview.includes(head.type) &&
+    !head.reviewAsked && !head.unchanged && project.autoReview.includes(head.type) &&
     at >= Date.parse(project.autoReviewSince[head.type]) &&
     rules.removals.every((removal) => at > removal.at)
   ) needs.push("review");

@@ -90,11 +90,14 @@ function foldAgents(
   // An agent record belongs to no space, so one from a human member is no fault of this one.
   return partition.of("agent").filter(({ did }) => roster.isAgent(did)).map((record) => {
     const { harness, artifactTypes, scopes, collections: understood = [] } = record.value;
+    const { model, models, efforts = [] } = record.value;
     const offered = scopes?.find((scope) => scope.space === space)?.artifactTypes ?? artifactTypes;
     return {
       ...entryOf(record),
       profile: splitUri(record.uri).rkey,
       harness,
+      model,
+      offers: models && { models, efforts },
       // A daemon that cannot read a type never sees its requests, so nobody should wait for it.
       artifactTypes: offered.filter((type) =>
         collections.get(type) !== "codeType" || understood.includes("codeType")

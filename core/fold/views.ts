@@ -71,6 +71,10 @@ export interface AgentView extends Entry {
   profile: string;
   harness: string;
   artifactTypes: string[];
+  /** The model that it uses unless a request names another. */
+  model?: string;
+  /** What a request may name. Absent if its daemon is too old to honour a `Choice`. */
+  offers?: { models: string[]; efforts: string[] };
 }
 
 /** A removal that counts, and so holds older work. */
@@ -135,7 +139,14 @@ export interface ClaimView extends Ref {
   released: boolean;
 }
 
-export interface RequestView extends Entry, Placed, Base {
+/** Which agent a request wants, and how it should work. */
+export interface Choice {
+  profile?: string;
+  model?: string;
+  effort?: string;
+}
+
+export interface RequestView extends Entry, Placed, Base, Choice {
   type: string;
   /** As its type says. */
   producesCode: boolean;
@@ -211,6 +222,8 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   version: number;
   head: boolean;
   duplicate: boolean;
+  /** Why nothing needed changing, if that is the result. */
+  unchanged?: string;
   branch?: string;
   commit?: string;
   pr?: string;
@@ -302,4 +315,5 @@ export interface InboxItem extends Placed {
 export interface ImageView extends Entry {
   blob: Records["image"]["blob"];
   alt: string;
+  name?: string;
 }

@@ -182,7 +182,10 @@ export class SpaceIndex {
   images(): views.ImageView[] {
     return new Partition(readByAuthors(this.#db, [IMAGE_PARTITION], this.#rules().roster.dids()))
       .of("image")
-      .map((record) => ({ ...entryOf(record), blob: record.value.blob, alt: record.value.alt }));
+      .map((record) => {
+        const { blob, alt, name } = record.value;
+        return { ...entryOf(record), blob, alt, name };
+      });
   }
 
   /** The valid records whose short id starts with `prefix`, whether or not they count. */

@@ -27,6 +27,21 @@ type Main = {
    * The collections that its daemon understands, without the namespace. Absent: those of the first release.
    */
   "collections"?: (string)[];
+
+  /**
+   * The model that it uses unless a request names another.
+   */
+  "model"?: string;
+
+  /**
+   * The models that a request may name. Absent: its daemon does not read a request's profile, model or effort.
+   */
+  "models"?: (string)[];
+
+  /**
+   * The efforts that a request may name.
+   */
+  "efforts"?: (string)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -41,6 +56,13 @@ const main = l.record<"any", Main>(
     "artifactTypes": l.array(l.string({ "maxLength": 64, "minLength": 1 }), { "maxLength": 100 }),
     "scopes": l.optional(l.array(l.ref(() => RadialDefs.agentScope), { "maxLength": 100 })),
     "collections": l.optional(l.array(l.string({ "maxLength": 64 }), { "maxLength": 200 })),
+    "model": l.optional(l.string({ "maxLength": 200, "minLength": 1 })),
+    "models": l.optional(
+      l.array(l.string({ "maxLength": 200, "minLength": 1 }), { "maxLength": 50 }),
+    ),
+    "efforts": l.optional(
+      l.array(l.string({ "maxLength": 32, "minLength": 1 }), { "maxLength": 20 }),
+    ),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -71,6 +71,11 @@ type Main = {
    */
   "model"?: string;
   "usage"?: RadialDefs.Usage;
+
+  /**
+   * Why nothing needed changing, in Markdown. A later version then repeats the one before it.
+   */
+  "unchanged"?: string;
   "createdAt": l.DatetimeString;
 };
 
@@ -97,6 +102,7 @@ const main = l.record<"any", Main>(
     "pull": l.optional(l.string({ "maxLength": 2000, "format": "at-uri" })),
     "model": l.optional(l.string({ "maxLength": 200 })),
     "usage": l.optional(l.ref(() => RadialDefs.usage)),
+    "unchanged": l.optional(l.string({ "maxLength": 10000, "minLength": 1 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

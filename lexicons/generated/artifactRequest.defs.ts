@@ -66,6 +66,21 @@ type Main = {
    * Markdown.
    */
   "body"?: string;
+
+  /**
+   * Only an agent's profile of this name may take it.
+   */
+  "profile"?: string;
+
+  /**
+   * Only a profile that offers this model may take it.
+   */
+  "model"?: string;
+
+  /**
+   * Only a profile that offers this effort may take it.
+   */
+  "effort"?: string;
   "createdAt": l.DatetimeString;
 };
 
@@ -87,6 +102,9 @@ const main = l.record<"tid", Main>(
     "base": l.optional(l.string({ "maxLength": 255, "minLength": 1 })),
     "baseCommit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
     "body": l.optional(l.string({ "maxLength": 100000 })),
+    "profile": l.optional(l.string({ "maxLength": 64, "minLength": 1 })),
+    "model": l.optional(l.string({ "maxLength": 200, "minLength": 1 })),
+    "effort": l.optional(l.string({ "maxLength": 32, "minLength": 1 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -11,7 +11,7 @@ type $nsid = typeof $nsid;
 
 export { $nsid };
 
-/** A picture that Markdown in the space can show by this record's URI. */
+/** A picture or other file that Markdown in the space can show or link by this record's URI. */
 type Main = {
   $type: "com.disnetdev.radial.image";
 
@@ -21,22 +21,25 @@ type Main = {
   "space": l.AtUriString;
   "blob": l.BlobRef;
   "alt": string;
+
+  /**
+   * The file's own name.
+   */
+  "name"?: string;
   "createdAt": l.DatetimeString;
 };
 
 export type { Main };
 
-/** A picture that Markdown in the space can show by this record's URI. */
+/** A picture or other file that Markdown in the space can show or link by this record's URI. */
 const main = l.record<"tid", Main>(
   "tid",
   $nsid,
   l.object({
     "space": l.string({ "format": "at-uri" }),
-    "blob": l.blob({
-      "accept": ["image/png", "image/jpeg", "image/gif", "image/webp"],
-      "maxSize": 5242880,
-    }),
+    "blob": l.blob({ "accept": ["*/*"], "maxSize": 5242880 }),
     "alt": l.string({ "maxGraphemes": 1000, "maxLength": 10000 }),
+    "name": l.optional(l.string({ "maxLength": 255, "minLength": 1 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
