@@ -15,6 +15,8 @@ import { serveControl } from "./control/server.ts";
 import type { Profile } from "./dispatch/context.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import { openRepositories } from "./forge/repositories.ts";
+import { rescueAll } from "./kept/pack.ts";
+import { KeptStore } from "./kept/store.ts";
 import { daemonDirectory } from "./ledger/directory.ts";
 import { Ledger } from "./ledger/ledger.ts";
 import { createLog, type Log } from "./log.ts";
@@ -58,6 +60,9 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   for (const image of allImages(settings)) await runner.inspect(image, drain);
   await runner.sweep(drain);
   runner.warm({ image: imageFor(settings), purpose: "turn" });
+  const kept = new KeptStore({ dataDir, ...settings.kept, log: trouble });
+  const rescuing = rescueAll({ store: kept, runner, image: imageFor(settings) });
+  opened.defer(() => rescuing.then(() => kept.close()));
   const { owner } = runner;
   const buses: Bus[] = [];
   const agents = (): Actor[] =>
@@ -78,7 +83,7 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   if (settings.privateSpaces.length > 0) await carry();
   buses.push(...await Promise.all(spaces.map((uri) => workspace.bus(uri))));
   const setups = own(new SetupCache({ dataDir, ...settings.setupCache, log: trouble }));
-  const services = { settings, profiles, ledger, runner, repositories, setups, log };
+  const services = { settings, profiles, ledger, runner, repositories, setups, kept, log };
   const dispatcher = new Dispatcher(services, buses, {
     ...options,
     judgeClock: (signal) => judgeClock(hostsOf(config, workspace), signal),

@@ -36,6 +36,21 @@ export function define(command: Command): void {
       }
     });
 
+  command.command("checkout")
+    .description("Put a turn's unpushed commits, edits and new files in a new directory")
+    .argument("<turn>", TURN)
+    .argument("[directory]", "where (default: turn-NUMBER)")
+    .examples("radiald turn checkout 12", "radiald turn checkout 12 /tmp/work")
+    .action(async (turn, directory) => {
+      const made = await (await import("../control/checkout.ts")).checkOutTurn(turn, directory);
+      printResult(made, () =>
+        [
+          `The work of turn ${made.turn} is in ${made.directory}`,
+          made.status,
+          made.status && made.notes && `Its notes are in ${made.notes}`,
+        ].filter(Boolean).join("\n"));
+    });
+
   command.command("cancel")
     .description("Stop a turn, release its claim, and leave its request to others")
     .argument("<turn>", TURN)

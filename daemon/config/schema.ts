@@ -70,6 +70,12 @@ const run = z.strictObject({
       "One that no turn has used for this long is removed.",
     ),
   }).prefault({}).describe("The stored results of projects' setup commands."),
+  kept: z.strictObject({
+    days: z.number().positive().default(7).describe("How long after a turn its work is removed."),
+    totalMb: z.int().min(1).default(4096).describe(
+      "The most that all turns keep together, in MiB. One turn's work may take a quarter of it.",
+    ),
+  }).prefault({}).describe("The unpushed work and the conversations that turns leave."),
   logs: z.strictObject({
     format: z.enum(["text", "json"]).default("text").describe("The form of the daemon's own log."),
     turnKb: z.int().min(1).default(4096).describe("The most that one turn's log holds, in KiB."),

@@ -100,7 +100,7 @@ export class LedgerControl implements Control {
     throw new RadialError("no daemon is running on this data directory; start `radiald run`");
   }
 
-  private find(text: string): TurnView {
+  find(text: string): TurnView {
     const { turns } = this.ledger;
     const numbered = /^\d{1,15}$/.test(text.trim()) ? turns.get(Number(text)) : undefined;
     const view = numbered ?? turns.list({ request: this.uriOf(text), limit: 1 }).at(0);

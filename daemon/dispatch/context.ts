@@ -2,6 +2,7 @@ import type { Actor } from "../../core/bus.ts";
 import type { ProfileConfig, RunSettings } from "../config/schema.ts";
 import type { Repositories } from "../forge/forge.ts";
 import type { Harness } from "../harness/harness.ts";
+import type { KeptStore } from "../kept/store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Log } from "../log.ts";
 import type { Runner } from "../runner/runner.ts";
@@ -23,6 +24,7 @@ export interface Services {
   runner: Runner;
   repositories: Repositories;
   setups?: SetupCache;
+  kept?: KeptStore;
   log: Log;
   /** In place of the real one, for a program that has no sandboxes. */
   runTurn?: typeof runTurn;

@@ -76,7 +76,7 @@ export class DispatchedTurn implements LiveTurn {
 
   /** `onWorking` is called each time the model shows that it answers. */
   async run(onWorking: () => void): Promise<TurnOutcome> {
-    const { runner, setups, settings, ledger } = this.context;
+    const { runner, setups, kept, settings, ledger } = this.context;
     const { request, served, profile } = this;
     const { timeoutMs, silenceMs, tokens, usd } = settings.limits.turn;
     const waited = Date.now() - (served.seen(formatRef(request)) ?? Date.now());
@@ -90,6 +90,9 @@ export class DispatchedTurn implements LiveTurn {
     };
     const claiming = this.claim();
     const outcome = await (this.context.runTurn ?? runTurn)({
+      kept: kept && { store: kept, turn: this.id, profile: profile.name },
+      // A turn that lost its claim before its harness started was no attempt.
+      earlier: ledger.turns.list({ request: request.uri }).filter((turn) => "startupMs" in turn),
       index: served.index,
       request,
       actor: profile.actor,

@@ -45,6 +45,8 @@ export interface Delivered {
 export interface ForgeTurn extends Attachment {
   /** Markdown steps for the prompt, ending with the exact `radial artifact submit` command. */
   instructions: string;
+  /** Why the turn's last push was refused, if it was. */
+  pushRefusal?(): string | undefined;
   /** Verifies an implementation, and opens its pull where that is the daemon's job. */
   deliver(delivery: Delivery, signal: AbortSignal): Promise<Delivered>;
 }
@@ -55,6 +57,8 @@ export type Observation = Pick<PullView, "state" | "ci" | "ciDetail">;
 export interface Repository {
   /** Whether implementations can be pushed. If not, this is why, with the remedy. */
   readonly pushRefusal: string | undefined;
+  /** The daemon's bare copy of it, which may not have been made yet. */
+  readonly mirrorDirectory: string;
   /** A hint to fetch and prepare a checkout ahead of need. */
   warm(): void;
   /**

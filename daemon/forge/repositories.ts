@@ -113,6 +113,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       const base = project.defaultBranch;
       return {
         pushRefusal,
+        mirrorDirectory: mirror.directory,
         // A caller may keep this for days, in which time a public repository can turn private.
         warm: () =>
           void accessTo(space, project).then(() => store.checkouts.warm(mirror, base), () => {}),

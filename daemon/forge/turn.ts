@@ -81,6 +81,7 @@ export async function beginTurn(
     route: (request, response) =>
       (broker?.route(request, response) || session.route?.(request, response)) ?? false,
     instructions: instructionsFor(options, session, workflows),
+    pushRefusal: () => broker?.pushRefusal(),
     deliver,
   };
 }

@@ -16,10 +16,11 @@ export interface SandboxEndpoint {
   socket: string;
 }
 
-/** A file to create inside a sandbox, under its home or `/run/radial-forge`. */
+/** A file to create inside a sandbox, under its home, `/work` or `/run/radial-forge`. */
 export interface SandboxFile {
+  /** One that ends in a slash makes a directory. */
   path: string;
-  content: string;
+  content: string | Uint8Array;
   mode?: number;
 }
 
@@ -63,6 +64,12 @@ export interface Sandbox {
   /** Sets what answers HTTP requests made to `endpoint`. Until then they are refused. */
   serve(listener: RequestListener): void;
   exec(command: Command): SandboxProcess;
+  /**
+   * Has a mounted directory moved to the host path `to` instead of being removed with the sandbox,
+   * even by the sweep after a crash. Returns a function that calls this off. Absent if the
+   * sandbox's files are not on this machine.
+   */
+  preserve?(inside: string, to: string): () => void;
   /** Kills everything inside and removes what it left. Safe to call twice. */
   destroy(): Promise<void>;
 }

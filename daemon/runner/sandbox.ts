@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { RequestListener } from "node:http";
 import { posix } from "node:path";
 import { RadialError } from "../../core/errors.ts";
@@ -25,6 +26,7 @@ export interface SandboxParts {
   endpoint: Endpoint;
   /** Makes the host directory appear as `CHECKOUT` in the directory `parent` inside. */
   deliver(dir: string, parent: string, mount: CheckoutMount, signal: AbortSignal): Promise<void>;
+  preserve?: Sandbox["preserve"];
   /** Never rejects: what cannot be removed now is the runner's to try again. */
   remove(): Promise<void>;
 }
@@ -36,6 +38,7 @@ export class SupervisedSandbox implements Sandbox {
   readonly home: string = INSIDE.home;
   readonly endpoint: SandboxEndpoint = { url: ENDPOINT_URL, socket: INSIDE.socket };
   readonly proxy: SandboxProxy;
+  readonly preserve: Sandbox["preserve"];
   /** Resolves once nothing more can run in it. */
   readonly ended: Promise<unknown>;
   readonly #parts: SandboxParts;
@@ -48,6 +51,7 @@ export class SupervisedSandbox implements Sandbox {
     this.imageId = parts.imageId;
     this.ended = parts.supervisor.ended;
     this.proxy = parts.endpoint.proxy;
+    this.preserve = parts.preserve;
     this.#parts = parts;
   }
 
@@ -66,12 +70,17 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   async writeFiles(files: SandboxFile[], signal: AbortSignal): Promise<void> {
-    const roots = [INSIDE.home, INSIDE.forge];
+    const roots = [INSIDE.home, INSIDE.writable, INSIDE.forge];
     for (const { path } of files) {
       if (roots.some((root) => posix.normalize(path).startsWith(`${root}/`))) continue;
       throw new RadialError(`${path} is not under ${roots.join(" or ")}; put it there`);
     }
-    await this.#parts.supervisor.order({ op: "write", files }, signal);
+    const encoded = files.map(({ content, ...file }) =>
+      typeof content === "string"
+        ? { ...file, content }
+        : { ...file, content: Buffer.from(content).toString("base64"), base64: true }
+    );
+    await this.#parts.supervisor.order({ op: "write", files: encoded }, signal);
   }
 
   serve(listener: RequestListener): void {

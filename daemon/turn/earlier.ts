@@ -1,8 +1,22 @@
+// A turn's link to the attempts before it.
 import { plural } from "../../core/text/plural.ts";
-import type { Restored } from "../kept/keeper.ts";
+import { Keeper, type Restored } from "../kept/keeper.ts";
 import { INSIDE } from "../runner/layout.ts";
-import type { EarlierTurn } from "./job.ts";
+import type { EarlierTurn, TurnJob } from "./job.ts";
+import type { TurnLog } from "./log.ts";
 import { quote } from "./quote.ts";
+
+export function keeperFor(job: TurnJob, log: TurnLog, signal: AbortSignal): Keeper | undefined {
+  const { kept, index, request: { uri, unit, type, project, producesCode }, runner, image } = job;
+  if (!kept) return undefined;
+  const { store, turn, profile } = kept;
+  const repository = producesCode
+    ? { url: index.project(project)!.gitUrl, mirror: job.repository.mirrorDirectory }
+    : undefined;
+  const facts = { turn, space: index.space().uri, unit, request: uri, type, profile, repository };
+  const notice = (text: string): void => log.add({ kind: "notice", text });
+  return new Keeper({ store, runner, image, facts, signal, notice });
+}
 
 /** What the prompt says of this daemon's earlier attempts at the request, if there were any. */
 export function earlierText(

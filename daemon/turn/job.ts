@@ -2,6 +2,7 @@ import type { Actor } from "../../core/bus.ts";
 import type { ArtifactInput } from "../../core/actions/artifact.ts";
 import type { MessageInput } from "../../core/actions/message.ts";
 import type { ReviewInput } from "../../core/actions/review.ts";
+import type { TurnView } from "../../core/control/types.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import type { RefusedHost } from "../../core/network/refusal.ts";
 import type { Usage } from "../../core/records/types.ts";
@@ -9,6 +10,7 @@ import type { SpaceIndex } from "../../core/replica/index.ts";
 import type { Repository } from "../forge/forge.ts";
 import type { Harness, HarnessEvent } from "../harness/harness.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
+import type { KeptStore } from "../kept/store.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { SetupCache } from "./setup-cache.ts";
 
@@ -31,7 +33,13 @@ export interface TurnLimits {
   budget: TurnBudget;
 }
 
+export type EarlierTurn = Pick<TurnView, "state" | "cause">;
+
 export interface TurnJob {
+  /** Where its work is kept, under which number. */
+  kept?: { store: KeptStore; turn: number; profile: string };
+  /** This daemon's attempts at the request so far, newest first. */
+  earlier?: EarlierTurn[];
   index: SpaceIndex;
   request: RequestView;
   actor: Actor;
@@ -45,6 +53,8 @@ export interface TurnJob {
   confirmed: Promise<boolean>;
   /** Whether the turn still holds its request. */
   holds(): boolean;
+  /** While its claim is being regained: resolves when that is settled. Its calls wait till then. */
+  suspension?(): Promise<void> | undefined;
   log(event: TurnEvent): void;
   /** Resolves once the submission is durable, written or not. Rejects if it can never count. */
   submit(submission: Submission): Promise<void>;

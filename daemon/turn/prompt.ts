@@ -12,14 +12,16 @@ export interface PromptParts {
   bundlePath: string;
   /** The forge's steps. For an implementation they end with the command that submits. */
   forge: string;
+  /** What became of earlier attempts, and where their work is. */
+  earlier?: string;
   /** The end of the setup command's output, if it failed. */
   setupFailure?: string;
   /** The setup command, if its result came from the cache. */
   setupRestored?: string;
 }
 
-const READ_ONLY = "The repository is in your working directory, read-only. Write your own files " +
-  "under /tmp, and copy the repository there if you need to build it.";
+const READ_ONLY = "The repository is in your working directory, read-only. Copy it to /tmp if " +
+  "you need to build it. Write your drafts in /work/notes, which is kept if this turn is cut short.";
 
 const REVIEW =
   `Review the artifact under "Subject" in the bundle against what was asked of it. If it
@@ -30,7 +32,7 @@ ${READ_ONLY}
 
 Submit your verdict, \`approve\` or \`request_changes\`:
 
-    radial review submit --verdict approve --body-file /tmp/review.md --findings-file /tmp/findings.json
+    radial review submit --verdict approve --body-file /work/notes/review.md --findings-file /work/notes/findings.json
 
 The findings file is optional. It holds a JSON array of objects with \`severity\` (\`info\`, \`warning\` or
 \`error\`) and \`body\`, and with \`path\` and \`line\` where they apply.`;
@@ -42,13 +44,13 @@ as short as the question allows, and say what you could not establish.
 
 ${READ_ONLY}
 
-    radial answer submit --body-file /tmp/answer.md`;
+    radial answer submit --body-file /work/notes/answer.md`;
 
 const SUBMIT_DOCUMENT = `${READ_ONLY}
 
 Submit the whole document as Markdown, with a title of a few words:
 
-    radial artifact submit --title "<title>" --body-file /tmp/artifact.md`;
+    radial artifact submit --title "<title>" --body-file /work/notes/artifact.md`;
 
 const IMPLEMENT = `The repository is in your working directory, on the branch reserved for this work
 ($RADIAL_BRANCH). Run the project's checks before you submit. Keep scratch files, such as your
@@ -79,6 +81,7 @@ export function buildPrompt(parts: PromptParts): string {
     "waits for a reply, which a later turn finds in the thread:",
     '    radial message post --body "<your question>"',
     request.assignee && "If the request should not be done at all, add `--decline` and say why.",
+    parts.earlier,
     bundle.length <= MAX_INLINE_BUNDLE_LENGTH
       ? `The bundle follows. It is also at ${bundlePath}.\n\n${bundle}`
       : `Begin by reading the bundle at ${bundlePath}. It is long: \`grep -n '^##'\` lists its parts.`,

@@ -8,12 +8,15 @@ import { describeRefusal, type RefusedHost } from "../../core/network/refusal.ts
 import { formatRef, pin } from "../../core/records/uri.ts";
 import { clip } from "../../core/text/terminal.ts";
 import { answerJson } from "../broker/proxy.ts";
-import type { ForgeRole } from "../forge/forge.ts";
+import type { ForgeRole, ForgeTurn } from "../forge/forge.ts";
 import type { HarnessRun } from "../harness/harness.ts";
+import type { Keeper } from "../kept/keeper.ts";
+import { INSIDE } from "../runner/layout.ts";
 import { redact } from "../text/redact.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import { reservedBranch } from "./branch.ts";
 import { buildBundle } from "./bundle.ts";
+import { earlierText, keeperFor } from "./earlier.ts";
 import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
 import { mapStrings, TurnLog } from "./log.ts";
 import { buildPrompt } from "./prompt.ts";
@@ -39,7 +42,9 @@ class SandboxedTurn {
   readonly #attachments: Attachment[] = [];
   readonly #refused: RefusedHost[] = [];
   #workplace: PendingWorkplace | undefined;
+  #keeper: Keeper | undefined;
   #harness: HarnessRun | undefined;
+  #forge: ForgeTurn | undefined;
   #sidecar: SidecarHandler | undefined;
 
   constructor(job: TurnJob) {
@@ -74,9 +79,13 @@ class SandboxedTurn {
     ]).catch((error): TurnEnding => ({ kind: "failed", cause: messageOf(error) }));
 
     this.#ended.abort();
-    const cleaned = this.#workplace?.discard().catch((error) =>
+    const cleaned = this.#cleanUp().catch((error) =>
       this.#job.log({ kind: "notice", text: `Cleaning up failed: ${messageOf(error)}` })
     );
+    const push = this.#forge?.pushRefusal?.();
+    if (ending.kind === "failed" && !ending.failure && push) {
+      ending.cause = `its push was refused: ${push}; then ${ending.cause}`;
+    }
     // A submission that is already on its way to the outbox counts, however the turn ended.
     await this.#sidecar?.settled();
     const submission = this.#sidecar?.submitted;
@@ -86,8 +95,14 @@ class SandboxedTurn {
         : mapStrings(ending, (text) => clip(redact(text, this.#secrets()), MAX_CAUSE_LENGTH)),
       ...this.#provenance(),
       refused: mapStrings(this.#refused, (text) => redact(text, this.#secrets())),
-      cleaned: cleaned ?? Promise.resolve(),
+      cleaned,
     };
+  }
+
+  async #cleanUp(): Promise<void> {
+    const submitted = this.#sidecar?.submitted;
+    await this.#keeper?.end(submitted !== undefined && submitted !== "question");
+    await this.#workplace?.discard();
   }
 
   async #work(): Promise<TurnEnding> {
@@ -99,6 +114,7 @@ class SandboxedTurn {
     const reviewed = role.kind === "review" ? index.artifact(request.subject!.uri) : undefined;
     const command = branch && index.project(request.project)?.setup;
     const setup = command ? new Setup(command, this.#job, log, signal) : undefined;
+    const keeper = this.#keeper = keeperFor(this.#job, log, signal);
     this.#workplace = prepareWorkplace({
       repository,
       runner,
@@ -125,6 +141,8 @@ class SandboxedTurn {
 
     // The setup command runs before any credential is in the sandbox.
     const setupEnding = await setup?.run(workplace);
+    // After the setup, whose cached result must hold nothing of an agent's.
+    const restored = await keeper?.restore(sandbox, workdir);
     const { endpoint, home } = sandbox;
     const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
     const holds = (): boolean => this.#job.holds();
@@ -133,14 +151,16 @@ class SandboxedTurn {
       repository.begin(site, { role, actor, checkout, holds }),
     ]);
     this.#attachments.push(run, forge);
+    this.#forge = forge;
     sandbox.proxy.grant(this.#attachments.flatMap(({ hosts }) => hosts ?? []));
     const bundlePath = `${home}/bundle.md`;
     const files = [{ path: bundlePath, content: bundle }, ...run.files, ...forge.files];
-    await sandbox.writeFiles(files, signal);
+    await sandbox.writeFiles([...files, { path: `${INSIDE.notes}/`, content: "" }], signal);
     log.timing("files");
 
     if (!await confirmed || signal.aborted) return STOPPED;
     log.timing("claim");
+    await keeper?.begin();
     this.#harness = run;
     const sidecar = this.#sidecar = new SidecarHandler({
       site,
@@ -153,7 +173,9 @@ class SandboxedTurn {
       deliver: (delivery) => forge.deliver(delivery, signal),
       submit: (submission) => this.#job.submit(submission),
     });
-    sandbox.serve((call, response) => {
+    sandbox.serve(async (call, response) => {
+      const suspension = this.#job.suspension?.();
+      if (suspension) await suspension;
       if ([sidecar, run, forge].some((part) => part.route(call, response))) return;
       answerJson(response, 404, { error: "this turn has no access to that" });
     });
@@ -177,6 +199,7 @@ class SandboxedTurn {
         bundle,
         bundlePath,
         forge: forge.instructions,
+        earlier: earlierText(this.#job.earlier ?? [], restored),
         ...setupEnding,
       }),
     });

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { HarnessRun } from "../harness/harness.ts";
+import type { HarnessEvent, HarnessRun } from "../harness/harness.ts";
 import type { HarnessFailure } from "../broker/model/budget.ts";
 import type { SandboxProcess } from "../runner/runner.ts";
+import { exitCause } from "./cause.ts";
 import type { TurnEnding } from "./job.ts";
 import type { TurnLog } from "./log.ts";
 import type { SidecarHandler } from "./sidecar.ts";
@@ -28,9 +29,14 @@ export async function supervise(
 
   let heard = performance.now();
   let complaint = "";
+  let lastWords = "";
+  const onEvent = (event: HarnessEvent): void => {
+    if (event.kind === "text") lastWords = event.text.trim() || lastWords;
+    log.add(event);
+  };
   const onData = (): void => void (heard = performance.now());
   const output = [
-    log.follow(process.stdout, (line) => run.read(line).forEach((event) => log.add(event)), onData),
+    log.follow(process.stdout, (line) => run.read(line).forEach(onEvent), onData),
     log.follow(process.stderr, (text) => {
       complaint = text.trim() || complaint;
       log.add({ kind: "stderr", text });
@@ -40,15 +46,8 @@ export async function supervise(
   async function exit(): Promise<TurnEnding> {
     const [code] = await Promise.all([process.exited, ...output]);
     await sidecar.settled();
-    const detail = sidecar.refusal
-      ? `; its last call was refused: ${sidecar.refusal}`
-      : code !== 0 && complaint
-      ? `; it said: ${complaint}`
-      : "";
-    return failed(
-      `the harness exited with code ${code} without submitting${detail}`,
-      run.failure(),
-    );
+    const { refusal } = sidecar;
+    return failed(exitCause({ code, refusal, complaint, lastWords }), run.failure());
   }
 
   async function silence(): Promise<TurnEnding> {

@@ -39,9 +39,11 @@ async function carryOut(order: Order, id: number, reply: Reply): Promise<void> {
   else if (order.op === "trust") trust(order);
   else if (order.op === "input") await feed(order);
   else {
-    for (const { path, content, mode = 0o600 } of order.files) {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      writeFileSync(path, content, { mode });
+    for (const { path, content, base64, mode = 0o600 } of order.files) {
+      const directory = path.endsWith("/");
+      mkdirSync(directory ? path : dirname(path), { recursive: true, mode: 0o700 });
+      if (directory) continue;
+      writeFileSync(path, content, { mode, encoding: base64 ? "base64" : "utf8" });
       chmodSync(path, mode);
     }
   }

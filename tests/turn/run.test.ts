@@ -138,7 +138,10 @@ Deno.test("turns in real containers", async (t) => {
     async () => {
       const { outcome } = await plan(`${submit.answer("Hello")}; exit 0`);
       assert.equal(outcome.kind, "failed");
-      assert.match(outcome.cause, /code 0 without submitting.*ends with `radial artifact submit`/);
+      assert.match(
+        outcome.cause,
+        /^its submission was refused: .*ends with `radial artifact submit`/,
+      );
     },
   );
 
@@ -231,7 +234,7 @@ Deno.test("turns in real containers", async (t) => {
   await t.step("what a turn leaves in its checkout goes with it", async () => {
     const script = "mkdir junk && head -c 50000000 /dev/urandom > junk/big && chmod 000 junk";
     const { outcome } = await shop.turn(await shop.request("implementation"), shellHarness(script));
-    assert.match(outcome.cause, /exited with code 0/);
+    assert.match(outcome.cause, /^the agent stopped without submitting/);
     assert.ok(parseInt(await output(["du", "-sm", shop.place.runner.dataDir])) < 10);
   });
 });

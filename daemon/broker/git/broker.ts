@@ -31,10 +31,11 @@ export interface GitBrokerOptions {
 /** A turn's `origin`: fetches are served from the mirror, and pushes are checked first. */
 export function gitBroker(
   { site, mirror, origin, push }: GitBrokerOptions,
-): Pick<Attachment, "route"> & { settings: GitSetting[] } {
+): Pick<Attachment, "route"> & { settings: GitSetting[]; pushRefusal(): string | undefined } {
   const url = origin ?? site.endpoint.url + OWN_PATH;
   const prefixes = [url, new URL(url).pathname];
   const pushed = new Set<string>();
+  let pushRefusal: string | undefined;
   const limit = pLimit(CONCURRENT_REQUESTS);
 
   async function answer(
@@ -85,11 +86,13 @@ export function gitBroker(
         refusal = messageOf(error);
         await drain(pack);
       }
+      pushRefusal = refusal;
       begin("result").end(report(updates, refusal));
     }
   }
 
   return {
+    pushRefusal: () => pushRefusal,
     settings: [
       ["remote.origin.url", url],
       ["remote.origin.proxy", origin === undefined ? "" : site.endpoint.url],
@@ -104,7 +107,10 @@ export function gitBroker(
       }
       const signal = whileConnected(response, site.signal);
       limit(() => answer(request.url!.slice(prefix.length), request, response, signal))
-        .catch((error) => refuse(response, messageOf(error)));
+        .catch((error) => {
+          if (push && request.url!.endsWith("git-receive-pack")) pushRefusal = messageOf(error);
+          refuse(response, messageOf(error));
+        });
       return true;
     },
   };

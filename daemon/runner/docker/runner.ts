@@ -29,6 +29,7 @@ import {
 import { bind, Containers, missingImage } from "./containers.ts";
 import { findEngine } from "./engine.ts";
 import { Guard } from "./guard.ts";
+import { movePreserved, notePreserved } from "./preserve.ts";
 
 export async function openDockerRunner(options: RunnerOptions): Promise<Runner> {
   const engine = await findEngine({ env: options.env });
@@ -165,6 +166,7 @@ class DockerRunner implements Runner {
           await rename(dir, place);
           if (!writable && giveBack) salvage = () => rename(place, dir).then(giveBack, () => {});
         },
+        preserve: (inside, to) => notePreserved(join(this.#root, id), { inside, to }),
         remove: () => this.#remove(id, salvage),
       });
     } catch (error) {
@@ -211,7 +213,8 @@ class DockerRunner implements Runner {
   /** The container goes first, so that nothing changes its files while they are removed. */
   #remove(name: string, salvage?: () => Promise<void>): Promise<void> {
     return this.#leftovers.remove(name, async () => {
-      await this.#containers.remove(name);
+      // What is preserved does not wait for an engine that is down: the next attempt looks for it.
+      await this.#containers.remove(name).finally(() => movePreserved(join(this.#root, name)));
       await salvage?.();
       await removeTree(join(this.#root, name));
     });
