@@ -1,5 +1,5 @@
 import type { BlobRef, Ref } from "../records/types.ts";
-import { type ActionContext, draft, indexOf, now, requireMember, write } from "./write.ts";
+import { type ActionContext, indexOf, requireMember, writeOne } from "./write.ts";
 
 /** The blob is one that `bus.putBlob` returned. */
 export async function createImage(
@@ -7,6 +7,5 @@ export async function createImage(
   { blob, alt }: { blob: BlobRef; alt: string },
 ): Promise<Ref> {
   requireMember(indexOf(context), context.actor);
-  const { space } = context.bus.replica;
-  return await write(context, draft("image", { space, blob, alt: alt.trim(), createdAt: now() }));
+  return await writeOne(context, "image", { blob, alt: alt.trim() });
 }

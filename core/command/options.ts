@@ -4,11 +4,6 @@ const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_60
 /** Timers overflow a little beyond 24 days. */
 const MAX_DURATION_HOURS = 24 * 24;
 
-/** The end of a command's help. The generated reference reads this section back. */
-export function examples(...lines: string[]): string {
-  return ["", "Examples:", ...lines.map((line) => `  ${line}`)].join("\n");
-}
-
 /** Parses an option that may be repeated. */
 export function collect(value: string, previous: string[] = []): string[] {
   return [...previous, value];

@@ -3,7 +3,6 @@ import { Command, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import { UsageError } from "../errors.ts";
 import { versionLine } from "../version.ts";
 import { HELP, usageProblem, walk } from "./help.ts";
-import { examples } from "./options.ts";
 import { print, useJson } from "./output.ts";
 import { type Program, programHelp } from "./program.ts";
 
@@ -18,8 +17,9 @@ class RadialCommand extends Command {
     return new RadialCommand(name);
   }
 
+  /** The generated reference reads this section back. */
   override examples(...lines: string[]): this {
-    return this.addHelpText("after", examples(...lines));
+    return this.addHelpText("after", ["\nExamples:", ...lines].join("\n  "));
   }
 }
 

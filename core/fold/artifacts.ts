@@ -4,21 +4,21 @@ import { clip, firstLine } from "../text/terminal.ts";
 import { entryOf } from "./partition.ts";
 import { approvalOf, foldReviews, wasApproved } from "./reviews.ts";
 import { isBuiltInTurn } from "./rules.ts";
-import { cannotAnswer, mapByUri, pinned, provenanceOf, type Scope } from "./scope.ts";
+import { cannotAnswer, type Folding, mapByUri, pinned, provenanceOf } from "./folding.ts";
 import type { ArtifactView } from "./views.ts";
 
 const DERIVED_TITLE_LENGTH = 120;
 
 /** Every artifact that answers a request, oldest first, not yet placed in a unit. */
 export function foldArtifacts(
-  scope: Scope,
+  folding: Folding,
   requests: Map<string, Stored<"artifactRequest">>,
 ): ArtifactView[] {
-  const records = scope.partition.of("artifact", ({ did, value }) => {
+  const records = folding.partition.of("artifact", ({ did, value }) => {
     if (isBuiltInTurn(value.type)) return `${value.type} is not a type of artifact`;
     return cannotAnswer(pinned(requests, value.request), did, value.type);
   });
-  const reviews = foldReviews(scope, requests, mapByUri(records));
+  const reviews = foldReviews(folding, requests, mapByUri(records));
   const reviewsAsked = new Set(
     [...requests.values()].filter(({ value }) => value.type === "review")
       .map(({ value }) => value.subject?.cid),
@@ -28,7 +28,7 @@ export function foldArtifacts(
     const own = reviews.get(record.uri) ?? [];
     return {
       ...entryOf(record),
-      ...scope.placed,
+      ...folding.placed,
       ...provenanceOf(record.value),
       type,
       title: title?.trim() || clip(firstLine(body).replace(/^#+\s*/, ""), DERIVED_TITLE_LENGTH),
@@ -50,20 +50,20 @@ export function foldArtifacts(
       approval: approvalOf(record.did, own),
       reviews: own,
       reviewAsked: own.length > 0 || reviewsAsked.has(record.cid),
-      ended: scope.ended,
+      ended: folding.ended,
     };
   });
   for (const rivals of Map.groupBy(artifacts, ({ request }) => request.uri).values()) {
     (rivals.find((rival) => wasApproved(rival.author, rival.reviews)) ?? rivals[0])
       .duplicate = false;
   }
-  attachObservations(scope, mapByUri(artifacts));
+  attachObservations(folding, mapByUri(artifacts));
   return artifacts;
 }
 
 /** Gives each artifact its latest check run and pull state. */
 function attachObservations(
-  { partition, rules }: Scope,
+  { partition, rules }: Folding,
   artifacts: Map<string, ArtifactView>,
 ): void {
   const objection = (record: Stored<"checkRun" | "pullState">): string | false =>

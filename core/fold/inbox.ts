@@ -1,6 +1,6 @@
 import { clip, firstLine } from "../text/terminal.ts";
 import { isUnsettled, strandedBy } from "./rules.ts";
-import { mapByUri, type Scope } from "./scope.ts";
+import { type Folding, mapByUri } from "./folding.ts";
 import { artifactsOf, headOf } from "./units.ts";
 import type { Entry, InboxItem, TargetView } from "./views.ts";
 
@@ -10,7 +10,7 @@ const MAX_MENTIONS = 20;
 
 /** What waits on whom in one goal or project. Nothing in an ended goal does. */
 export function foldInbox(
-  { placed, title, ended, rules }: Scope,
+  { placed, title, ended, rules }: Folding,
   { requests, units, messages }: Pick<TargetView, "requests" | "units" | "messages">,
 ): InboxItem[] {
   if (ended) return [];

@@ -1,4 +1,4 @@
-import type { SpaceRules } from "./scope.ts";
+import type { SpaceRules } from "./folding.ts";
 import type { ArtifactSummary } from "./views.ts";
 
 /** What a daemon may owe the head of a unit. */

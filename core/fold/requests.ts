@@ -1,8 +1,12 @@
+// A request stores no state: it follows from the records that name it, and the first rule to fit
+// wins. Take an implementation filed `after` a plan. It is `waiting` until that plan is approved,
+// then `open`. The agent's question makes it `parked`, a reply `open` again, and an artifact `done`.
+// A retraction that arrives after that changes nothing, since `done` is tried first.
 import type { Ref, Stored } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
 import { entryOf } from "./partition.ts";
 import { isBuiltInTurn } from "./rules.ts";
-import { mapByUri, pinned, type Scope } from "./scope.ts";
+import { type Folding, mapByUri, pinned } from "./folding.ts";
 import { repliedTo } from "./thread.ts";
 import { artifactsOf, headOf, livingUnit } from "./units.ts";
 import type {
@@ -17,7 +21,7 @@ import type {
 type Request = Stored<"artifactRequest">;
 
 /** The requests that their authors were entitled to make, by URI, oldest first. */
-export function admitRequests({ partition, rules }: Scope): Map<string, Request> {
+export function admitRequests({ partition, rules }: Folding): Map<string, Request> {
   return mapByUri(partition.of("artifactRequest", ({ did, value }) => {
     if (rules.roster.isAgent(did) && (value.type !== "review" || value.assignee)) {
       return "an agent may request only an unassigned review";
@@ -28,12 +32,12 @@ export function admitRequests({ partition, rules }: Scope): Map<string, Request>
 }
 
 export function foldRequests(
-  scope: Scope,
+  folding: Folding,
   requests: Map<string, Request>,
   units: UnitView[],
   messages: MessageView[],
 ): RequestView[] {
-  const { partition, rules, placed } = scope;
+  const { partition, rules, placed } = folding;
   const artifacts = mapByUri(artifactsOf(units));
   const heads = new Map(units.map((unit) => [unit.key, headOf(unit)]));
   const terminals = terminalsOf([...artifacts.values()], messages);
@@ -43,7 +47,7 @@ export function foldRequests(
       ({ did, value }) => rules.roster.notOwner(did, requests.get(value.request)?.did, "request"),
     ).map(({ value }) => value.request),
   );
-  const claims = foldClaims(scope, requests);
+  const claims = foldClaims(folding, requests);
   const about = Map.groupBy(messages, ({ re }) => pinned(requests, re)?.uri);
   const replied = repliedTo(messages);
   const firstAsked = new Map<string, string>();
@@ -96,7 +100,7 @@ export function foldRequests(
       ...placed,
       type,
       producesCode: rules.types.get(type)?.producesCode ?? false,
-      targetTitle: scope.title,
+      targetTitle: folding.title,
       body,
       assignee,
       subject: subject && pin(subject),
@@ -107,7 +111,7 @@ export function foldRequests(
       model: value.model,
       effort: value.effort,
       state,
-      ended: scope.ended,
+      ended: folding.ended,
       inputs,
       revises: delivered ? delivered.prev : revised && pin(revised),
       unit: delivered?.unit ?? living ?? revised?.unit ?? uri,
@@ -138,7 +142,7 @@ function terminalsOf(artifacts: ArtifactView[], messages: MessageView[]): Map<st
 }
 
 function foldClaims(
-  { partition, rules }: Scope,
+  { partition, rules }: Folding,
   requests: Map<string, Request>,
 ): Map<string, ClaimView[]> {
   const claims = partition.of(

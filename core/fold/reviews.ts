@@ -1,12 +1,12 @@
 import type { Stored } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
 import { entryOf } from "./partition.ts";
-import { cannotAnswer, pinned, provenanceOf, type Scope } from "./scope.ts";
+import { cannotAnswer, type Folding, pinned, provenanceOf } from "./folding.ts";
 import type { Approval, ReviewView } from "./views.ts";
 
 /** The reviews of each artifact, by its URI. A verdict stands even if its request does not. */
 export function foldReviews(
-  { partition, rules }: Scope,
+  { partition, rules }: Folding,
   requests: Map<string, Stored<"artifactRequest">>,
   artifacts: Map<string, Stored<"artifact">>,
 ): Map<string, ReviewView[]> {

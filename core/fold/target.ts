@@ -5,7 +5,7 @@ import { foldInbox } from "./inbox.ts";
 import { entryOf, Partition } from "./partition.ts";
 import { admitRequests, foldRequests } from "./requests.ts";
 import { isUnsettled } from "./rules.ts";
-import type { Scope, SpaceRules } from "./scope.ts";
+import type { Folding, SpaceRules } from "./folding.ts";
 import { foldBlessings, foldThread } from "./thread.ts";
 import { foldUnits } from "./units.ts";
 import type { GoalSummary, InboxItem, Problem, RequestView, TargetView } from "./views.ts";
@@ -35,20 +35,20 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   }
 
   const closure = goal && partition.of("closeGoal").at(-1)?.value;
-  const scope: Scope = {
+  const folding: Folding = {
     rules,
     partition,
     placed: { target: uri, goal: goal?.uri, project: project.uri },
     title: goal?.value.title ?? project.name,
     ended: closure?.closed ?? false,
   };
-  const admitted = admitRequests(scope);
-  const units = foldUnits(scope, foldArtifacts(scope, admitted));
-  const messages = foldThread(scope, admitted);
-  const requests = foldRequests(scope, admitted, units, messages);
-  const blessings = goal ? foldBlessings(scope) : [];
+  const admitted = admitRequests(folding);
+  const units = foldUnits(folding, foldArtifacts(folding, admitted));
+  const messages = foldThread(folding, admitted);
+  const requests = foldRequests(folding, admitted, units, messages);
+  const blessings = goal ? foldBlessings(folding) : [];
   const view: TargetView = { uri, project: project.uri, requests, units, messages, blessings };
-  const inbox = foldInbox(scope, view);
+  const inbox = foldInbox(folding, view);
 
   if (goal) {
     view.goal = {
@@ -58,9 +58,9 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
       body: goal.value.body,
       origin: goal.value.origin && pin(goal.value.origin),
       labels: partition.of("labelGoal").at(-1)?.value.labels ?? [],
-      state: scope.ended ? "ended" : "live",
-      disposition: scope.ended ? closure?.disposition : undefined,
-      stage: scope.ended ? "ended" : stageOf(requests, inbox),
+      state: folding.ended ? "ended" : "live",
+      disposition: folding.ended ? closure?.disposition : undefined,
+      stage: folding.ended ? "ended" : stageOf(requests, inbox),
       updatedAt: partition.all().findLast(({ kind }) => kind !== "claim")!.value.createdAt,
       counts: {
         units: units.length,

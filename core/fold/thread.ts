@@ -1,14 +1,14 @@
 import type { Ref, Stored } from "../records/types.ts";
 import { pin, splitUri } from "../records/uri.ts";
 import { entryOf } from "./partition.ts";
-import { cannotAnswer, mapByUri, pinned, provenanceOf, type Scope } from "./scope.ts";
+import { cannotAnswer, type Folding, mapByUri, pinned, provenanceOf } from "./folding.ts";
 import type { BlessingView, MessageFlag, MessageView } from "./views.ts";
 
 const pinOf = (ref: Ref | undefined): Ref | undefined => ref && pin(ref);
 
 /** The thread, oldest first. `unanswered` is added once the requests' states are known. */
 export function foldThread(
-  { partition }: Scope,
+  { partition }: Folding,
   requests: Map<string, Stored<"artifactRequest">>,
 ): MessageView[] {
   const messages = partition.of("message").map((record): MessageView => {
@@ -59,7 +59,7 @@ export function repliedTo(messages: MessageView[]): Set<string> {
   return replied;
 }
 
-export function foldBlessings({ partition, rules }: Scope): BlessingView[] {
+export function foldBlessings({ partition, rules }: Folding): BlessingView[] {
   const blessings = mapByUri(partition.of("blessComment"));
   const retractions = partition.of(
     "retractBlessing",

@@ -4,7 +4,7 @@
 // If B is dated before A, it counts as 1 ms after A. A second answer to A's own request is a
 // duplicate, which is shown beside v1 and is no version.
 import { byCodeUnit } from "./order.ts";
-import { mapByUri, pinned, type Scope } from "./scope.ts";
+import { type Folding, mapByUri, pinned } from "./folding.ts";
 import type { ArtifactView, UnitView } from "./views.ts";
 
 /** A living type has one unit in each project. */
@@ -13,7 +13,7 @@ export function livingUnit(target: string, type: string): string {
 }
 
 /** Groups artifacts into units through `prev`, and sets each one's unit, version and head. */
-export function foldUnits({ rules, placed }: Scope, artifacts: ArtifactView[]): UnitView[] {
+export function foldUnits({ rules, placed }: Folding, artifacts: ArtifactView[]): UnitView[] {
   const byUri = mapByUri(artifacts);
   const counted = new Map(artifacts.filter((a) => !a.duplicate).map((a) => [a.request.uri, a]));
   const followers = Map.groupBy(counted.values(), (artifact) => {

@@ -1,4 +1,4 @@
-import { mapByUri } from "../fold/scope.ts";
+import { mapByUri } from "../fold/folding.ts";
 import { artifactsOf } from "../fold/units.ts";
 import type * as views from "../fold/views.ts";
 

@@ -2,7 +2,7 @@ import type { Need } from "../fold/needs.ts";
 import { byCodeUnit } from "../fold/order.ts";
 import { entryOf, IMAGE_PARTITION, Partition, SPACE_PARTITION } from "../fold/partition.ts";
 import { NOT_A_MEMBER } from "../fold/rules.ts";
-import { SpaceRules } from "../fold/scope.ts";
+import { SpaceRules } from "../fold/folding.ts";
 import { foldTarget } from "../fold/target.ts";
 import type * as views from "../fold/views.ts";
 import type { Kind, Ref } from "../records/types.ts";

@@ -1,7 +1,7 @@
 // The rows that let a list be read without folding: derived from one goal or project at a time.
 import { needsOf } from "../fold/needs.ts";
 import { nameKey } from "../fold/rules.ts";
-import type { SpaceRules } from "../fold/scope.ts";
+import type { SpaceRules } from "../fold/folding.ts";
 import type { FoldedTarget } from "../fold/target.ts";
 import { headOf } from "../fold/units.ts";
 import type { Database } from "../sqlite.ts";

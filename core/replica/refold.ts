@@ -4,7 +4,7 @@
 // that Bob's standing changed, which marks each goal with a record that mentions him. A removal or
 // a new type can change any goal, so it marks them all.
 import { IMAGE_PARTITION, partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
-import type { SpaceRules } from "../fold/scope.ts";
+import type { SpaceRules } from "../fold/folding.ts";
 import { foldSpace } from "../fold/space.ts";
 import { foldTarget } from "../fold/target.ts";
 import type { SpaceView } from "../fold/views.ts";

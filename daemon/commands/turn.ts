@@ -1,6 +1,6 @@
 import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { examples, positiveInteger } from "../../core/command/options.ts";
+import { positiveInteger } from "../../core/command/options.ts";
 import { print, printJson, printResult, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import type { Control, TurnView } from "../../core/control/types.ts";
@@ -18,7 +18,7 @@ export function define(command: Command): void {
     .option("--request <request>", "only this request's, by URI or id")
     .option("--live", "only those that have not finished")
     .option("--limit <count>", "how many", positiveInteger, 30)
-    .addHelpText("after", examples("radiald turn list", "radiald turn list --live --json"))
+    .examples("radiald turn list", "radiald turn list --live --json")
     .action(async ({ request, live, limit }) =>
       printTurns(await (await control()).turns({ request, live, limit }))
     );
@@ -27,7 +27,7 @@ export function define(command: Command): void {
     .description("Show where a turn's start-up time went, and what its agent did")
     .argument("<turn>", TURN)
     .option("-f, --follow", "go on until the turn ends")
-    .addHelpText("after", examples("radiald turn logs 12", 'radiald turn logs -f "$REQUEST"'))
+    .examples("radiald turn logs 12", 'radiald turn logs -f "$REQUEST"')
     .action(async (turn, { follow }) => {
       const { logText } = await import("../../core/control/log-text.ts");
       for await (const line of (await control()).log(turn, { follow, signal: interruptSignal() })) {
@@ -54,7 +54,7 @@ export function define(command: Command): void {
   command.command("cancel")
     .description("Stop a turn, release its claim, and leave its request to others")
     .argument("<turn>", TURN)
-    .addHelpText("after", examples("radiald turn cancel 12"))
+    .examples("radiald turn cancel 12")
     .action(async (turn) => {
       const view = await (await control()).cancel(turn);
       printResult(view, () => `Turn ${view.id} is cancelled.`);
@@ -63,7 +63,7 @@ export function define(command: Command): void {
   command.command("retry")
     .description("Run a turn's request again now, even if it is parked or its profile is paused")
     .argument("<turn>", TURN)
-    .addHelpText("after", examples("radiald turn retry 12"))
+    .examples("radiald turn retry 12")
     .action(async (turn) => {
       const view = await (await control()).retry(turn);
       printResult(view, () => `The request of turn ${view.id} will run again.`);

@@ -22,7 +22,7 @@ export class SpaceRules {
 }
 
 /** What each step of folding one goal or project is given. Its records are all by members. */
-export interface Scope {
+export interface Folding {
   rules: SpaceRules;
   partition: Partition;
   placed: Placed;
