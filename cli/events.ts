@@ -59,9 +59,15 @@ const TELLERS: { [K in Kind]?: Teller<K> } = {
   review: ({ verdict, subject }, index, uri) =>
     index.review(uri) &&
     `${verdict === "approve" ? "approved" : "requested changes to"} ${shortId(subject.uri)}`,
-  message: ({ body, declined, re, parent }, index, uri) =>
+  message: ({ body, declined, re, parent, steers }, index, uri) =>
     index.message(uri) &&
-    `${declined ? "declined" : parent ? "replied" : re ? "asked" : "wrote"}: ${firstLine(body)}`,
+    `${declined ? "declined" : steers ? "steered" : parent ? "replied" : re ? "asked" : "wrote"}: ${
+      firstLine(body)
+    }`,
+  receipt: ({ request, received }) =>
+    `received ${received.map(({ uri }) => shortId(uri)).join(", ")} for request ${
+      shortId(request.uri)
+    }`,
   blessComment: ({ body }) => `blessed a guest's comment: ${firstLine(body)}`,
   retractBlessing: ({ blessing }) => `retracted blessing ${shortId(blessing)}`,
   checkRun: ({ artifact, results }) =>

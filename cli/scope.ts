@@ -25,7 +25,7 @@ export interface ScopeOptions {
 }
 
 /** An operation's context on this machine. */
-export interface Scope extends Context, Pick<ActionContext, "localBase"> {
+export interface Scope extends Context, Pick<ActionContext, "localBase" | "localFolder"> {
   workspace: Workspace;
   replica: Replica;
   /** The members that the sync could not read. */
@@ -173,6 +173,7 @@ async function open(
       (await (await import("../core/pds/write.ts")).writePublic(workspace, me(), [record]))[0],
     warn: notice,
     localBase: async (...where) => (await import("../core/git/local.ts")).localBase(...where),
+    localFolder: async (gitUrl) => (await import("./folder.ts")).localFolder(gitUrl),
   };
 }
 

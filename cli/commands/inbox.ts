@@ -14,6 +14,7 @@ const NEXT_STEPS: Record<InboxItem["kind"], string> = {
   assigned: "radial request show ID",
   held: "radial request show ID, then ask again or radial request retract ID",
   mention: "radial message show ID",
+  missed: "no agent read this steering message; say it with radial request revise",
 };
 
 export function define(inbox: Command): void {

@@ -50,7 +50,8 @@ export class Session {
 
   async writer(): Promise<WritingScope> {
     await abortable(this.#firstSync, AbortSignal.timeout(FIRST_SYNC_WAIT_MS)).catch(() => {});
-    return { ...this.reader(), bus: this.bus, actor: this.scope.me() };
+    // Where the server was started says nothing of a request made in a browser.
+    return { ...this.reader(), bus: this.bus, actor: this.scope.me(), localFolder: undefined };
   }
 
   async #learnNames(dids: string[]): Promise<void> {

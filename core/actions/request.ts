@@ -74,6 +74,13 @@ export async function createRequest(context: ActionContext, input: RequestInput)
     basedOn,
     after,
   });
+  // Work that goes on from other work is about the same place, wherever it is asked for.
+  const origins = [subject && index.artifact(subject.uri), ...basedOn]
+    .map((artifact) => artifact && index.request(artifact.request.uri));
+  const origin = [...origins, after].find((earlier) => earlier?.target === target.uri);
+  const folder = origin
+    ? origin.folder
+    : await context.localFolder?.(index.project(target.project)!.gitUrl);
 
   return await writeOne(context, "artifactRequest", {
     ...placement(index, target.uri),
@@ -83,6 +90,7 @@ export async function createRequest(context: ActionContext, input: RequestInput)
     subject: subject && pin(subject),
     after: after?.uri,
     ...base,
+    folder,
     body,
     createdAt: afterRemovals(index),
   });

@@ -22,6 +22,8 @@ export interface ActionContext {
   signal?: AbortSignal;
   /** Reads a repository that is a path on this machine. A browser has no way to. */
   localBase?(path: string, branch?: string): Promise<Base | undefined>;
+  /** The subfolder of a working copy of that repository in which the person is. */
+  localFolder?(gitUrl: string): Promise<string | undefined>;
 }
 
 export function indexOf({ bus }: ActionContext): SpaceIndex {

@@ -71,6 +71,13 @@ export function foldInbox(
     }
   }
 
+  // Any later request has it in its bundle, and its sender can let it go by writing again.
+  const lastAsked = Date.parse(requests.at(-1)?.createdAt ?? "");
+  for (const message of new Map(messages.map((message) => [message.author, message])).values()) {
+    if (!message.flags.includes("missed") || Date.parse(message.createdAt) < lastAsked) continue;
+    add(message.author, "missed", message, message.body);
+  }
+
   // A mention waits until the person it names has written in the thread since.
   const lastWord = new Map(messages.map(({ author }, at) => [author, at]));
   const questions = new Set(items.map(({ did, subject }) => `${did} ${subject.uri}`));

@@ -120,6 +120,7 @@ export function foldRequests(
       question: question ? pin(question) : undefined,
       round: questions.length - unanswered.length,
       supersededBy,
+      folder: value.folder,
       claims: claims.get(uri) ?? [],
     }];
   });

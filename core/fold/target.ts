@@ -1,6 +1,7 @@
 import type { Stored } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
 import { foldArtifacts } from "./artifacts.ts";
+import { foldDeliveries } from "./deliveries.ts";
 import { foldInbox } from "./inbox.ts";
 import { entryOf, Partition } from "./partition.ts";
 import { admitRequests, foldRequests } from "./requests.ts";
@@ -46,6 +47,7 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   const units = foldUnits(folding, foldArtifacts(folding, admitted));
   const messages = foldThread(folding, admitted);
   const requests = foldRequests(folding, admitted, units, messages);
+  foldDeliveries(folding, requests, messages);
   const blessings = goal ? foldBlessings(folding) : [];
   const view: TargetView = { uri, project: project.uri, requests, units, messages, blessings };
   const inbox = foldInbox(folding, view);

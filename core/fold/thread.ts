@@ -8,7 +8,7 @@ const pinOf = (ref: Ref | undefined): Ref | undefined => ref && pin(ref);
 
 /** The thread, oldest first. `unanswered` is added once the requests' states are known. */
 export function foldThread(
-  { partition }: Folding,
+  { partition, rules }: Folding,
   requests: Map<string, Stored<"artifactRequest">>,
 ): MessageView[] {
   const messages = partition.of("message").map((record): MessageView => {
@@ -17,6 +17,8 @@ export function foldThread(
     if (parent) flags.push("reply");
     else if (re) flags.push("question");
     if (declined && pinned(requests, re)?.value.assignee === record.did) flags.push("declined");
+    const steered = rules.roster.isHuman(record.did) && pinned(requests, record.value.steers);
+    if (steered) flags.push("steer");
     const fulfils = answers && !cannotAnswer(pinned(requests, answers), record.did, "answer");
     return {
       ...entryOf(record),
@@ -27,6 +29,7 @@ export function foldThread(
       root: pinOf(root),
       re: pinOf(re),
       answers: fulfils ? pin(answers) : undefined,
+      steers: steered ? pin(steered) : undefined,
       mentions,
       depth: parent ? 1 : 0,
       flags,

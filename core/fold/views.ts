@@ -177,6 +177,18 @@ export interface RequestView extends Entry, Placed, Base, Choice {
   supersededBy?: string;
   /** Every claim on this version of the request. Which are live depends on the time. */
   claims: ClaimView[];
+  /** The subfolder of the repository that it was made from. */
+  folder?: string;
+  /** Its steering messages, and whatever else reached its agent mid-turn. Absent if none. */
+  deliveries?: Delivery[];
+}
+
+export interface Delivery extends Ref {
+  id: string;
+  /** `missed` if no turn will come that could read it. */
+  state: "pending" | "delivered" | "missed";
+  /** When the agent had it. */
+  at?: string;
 }
 
 export interface Provenance {
@@ -253,7 +265,13 @@ export interface UnitView {
   duplicates: ArtifactView[];
 }
 
-export type MessageFlag = "reply" | "question" | "unanswered" | "declined";
+export type MessageFlag =
+  | "reply"
+  | "question"
+  | "unanswered"
+  | "declined"
+  | "steer"
+  | Delivery["state"];
 
 export interface MessageView extends Entry, Provenance {
   body: string;
@@ -262,6 +280,8 @@ export interface MessageView extends Entry, Provenance {
   root?: Ref;
   re?: Ref;
   answers?: Ref;
+  /** The request whose agent it is for. */
+  steers?: Ref;
   mentions: string[];
   depth: number;
   flags: MessageFlag[];
@@ -305,7 +325,7 @@ export interface TargetView {
 export interface InboxItem extends Placed {
   /** Whom it waits on. */
   did: string;
-  kind: "question" | "review" | "failure" | "assigned" | "held" | "mention";
+  kind: "question" | "review" | "failure" | "assigned" | "held" | "mention" | "missed";
   /** The message, artifact or request to act on. */
   subject: Entry;
   targetTitle: string;

@@ -20,6 +20,7 @@ import { main as labelGoal } from "../../lexicons/generated/labelGoal.defs.ts";
 import { main as message } from "../../lexicons/generated/message.defs.ts";
 import { main as project } from "../../lexicons/generated/project.defs.ts";
 import { main as pullState } from "../../lexicons/generated/pullState.defs.ts";
+import { main as receipt } from "../../lexicons/generated/receipt.defs.ts";
 import { main as removeMember } from "../../lexicons/generated/removeMember.defs.ts";
 import { main as retractBlessing } from "../../lexicons/generated/retractBlessing.defs.ts";
 import { main as retractRequest } from "../../lexicons/generated/retractRequest.defs.ts";
@@ -50,6 +51,7 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   message,
   project,
   pullState,
+  receipt,
   removeMember,
   retractBlessing,
   retractRequest,

@@ -21,6 +21,7 @@ import type * as labelGoal from "../../lexicons/generated/labelGoal.defs.ts";
 import type * as message from "../../lexicons/generated/message.defs.ts";
 import type * as project from "../../lexicons/generated/project.defs.ts";
 import type * as pullState from "../../lexicons/generated/pullState.defs.ts";
+import type * as receipt from "../../lexicons/generated/receipt.defs.ts";
 import type * as removeMember from "../../lexicons/generated/removeMember.defs.ts";
 import type * as retractBlessing from "../../lexicons/generated/retractBlessing.defs.ts";
 import type * as retractRequest from "../../lexicons/generated/retractRequest.defs.ts";
@@ -65,6 +66,7 @@ export interface Records {
   message: Plain<message.Main>;
   project: Plain<project.Main>;
   pullState: Plain<pullState.Main>;
+  receipt: Plain<receipt.Main>;
   removeMember: Plain<removeMember.Main>;
   retractBlessing: Plain<retractBlessing.Main>;
   retractRequest: Plain<retractRequest.Main>;

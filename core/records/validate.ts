@@ -26,6 +26,7 @@ const TARGETED: ReadonlySet<Kind> = new Set([
   "claim",
   "message",
   "pullState",
+  "receipt",
   "retractRequest",
   "review",
 ]);

@@ -53,6 +53,11 @@ type Main = {
   "after"?: l.AtUriString;
 
   /**
+   * The subfolder of the repository that it was made from.
+   */
+  "folder"?: string;
+
+  /**
    * The branch to work from and merge into. With neither this nor baseCommit: the project's default branch.
    */
   "base"?: string;
@@ -99,6 +104,7 @@ const main = l.record<"tid", Main>(
     "basedOn": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 50 })),
     "subject": l.optional(l.ref(() => RadialDefs.ref)),
     "after": l.optional(l.string({ "format": "at-uri" })),
+    "folder": l.optional(l.string({ "maxLength": 1000 })),
     "base": l.optional(l.string({ "maxLength": 255, "minLength": 1 })),
     "baseCommit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
     "body": l.optional(l.string({ "maxLength": 100000 })),

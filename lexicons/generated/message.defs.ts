@@ -44,6 +44,11 @@ type Main = {
    * The answer request that this message fulfils.
    */
   "answers"?: RadialDefs.Ref;
+
+  /**
+   * The request whose agent this is for.
+   */
+  "steers"?: RadialDefs.Ref;
   "mentions"?: (l.DidString)[];
 
   /**
@@ -75,6 +80,7 @@ const main = l.record<"any", Main>(
     "root": l.optional(l.ref(() => RadialDefs.ref)),
     "re": l.optional(l.ref(() => RadialDefs.ref)),
     "answers": l.optional(l.ref(() => RadialDefs.ref)),
+    "steers": l.optional(l.ref(() => RadialDefs.ref)),
     "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
     "declined": l.optional(l.boolean()),
     "model": l.optional(l.string({ "maxLength": 200 })),

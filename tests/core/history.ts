@@ -131,6 +131,10 @@ export function historyOf(dice) {
           subject: grant.value.subject,
           unsettled: request ? [request.uri] : [],
         }),
+      () => add("message", { ...under(request), body: "instead", steers: ref(request) }),
+      () =>
+        request && message &&
+        add("receipt", { ...under(request), request: ref(request), received: [ref(message)] }),
       () => request && add("retractRequest", { ...under(request), request: request.uri }),
       () =>
         add("message", {

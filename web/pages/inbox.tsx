@@ -23,13 +23,14 @@ const KINDS: Record<InboxItem["kind"], Status> = {
   assigned: ["Assigned to you", "violet", UserRound],
   held: ["Held", "amber", CirclePause],
   mention: ["Mention", "violet", AtSign],
+  missed: ["Not delivered", "red", CircleX],
 };
 
 const keyOf = ({ kind, subject }: InboxItem): string => `${kind}-${subject.id}`;
 
 /** Unless it quotes a message, a summary starts with a type's name or a plain word. */
 function summaryOf({ kind, summary }: InboxItem): string {
-  const quoted = kind === "question" || kind === "mention";
+  const quoted = ["question", "mention", "missed"].includes(kind);
   return plainText(quoted ? summary : summary.replace(/^[a-z-]+/, typeTitle));
 }
 

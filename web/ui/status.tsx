@@ -53,6 +53,12 @@ export const REQUESTS: Record<views.RequestState, Status> = {
   done: ["Done", "green", CircleCheck],
 };
 
+export const DELIVERIES: Record<views.Delivery["state"], Status> = {
+  pending: ["Waiting for the agent", "amber", Clock],
+  delivered: ["Delivered to the agent", "green", CircleCheck],
+  missed: ["Not delivered", "red", CircleX],
+};
+
 export const WORKING: Status = ["Working", "amber", LoaderCircle];
 
 export const PULLS: Record<views.PullView["state"], Status> = {

@@ -7,7 +7,7 @@ import { Markdown } from "../text/markdown.tsx";
 import { mentionsIn } from "../text/mentions.ts";
 import { plainText } from "../text/parse.ts";
 import { Avatar, Cost, Name, Time } from "../ui/people.tsx";
-import { Badge, REQUESTS } from "../ui/status.tsx";
+import { Badge, DELIVERIES, REQUESTS } from "../ui/status.tsx";
 
 interface MessageProps {
   message: MessageRow;
@@ -32,6 +32,9 @@ export function Message({ message, quoting, actions }: MessageProps): VNode {
           <Badge of={["Question", flags.includes("unanswered") ? "red" : "grey", CircleHelp]} />
         )}
         {flags.includes("declined") && <Badge of={REQUESTS.declined} />}
+        {flags.filter((flag) => flag in DELIVERIES).map((flag) => (
+          <Badge key={flag} of={DELIVERIES[flag as keyof typeof DELIVERIES]} />
+        ))}
         {about && (
           <a class="muted" href={href(`/go?to=${about.id}`)}>on {about.type} v{about.version}</a>
         )}
