@@ -1,8 +1,11 @@
 // Whether each live turn may go on with its request, and the upkeep of this daemon's claims.
 //
 // Take a lease of 120 s, written at 0 s. From 40 s the claim is renewed. If the PDS is away and no
-// renewal lands, the turn is stopped at 108 s, so it is gone before a rival may claim at 120 s. If the
-// turn submits and the PDS is away, renewals go on being tried for the result that is waiting.
+// renewal lands, the turn is suspended at 108 s: its model calls, pushes and submission wait, so it
+// does nothing once a rival may claim at 120 s. A machine that wakes from sleep finds itself there
+// too. For one more lease the daemon tries to claim afresh, and the turn goes on if that wins.
+//
+// If the turn submits and the PDS is away, renewals go on being tried for the result that is waiting.
 import { isLive, leaseEnd, MAX_LEASE_MS, winningClaim } from "../../core/claims/lease.ts";
 import { capableAgents } from "../../core/claims/rank.ts";
 import type { ClaimView } from "../../core/fold/views.ts";
@@ -11,8 +14,8 @@ import type { Decision, LiveTurn, Situation, SpaceState } from "./situation.ts";
 
 /** A claim is renewed once this share of its lease is left. */
 const RENEW_AT = 2 / 3;
-/** A turn stops with this share left, so that it is gone before a rival's clock says so. */
-const STOP_AT = 1 / 10;
+/** A turn is suspended with this share left, so that it is still before a rival's clock says so. */
+const SUSPEND_AT = 1 / 10;
 /** Work that cannot be written keeps other operators off its request for only this long. */
 const MAX_UNWRITTEN_HOLD_MS = MAX_LEASE_MS;
 
@@ -21,7 +24,7 @@ function isClaimOf(turn: LiveTurn, claim: ClaimView): boolean {
 }
 
 export function judgeTurn(
-  { now, settings }: Situation,
+  { now, settings, skewed }: Situation,
   space: SpaceState,
   turn: LiveTurn,
   decision: Decision,
@@ -36,14 +39,32 @@ export function judgeTurn(
   if (!space.workers.some(({ did }) => did === turn.worker.did)) {
     return stop("stopped", "the agent is no longer a member");
   }
-  if (turn.generation === undefined || turn.phase === "claiming") return;
+  if (turn.phase === "claiming") return;
 
-  const winner = winningClaim(request.claims, capableAgents(space.agents, request.type), now);
+  const { assignee, type, claims } = request;
+  const capable = assignee ? [assignee] : capableAgents(space.agents, type, request);
+  const winner = winningClaim(claims, capable, now);
+  const claim = (): void => {
+    if (skewed || !decision.reached(turn.claimAfter ?? Infinity)) return;
+    // A write that failed is repeated under the same generation, in case it landed after all.
+    const last = claims.filter(({ author }) => author === turn.worker.did)
+      .reduce((most, { generation }) => Math.max(most, generation), 0);
+    const generation = Math.max(last + 1, turn.generation ?? 0);
+    const rivals = capable.filter((did) => !space.workers.some((ours) => ours.did === did));
+    decision.steps.push({ kind: "claim", turn: turn.id, generation, rivals });
+  };
+  // An assignee needs no claim. It writes one so that others can see that it is working.
+  if (assignee) return winner ? undefined : claim();
+
+  const { leaseMs } = settings.claims;
   if (winner && !isClaimOf(turn, winner)) return stop("lost", `${winner.author} holds the claim`);
-  if (!winner || decision.reached(leaseEnd(winner) - settings.claims.leaseMs * STOP_AT)) {
-    return stop("lost", "the claim could not be renewed");
-  }
-  if (turn.phase === "read") decision.steps.push({ kind: "confirm", turn: turn.id });
+  if (winner && !decision.reached(leaseEnd(winner) - leaseMs * SUSPEND_AT)) {
+    if (turn.phase !== "running") decision.steps.push({ kind: "confirm", turn: turn.id });
+  } else if (turn.phase === "running") decision.steps.push({ kind: "suspend", turn: turn.id });
+  else if (turn.suspendedAt === undefined || decision.reached(turn.suspendedAt + leaseMs)) {
+    stop("lost", "the claim could not be renewed");
+  } else if (winner) decision.reached(leaseEnd(winner));
+  else claim();
 }
 
 /** Renews the claims that a turn or unwritten work needs, and releases the others. */

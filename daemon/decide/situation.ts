@@ -46,17 +46,22 @@ export interface SpaceState {
 
 /**
  * `claiming` lasts until the claim is written and the rivals' repos are read; `read` until it is
- * judged. An assigned turn starts as `running`.
+ * judged. An assigned turn starts as `running`. A running turn whose claim runs out is `suspended`,
+ * and goes through the first two again.
  */
-export type Phase = "claiming" | "read" | "running" | "submitted" | "stopping";
+export type Phase = "claiming" | "read" | "running" | "suspended" | "submitted" | "stopping";
 
 export interface LiveTurn {
   id: number;
   space: string;
   request: RequestView;
   worker: Worker;
-  /** Of its claim. An assigned turn has none. */
+  /** Of its claim. An assigned turn has none at first. */
   generation?: number;
+  /** When it may next write a claim, other than the one that it started with. */
+  claimAfter?: number;
+  /** Since when it has been without the claim that it ran on. */
+  suspendedAt?: number;
   phase: Phase;
 }
 
@@ -103,10 +108,12 @@ export interface WatchedPull {
   recordsCi: boolean;
 }
 
-/** A step that is not a start, a confirm or a stop is repeated until its effect shows. */
+/** A step that neither starts a turn nor names one is repeated until its effect shows. */
 export type Step =
   | StartStep
   | { kind: "confirm"; turn: number }
+  | { kind: "suspend"; turn: number }
+  | { kind: "claim"; turn: number; generation: number; rivals: string[] }
   | { kind: "stop"; turn: number; state: Extract<TurnState, "lost" | "stopped">; cause: string }
   | Acting & { kind: "renew" | "release"; request: RequestView; claim: ClaimView }
   | Acting & { kind: "park"; request: RequestView; note: Note }

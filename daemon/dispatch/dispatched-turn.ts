@@ -16,6 +16,10 @@ import type { Outbox } from "./outbox.ts";
 import type { Space } from "./space.ts";
 
 const KIB = 1024;
+/** An assigned turn that is over by then spends no write on saying that it runs. */
+const ANNOUNCE_AFTER_MS = 1000;
+/** As a share of the lease. */
+const CLAIM_RETRY = 1 / 30;
 
 export interface Stop {
   state: TurnState;
@@ -30,17 +34,21 @@ export class DispatchedTurn implements LiveTurn {
   readonly space: string;
   readonly request: RequestView;
   readonly worker: Worker;
-  readonly generation: number | undefined;
   readonly profile: Profile;
   readonly view: TurnView;
   readonly log: TurnLogFile;
   phase: Phase = "claiming";
+  generation: number | undefined;
+  claimAfter: number | undefined;
+  suspendedAt: number | undefined;
   stopped: Stop | undefined;
   /** Set once the harness is running. */
   startupMs: number | undefined;
   private charged = { tokens: 0, costMicroUsd: 0 };
   private readonly abort = new AbortController();
   private readonly confirmed = Promise.withResolvers<boolean>();
+  private suspension: PromiseWithResolvers<void> | undefined;
+  private claiming: Promise<void> | undefined;
 
   constructor(
     private readonly step: StartStep,
@@ -71,7 +79,9 @@ export class DispatchedTurn implements LiveTurn {
     });
     this.id = this.view.id;
     this.log = new TurnLogFile(ledger.turns.logPath(this.id), settings.logs.turnKb * KIB);
-    if (!step.claim) this.confirm();
+    if (step.claim) return;
+    this.claimAfter = Date.now() + ANNOUNCE_AFTER_MS;
+    this.confirm();
   }
 
   /** `onWorking` is called each time the model shows that it answers. */
@@ -88,7 +98,10 @@ export class DispatchedTurn implements LiveTurn {
       charge: (usage: Usage) => this.charge(usage),
       refusal: () => overBudget(request.author, ledger.usage.today(), undefined, settings.limits),
     };
-    const claiming = this.claim();
+    this.claiming = this.step.claim && this.claim(this.step.claim).catch((error) => {
+      const cause = `the claim could not be written: ${messageOf(error)}`;
+      this.stop({ state: "lost", cause, unclaimed: true });
+    }).finally(this.context.wake);
     const outcome = await (this.context.runTurn ?? runTurn)({
       kept: kept && { store: kept, turn: this.id, profile: profile.name },
       // A turn that lost its claim before its harness started was no attempt.
@@ -104,22 +117,53 @@ export class DispatchedTurn implements LiveTurn {
       limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd), day } },
       confirmed: this.confirmed.promise,
       holds: () => this.phase === "running",
+      suspension: () => this.suspension?.promise,
       log: (event) => this.logEvent(event, onWorking),
       submit: (submission) => Promise.resolve().then(() => this.submit(submission)),
     }, this.abort.signal);
     // A claim that is still on its way must land before the loop can see that it needs releasing.
-    await claiming;
+    await this.claiming;
     return outcome;
   }
 
   confirm(): void {
     const { ledger } = this.context;
     this.phase = "running";
+    if (this.suspension) {
+      this.log.add({ kind: "notice", text: "The claim is held again, so the turn goes on." });
+      return this.endSuspension();
+    }
     this.confirmed.resolve(true);
     ledger.transaction(() => {
       ledger.turns.update(this.id, { state: "running" });
       ledger.usage.add(this.view, { turns: 1 });
     });
+  }
+
+  suspend(): void {
+    this.phase = "suspended";
+    this.suspendedAt = this.claimAfter = Date.now();
+    this.suspension = Promise.withResolvers();
+    this.log.add({ kind: "notice", text: "The claim ran out. The turn waits while it is regained." });
+    this.context.wake();
+  }
+
+  /** A failure only delays the next try. `decide` says when to give up. */
+  claimAgain(claim: NonNullable<StartStep["claim"]>): void {
+    const { ledger: { notes }, settings, wake } = this.context;
+    const { request, suspension } = this;
+    notes.set(request, { ...noteOn(request, notes.all), generation: claim.generation });
+    this.generation = claim.generation;
+    this.claimAfter = undefined;
+    if (suspension) this.phase = "claiming";
+    const written = this.claim(claim).catch(() => {
+      if (this.phase === "claiming") this.phase = "suspended";
+    }).finally(() => {
+      this.claimAfter = Date.now() + settings.claims.leaseMs * CLAIM_RETRY;
+      wake();
+    });
+    // An assignee's claim decides nothing, so a slow PDS must not hold up the end of its turn.
+    if (suspension) this.claiming = written;
   }
 
   /** Puts what is new in `usage` on today's account at once, so that a crash loses none of it. */
@@ -148,27 +192,27 @@ export class DispatchedTurn implements LiveTurn {
     if (this.phase !== "submitted") this.phase = "stopping";
     this.confirmed.resolve(false);
     this.abort.abort();
+    this.endSuspension();
   }
 
-  private async claim(): Promise<void> {
-    if (!this.step.claim) return;
-    const { generation, rivals } = this.step.claim;
-    const { settings: { claims: { leaseMs, confirmMs } }, wake } = this.context;
+  private endSuspension(): void {
+    this.suspension?.resolve();
+    this.suspension = this.suspendedAt = undefined;
+  }
+
+  private async claim({ generation, rivals }: NonNullable<StartStep["claim"]>): Promise<void> {
+    const { leaseMs, confirmMs } = this.context.settings.claims;
     const began = performance.now();
-    const timed = (step: string): void =>
+    const timed = (step: string): void => {
+      if (generation !== this.step.claim?.generation) return;
       this.log.add({ kind: "timing", step, ms: Math.round(performance.now() - began) });
-    try {
-      const acting = this.served.acting(this.profile.actor);
-      await claimRequest(acting, { request: this.request, generation, leaseMs });
-      timed("claim written");
-      await this.served.reader.refresh(rivals, confirmMs);
-      timed("rivals read");
-      if (this.phase === "claiming") this.phase = "read";
-    } catch (error) {
-      const cause = `the claim could not be written: ${messageOf(error)}`;
-      this.stop({ state: "lost", cause, unclaimed: true });
-    }
-    wake();
+    };
+    const acting = this.served.acting(this.profile.actor);
+    await claimRequest(acting, { request: this.request, generation, leaseMs });
+    timed("claim written");
+    await this.served.reader.refresh(rivals, confirmMs);
+    timed("rivals read");
+    if (this.phase === "claiming") this.phase = "read";
   }
 
   private logEvent(event: TurnEvent, onWorking: () => void): void {

@@ -244,6 +244,8 @@ export class Dispatcher {
 
   private carryOut(step: Step): void {
     if (step.kind === "confirm") return this.turns.live.get(step.turn)?.confirm();
+    if (step.kind === "suspend") return this.turns.live.get(step.turn)?.suspend();
+    if (step.kind === "claim") return this.turns.live.get(step.turn)?.claimAgain(step);
     if (step.kind === "stop") return this.turns.live.get(step.turn)?.stop(step);
     const space = this.spaces.get(step.space)!;
     if (step.kind === "start") return this.turns.start(step, space);

@@ -30,9 +30,8 @@ scenario("one daemon, on the requester's machine", async (t) => {
 
   await t.step("a local write starts a turn without a poll, and its log times it", async () => {
     const request = await team.ask({ assignee });
-    const { result, claims } = await team.reaches(request, "done");
+    const { result } = await team.reaches(request, "done");
     assert.equal(index.artifact(result!.uri)?.author, bot.did);
-    assert.deepEqual(claims, []);
     const turn = await team.turnIn(bot, request, "done");
     assert.deepEqual(turn.result, result);
     await bot.daemon.waitFor(`takes ${request.uri} (plan)`);

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { postMessage } from "../../core/actions/message.ts";
+import { isLive } from "../../core/claims/lease.ts";
 import { docker } from "../../rig/docker.ts";
 import { git } from "../../rig/git.ts";
 import { submit } from "../../rig/model.ts";
@@ -13,7 +14,7 @@ import { find, leave } from "./marks.ts";
 scenario("however a turn ends, the next attempt has its work", async (t) => {
   await using team = await startTeam();
   const { alice, machine } = team;
-  const bot = await team.operator({ machine, run: { attempts: 20, claims: { leaseMs: 6000 } } });
+  const bot = await team.operator({ machine, run: { attempts: 20, claims: { leaseMs: 5000 } } });
   await bot.start();
   team.hold();
   const request = await team.ask({ type: "implementation" });
@@ -88,6 +89,23 @@ scenario("however a turn ends, the next attempt has its work", async (t) => {
     await bot.daemon.stop("SIGKILL");
     await checkedOut(turn, "down");
     await bot.start();
+  });
+
+  await t.step("a sleep past the lease, after which the same turn goes on", async () => {
+    const push = 'until [ -e ../go ]; do sleep 0.1; done; git fetch -q && echo "fetched"; exit 1';
+    const turn = await attempt("asleep", /exited with code 1/, push);
+    const latest = () => team.index.request(request.uri)!.claims.findLast((c) => !c.released)!;
+    bot.daemon.kill("SIGSTOP");
+    try {
+      await team.sees(() => !isLive(latest(), Date.now()));
+    } finally {
+      bot.daemon.kill("SIGCONT");
+    }
+    await team.sees(async () => /the turn goes on/.test(await logOf(turn)));
+    await team.sees(() => isLive(latest(), Date.now()));
+    const [{ Id }] = await containersOf(bot);
+    await (await docker().getContainer(Id).exec({ Cmd: ["touch", "/work/go"] })).start({});
+    await team.sees(async () => /^fetched$/m.test(await logOf(turn)));
   });
 
   await t.step("a shutdown", async () => {
