@@ -33,3 +33,9 @@ export function rankAgents(record: Ref, dids: string[]): string[] {
     .sort((a, b) => a.ticket < b.ticket ? -1 : 1)
     .map(({ did }) => did);
 }
+
+/** Such as "model opus, effort high". Empty if nothing is chosen. */
+export function describeChoice({ profile, model, effort }: Choice): string {
+  return Object.entries({ profile, model, effort })
+    .flatMap(([field, name]) => name === undefined ? [] : `${field} ${name}`).join(", ");
+}

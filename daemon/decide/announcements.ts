@@ -6,9 +6,12 @@ import type { Decision, Situation, SpaceState } from "./situation.ts";
 export function publishProfiles(space: SpaceState, decision: Decision): void {
   const sorted = (list: string[]): string => [...new Set(list)].sort().join();
   for (const worker of space.workers) {
-    const current = space.agents.some(({ author, profile, harness, artifactTypes }) =>
+    const current = space.agents.some((
+      { author, profile, harness, artifactTypes, model, offers },
+    ) =>
       author === worker.did && profile === worker.profile && harness === worker.harness &&
-      sorted(artifactTypes) === sorted(worker.types)
+      sorted(artifactTypes) === sorted(worker.types) && model === worker.model &&
+      JSON.stringify(offers) === JSON.stringify(worker.offers)
     );
     if (!current) decision.steps.push({ kind: "publish", space: space.uri, worker });
   }

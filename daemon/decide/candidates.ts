@@ -4,7 +4,7 @@
 // the first that applies is the reason that `radiald status` shows. A request that a rival has
 // claimed, in a repository that this operator may not use, thus shows the claim and needs no action.
 import { isLive, leaseEnd, winningClaim } from "../../core/claims/lease.ts";
-import { capableAgents } from "../../core/claims/rank.ts";
+import { capableAgents, describeChoice, suits } from "../../core/claims/rank.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { exhausted, noteOn } from "./attempts.ts";
@@ -51,15 +51,17 @@ export function candidatesIn(
   space: SpaceState,
   decision: Decision,
 ): Candidate[] {
-  const capableOf = new Map<string, string[]>();
-  for (const { type } of space.requests) {
-    if (!capableOf.has(type)) capableOf.set(type, capableAgents(space.agents, type));
-  }
+  const known = new Map<string, string[]>();
+  const capableOf = (request: RequestView): string[] => {
+    const key = request.type + describeChoice(request);
+    if (!known.has(key)) known.set(key, capableAgents(space.agents, request.type, request));
+    return known.get(key)!;
+  };
   const leaders = unitLeaders(situation, space, capableOf);
   const running = new Set(situation.turns.map((turn) => formatRef(turn.request)));
   return space.requests.flatMap((request) => {
     if (request.supersededBy || running.has(formatRef(request))) return [];
-    const capable = capableOf.get(request.type) ?? [];
+    const capable = capableOf(request);
     const leads = (leaders.get(unitOf(request)) ?? request.uri) === request.uri;
     return consider(situation, { space, request, capable, leads }, decision) ?? [];
   });
@@ -76,11 +78,13 @@ function consider(
     void wait(decision, subject, reason, attention);
 
   const ours = space.workers.filter(({ did }) => assignee === undefined || did === assignee);
-  const workers = ours.filter(({ types }) => types.includes(type));
+  const workers = ours.filter((worker) => worker.types.includes(type) && suits(worker, request));
   if (workers.length === 0) {
     if (assignee ? ours.length === 0 : capable.length > 0 || space.unready) return undefined;
     const who = assignee ? `profile of ${assignee}` : "agent in this space";
-    return waits(`no ${who} takes "${type}" requests; add it to a profile's artifactTypes`, true);
+    const choice = describeChoice(request);
+    const remedy = choice ? ` with ${choice}; ask again` : "; add it to a profile's artifactTypes";
+    return waits(`no ${who} takes "${type}" requests${remedy}`, true);
   }
   if (unwritten.has(formatRef(request))) return waits("its result is waiting to be written");
   if (space.unready) return waits(space.unready);
@@ -131,11 +135,11 @@ function unitOf({ type, uri, unit }: RequestView): string {
 function unitLeaders(
   { now, turns, unwritten }: Situation,
   space: SpaceState,
-  capableOf: Map<string, string[]>,
+  capableOf: (request: RequestView) => string[],
 ): Map<string, string> {
-  const takeable = space.requests.filter(({ type, assignee }) => {
-    const capable = capableOf.get(type) ?? [];
-    return assignee ? capable.includes(assignee) : capable.length > 0;
+  const takeable = space.requests.filter((request) => {
+    const capable = capableOf(request);
+    return request.assignee ? capable.includes(request.assignee) : capable.length > 0;
   });
   const underWay = takeable.filter((request) =>
     unwritten.has(formatRef(request)) || request.claims.some((claim) => isLive(claim, now))

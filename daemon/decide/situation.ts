@@ -11,6 +11,8 @@ export interface Worker {
   did: string;
   harness: string;
   types: string[];
+  model?: AgentView["model"];
+  offers?: AgentView["offers"];
 }
 
 /** What this operator may do with a project's repository. */

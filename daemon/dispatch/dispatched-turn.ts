@@ -144,7 +144,10 @@ export class DispatchedTurn implements LiveTurn {
     this.phase = "suspended";
     this.suspendedAt = this.claimAfter = Date.now();
     this.suspension = Promise.withResolvers();
-    this.log.add({ kind: "notice", text: "The claim ran out. The turn waits while it is regained." });
+    this.log.add({
+      kind: "notice",
+      text: "The claim ran out. The turn waits while it is regained.",
+    });
     this.context.wake();
   }
 

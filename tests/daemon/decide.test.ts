@@ -76,14 +76,57 @@ Deno.test("nothing is claimed over a live claim, without a slot, or on a skewed 
   assert.deepEqual(decision([open, request("mine")], { skewed: "fast" }).did, ["start mine"]);
 });
 
-Deno.test("a turn renews after a third of its lease, and stops before the lease ends", () => {
+Deno.test("a turn renews after a third of its lease, and is suspended before it ends", () => {
   const at = (age) => {
     const open = request("a", { assignee: undefined, claims: [claim(BOT, -age, 120_000 - age)] });
     const notes = noted(open, { generation: 1 });
     return decision([open], { turns: [turn(open, "running", 1)], notes }).did;
   };
   assert.deepEqual([at(39_000), at(40_000)], [[], ["renew a"]]);
-  assert.equal(at(108_000)[0], "stop the claim could not be renewed");
+  assert.equal(at(108_000)[0], "suspend");
+});
+
+Deno.test("a suspended turn claims afresh, unless a rival has, or it has tried for a lease", () => {
+  const woken = (claims, state = {}, situation = {}) => {
+    const open = request("a", { assignee: undefined, claims: [claim(BOT, -9e5, -8e5), ...claims] });
+    const live = { ...turn(open, "suspended", 1), suspendedAt: NOW, claimAfter: NOW, ...state };
+    return decision([open], { turns: [live], ...situation });
+  };
+  assert.deepEqual(woken([]).steps, [{ kind: "claim", turn: 1, generation: 2, rivals: [COG] }]);
+  assert.deepEqual(woken([], {}, { skewed: "being checked" }).did, []);
+  assert.deepEqual(woken([claim(COG, -1000, 9e4)]).did, [`stop ${COG} holds the claim`]);
+  const late = woken([], { suspendedAt: NOW - 120_000 });
+  assert.deepEqual(late.did, ["stop the claim could not be renewed"]);
+  const regained = [{ ...claim(BOT, 0, 120_000), generation: 2 }];
+  assert.deepEqual(woken(regained, { phase: "read", generation: 2 }).did, ["confirm"]);
+});
+
+Deno.test("an assigned turn writes a claim to show that it runs, and never stops for it", () => {
+  const running = (claims, claimAfter) => {
+    const mine = request("a", { claims });
+    return decision([mine], { turns: [{ ...turn(mine), claimAfter }] }).did;
+  };
+  assert.deepEqual([running([], NOW + 1), running([], NOW)], [[], ["claim"]]);
+  assert.deepEqual(running([claim(BOT, 0, 1000)], NOW), []);
+  assert.deepEqual(running([claim(COG, 0, 1000)], NOW), ["claim"]);
+});
+
+Deno.test("a request's profile, model and effort decide which profile takes it", () => {
+  const offering = (profile, models) => ({
+    ...worker,
+    profile,
+    offers: { models, efforts: ["low"] },
+  });
+  const workers = [offering("bot", ["small"]), offering("deep", ["small", "large"])];
+  const agents = workers.map((it) => ({ ...it, author: BOT, artifactTypes: TYPES }));
+  const taker = (choice) => {
+    const { steps, why } = decision([request("a", choice)], {}, { workers, agents });
+    return steps[0]?.worker.profile ?? why;
+  };
+  assert.equal(taker({ effort: "low" }), "bot");
+  assert.equal(taker({ profile: "deep" }), "deep");
+  assert.equal(taker({ model: "large", assignee: undefined }), "deep");
+  assert.match(taker({ profile: "bot", model: "large" }), /with profile bot, model large/);
 });
 
 Deno.test("a claim with no turn is released, unless another machine wrote it", () => {

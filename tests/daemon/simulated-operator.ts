@@ -82,7 +82,7 @@ export class SimulatedOperator {
   }
 
   /** A request's body is its script: `impossible` always fails, and `unclear` first asks. */
-  private async runTurn({ request, confirmed, submit }: TurnJob, signal: AbortSignal) {
+  private async runTurn({ request, confirmed, submit, suspension }: TurnJob, signal: AbortSignal) {
     const { world } = this;
     if (!await confirmed) return { kind: "stopped" };
     const turn = { request, by: this.did, from: world.now, to: Infinity };
@@ -91,6 +91,7 @@ export class SimulatedOperator {
     const work = sleep(world.between(1000, world.chance(0.05) ? 200_000 : 20_000));
     if (!signal.aborted) await Promise.race([work, once(signal, "abort")]);
     turn.to = world.now;
+    await suspension();
     if (signal.aborted) return { kind: "stopped" };
     if (request.body === "impossible" || world.chance(this.faults.failures)) {
       return { kind: "failed", cause: "it went wrong" };

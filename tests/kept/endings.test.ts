@@ -84,12 +84,15 @@ scenario("however a turn ends, the next attempt has its work", async (t) => {
     await bot.start();
   });
 
-  await t.step("SIGKILL of the daemon, with the work checked out before it starts again", async () => {
-    const turn = await attempt("down", /the daemon died/);
-    await bot.daemon.stop("SIGKILL");
-    await checkedOut(turn, "down");
-    await bot.start();
-  });
+  await t.step(
+    "SIGKILL of the daemon, with the work checked out before it starts again",
+    async () => {
+      const turn = await attempt("down", /the daemon died/);
+      await bot.daemon.stop("SIGKILL");
+      await checkedOut(turn, "down");
+      await bot.start();
+    },
+  );
 
   await t.step("a sleep past the lease, after which the same turn goes on", async () => {
     const push = 'until [ -e ../go ]; do sleep 0.1; done; git fetch -q && echo "fetched"; exit 1';
@@ -115,7 +118,10 @@ scenario("however a turn ends, the next attempt has its work", async (t) => {
   });
 
   await t.step("nothing was published until the last attempt pushed it all", async () => {
-    assert.equal(await git(team.repository.path, "branch", "--format=%(refname)"), "refs/heads/main");
+    assert.equal(
+      await git(team.repository.path, "branch", "--format=%(refname)"),
+      "refs/heads/main",
+    );
     await attempt("last", /./, submit.implementation("Done", "At last."));
     const { result } = await team.reaches(request, "done");
     const { commit } = team.index.artifact(result!.uri)!;
