@@ -121,7 +121,7 @@ Deno.test("a request's profile, model and effort decide which profile takes it",
   const agents = workers.map((it) => ({ ...it, author: BOT, artifactTypes: TYPES }));
   const taker = (choice) => {
     const { steps, why } = decision([request("a", choice)], {}, { workers, agents });
-    return steps[0]?.worker.profile ?? why;
+    return steps.find(({ kind }) => kind === "start")?.worker.profile ?? why;
   };
   assert.equal(taker({ effort: "low" }), "bot");
   assert.equal(taker({ profile: "deep" }), "deep");
