@@ -21,6 +21,7 @@ const SOURCES: Record<string, Source> = {
   dockerd: { apt: ["docker.io", "iptables"] },
   gh: { conda: "gh=2.102", atLeast: "2.80" },
   git: { apt: ["git"] },
+  "git-lfs": { apt: ["git-lfs"] },
   ip: { apt: ["iproute2"] },
   nft: { apt: ["nftables"] },
   node: { conda: "nodejs=24", atLeast: "22" },

@@ -31,6 +31,10 @@ export function define(request: Command): void {
     )
     .option("--subject <record>", "the artifact to review, or the message to answer")
     .option("--after <request>", "wait until that request's artifact is approved")
+    .option(
+      "--base <branch>",
+      "the branch to work from; by default that of the work it follows, or the project's",
+    )
     .examples(
       'PLAN=$(radial request create --goal "$GOAL" --type plan)',
       'radial request create --type implementation --after "$PLAN"',
@@ -50,6 +54,7 @@ export function define(request: Command): void {
     ),
   )
     .option("--assignee <member>", `${ASSIGNEE}; by default the last request's assignee`)
+    .option("--base <branch>", "a branch to move the work onto")
     .examples(`radial request revise "$PLAN" --body 'Keep the old API.'`)
     .action((artifact, options) => write("reviseArtifact", { ...options, artifact }, howToWait));
 

@@ -16,6 +16,10 @@ export function define(command: Command): void {
     .argument("[text...]", "what you want; read from stdin if it is - or, in a pipe, left out")
     .option("--type <type>", "plan (the default), implementation, answer, or another type")
     .option("--project <project>", "the project, if not this checkout's")
+    .addOption(
+      new Option("--base <branch>", "the branch to work from, if not the one that is checked out")
+        .conflicts(["reply", "follow"]),
+    )
     .addOption(step("--implement <plan>", "approve a plan, and have it implemented"))
     .addOption(step("--revise <artifact>", "request the changes in the text, and a new version"))
     .addOption(step("--reply <question>", "answer an agent's question, so that it goes on"))

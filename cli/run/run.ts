@@ -27,6 +27,7 @@ const MAX_TEXT_BYTES = 100_000;
 export interface RunOptions extends ScopeOptions {
   type?: string;
   project?: string;
+  base?: string;
   implement?: string;
   revise?: string;
   reply?: string;
@@ -56,7 +57,11 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
 
   const since = Date.now();
   const uri = project
-    ? await steps.ask(scope, project, { type: options.type ?? "plan", text: text! })
+    ? await steps.ask(scope, project, {
+      type: options.type ?? "plan",
+      text: text!,
+      base: options.base,
+    })
     : await continueWith(scope, options, text);
   await introduce(scope, uri);
   const watched = await watchRequest(scope, control, { uri, since, signal });
@@ -86,20 +91,20 @@ async function readText(words: string[], options: RunOptions): Promise<string | 
 
 async function continueWith(
   scope: WritingScope,
-  { implement, revise, reply, follow }: RunOptions,
+  { implement, revise, reply, follow, base }: RunOptions,
   text?: string,
 ): Promise<string> {
-  if (implement !== undefined) return await steps.implement(scope, implement, text);
-  if (revise !== undefined) return await steps.revise(scope, revise, text!);
+  if (implement !== undefined) return await steps.implement(scope, implement, { text, base });
+  if (revise !== undefined) return await steps.revise(scope, revise, { text: text!, base });
   if (reply !== undefined) return await steps.reply(scope, reply, text!);
   return readRequest(scope.index, follow!).uri;
 }
 
 async function introduce({ index }: WritingScope, uri: string): Promise<void> {
-  const { id, type, targetTitle, project, state } = index.request(uri)!;
+  const { id, type, targetTitle, project, state, base } = index.request(uri)!;
   const space = index.space();
   const where = `the ${space.private ? "private" : "public"} space ${space.name}`;
-  notice(`Request ${id}: ${type} for "${targetTitle}", in ${where}.`);
+  notice(`Request ${id}: ${type} for "${targetTitle}"${base ? ` on ${base}` : ""}, in ${where}.`);
   const checkout = await currentCheckout().catch(() => undefined);
   const here = state === "open" && checkout && checkout.root === index.project(project)?.gitUrl;
   if (here && await hasUncommittedChanges(checkout)) {

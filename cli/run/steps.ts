@@ -1,4 +1,5 @@
 // The ways in which `radial run` comes by a request. Each returns its URI.
+import { checkNamedBase } from "../../core/actions/base.ts";
 import { createGoal } from "../../core/actions/goal.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
@@ -19,19 +20,20 @@ const MAX_TITLE_LENGTH = 120;
 export async function ask(
   scope: WritingScope,
   project: ProjectView,
-  { type: name, text }: { type: string; text: string },
+  { type: name, text, base }: { type: string; text: string; base?: string },
 ): Promise<string> {
   const wanted = name.trim().toLowerCase();
   if (wanted === "review") {
     throw new UsageError("a review needs a subject; use `radial request create --type review`");
   }
   const type = wanted === "answer" ? undefined : typeNamed(scope.index, wanted);
-  const request = { type: type?.name ?? wanted, target: project.uri, body: text };
+  const request = { type: type?.name ?? wanted, target: project.uri, body: text, base };
   if (type?.scope !== "goal") return (await createRequest(scope, request)).uri;
+  await checkNamedBase(scope, project.uri, base);
   const title = titleOf(text);
   const body = title === text ? "" : text;
   const goal = await createGoal(scope, { project: project.uri, title, body });
-  return (await createRequest(scope, { type: type.name, target: goal.uri })).uri;
+  return (await createRequest(scope, { type: type.name, target: goal.uri, base })).uri;
 }
 
 function titleOf(text: string): string {
@@ -40,14 +42,20 @@ function titleOf(text: string): string {
 }
 
 /** Run twice, it finds the request that it made the first time. */
-export async function implement(scope: WritingScope, name: string, text?: string): Promise<string> {
+export async function implement(
+  scope: WritingScope,
+  name: string,
+  { text, base }: { text?: string; base?: string },
+): Promise<string> {
   const plan = latest(scope, name);
   if (scope.index.type(plan.type)?.producesCode || plan.goal === undefined) {
     throw new UsageError(`${plan.id} is not a goal's plan; change it with --revise`);
   }
+  await checkNamedBase(scope, plan.project, base);
   const earlier = scope.index.target(plan.target)?.requests.findLast((request) =>
     request.type === "implementation" && request.inputs.some(({ uri }) => uri === plan.uri) &&
-    (isUnsettled(request) || request.state === "done")
+    (isUnsettled(request) || request.state === "done") &&
+    request.base === (base?.trim() ?? request.base)
   );
   if (earlier && text === undefined) {
     notice(`This ${plan.type} already has the implementation request ${earlier.id}.`);
@@ -59,18 +67,23 @@ export async function implement(scope: WritingScope, name: string, text?: string
     await postReview(scope, { subject: plan, verdict: "approve" });
     notice(`Approved ${plan.type} ${plan.id}.`);
   }
-  const request = { type, target: plan.target, basedOn: [plan], body: text };
+  const request = { type, target: plan.target, basedOn: [plan], body: text, base };
   return (await createRequest(scope, request)).uri;
 }
 
-export async function revise(scope: WritingScope, name: string, text: string): Promise<string> {
+export async function revise(
+  scope: WritingScope,
+  name: string,
+  { text, base }: { text: string; base?: string },
+): Promise<string> {
   const artifact = latest(scope, name);
   if (typeNamed(scope.index, artifact.type).lifecycle === "append-only") {
     throw new RadialError(`a ${artifact.type} is append-only; ask for a new one with --type`);
   }
+  await checkNamedBase(scope, artifact.project, base);
   await requireBranchFree(scope.index.project(artifact.project)!, artifact);
   await postReview(scope, { subject: artifact, verdict: "request_changes", body: text });
-  return (await reviseArtifact(scope, { artifact })).uri;
+  return (await reviseArtifact(scope, { artifact, base })).uri;
 }
 
 /** Git refuses a push to a branch that is checked out, which the agent would learn only at the end. */

@@ -1,6 +1,6 @@
 import { RadialError } from "../errors.ts";
 import type { ArtifactSummary, Base, RequestView, TargetView } from "../fold/views.ts";
-import { checkBranchName, isReservedBranch } from "../git/branch.ts";
+import { checkBranchName } from "../git/branch.ts";
 import type { Ref } from "../records/types.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { type ActionContext, indexOf } from "./write.ts";
@@ -21,20 +21,27 @@ export interface Filing {
  */
 export async function chooseBase(context: ActionContext, filing: Filing): Promise<Base> {
   const index = indexOf(context);
-  const named = filing.named === undefined ? undefined : checkBranchName(filing.named);
-  const inherited = named === undefined ? inheritedBase(index, filing) : undefined;
-  if (inherited) return inherited;
-  const { gitUrl, defaultBranch } = index.project(filing.target.project)!;
-  const base = named ?? defaultBranch;
+  const { named, type, target: { project } } = filing;
+  const chosen = await checkNamedBase(context, project, named) ?? inheritedBase(index, filing);
+  if (chosen) return chosen;
+  const { gitUrl, defaultBranch: base } = index.project(project)!;
   // An automatic review is filed at no moment that a person chose.
-  const local = gitUrl.startsWith("/") && (named !== undefined || filing.type !== "review")
-    ? await context.localBase?.(gitUrl, base)
-    : undefined;
-  if (named !== undefined && local && local.baseCommit === undefined) {
-    const hint = isReservedBranch(named) ? "wait for its turn to push it" : "see `git branch`";
-    throw new RadialError(`${gitUrl} has no branch "${named}"; ${hint}`);
-  }
-  return local ?? { base };
+  const local = gitUrl.startsWith("/") && type !== "review";
+  return local && await context.localBase?.(gitUrl, base) || { base };
+}
+
+/** Refuses a branch that git would not take, or that a repository on this machine lacks. */
+export async function checkNamedBase(
+  context: ActionContext,
+  project: string,
+  named: string | undefined,
+): Promise<Base | undefined> {
+  if (named === undefined) return undefined;
+  const base = checkBranchName(named);
+  const { gitUrl } = indexOf(context).project(project)!;
+  const local = gitUrl.startsWith("/") ? await context.localBase?.(gitUrl, base) : undefined;
+  if (local === undefined || local.baseCommit !== undefined) return local ?? { base };
+  throw new RadialError(`${gitUrl} has no branch "${base}"; \`git branch\` there lists them`);
 }
 
 function inheritedBase(

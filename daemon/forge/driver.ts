@@ -5,6 +5,7 @@ import type { GitUrl } from "../../core/git/url.ts";
 import type { GitSetting } from "../git/environment.ts";
 import type { Mirror } from "../git/mirror.ts";
 import type { Remote } from "../git/remote.ts";
+import type { Tip } from "../git/snapshot.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import type { Delivered, Delivery, ForgeTurnOptions, Observation } from "./forge.ts";
 import type { ForgeEntry, ForgeSettings } from "./settings.ts";
@@ -34,7 +35,7 @@ export interface ForgeDriver {
   /** Answers nothing until the forge is due to be asked again. */
   observe(
     artifact: ArtifactSummary,
-    project: { mirror: Mirror; base?: string },
+    project: { mirror: Mirror; defaultBranch?: string },
     signal: AbortSignal,
   ): Promise<Observation | undefined>;
 }
@@ -43,6 +44,8 @@ export interface DriverTurn extends ForgeTurnOptions {
   site: TurnSite;
   mirror: Mirror;
   dataDir: string;
+  /** The base as of the last fetch. It changes if its branch is deleted during the turn. */
+  base(): Tip;
 }
 
 /** What a forge adds to the steps that every turn shares: commit, push, submit. */

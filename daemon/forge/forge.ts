@@ -1,6 +1,7 @@
-import type { ArtifactSummary, ProjectView, PullView } from "../../core/fold/views.ts";
+import type { ArtifactSummary, Base, ProjectView, PullView } from "../../core/fold/views.ts";
 import type { Actor } from "../../core/bus.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
+import type { Wanted } from "../git/start.ts";
 import type { Checkout } from "../git/tree.ts";
 
 /** What a turn may do at the forge. */
@@ -35,7 +36,7 @@ export interface Delivery {
 }
 
 /** What the forge confirms. */
-export interface Delivered {
+export interface Delivered extends Base {
   branch: string;
   commit: string;
   pr?: string;
@@ -61,11 +62,8 @@ export interface Repository {
   readonly mirrorDirectory: string;
   /** A hint to fetch and prepare a checkout ahead of need. */
   warm(): void;
-  /**
-   * At `commit` if given. Else on `branch`, which starts from the default branch if the remote
-   * lacks it. Else on the default branch. Never older than the remote was at the call.
-   */
-  checkout(at: { branch?: string; commit?: string }, signal: AbortSignal): Promise<Checkout>;
+  /** Never older than the remote was at the call. */
+  checkout(at: Omit<Wanted, "defaultBranch">, signal: AbortSignal): Promise<Checkout>;
   begin(site: TurnSite, options: ForgeTurnOptions): Promise<ForgeTurn>;
   /** Safe to call often: it answers nothing until the forge is due to be asked again. */
   observe(artifact: ArtifactSummary, signal: AbortSignal): Promise<Observation | undefined>;

@@ -1,15 +1,8 @@
-import type { SandboxFile } from "../runner/runner.ts";
-import type { TurnSite } from "../broker/attachment.ts";
-import type { GitSetting } from "../git/environment.ts";
-import type { ForgeTurnOptions } from "./forge.ts";
+import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import { AGENT_DOMAIN } from "../broker/git/policy.ts";
-
-export const TRAILER = "Radial-Agent";
-
-const TRAILER_HOOK = `#!/bin/sh
-exec git interpret-trailers --in-place --if-exists addIfDifferent \\
-  --trailer "${TRAILER}: $(git config radial.agent)" "$1"
-`;
+import { formatConfig, type GitSetting } from "../git/environment.ts";
+import type { ForgeTurnOptions } from "./forge.ts";
+import { hookFiles } from "./hooks.ts";
 
 export function agentEmail(did: string): string {
   return `${did.replace(/[^\w-]/g, ".")}@${AGENT_DOMAIN}`;
@@ -20,39 +13,53 @@ export function gitFiles(
   { home, workdir }: TurnSite,
   { role, actor }: ForgeTurnOptions,
   origin: GitSetting[],
-): SandboxFile[] {
+): Pick<Attachment, "files" | "env"> {
   const directory = `${home}/.config/git`;
+  // The repositories that a project's own tests make, and its submodules, must not inherit these.
+  const onlyHere = (file: string): GitSetting[] =>
+    [".git", ".git/worktrees/"].map((gitDir) => [
+      `includeIf.gitdir:${workdir}/${gitDir}.path`,
+      `${directory}/${file}`,
+    ]);
   const everywhere: GitSetting[] = [
     ["user.name", actor.profile],
     ["user.email", agentEmail(actor.did)],
     ["safe.directory", "*"],
-    // The repositories that a project's own tests make, and its submodules, must not inherit this
-    // one's origin.
-    [`includeIf.gitdir:${workdir}/.git.path`, `${directory}/checkout`],
-    [`includeIf.gitdir:${workdir}/.git/worktrees/.path`, `${directory}/checkout`],
+    // Nobody is there to close an editor or a pager.
+    ["core.editor", "true"],
+    ["core.pager", "cat"],
+    ...onlyHere("checkout"),
   ];
   const inCheckout: GitSetting[] = [...origin];
-  if (role.kind === "implementation") {
-    inCheckout.push(
-      [`branch.${role.branch}.remote`, "origin"],
-      [`branch.${role.branch}.merge`, `refs/heads/${role.branch}`],
-      ["radial.agent", `${actor.profile} (${actor.did})`],
-      ["core.hooksPath", `${directory}/hooks`],
-    );
-  }
-  return [
+  const files = (): Attachment["files"] => [
     { path: `${home}/.gitconfig`, content: formatConfig(everywhere) },
     { path: `${directory}/checkout`, content: formatConfig(inCheckout), mode: 0o600 },
-    { path: `${directory}/hooks/prepare-commit-msg`, content: TRAILER_HOOK, mode: 0o755 },
   ];
+  if (role.kind !== "implementation") {
+    // Even `git status` has git-lfs write there, and the checkout may be read-only.
+    everywhere.push(["lfs.storage", "/tmp/lfs"]);
+    return { files: files(), env: {} };
+  }
+  const hooks: GitSetting = ["core.hooksPath", `${directory}/hooks`];
+  inCheckout.push(
+    [`branch.${role.branch}.remote`, "origin"],
+    [`branch.${role.branch}.merge`, `refs/heads/${role.branch}`],
+    hooks,
+  );
+  return {
+    files: [
+      ...files(),
+      { path: `${directory}/hooks-first`, content: formatConfig([hooks]) },
+      ...hookFiles(`${directory}/hooks`, `${actor.profile} (${actor.did})`),
+    ],
+    // Only a variable outranks the repository's own settings. Codex hides any with KEY in its name.
+    env: {
+      GIT_CONFIG_PARAMETERS: onlyHere("hooks-first").map(parameter).join(" "),
+    },
+  };
 }
 
-function formatConfig(settings: GitSetting[]): string {
-  const quote = (text: string): string =>
-    `"${text.replace(/["\\]/g, "\\$&").replace(/\p{Cc}/gu, " ")}"`;
-  return settings.map(([key, value]) => {
-    const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key)!;
-    const header = subsection === undefined ? section : `${section} ${quote(subsection)}`;
-    return `[${header}]\n\t${name} = ${quote(value)}\n`;
-  }).join("");
+/** Git takes only this form of quoting there. */
+function parameter(setting: GitSetting): string {
+  return `'${setting.join("=").replaceAll("'", "'\\''")}'`;
 }

@@ -1,6 +1,6 @@
 import type { DriverSession } from "./driver.ts";
 import type { ForgeTurnOptions } from "./forge.ts";
-import { TRAILER } from "./git-files.ts";
+import { TRAILER } from "./hooks.ts";
 import { shellWord } from "../../core/text/shell.ts";
 
 /** The forge's part of a turn's prompt. */
@@ -24,7 +24,7 @@ export function instructionsFor(
   return [
     `You are on \`${role.branch}\`, the only branch you may push. Build on whatever it holds ` +
     "already. If you need history that the checkout lacks, run `git fetch --unshallow`. " +
-    "Submodules are empty; `git submodule update --init` fetches those that are public.",
+    "Commits made inside a submodule cannot be pushed.",
     `To take in newer work, run \`git fetch origin\` and ` +
     (rebase
       ? `\`git rebase ${base}\`. Never make a merge commit: this forge takes patches.`

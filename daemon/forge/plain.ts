@@ -1,8 +1,8 @@
-import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { checkCommitId } from "../../core/git/branch.ts";
-import { baseOf, type Mirror } from "../git/mirror.ts";
+import { hasLanded } from "../git/landed.ts";
 import { operatorRemote } from "../git/remote.ts";
-import type { ForgeHost, HostOptions } from "./driver.ts";
+import { tipOf, trunkOf } from "../git/snapshot.ts";
+import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
 import type { Observation } from "./forge.ts";
 
 export const BRANCH_POLL_MS = 30_000;
@@ -21,15 +21,14 @@ export function plainHost({ env, entry }: HostOptions): ForgeHost {
   });
 }
 
-/** Reports a commit as merged once the base contains it. One fetch serves every artifact. */
-export function branchObserver(intervalMs: number): (
-  artifact: ArtifactSummary,
-  project: { mirror: Mirror; base?: string },
-  signal: AbortSignal,
-) => Promise<Observation | undefined> {
+/**
+ * Reports work as merged once its own base or the trunk has taken it in, and never for what some
+ * other branch holds. One fetch serves every artifact.
+ */
+export function branchObserver(intervalMs: number): ForgeDriver["observe"] {
   let fetchedAt = 0;
-  const comparedWith = new Map<string, { tip: string; state: Observation["state"]; at: number }>();
-  return async ({ uri, commit }, { mirror, base }, signal) => {
+  const comparedWith = new Map<string, { tips: string; state: Observation["state"]; at: number }>();
+  return async ({ uri, commit, base }, { mirror, defaultBranch }, signal) => {
     const last = comparedWith.get(uri);
     if (commit === undefined || Date.now() - (last?.at ?? 0) < intervalMs) return undefined;
     if (Date.now() - fetchedAt >= intervalMs) {
@@ -37,14 +36,16 @@ export function branchObserver(intervalMs: number): (
       await mirror.refresh(signal);
     }
     if (mirror.latest === undefined) return undefined;
-    const tip = baseOf(mirror.latest, base).commit;
-    const state = last?.tip === tip
-      ? last.state
-      : await mirror.contains(tip, checkCommitId(commit), { signal })
-      ? "merged"
-      : "open";
+    const targets = [tipOf(mirror.latest, base), trunkOf(mirror.latest, defaultBranch)];
+    const tips = [...new Set(targets.flatMap((target) => target?.commit ?? []))];
+    const compare = async (): Promise<Observation["state"]> => {
+      if (!await mirror.obtain(checkCommitId(commit), signal)) return "open";
+      for (const tip of tips) if (await hasLanded(mirror, { commit, tip }, signal)) return "merged";
+      return "open";
+    };
+    const state = last?.tips === tips.join() ? last.state : await compare();
     if (comparedWith.size >= MAX_REMEMBERED) comparedWith.clear();
-    comparedWith.set(uri, { tip, state, at: Date.now() });
+    comparedWith.set(uri, { tips: tips.join(), state, at: Date.now() });
     return { state };
   };
 }

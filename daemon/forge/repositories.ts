@@ -3,9 +3,17 @@ import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
-import { anonymousRemote, probe, type Remote, type Resolver } from "../git/remote.ts";
+import { sameRepository } from "../git/identity.ts";
+import {
+  anonymousRemote,
+  operatorRemote,
+  probe,
+  type Remote,
+  type Resolver,
+} from "../git/remote.ts";
 import { GitStore, type StoreOptions } from "../git/store.ts";
 import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
+import { addContents, type Source, type Sources } from "./contents.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
 import type { Repositories, Repository } from "./forge.ts";
 import type { Checkout } from "../git/tree.ts";
@@ -28,7 +36,7 @@ export interface RepositoriesOptions extends StoreOptions {
 
 type Space = Parameters<Repositories["open"]>[0];
 
-interface Access extends TurnSource {
+interface Access extends TurnSource, Source {
   pushRefusal: string | undefined;
 }
 
@@ -60,8 +68,23 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       checkConsent({ ...entry, space }, env, store.signal),
       driver.remote(store.signal).then((remote) => probe(remote, store.signal)),
     ]);
-    const mirror = await store.mirror(`operator ${repository.url}`, (s) => driver.remote(s));
-    return { mirror, driver, dataDir, workflows: entry.workflows, pushRefusal: denied ?? blocked };
+    const { url } = repository;
+    const { firstCommit = "", workflows } = entry;
+    const checkIdentity = sameRepository(url, entry.firstCommit);
+    checkIdentity();
+    const mirror = await store.mirror(
+      `operator ${url} ${firstCommit}`,
+      (signal) => (checkIdentity(), driver.remote(signal)),
+    );
+    return {
+      url,
+      listed: true,
+      mirror,
+      driver,
+      dataDir,
+      workflows,
+      pushRefusal: denied ?? blocked,
+    };
   }
 
   async function unlisted(space: Space, repository: GitUrl): Promise<Access> {
@@ -82,11 +105,11 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       MAX_ANONYMOUS_BYTES,
     );
     const pushRefusal = `${refusal}, so nothing can be pushed to it; ${remedy}`;
-    return { mirror, dataDir, workflows: false, pushRefusal };
+    return { url: repository.url, listed: false, mirror, dataDir, workflows: false, pushRefusal };
   }
 
   /** An old answer serves while it is checked again, so no dispatch waits on the check. */
-  function accessTo(space: Space, project: ProjectView): Promise<Access> {
+  function accessTo(space: Space, project: Pick<ProjectView, "gitUrl">): Promise<Access> {
     const repository = parseGitUrl(project.gitUrl);
     const entry = findAllowed(settings.repos, space.uri, project.gitUrl);
     const key = JSON.stringify([space.uri, space.private, entry ?? repository.url]);
@@ -106,27 +129,43 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
     return state.access;
   }
 
+  function sourcesFor(space: Space, signal: AbortSignal): Sources {
+    return {
+      owner: options.owner,
+      open: (gitUrl) => abortable(accessTo(space, { gitUrl }), signal),
+      async inside(path): Promise<Source> {
+        const remote = operatorRemote(parseGitUrl(path), env);
+        const mirror = await store.mirror(`inside ${path}`, () => Promise.resolve(remote));
+        return { url: path, listed: true, mirror };
+      },
+    };
+  }
+
   return {
     async open(space, project, signal): Promise<Repository> {
       const access = await abortable(accessTo(space, project), signal);
       const { mirror, driver, pushRefusal } = access;
-      const base = project.defaultBranch;
+      const { defaultBranch } = project;
       return {
         pushRefusal,
         mirrorDirectory: mirror.directory,
         // A caller may keep this for days, in which time a public repository can turn private.
         warm: () =>
-          void accessTo(space, project).then(() => store.checkouts.warm(mirror, base), () => {}),
+          void accessTo(space, project).then(
+            () => store.checkouts.warm(mirror, defaultBranch),
+            () => {},
+          ),
         async checkout(at, signal): Promise<Checkout> {
           await abortable(accessTo(space, project), signal);
-          return store.checkouts.take(mirror, { ...at, base }, signal);
+          const checkout = await store.checkouts.take(mirror, { ...at, defaultBranch }, signal);
+          return await addContents(checkout, access, sourcesFor(space, signal), signal);
         },
         begin: (site, turn) =>
           turn.role.kind === "implementation" && pushRefusal !== undefined
             ? Promise.reject(new RadialError(pushRefusal))
-            : beginTurn(access, site, turn),
+            : beginTurn({ ...access, defaultBranch }, site, turn),
         observe: async (artifact, signal) =>
-          await driver?.observe(artifact, { mirror, base }, signal),
+          await driver?.observe(artifact, { mirror, defaultBranch }, signal),
       };
     },
     close: () => store.close(),

@@ -1,7 +1,8 @@
 import { RadialError } from "../../core/errors.ts";
 import { checkCommitId } from "../../core/git/branch.ts";
 import { gitBroker } from "../broker/git/broker.ts";
-import { baseOf, type Mirror } from "../git/mirror.ts";
+import type { Mirror } from "../git/mirror.ts";
+import { currentBase, recorded, type Tip } from "../git/snapshot.ts";
 import type { TurnSite } from "../broker/attachment.ts";
 import type { DriverSession, ForgeDriver } from "./driver.ts";
 import type { Delivered, Delivery, ForgeTurn, ForgeTurnOptions } from "./forge.ts";
@@ -14,18 +15,24 @@ export interface TurnSource {
   driver?: ForgeDriver;
   dataDir: string;
   workflows: boolean;
+  defaultBranch?: string;
 }
 
 /** The part of a turn that every forge shares, joined with the driver's own. */
 export async function beginTurn(
-  { mirror, driver, dataDir, workflows }: TurnSource,
+  { mirror, driver, dataDir, workflows, defaultBranch }: TurnSource,
   site: TurnSite,
   options: ForgeTurnOptions,
 ): Promise<ForgeTurn> {
   const { role, actor, checkout, holds } = options;
+  const began = { name: checkout.base, commit: checkout.baseCommit };
+  const base = (): Tip => mirror.latest ? currentBase(mirror.latest, began, defaultBranch) : began;
   const session: DriverSession = role.kind === "none" || driver === undefined
     ? {}
-    : await driver.begin({ ...options, site, mirror, dataDir });
+    : await driver.begin({ ...options, site, mirror, dataDir, base });
+  if (role.kind === "implementation") {
+    for (const commit of [checkout.commit, began.commit]) mirror.pin(commit, site.signal);
+  }
   const broker = role.kind === "none" || session.direct ? undefined : gitBroker({
     site,
     mirror,
@@ -33,6 +40,7 @@ export async function beginTurn(
     push: role.kind !== "implementation" ? undefined : {
       branch: role.branch,
       base: checkout.base,
+      baseTip: () => base().commit,
       start: checkout.commit,
       revises: role.previous?.commit,
       email: agentEmail(actor.did),
@@ -58,24 +66,28 @@ export async function beginTurn(
       throw new RadialError(`${branch} ${state}; run \`git push origin HEAD\`, then submit again`);
     }
     // Such a commit would be observed as merged, unless it is an earlier version that truly was.
-    const merged = await mirror.contains(baseOf(snapshot, checkout.base).commit, commit, {
-      signal,
-    });
+    const into = base();
+    const merged = await mirror.contains(into.commit, commit, { signal });
     if (merged && commit !== role.previous?.commit) {
       throw new RadialError(
-        `${branch} has no commit that ${checkout.base} lacks; commit your work and push it`,
+        `${branch} has no commit that ${into.name} lacks; commit your work and push it`,
       );
     }
-    const pull = await session.deliver?.({ ...delivery, branch, commit }, signal);
-    return { branch, commit, ...pull };
+    // The newest of the base's commits that the work has, whether or not the base still has it.
+    const [fork, pull] = await Promise.all([
+      mirror.tryGit(["merge-base", commit, into.commit, began.commit], { signal }),
+      session.deliver?.({ ...delivery, branch, commit }, signal),
+      // A revision can then start from it, even if its branch is deleted.
+      mirror.obtain(commit, signal),
+    ]);
+    const from = merged ? role.previous?.baseCommit : fork.stdout.trim();
+    return { branch, commit, ...recorded({ ...into, commit: from || began.commit }), ...pull };
   }
 
+  const git = gitFiles(site, options, session.direct ?? broker?.settings ?? []);
   return {
-    env: session.env ?? {},
-    files: [
-      ...gitFiles(site, options, session.direct ?? broker?.settings ?? []),
-      ...session.files ?? [],
-    ],
+    env: { ...git.env, ...session.env },
+    files: [...git.files, ...session.files ?? []],
     hosts: session.hosts,
     secrets: () => session.secrets?.() ?? [],
     route: (request, response) =>

@@ -2,18 +2,19 @@ import { clearInterval, setInterval } from "node:timers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../core/abortable.ts";
 import { messageOf } from "../../core/errors.ts";
-import { checkBranchName, checkCommitId } from "../../core/git/branch.ts";
 import {
   type Checkout,
   cloneTip,
   createTree,
+  type MirroredTree,
   moveTree,
   type Owner,
   position,
-  type Tree,
 } from "./tree.ts";
 import { removeTree } from "../remove-tree.ts";
-import { baseOf, type Mirror, type Snapshot } from "./mirror.ts";
+import type { Mirror } from "./mirror.ts";
+import { baseOf, DETACHED_BRANCH, type Snapshot, tipOf } from "./snapshot.ts";
+import { checkWanted, findStart, type Wanted } from "./start.ts";
 
 export const PREPARED_PER_REPOSITORY = 2;
 export const MAX_PREPARED = 8;
@@ -27,8 +28,8 @@ const REFILL_DELAY_MS = 300;
 
 interface Prepared {
   mirror: Mirror;
-  /** Yields nothing if preparing failed. `seen` is the snapshot whose history it holds. */
-  ready: Promise<{ tree: Tree; seen: Snapshot } | undefined>;
+  /** Yields nothing if preparing failed. */
+  ready: Promise<MirroredTree | undefined>;
 }
 
 export interface CheckoutsOptions {
@@ -69,20 +70,16 @@ export class Checkouts {
     });
   }
 
-  async take(
-    mirror: Mirror,
-    at: { base?: string; branch?: string; commit?: string },
-    signal: AbortSignal,
-  ): Promise<Checkout> {
-    const base = at.base === undefined ? undefined : checkBranchName(at.base);
-    const branch = at.branch === undefined ? undefined : checkBranchName(at.branch);
-    const commit = at.commit === undefined ? undefined : checkCommitId(at.commit);
+  async take(mirror: Mirror, at: Wanted, signal: AbortSignal): Promise<Checkout> {
+    checkWanted(at);
+    const base = at.base ?? at.defaultBranch;
+    const plain = (at.commit ?? at.previous) === undefined && (at.base ?? !at.baseCommit);
     this.#takenAt.set(mirror, Date.now());
     this.#taking.set(mirror, (this.#taking.get(mirror) ?? 0) + 1);
     try {
-      const tip = !mirror.exists && commit === undefined &&
-        await cloneTip(mirror, { base, branch }, this.#options.owner, signal);
-      return tip || await this.#fromMirror(mirror, { base, branch, commit }, signal);
+      const tip = !mirror.exists && plain &&
+        await cloneTip(mirror, { base, branch: at.branch }, this.#options.owner, signal);
+      return tip || await this.#fromMirror(mirror, at, signal);
     } finally {
       this.#taking.set(mirror, this.#taking.get(mirror)! - 1);
       this.#inBackground(async () => {
@@ -98,37 +95,52 @@ export class Checkouts {
     while (this.#background.size > 0) await Promise.all(this.#background);
   }
 
-  async #fromMirror(
+  /** Starts again if another fetch dropped objects meanwhile, since the refs may name them. */
+  async #fromMirror(mirror: Mirror, at: Wanted, signal: AbortSignal): Promise<Checkout> {
+    for (;;) {
+      const snapshot = await mirror.refresh(signal);
+      const { generation } = mirror;
+      try {
+        const checkout = await this.#at(mirror, snapshot, at, signal);
+        if (mirror.generation === generation) return checkout;
+        await removeTree(checkout.dir);
+      } catch (error) {
+        if (mirror.generation === generation || signal.aborted) throw error;
+      }
+    }
+  }
+
+  async #at(
     mirror: Mirror,
-    at: { base?: string; branch?: string; commit?: string },
+    snapshot: Snapshot,
+    at: Wanted,
     signal: AbortSignal,
   ): Promise<Checkout> {
     const { owner } = this.#options;
-    const snapshot = await mirror.refresh(signal);
-    const base = baseOf(snapshot, at.base);
-    if (at.commit !== undefined) await mirror.obtain(at.commit, signal);
-    const branch = at.commit === undefined ? at.branch ?? base.name : undefined;
-    const commit = at.commit ?? snapshot.branches.get(branch!) ?? base.commit;
-
+    const { base, trusted, commit, branch, notes } = await findStart(mirror, snapshot, at, signal);
+    const onBranch = base.name !== DETACHED_BRANCH;
+    const commits = [commit, base.commit];
     const prepared = await this.#claim(mirror, signal);
-    const tree = prepared?.tree ?? await createTree(mirror, commit, owner, signal);
+    const tree = prepared === undefined
+      ? await createTree(mirror, commits, owner, signal)
+      : prepared.commit === commit && prepared.seen === snapshot && onBranch
+      ? prepared
+      : await moveTree(mirror, prepared, commits, owner, signal);
     try {
-      if (prepared && (tree.commit !== commit || !sameRefs(prepared.seen, snapshot))) {
-        await moveTree(mirror, tree, commit, owner, signal);
-      }
-      await position(tree, { snapshot, base: base.name, branch });
-      const atBase = commit === base.commit;
-      // A tree that held unmerged work is not trusted to lose all trace of it when it is moved.
-      const giveBack = atBase ? () => this.#takeBack(mirror, tree, snapshot) : undefined;
-      return { ...tree, base: base.name, atBase, giveBack };
+      await position(tree, { snapshot, base, branch });
     } catch (error) {
       await removeTree(tree.dir);
       throw error;
     }
+    const atBase = commit === trusted;
+    // A tree that held unmerged work is not trusted to lose all trace of it when it is moved.
+    const giveBack = atBase && onBranch ? () => this.#takeBack(mirror, tree) : undefined;
+    const place = { base: base.name, baseCommit: base.commit, trusted, atBase };
+    return { dir: tree.dir, commit, lfs: tree.lfs, ...place, notes, giveBack };
   }
 
-  #takeBack(mirror: Mirror, tree: Tree, seen: Snapshot): void {
-    const entry = { mirror, ready: Promise.resolve({ tree, seen }) };
+  #takeBack(mirror: Mirror, tree: MirroredTree): void {
+    const entry = { mirror, ready: Promise.resolve(tree) };
     if (this.#prepared.length >= MAX_PREPARED) this.#discard(entry);
     else this.#prepared.unshift(entry);
   }
@@ -149,22 +161,17 @@ export class Checkouts {
     const { owner, signal } = this.#options;
     await mirror.compact();
     const seen = mirror.latest!;
-    const { commit } = baseOf(seen, base);
+    const { commit } = tipOf(seen, base) ?? baseOf(seen, undefined);
     const busy = this.#isBusy(mirror);
     const wanted = busy ? PREPARED_PER_REPOSITORY : 1;
 
     for (const held of this.#of(mirror)) {
       if (!this.#prepared.includes(held)) continue;
-      await (held.ready = held.ready.then(async (was) => {
-        if (was === undefined || (was.tree.commit === commit && sameRefs(was.seen, seen))) {
-          return was;
-        }
-        const moved = moveTree(mirror, was.tree, commit, owner, signal);
-        return await moved.then(() => ({ tree: was.tree, seen }), async () => {
-          await removeTree(was.tree.dir);
-          return void this.#discard(held);
-        });
-      }));
+      await (held.ready = held.ready.then((was) =>
+        was === undefined || (was.commit === commit && was.seen === seen)
+          ? was
+          : moveTree(mirror, was, [commit], owner, signal).catch(() => void this.#discard(held))
+      ));
     }
     while (this.#of(mirror).length < wanted && !this.#taking.get(mirror)) {
       if (this.#prepared.length >= MAX_PREPARED) {
@@ -173,10 +180,10 @@ export class Checkouts {
         if (!busy || victim === undefined || this.#of(mirror).length > 0) return;
         this.#discard(victim);
       }
-      const made = createTree(mirror, commit, owner, signal);
+      const made = createTree(mirror, [commit], owner, signal);
       const entry: Prepared = {
         mirror,
-        ready: made.then((tree) => ({ tree, seen }), () => void this.#discard(entry)),
+        ready: made.catch(() => void this.#discard(entry)),
       };
       this.#prepared.push(entry);
       await made;
@@ -203,7 +210,7 @@ export class Checkouts {
     this.#prepared = this.#prepared.filter((other) => other !== prepared);
     this.#inBackground(async () => {
       const held = await prepared.ready;
-      if (held) await removeTree(held.tree.dir);
+      if (held) await removeTree(held.dir);
     });
   }
 
@@ -214,10 +221,4 @@ export class Checkouts {
     }).finally(() => this.#background.delete(running));
     this.#background.add(running);
   }
-}
-
-function sameRefs(a: Snapshot, b: Snapshot): boolean {
-  return (["branches", "tags"] as const).every((kind) =>
-    a[kind].size === b[kind].size && [...a[kind]].every(([name, id]) => b[kind].get(name) === id)
-  );
 }

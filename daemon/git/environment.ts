@@ -26,6 +26,7 @@ export function restrained(env: Environment): Environment {
     "core.fsmonitor": "false",
     "gc.auto": "0",
     "maintenance.auto": "false",
+    "fetch.writeCommitGraph": "false",
     // Checkouts copy packs and nothing else.
     "fetch.unpackLimit": "1",
     "http.lowSpeedLimit": "1",
@@ -39,9 +40,21 @@ export function isolated(): Environment {
     PATH: process.env.PATH,
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
+    GIT_ATTR_NOSYSTEM: "1",
     GIT_ALLOW_PROTOCOL: "",
   });
 }
 
 /** A key, such as `remote.origin.url`, and its value. */
 export type GitSetting = [key: string, value: string];
+
+/** The text of a git configuration file. */
+export function formatConfig(settings: GitSetting[]): string {
+  const quote = (text: string): string =>
+    `"${text.replace(/["\\]/g, "\\$&").replace(/\p{Cc}/gu, " ")}"`;
+  return settings.map(([key, value]) => {
+    const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key)!;
+    const header = subsection === undefined ? section : `${section} ${quote(subsection)}`;
+    return `[${header}]\n\t${name} = ${quote(value)}\n`;
+  }).join("");
+}

@@ -1,28 +1,26 @@
-import { constants, existsSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { abortable } from "../../core/abortable.ts";
 import { RadialError } from "../../core/errors.ts";
 import { type GitOptions, type GitResult, runGit, tryGit } from "../../core/git/run.ts";
+import { removeTree } from "../remove-tree.ts";
 import { isolated } from "./environment.ts";
+import { Packs } from "./packs.ts";
+import { clonedRefs, fetchedRefs, HEAD_REF, type Refs, under, writeRefs } from "./refs.ts";
 import { readFailure, type Remote } from "./remote.ts";
+import { canBeDefault, DETACHED_BRANCH, noCommits, type Snapshot } from "./snapshot.ts";
 import { transfer } from "./transfer.ts";
 
-/** Each fetch that brings something adds a pack. Past this many, the small ones are merged. */
-export const MAX_PACKS = 24;
-const RESERVED_PREFIX = "radial/impl-";
-const DETACHED_BRANCH = "radial/detached";
 /** A pattern, unlike a name, may match nothing: the remote's HEAD can dangle. */
-const REFSPECS = ["+HEAD*:refs/radial/HEAD*", "+refs/heads/*:refs/heads/*"];
-
-/** What the remote held at one moment. The mirror has every commit named here. */
-export interface Snapshot {
-  branches: Map<string, string>;
-  tags: Map<string, string>;
-  /** The default branch, unless the remote names none and has several. */
-  head?: string;
-}
+const REFSPECS = [`+HEAD*:${HEAD_REF}*`, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+/** The objects arrived, and git could not make a file for some ref. */
+const REF_CLASH = /cannot lock ref|case-insensitive/;
+/** Fetching again would fail in the same way, and a new clone would not. */
+const UNUSABLE = /mismatched algorithms|bad object|corrupt|did not send all necessary objects/;
+/** How often a host is asked which of several branches at one commit is its default. */
+const DEFAULT_RECHECK_MS = 60_000;
 
 export interface MirrorOptions {
   directory: string;
@@ -44,9 +42,11 @@ export class Mirror {
   /** The result of the last fetch, if this process has made one. */
   latest: Snapshot | undefined;
   readonly #signal: AbortSignal;
+  readonly #packs: Packs;
   /** Packs are neither added nor removed while they are being copied. */
   readonly #exclusive = pLimit(1);
   #queued: Promise<Snapshot> | undefined;
+  #defaultAskedAt = 0;
 
   constructor(options: MirrorOptions) {
     this.directory = options.directory;
@@ -54,10 +54,16 @@ export class Mirror {
     this.remote = options.remote;
     this.maxBytes = options.maxBytes;
     this.#signal = options.signal;
+    this.#packs = new Packs(this.directory, this);
   }
 
   get exists(): boolean {
     return existsSync(this.directory);
+  }
+
+  /** Goes up whenever objects that an earlier snapshot names may have been dropped. */
+  get generation(): number {
+    return this.#packs.generation;
   }
 
   /** Fetches. Callers share a fetch only until it starts, so none gets an answer from the past. */
@@ -80,7 +86,28 @@ export class Mirror {
 
   /** `options`, made to address the mirror. Its `env` is added to an isolated one. */
   options({ env, signal = this.#signal, input }: GitOptions): GitOptions {
-    return { cwd: "/", env: { ...isolated(), ...env, GIT_DIR: this.directory }, signal, input };
+    const place = { GIT_DIR: this.directory };
+    return {
+      cwd: "/",
+      env: { ...isolated(), ...this.readingKept, ...env, ...place },
+      signal,
+      input,
+    };
+  }
+
+  /** Variables under which git in the mirror also reads the commits that no ref reaches. */
+  get readingKept(): Record<string, string> {
+    return { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(this.#packs.kept) };
+  }
+
+  /** Variables under which git reads the mirror's objects, and writes new ones to `directory`. */
+  writingTo(directory: string): Record<string, string> {
+    const { visible, kept } = this.#packs;
+    return {
+      GIT_OBJECT_DIRECTORY: directory,
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: [visible, kept].map((path) => JSON.stringify(path))
+        .join(delimiter),
+    };
   }
 
   /** Whether `commit` is `tip` or one of its ancestors. An unknown commit is neither. */
@@ -88,47 +115,43 @@ export class Mirror {
     return (await this.tryGit(["merge-base", "--is-ancestor", commit, tip], options)).code === 0;
   }
 
-  /** Makes sure of a commit, which may be on no branch any more. */
-  async obtain(commit: string, signal: AbortSignal): Promise<void> {
-    const held = async (): Promise<boolean> =>
-      this.exists && (await this.tryGit(["cat-file", "-t", commit])).stdout === "commit\n";
-    if (await held()) return;
+  /** Keeps a commit readable here until `until` aborts, whatever becomes of its branch. */
+  pin(commit: string, until: AbortSignal): void {
+    this.#packs.pin(commit, until);
+  }
+
+  /** Gets a commit that may be on no branch any more, and keeps it. Returns whether it could. */
+  async obtain(commit: string, signal: AbortSignal): Promise<boolean> {
+    const held = async (): Promise<boolean> => {
+      if (!this.exists) return false;
+      await this.#packs.keep(commit);
+      return (await this.tryGit(["cat-file", "-t", commit])).stdout === "commit\n";
+    };
+    if (await held()) return true;
     await this.refresh(signal);
-    if (await held()) return;
+    if (await held()) return true;
     const fetched = this.#exclusive(() =>
-      this.#fetchRefs([`${commit}:refs/radial/kept/${commit}`])
+      this.#fetchRefs(["--no-write-fetch-head", commit], this.writingTo(this.#packs.kept))
     );
     await abortable(fetched, signal).catch((error) => {
       if (error?.constructor !== RadialError) throw error;
     });
-    if (await held()) return;
-    throw new RadialError(`the repository has no commit ${commit}; push it, then ask again`);
+    return await held();
   }
 
-  /** Makes `gitDir`'s packs the same as the mirror's. They are copies: a link could be written. */
-  copyPacks(gitDir: string): Promise<void> {
-    const [from, to] = [this.directory, gitDir].map((path) => join(path, "objects", "pack"));
+  /** Makes `gitDir` hold what the refs and `commits` reach, and returns those refs. */
+  copyPacks(gitDir: string, commits: string[]): Promise<Snapshot> {
     return this.#exclusive(async () => {
-      const wanted = (await readdir(from)).filter((name) => /^pack-\w+\.(pack|idx)$/.test(name));
-      const held = await readdir(to);
-      await Promise.all([
-        ...wanted.filter((name) => !held.includes(name))
-          .map((name) => copyFile(join(from, name), join(to, name), constants.COPYFILE_FICLONE)),
-        ...held.filter((name) => !wanted.includes(name)).map((name) => rm(join(to, name))),
-      ]);
-      // The remote may itself be a shallow clone.
-      const shallow = join(this.directory, "shallow");
-      if (existsSync(shallow)) await copyFile(shallow, join(gitDir, "shallow"));
+      await this.#packs.copyTo(gitDir, commits);
+      return this.latest!;
     });
   }
 
-  /** Merges small packs if there are many. A commit that lost its branch stays available. */
+  /** Merges the packs if there are many. */
   compact(): Promise<void> {
-    return this.#exclusive(async () => {
-      const names = await readdir(join(this.directory, "objects", "pack"));
-      if (names.filter((name) => name.endsWith(".pack")).length <= MAX_PACKS) return;
-      await this.git(["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]);
-    });
+    return this.#exclusive(() =>
+      this.#packs.compact(this.latest!.branches.get(this.latest!.head!))
+    );
   }
 
   /** Resolves once nothing is running in the mirror. */
@@ -137,106 +160,95 @@ export class Mirror {
   }
 
   async #fetch(): Promise<Snapshot> {
-    const cloned = !this.exists;
-    if (cloned) await this.#clone();
-    else await this.#fetchRefs(["--prune", ...REFSPECS]);
-    const refs = new Map<string, string>();
-    const listing = await this.git(["for-each-ref", "--format=%(refname) %(objectname)"]);
-    for (const [, name, id] of listing.matchAll(/^([^ \n]+) (\w+)$/gm)) refs.set(name, id);
-    const under = (prefix: string): Map<string, string> =>
-      new Map(
-        [...refs].filter(([name]) => name.startsWith(prefix))
-          .map(([name, id]) => [name.slice(prefix.length), id]),
-      );
-    const branches = under("refs/heads/");
-    const head = await this.#defaultBranch(branches, refs.get("refs/radial/HEAD"), cloned);
-    return { branches, tags: under("refs/tags/"), head };
+    const remote = await this.remote(this.#signal);
+    const shallow = existsSync(join(this.directory, "shallow"));
+    const known = !this.exists || await this.#packs.areKnown();
+    const fetched = this.exists ? await this.#update(shallow) : undefined;
+    const refs = fetched ?? await this.#clone(remote);
+    const head = await this.#defaultBranch(refs, remote, fetched === undefined);
+    const changed = await writeRefs(this.directory, refs);
+    const branches = under(refs, "refs/heads/");
+    await this.#packs.follow([...new Set(refs.values())], known, branches.get(head!));
+    const same = this.latest && !changed && known && !shallow && this.latest.head === head;
+    if (same) return this.latest!;
+    const workingCopy = remote.url.startsWith("/") && existsSync(join(remote.url, ".git"));
+    return { branches, tags: under(refs, "refs/tags/"), head, workingCopy };
   }
 
-  async #clone(): Promise<void> {
-    const { url, env } = await this.remote(this.#signal);
-    const directory = await mkdtemp(join(this.scratch, "mirror-"));
+  /** Yields nothing if the mirror has to be made again. */
+  async #update(shallow: boolean): Promise<Refs | undefined> {
     try {
-      const flags = ["--bare", "--no-local", "--quiet", "--template="];
-      const args = ["clone", ...flags, "--", url, directory];
-      const into = { gitDir: directory, maxBytes: this.maxBytes };
-      await transfer(args, { url, env }, into, this.#signal);
-      // The clone of an empty repository may have the wrong hash function, so it is not kept.
-      if ((await readdir(join(directory, "objects", "pack"))).length === 0) throw empty(url);
-      await mkdir(dirname(this.directory), { recursive: true, mode: 0o700 });
-      await rename(directory, this.directory);
-    } finally {
-      await rm(directory, { recursive: true, force: true });
+      const clashed = await this.#fetchRefs([
+        "--prune",
+        "--write-fetch-head",
+        ...shallow ? ["--unshallow"] : [],
+        ...REFSPECS,
+      ]);
+      const refs = await fetchedRefs(this.directory);
+      return clashed && refs.size === 0 ? undefined : refs;
+    } catch (error) {
+      if (error instanceof RadialError && UNUSABLE.test(error.message)) return undefined;
+      throw error;
     }
   }
 
-  async #fetchRefs(refspecs: string[]): Promise<void> {
-    const { url, env } = await this.remote(this.#signal);
-    const flags = [
-      "--quiet",
-      "--no-write-fetch-head",
-      "--update-shallow",
-      "--no-recurse-submodules",
-    ];
-    const remote = { url, env: { ...env, GIT_DIR: this.directory } };
-    const into = { gitDir: this.directory, maxBytes: this.maxBytes };
-    await transfer(["fetch", ...flags, url, ...refspecs], remote, into, this.#signal);
+  async #clone(remote: Remote): Promise<Refs> {
+    const gitDir = await mkdtemp(join(this.scratch, "mirror-"));
+    try {
+      const flags = ["--bare", "--no-local", "--quiet", "--template="];
+      const args = ["clone", ...flags, "--", remote.url, gitDir];
+      await transfer(args, remote, { gitDir, mirror: this }, this.#signal);
+      // The clone of an empty repository may have the wrong hash function, so it is not kept.
+      if ((await readdir(join(gitDir, "objects", "pack"))).length === 0) {
+        throw noCommits(remote.url);
+      }
+      const refs = await clonedRefs(gitDir);
+      await this.#packs.adopt(gitDir, [...new Set(refs.values())]);
+      await mkdir(dirname(this.directory), { recursive: true, mode: 0o700 });
+      await removeTree(this.directory);
+      await rename(gitDir, this.directory);
+      return refs;
+    } finally {
+      await rm(gitDir, { recursive: true, force: true });
+    }
   }
 
-  /** The name costs a listing of every ref, so it is asked for only when the known one is off. */
-  async #defaultBranch(
-    branches: Map<string, string>,
-    tip: string | undefined,
-    cloned: boolean,
-  ): Promise<string | undefined> {
-    const known = /^ref: refs\/heads\/(.+)$/m
-      .exec(await readFile(join(this.directory, "HEAD"), "utf8"))?.[1];
-    if (canBeDefault(known, branches) && (cloned || branches.get(known) === tip)) return known;
+  /** Returns whether some ref could not be written. */
+  async #fetchRefs(args: string[], objects: Record<string, string> = {}): Promise<boolean> {
     const { url, env } = await this.remote(this.#signal);
+    const flags = ["--quiet", "--no-tags", "--update-shallow", "--no-recurse-submodules"];
+    const remote = { url, env: { ...env, ...objects, GIT_DIR: this.directory } };
+    const into = { gitDir: this.directory, mirror: this, tolerated: REF_CLASH };
+    return await transfer(["fetch", ...flags, url, ...args], remote, into, this.#signal) !== 0;
+  }
+
+  /** The name costs a listing of every ref, so it is asked for only when there is doubt. */
+  async #defaultBranch(refs: Refs, remote: Remote, cloned: boolean): Promise<string | undefined> {
+    const [branches, tip] = [under(refs, "refs/heads/"), refs.get(HEAD_REF)];
+    const path = join(this.directory, "HEAD");
+    const known = /^ref: refs\/heads\/(.+)$/m.exec(await readFile(path, "utf8"))?.[1];
+    const atTip = [...branches.keys()].filter((name) => branches.get(name) === tip);
+    const eligible = atTip.filter((name) => canBeDefault(name));
+    const { url, env } = remote;
+    const trusted = cloned || eligible.length === 1 ||
+      !url.startsWith("/") && Date.now() - this.#defaultAskedAt < DEFAULT_RECHECK_MS;
+    if (trusted && eligible.includes(known!)) return known;
+
     const args = ["ls-remote", "--symref", "--", url, "HEAD"];
     const { code, stdout, stderr } = await tryGit(args, { cwd: "/", env, signal: this.#signal });
     if (code !== 0) throw readFailure(url, stderr);
+    this.#defaultAskedAt = Date.now();
     const named = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(stdout)?.[1];
-    const others = [...branches.keys()].filter((name) => canBeDefault(name, branches));
-    const detached = named ? undefined : /^(\w+)\tHEAD$/m.exec(stdout)?.[1];
-    const here = detached && await this.#branchAt(detached, branches);
+    if (named === undefined && tip !== undefined && atTip.length === 0) {
+      refs.set(`refs/heads/${DETACHED_BRANCH}`, tip);
+      branches.set(DETACHED_BRANCH, tip);
+      eligible.push(DETACHED_BRANCH);
+    }
+    const here = named === undefined && !eligible.includes(known!) ? eligible[0] : undefined;
+    const others = [...branches.keys()].filter((name) => canBeDefault(name));
     const head = [named, here, known, others.length === 1 ? others[0] : undefined]
       .find((name) => canBeDefault(name, branches));
     if (head && head !== known) await this.git(["symbolic-ref", "HEAD", `refs/heads/${head}`]);
     return head;
   }
-
-  /** Work starts from a branch, so a working copy's detached HEAD is given one in the mirror. */
-  async #branchAt(commit: string, branches: Map<string, string>): Promise<string | undefined> {
-    const names = [...branches.keys()].filter((name) => branches.get(name) === commit);
-    if (names.length > 0) return names.find((name) => canBeDefault(name));
-    await this.git(["update-ref", `refs/heads/${DETACHED_BRANCH}`, commit]);
-    branches.set(DETACHED_BRANCH, commit);
-    return DETACHED_BRANCH;
-  }
-}
-
-/** A working copy's HEAD names an agent's branch while its owner is trying that branch out. */
-export function canBeDefault(
-  name: string | undefined,
-  branches?: Map<string, string>,
-): name is string {
-  return name !== undefined && !name.startsWith(RESERVED_PREFIX) && (branches?.has(name) ?? true);
-}
-
-/** The branch that work starts from and is merged into: the project's, or else the remote's. */
-export function baseOf(
-  { branches, head }: Snapshot,
-  configured: string | undefined,
-): { name: string; commit: string } {
-  if (branches.size === 0) throw empty("the repository");
-  const name = configured ?? head;
-  const commit = name === undefined ? undefined : branches.get(name);
-  if (name !== undefined && commit !== undefined) return { name, commit };
-  const cause = name === undefined ? "names no default branch" : `has no branch "${name}"`;
-  throw new RadialError(`the repository ${cause}; set one with \`radial project edit\``);
-}
-
-function empty(subject: string): RadialError {
-  return new RadialError(`${subject} has no commits; push a first commit to it`);
 }

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync } from "node:fs";
 import { readdir, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { Checkouts } from "./checkouts.ts";
 import { Mirror, type MirrorOptions } from "./mirror.ts";
+import { STATE_FILE } from "./packs.ts";
 import type { Owner } from "./tree.ts";
 import { removeTree } from "../remove-tree.ts";
 
@@ -59,18 +60,23 @@ export class GitStore {
     await removeTree(this.#scratch);
   }
 
-  /** A killed git leaves locks that would fail every later fetch. */
+  /** A killed git leaves locks that would fail every later fetch. Other layouts are made again. */
   async #repair(): Promise<void> {
     for (const name of await readdir(this.#root)) {
       const directory = join(this.#root, name);
-      if (Date.now() - (await stat(directory)).mtimeMs > MIRROR_UNUSED_MS) {
+      if (await isOld(directory) || !existsSync(join(directory, STATE_FILE))) {
         await removeTree(directory);
         continue;
       }
       for (const path of await readdir(directory, { recursive: true })) {
-        if (!/\.lock$|^objects\/pack\/(\.?tmp[-_]|.*\.keep$)/.test(path)) continue;
-        await rm(join(directory, path), { force: true });
+        const stale = /\.lock$|^(objects|kept)\/pack\/(\.?tmp[-_]|.*\.keep$)/.test(path) ||
+          /^lfs\/.*\w{64}$/.test(path) && await isOld(join(directory, path));
+        if (stale) await rm(join(directory, path), { force: true });
       }
     }
   }
+}
+
+async function isOld(path: string): Promise<boolean> {
+  return Date.now() - (await stat(path)).mtimeMs > MIRROR_UNUSED_MS;
 }

@@ -1,18 +1,27 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { RadialError } from "../../core/errors.ts";
-import { type GitOptions, runGit, tryGit } from "../../core/git/run.ts";
+import { RadialError, UnavailableError } from "../../core/errors.ts";
+import { type GitOptions, type GitResult, reasonIn, runGit, tryGit } from "../../core/git/run.ts";
+import { fillingIn, isPartialClone } from "./partial.ts";
 import { readFailure, type Remote } from "./remote.ts";
 
 const SIZE_CHECK_MS = 500;
 
-/** Runs a clone or a fetch into `gitDir`, and stops it if the packs there pass `maxBytes`. */
+export interface Destination {
+  gitDir: string;
+  mirror: { scratch: string; maxBytes: number | undefined };
+  /** Complaints that are no failure, if git goes on to exit with 1. */
+  tolerated?: RegExp;
+}
+
+/** Runs a clone or a fetch, and stops it if the packs pass `maxBytes`. Returns git's exit code. */
 export async function transfer(
-  args: string[],
-  { url, env }: Remote,
-  { gitDir, maxBytes }: { gitDir: string; maxBytes: number | undefined },
+  [verb, ...args]: string[],
+  remote: Remote,
+  { gitDir, mirror: { scratch, maxBytes }, tolerated }: Destination,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<number> {
+  const env = { ...remote.env, GIT_NO_LAZY_FETCH: "1" };
   const overgrown = new AbortController();
   async function measure(): Promise<void> {
     if (maxBytes === undefined) return;
@@ -26,10 +35,28 @@ export async function transfer(
   const timer = setInterval(measure, SIZE_CHECK_MS);
   try {
     const options = { cwd: "/", env, signal: AbortSignal.any([signal, overgrown.signal]) };
-    const { code, stderr } = await tryGit(args, options);
-    if (code !== 0) throw readFailure(url, stderr);
+    const failed = ({ code, stderr }: GitResult): boolean =>
+      code !== 0 && !(code === 1 && tolerated?.test(stderr));
+    let result = await tryGit([verb, ...args], options);
+    if (failed(result) && await isPartialClone(remote, signal)) {
+      const place = { scratch, held: join(gitDir, "objects") };
+      result = await fillingIn(
+        remote,
+        place,
+        signal,
+        (way) => tryGit([verb, way, ...args], options),
+      );
+      if (failed(result)) {
+        throw new UnavailableError(
+          `${remote.url} is a partial clone, and what it lacks could not be fetched from its own ` +
+            `remote (${reasonIn(result.stderr)}); check that \`git fetch\` works there`,
+        );
+      }
+    }
+    if (failed(result)) throw readFailure(remote.url, result.stderr);
     await measure();
     overgrown.signal.throwIfAborted();
+    return result.code;
   } finally {
     clearInterval(timer);
   }

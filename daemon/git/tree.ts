@@ -1,14 +1,19 @@
 import { execFile } from "node:child_process";
-import { chmod, mkdir, mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
+import { appendFile, chmod, mkdir, mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { runGit, tryGit } from "../../core/git/run.ts";
+import { type Environment, type GitOptions, runGit, tryGit } from "../../core/git/run.ts";
 import { removeTree } from "../remove-tree.ts";
-import { isolated, withConfig } from "./environment.ts";
-import { canBeDefault, type Mirror, type Snapshot } from "./mirror.ts";
+import { formatConfig, type GitSetting, isolated, withConfig } from "./environment.ts";
+import type { Mirror } from "./mirror.ts";
+import { isPartialClone } from "./partial.ts";
+import { clonedRefs, formatRefs, type Refs, under } from "./refs.ts";
+import { canBeDefault, type Snapshot, type Tip } from "./snapshot.ts";
 import { checkTreeSize, transfer } from "./transfer.ts";
 
 const SHA256_DIGITS = 64;
+const ATTRIBUTES = ":(glob,icase)**/.gitattributes";
+const INCLUDED = "checkout-config";
 
 export interface Owner {
   uid: number;
@@ -19,16 +24,26 @@ export interface Owner {
 export interface Tree {
   dir: string;
   commit: string;
+  /** Whether its attributes hand any file to Git LFS. */
+  lfs: boolean;
 }
 
-export interface Checkout {
-  /** A fresh directory that the caller now owns, or must remove. */
-  dir: string;
-  commit: string;
-  /** The project's default branch, as discovered. */
+/** A tree, and the refs whose history it holds. */
+export interface MirroredTree extends Tree {
+  seen: Snapshot;
+}
+
+export interface Checkout extends Tree {
+  /** The branch that the work starts from and is merged into. */
   base: string;
-  /** Whether `commit` is that branch's head, and so holds nobody's unmerged work. */
+  /** That branch's head. */
+  baseCommit: string;
+  /** Where configuration that runs is read from: `baseCommit`, unless that is an agent's work. */
+  trusted: string;
+  /** Whether `commit` is `trusted`, and so holds no agent's unmerged work. */
   atBase: boolean;
+  /** What the agent and the operator should know of it, such as a submodule that is missing. */
+  notes: string[];
   /** Takes `dir` back for another turn. Only for a directory that nothing could write to. */
   giveBack?(): void;
 }
@@ -36,16 +51,18 @@ export interface Checkout {
 /** What a checkout's refs say. Without `branch`, its HEAD is detached. */
 export interface Position {
   snapshot: Snapshot;
-  base: string;
+  base?: Tip;
   branch?: string;
 }
 
+/** The files are those of the first of `commits`. The others can be read there too. */
 export async function createTree(
   mirror: Mirror,
-  commit: string,
+  commits: string[],
   owner: Owner | undefined,
   signal: AbortSignal,
-): Promise<Tree> {
+): Promise<MirroredTree> {
+  const [commit] = commits;
   const dir = await newDirectory(mirror);
   try {
     for (const path of ["objects/pack", "refs/heads", "refs/remotes/origin", "info", "hooks"]) {
@@ -54,48 +71,68 @@ export async function createTree(
     await writeFile(join(dir, ".git", "HEAD"), `${commit}\n`);
     await writeFile(join(dir, ".git", "config"), configFor(commit));
     await writeFile(join(dir, ".git", "packed-refs"), "");
-    await writeFile(join(dir, ".git", "refs/remotes/origin/HEAD"), "");
-    await mirror.copyPacks(join(dir, ".git"));
-    await readTree(mirror, dir, commit, signal);
+    await writeFile(join(dir, ".git", "refs/remotes/origin/HEAD"), `${commit}\n`);
+    const seen = await mirror.copyPacks(join(dir, ".git"), commits);
+    const lfs = await writeFiles(mirror, dir, commit, signal);
     await handTo(owner, dir, signal);
-    return { dir, commit };
+    return { dir, commit, lfs, seen };
   } catch (error) {
     await removeTree(dir);
     throw error;
   }
 }
 
-/** Brings a tree's history up to date, and rewrites only the files that differ at `commit`. */
+/**
+ * Brings a tree's history up to date, and rewrites only the files that differ. Attributes decide
+ * how every file is written, so if they differ a new tree takes its place. One that fails is removed.
+ */
 export async function moveTree(
   mirror: Mirror,
   tree: Tree,
-  commit: string,
+  commits: string[],
   owner: Owner | undefined,
   signal: AbortSignal,
-): Promise<void> {
-  await mirror.copyPacks(join(tree.dir, ".git"));
-  if (commit !== tree.commit) {
-    // Git rereads every file that is as new as the index. Nothing has touched these since.
-    const later = new Date(Date.now() + 2000);
-    await utimes(join(tree.dir, ".git", "index"), later, later);
-    await readTree(mirror, tree.dir, commit, signal);
-    await handTo(owner, tree.dir, signal);
-    tree.commit = commit;
-  } else await handTo(owner, join(tree.dir, ".git"), signal);
+): Promise<MirroredTree> {
+  const [{ dir }, [commit]] = [tree, commits];
+  try {
+    const moves = commit !== tree.commit;
+    const compare = ["diff-tree", "-r", "--quiet", tree.commit, commit, "--", ATTRIBUTES];
+    const [seen, attributes] = await Promise.all([
+      mirror.copyPacks(join(dir, ".git"), commits),
+      moves ? mirror.tryGit(compare, { signal }) : undefined,
+    ]);
+    if (attributes && attributes.code !== 0) {
+      return (await Promise.all([createTree(mirror, commits, owner, signal), removeTree(dir)]))[0];
+    }
+    if (moves) {
+      // Git rereads every file that is as new as the index. Nothing has touched these since.
+      const later = new Date(Date.now() + 2000);
+      await utimes(join(dir, ".git", "index"), later, later);
+      await readTree(mirror, dir, commit, signal);
+    }
+    await handTo(owner, moves ? dir : join(dir, ".git"), signal);
+    return { ...tree, commit, seen };
+  } catch (error) {
+    await removeTree(dir);
+    throw error;
+  }
 }
 
 /** Writes the refs by hand, over files that exist already: no process, and no change of owner. */
 export async function position(tree: Tree, { snapshot, base, branch }: Position): Promise<void> {
-  const refs = new Map([[`refs/heads/${base}`, snapshot.branches.get(base)]]);
-  if (branch !== undefined) refs.set(`refs/heads/${branch}`, tree.commit);
+  const refs: Refs = new Map();
   for (const [name, id] of snapshot.branches) {
     if (name !== "HEAD") refs.set(`refs/remotes/origin/${name}`, id);
   }
   for (const [name, id] of snapshot.tags) refs.set(`refs/tags/${name}`, id);
+  for (const kind of base ? ["heads", "remotes/origin"] : []) {
+    refs.set(`refs/${kind}/${base!.name}`, base!.commit);
+  }
+  if (branch !== undefined) refs.set(`refs/heads/${branch}`, tree.commit);
   const files = {
     "HEAD": branch === undefined ? `${tree.commit}\n` : `ref: refs/heads/${branch}\n`,
-    "packed-refs": [...refs].map(([name, id]) => `${id} ${name}\n`).join(""),
-    "refs/remotes/origin/HEAD": `ref: refs/remotes/origin/${base}\n`,
+    "packed-refs": formatRefs(refs),
+    ...base && { "refs/remotes/origin/HEAD": `ref: refs/remotes/origin/${base.name}\n` },
   };
   await Promise.all(
     Object.entries(files).map(([name, text]) => writeFile(join(tree.dir, ".git", name), text)),
@@ -112,38 +149,53 @@ export async function cloneTip(
   owner: Owner | undefined,
   signal: AbortSignal,
 ): Promise<Checkout | undefined> {
-  const { url, env } = await mirror.remote(signal);
+  const remote = await mirror.remote(signal);
+  const { url, env } = remote;
   const dir = await newDirectory(mirror);
-  const remote = { cwd: "/", env, signal };
   const local = { cwd: dir, env: isolated(), signal };
-  const into = { gitDir: join(dir, ".git"), maxBytes: mirror.maxBytes };
+  const into = { gitDir: join(dir, ".git"), mirror };
   let kept = false;
   try {
     const flags = ["--depth=1", "--no-checkout", "--no-local", "--template=", "--origin=origin"];
     if (at.base !== undefined) flags.push(`--branch=${at.base}`);
-    const [cloned, existing] = await Promise.all([
-      transfer(["clone", "--quiet", ...flags, "--", url, dir], { url, env }, into, signal)
+    const lookUp = ["ls-remote", "--heads", "--exit-code", "--", url];
+    const [cloned, existing, partial] = await Promise.all([
+      transfer(["clone", "--quiet", ...flags, "--", url, dir], remote, into, signal)
         .then(() => true, () => false),
       at.branch === undefined
         ? undefined
-        : tryGit(["ls-remote", "--heads", "--exit-code", "--", url, at.branch], remote),
+        : tryGit([...lookUp, at.branch], { cwd: "/", env, signal }),
+      // Its mirror may be impossible to make, which the turn would learn only as it pushed.
+      isPartialClone(remote, signal),
     ]);
-    if (!cloned || (existing && existing.code !== 2)) return undefined;
+    if (!cloned || partial || (existing && existing.code !== 2)) return undefined;
     const head = await tryGit(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], local);
     const [, commit, base] = /^(\w+)\nrefs\/heads\/(.+)\n$/.exec(head.stdout) ?? [];
     if (!canBeDefault(base)) return undefined;
     await writeFile(join(dir, ".git", "config"), configFor(commit));
     await rm(join(dir, ".git", "logs"), { recursive: true, force: true });
     await mkdir(join(dir, ".git", "refs/remotes/origin"), { recursive: true });
-    const snapshot = { branches: new Map([[base, commit]]), tags: new Map() };
-    await position({ dir, commit }, { snapshot, base, branch: at.branch ?? base });
-    await readTree(mirror, dir, commit, signal);
+    const tags = under(await clonedRefs(into.gitDir), "refs/tags/");
+    const tree = { dir, commit, lfs: await writeFiles(mirror, dir, commit, signal) };
+    const snapshot = { branches: new Map(), tags };
+    await position(tree, { snapshot, base: { name: base, commit }, branch: at.branch ?? base });
     await handTo(owner, dir, signal);
     kept = true;
-    return { dir, commit, base, atBase: true };
+    return { ...tree, base, baseCommit: commit, trusted: commit, atBase: true, notes: [] };
   } finally {
     if (!kept) await removeTree(dir);
   }
+}
+
+/** How to run git in a tree, whoever owns its files. */
+export function inTree(dir: string, signal: AbortSignal): GitOptions & { env: Environment } {
+  const place = { GIT_DIR: join(dir, ".git"), GIT_WORK_TREE: dir };
+  return { cwd: dir, env: { ...isolated(), ...place }, signal };
+}
+
+/** Adds settings that depend on the commit. `.git/config` stays the same for every checkout. */
+export function configure({ dir }: Tree, settings: GitSetting[]): Promise<void> {
+  return appendFile(join(dir, ".git", INCLUDED), formatConfig(settings));
 }
 
 /** Not `mkdtemp`'s mode, since a sandbox's user must be able to enter it. */
@@ -165,9 +217,30 @@ function configFor(commit: string): string {
     "checkStat = minimal",
     '[remote "origin"]',
     "fetch = +refs/heads/*:refs/remotes/origin/*",
+    "[include]",
+    `path = ${INCLUDED}`,
     ...sha256 ? ["[extensions]", "objectformat = sha256"] : [],
     "",
   ].join("\n");
+}
+
+/** Fills an empty tree, and returns whether it uses Git LFS. */
+async function writeFiles(
+  mirror: Mirror,
+  dir: string,
+  commit: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const [lfs] = await Promise.all([
+    usesLfs(commit, inTree(dir, signal)),
+    readTree(mirror, dir, commit, signal),
+  ]);
+  return lfs;
+}
+
+export async function usesLfs(commit: string, options: GitOptions): Promise<boolean> {
+  const args = ["grep", "--quiet", "-E", "^[^#].*[[:space:]]filter=lfs", commit, "--", ATTRIBUTES];
+  return (await tryGit(args, options)).code === 0;
 }
 
 async function readTree(
@@ -176,13 +249,17 @@ async function readTree(
   commit: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const place = { GIT_DIR: join(dir, ".git"), GIT_WORK_TREE: dir };
-  const env = withConfig({ ...isolated(), ...place }, { "checkout.workers": "0" });
-  await checkTreeSize(commit, maxBytes, { cwd: dir, env, signal });
-  await runGit(["read-tree", "--reset", "-u", commit], { cwd: dir, env, signal });
+  const options = inTree(dir, signal);
+  const env = withConfig(options.env, { "checkout.workers": "0" });
+  await checkTreeSize(commit, maxBytes, options);
+  await runGit(["read-tree", "--reset", "-u", commit], { ...options, env });
 }
 
-async function handTo(owner: Owner | undefined, dir: string, signal: AbortSignal): Promise<void> {
+export async function handTo(
+  owner: Owner | undefined,
+  dir: string,
+  signal: AbortSignal,
+): Promise<void> {
   if (owner === undefined) return;
   await promisify(execFile)("chown", ["-RhP", `${owner.uid}:${owner.gid}`, dir], { signal });
 }

@@ -12,6 +12,8 @@ export interface PromptParts {
   bundlePath: string;
   /** The forge's steps. For an implementation they end with the command that submits. */
   forge: string;
+  /** What is unusual about the checkout. These name paths that anyone may have chosen. */
+  checkoutNotes?: string[];
   /** What became of earlier attempts, and where their work is. */
   earlier?: string;
   /** The end of the setup command's output, if it failed. */
@@ -70,6 +72,8 @@ export function buildPrompt(parts: PromptParts): string {
     "`radial` command below. It succeeds once and ends the turn; if it refuses, fix what it names " +
     "and run it again.",
     ...task(parts),
+    parts.checkoutNotes?.length &&
+    `About the checkout:\n\n${quote(parts.checkoutNotes.join("\n"))}`,
     setupFailure !== undefined &&
     `The project's setup command failed before you began:\n\n${quote(setupFailure)}`,
     setupRestored !== undefined &&

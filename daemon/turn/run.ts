@@ -9,6 +9,7 @@ import { formatRef, pin } from "../../core/records/uri.ts";
 import { clip } from "../../core/text/terminal.ts";
 import { answerJson } from "../broker/proxy.ts";
 import type { ForgeRole, ForgeTurn } from "../forge/forge.ts";
+import { recorded } from "../git/snapshot.ts";
 import type { HarnessRun } from "../harness/harness.ts";
 import type { Keeper } from "../kept/keeper.ts";
 import { INSIDE } from "../runner/layout.ts";
@@ -119,7 +120,13 @@ class SandboxedTurn {
       repository,
       runner,
       spec: { image, purpose: "turn" },
-      at: { branch, commit: reviewed?.commit },
+      at: {
+        base: request.base,
+        baseCommit: request.baseCommit,
+        branch,
+        previous: role.kind === "implementation" ? role.previous : undefined,
+        commit: reviewed?.commit,
+      },
       writable: branch !== undefined,
       beforeAttach: setup?.lookUp,
       onStep: (step) => log.timing(step),
@@ -131,6 +138,7 @@ class SandboxedTurn {
     ]);
     const { sandbox, checkout, workdir } = workplace;
     log.timing("attach");
+    for (const text of checkout.notes) log.add({ kind: "notice", text });
     sandbox.proxy.purpose = {
       project: request.project,
       onRefused: (refused) => {
@@ -170,6 +178,7 @@ class SandboxedTurn {
       holds,
       secrets: this.#secrets,
       provenance: this.#provenance,
+      base: recorded({ name: checkout.base, commit: checkout.baseCommit }),
       deliver: (delivery) => forge.deliver(delivery, signal),
       submit: (submission) => this.#job.submit(submission),
     });
@@ -199,6 +208,7 @@ class SandboxedTurn {
         bundle,
         bundlePath,
         forge: forge.instructions,
+        checkoutNotes: checkout.notes,
         earlier: earlierText(this.#job.earlier ?? [], restored),
         ...setupEnding,
       }),

@@ -3,7 +3,7 @@ import { draftArtifact } from "../../core/actions/artifact.ts";
 import { draftMessage } from "../../core/actions/message.ts";
 import { draftReview } from "../../core/actions/review.ts";
 import { RadialError } from "../../core/errors.ts";
-import type { Provenance } from "../../core/fold/views.ts";
+import type { Base, Provenance } from "../../core/fold/views.ts";
 import { FINDING } from "../../core/records/finding.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SidecarCall, SidecarCalls } from "../../core/sidecar/calls.ts";
@@ -16,6 +16,8 @@ export interface SubmissionContext extends Pick<TurnJob, "index" | "request" | "
   secrets(): string[];
   /** The model and the usage at this instant. */
   provenance(): Provenance;
+  /** What the turn was given. The forge knows better for code. */
+  base?: Base;
   deliver(delivery: Delivery): Promise<Delivered>;
 }
 
@@ -97,7 +99,7 @@ export async function submissionOf(
 
 async function artifactOf(
   delivery: Delivery,
-  { index, request, actor, provenance, deliver }: SubmissionContext,
+  { index, request, actor, provenance, base, deliver }: SubmissionContext,
 ): Promise<Submission> {
   const { title, body, branch, commit, pr } = delivery;
   if (!request.producesCode && (branch ?? commit ?? pr) !== undefined) {
@@ -107,7 +109,7 @@ async function artifactOf(
   // Before the forge is asked, so that no pull is opened for a record that cannot be written.
   draftArtifact(index, actor, content);
   const delivered = request.producesCode && await deliver(delivery);
-  return { kind: "artifact", input: { ...content, ...delivered, ...provenance() } };
+  return { kind: "artifact", input: { ...content, ...base, ...delivered, ...provenance() } };
 }
 
 function parse<Call extends SidecarCall>(

@@ -7,7 +7,7 @@ export interface WorkplaceOptions {
   repository: Repository;
   runner: Runner;
   spec: SandboxSpec;
-  at: { branch?: string; commit?: string };
+  at: Parameters<Repository["checkout"]>[0];
   writable: boolean;
   /** The last chance to use the checkout on the daemon's side. */
   beforeAttach?(checkout: Checkout, sandbox: Sandbox): Promise<void>;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { pushObstacle } from "../../daemon/forge/allow.ts";
 import { PREPARED_PER_REPOSITORY } from "../../daemon/git/checkouts.ts";
-import { MAX_PACKS } from "../../daemon/git/mirror.ts";
+import { MAX_PACKS } from "../../daemon/git/packs.ts";
 import { GitStore } from "../../daemon/git/store.ts";
 import { operatorRemote } from "../../daemon/git/remote.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
@@ -182,7 +182,7 @@ Deno.test("what a crash left behind is cleared", async () => {
   }
   assert.deepEqual(readdirSync(join(dataDir, "work/checkouts")), []);
   const [mirror] = readdirSync(join(dataDir, "mirrors"));
-  writeFileSync(join(dataDir, "mirrors", mirror, "refs/heads/main.lock"), "");
+  writeFileSync(join(dataDir, "mirrors", mirror, "packed-refs.lock"), "");
   const second = await remote.commit({ a: "c" });
   await using op = operator([remote.path], { dataDir });
   assert.equal((await (await op.open()).checkout({}, signal)).commit, second);

@@ -159,6 +159,8 @@ Deno.test("forwarded credentials reach implementations and reviews, and no other
   assert.deepEqual(await turn.forge.deliver(delivery, signal), {
     branch: BRANCH,
     commit: head,
+    base: "main",
+    baseCommit: turn.checkout.commit,
     pr,
   });
   await using review = await startTurn(repository, { kind: "review" });

@@ -5,6 +5,7 @@ import process from "node:process";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { Checkouts, MAX_PREPARED } from "../../daemon/git/checkouts.ts";
 import { Mirror } from "../../daemon/git/mirror.ts";
+import { STATE_FILE } from "../../daemon/git/packs.ts";
 import { operatorRemote } from "../../daemon/git/remote.ts";
 import { GitStore, MIRROR_UNUSED_MS } from "../../daemon/git/store.ts";
 import { createRepository } from "../../rig/git.ts";
@@ -72,7 +73,11 @@ Deno.test("an idle repository keeps one prepared checkout", async () => {
 });
 
 Deno.test("a mirror that has long been unused is removed", async () => {
-  const dataDir = tempDir({ "mirrors/old.git/HEAD": "", "mirrors/recent.git/HEAD": "" });
+  const dataDir = tempDir({
+    [`mirrors/old.git/${STATE_FILE}`]: "",
+    [`mirrors/recent.git/${STATE_FILE}`]: "",
+    "mirrors/other-layout.git/HEAD": "",
+  });
   const then = new Date(Date.now() - MIRROR_UNUSED_MS - 1000);
   utimesSync(join(dataDir, "mirrors/old.git"), then, then);
   await new GitStore({ dataDir, owner: undefined, log: assert.fail }).close();

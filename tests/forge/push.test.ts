@@ -42,7 +42,8 @@ Deno.test("the git broker", async (t) => {
     );
     assert.ok(!JSON.stringify([turn.forge.env, turn.forge.files]).includes(auth.password));
     const delivered = await turn.forge.deliver({ ...delivery, commit: pushed }, signal);
-    assert.deepEqual(delivered, { branch: BRANCH, commit: pushed });
+    const base = { base: "main", baseCommit: turn.checkout.commit };
+    assert.deepEqual(delivered, { branch: BRANCH, commit: pushed, ...base });
   });
 
   await t.step("a delivery names the branch's head in full", async () => {

@@ -60,10 +60,10 @@ export function operator(urls: string[], options: OperatorOptions = {}) {
 export async function startTurn(
   repository: Repository,
   role: ForgeRole = implementation(),
-  { did = "did:plc:agent", path = process.env.PATH! } = {},
+  { did = "did:plc:agent", path = process.env.PATH!, at: wanted = {} } = {},
 ) {
-  const at = role.kind === "implementation" ? { branch: role.branch } : {};
-  const checkout = await repository.checkout(at, signal);
+  const at = role.kind === "implementation" ? { branch: role.branch, previous: role.previous } : {};
+  const checkout = await repository.checkout({ ...at, ...wanted }, signal);
   const home = tempDir();
   const servers = [0, 1].map(() =>
     createServer((request, response) =>

@@ -17,7 +17,7 @@ const SEVERITIES: Record<Finding["severity"], Tone> = {
 };
 
 export function Delivery({ artifact }: { artifact: ArtifactSummary }): VNode | null {
-  const { pr, pull, branch, commit, checksPassed } = artifact;
+  const { pr, pull, branch, commit, base, baseCommit, checksPassed } = artifact;
   if (!pr && !branch && !commit && checksPassed === undefined) return null;
   const [state, tone, icon] = PULLS[pull?.state ?? "open"];
   const number = pr && /\/(\d+)\/?$/.exec(pr)?.[1];
@@ -50,6 +50,11 @@ export function Delivery({ artifact }: { artifact: ArtifactSummary }): VNode | n
         <span class="ref" title={commit}>
           <GitCommitHorizontal />
           {commit.slice(0, SHORT_COMMIT_LENGTH)}
+        </span>
+      )}
+      {base && (
+        <span class="ref" title={baseCommit}>
+          <span class="clip">from {base}</span>
         </span>
       )}
     </div>

@@ -35,10 +35,11 @@ export function RequestForm(
     type: given ?? (natural ?? types[0])?.name ?? "",
     assignee: "",
     after: "",
+    base: "",
     basedOn: undefined as string[] | undefined,
     body: "",
   });
-  const { type, assignee, after, body } = draft.values;
+  const { type, assignee, after, base, body } = draft.values;
   const chosen = types.find(({ name }) => name === type);
   const basedOn = draft.values.basedOn ??
     defaultInputs(chosen, after, heads).map(({ uri }) => uri);
@@ -51,6 +52,7 @@ export function RequestForm(
       type,
       assignee: assignee || undefined,
       after: after || undefined,
+      base: base.trim() || undefined,
       basedOn: offered.filter(({ uri }) => basedOn.includes(uri)).map(formatRef),
       body,
     });
@@ -69,6 +71,7 @@ export function RequestForm(
           </select>
         </Field>
         <Assignee type={type} draft={draft} />
+        <BaseBranch draft={draft} unset="Automatic" />
       </div>
       <Editor
         label="Instructions"
@@ -106,17 +109,21 @@ export function RequestForm(
 }
 
 export function ReviseForm({ artifact, onClose }: Closing & { artifact: ArtifactSummary }): VNode {
-  const draft = useDraft(`revise ${artifact.unit}`, { assignee: "", body: "" });
-  const { assignee, body } = draft.values;
+  const draft = useDraft(`revise ${artifact.unit}`, { assignee: "", base: "", body: "" });
+  const { assignee, base, body } = draft.values;
   const submit = (): Promise<unknown> =>
     write("reviseArtifact", {
       artifact: formatRef(artifact),
+      base: base.trim() || undefined,
       assignee: assignee || undefined,
       body,
     });
   return (
     <Form name="Revise" action="Request revision" draft={draft} onSubmit={submit} onClose={onClose}>
-      <Assignee type={artifact.type} draft={draft} unset="As before" />
+      <div class="fields">
+        <Assignee type={artifact.type} draft={draft} unset="As before" />
+        <BaseBranch draft={draft} unset={artifact.base ?? "As before"} />
+      </div>
       <Editor
         label="Instructions"
         placeholder="What should change? The reviews go with it."
@@ -180,6 +187,16 @@ function Assignee({ type, draft, unset = "Any agent" }: {
           <Options of={named(humans)} />
         </optgroup>
       </select>
+    </Field>
+  );
+}
+
+function BaseBranch(
+  { draft, unset }: { draft: Pick<Draft<{ base: string }>, "field">; unset: string },
+): VNode {
+  return (
+    <Field label="Base branch">
+      <input placeholder={unset} autocapitalize="off" spellcheck={false} {...draft.field("base")} />
     </Field>
   );
 }

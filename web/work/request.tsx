@@ -42,6 +42,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
           <Person did={author} />
           <span class="muted">asked</span>
           {assignee ? <Name did={assignee} /> : <span class="muted">any agent</span>}
+          {request.base && <span class="muted clip">on {request.base}</span>}
         </span>
         <Time at={request.createdAt} />
         {claim && !assignee && (
@@ -111,7 +112,8 @@ function askAgain(request: RequestRow, assigneeRemains: boolean): Promise<unknow
   const { target, type, body, inputs, state } = request;
   const assignee = assigneeRemains && state !== "declined" ? request.assignee : undefined;
   const [subject, basedOn] = [request.subject && formatRef(request.subject), inputs.map(formatRef)];
-  return write("createRequest", { ...under(target), type, body, subject, basedOn, assignee });
+  const { base } = request;
+  return write("createRequest", { ...under(target), type, body, subject, basedOn, assignee, base });
 }
 
 function LocalTurn({ request }: { request: string }): VNode | null {

@@ -30,6 +30,9 @@ export const createRequest = write({
     ),
     subject: optional.describe("The artifact to review, or the message to answer"),
     after: optional.describe("A request whose artifact must be approved first"),
+    base: optional.describe(
+      "The branch to work from and merge into. Omit for that of the work it follows, or the default.",
+    ),
     body: markdown.optional(),
   }),
   refs: ["goal", "project", "subject", "after", "basedOn"],
@@ -54,6 +57,7 @@ export const createRequest = write({
         defaultInputs(index.type(type), after, target ? index.artifacts({ target }) : []),
       subject: recordIfNamed(index, type === "answer" ? "message" : "artifact", subject),
       after: recordIfNamed(index, "artifactRequest", after)?.uri,
+      base: input.base,
       body: input.body,
     });
   },
@@ -64,13 +68,15 @@ export const reviseArtifact = write({
   input: ({ text, optional, markdown }) => ({
     artifact: text,
     assignee: optional.describe("A handle or DID. Omit for the last request's assignee."),
+    base: optional.describe("A branch to move the work onto. Omit to keep its base."),
     body: markdown.optional(),
   }),
   refs: ["artifact"],
-  run: async (context, { artifact, assignee, body }) =>
+  run: async (context, { artifact, assignee, base, body }) =>
     requests.reviseArtifact(context, {
       artifact: recordNamed(context.index, "artifact", artifact),
       assignee: await ifGiven(assignee, (name) => didOf(context, name)),
+      base,
       body,
     }),
 });

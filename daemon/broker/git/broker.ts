@@ -5,10 +5,12 @@ import pLimit from "p-limit";
 import { messageOf, RadialError } from "../../../core/errors.ts";
 import { startGit } from "../../../core/git/run.ts";
 import { type GitSetting, withConfig } from "../../git/environment.ts";
-import { baseOf, type Mirror } from "../../git/mirror.ts";
+import type { Mirror } from "../../git/mirror.ts";
+import { noCommits } from "../../git/snapshot.ts";
 import type { Attachment, TurnSite } from "../attachment.ts";
 import { readBody, whileConnected } from "../proxy.ts";
 import { hasTurnToken } from "../token.ts";
+import { LfsServer } from "./lfs.ts";
 import { checkUpdates } from "./policy.ts";
 import { advertise, FLUSH, packet, readPush, report } from "./protocol.ts";
 import { forwardPush, MAX_PUSH_BYTES, type PushTarget } from "./push.ts";
@@ -17,6 +19,7 @@ export const MAX_FETCH_REQUEST_BYTES = 8 * 1024 * 1024;
 /** A turn's git requests are served this many at a time, since each starts processes here. */
 const CONCURRENT_REQUESTS = 2;
 const OWN_PATH = "/git/origin.git";
+const LFS_PATH = "/git/lfs";
 const CALL = /^\/(?:info\/refs\?service=(git-upload-pack|git-receive-pack)|(git-[a-z]+-pack))$/;
 
 export interface GitBrokerOptions {
@@ -33,7 +36,9 @@ export function gitBroker(
   { site, mirror, origin, push }: GitBrokerOptions,
 ): Pick<Attachment, "route"> & { settings: GitSetting[]; pushRefusal(): string | undefined } {
   const url = origin ?? site.endpoint.url + OWN_PATH;
-  const prefixes = [url, new URL(url).pathname];
+  const prefixes = [url, new URL(url).pathname, LFS_PATH];
+  const lfsUrl = site.endpoint.url + LFS_PATH;
+  const lfs = new LfsServer(mirror, site, lfsUrl, push !== undefined);
   const pushed = new Set<string>();
   let pushRefusal: string | undefined;
   const limit = pLimit(CONCURRENT_REQUESTS);
@@ -72,7 +77,7 @@ export function gitBroker(
       throw new RadialError("this turn only reads the repository; it cannot push");
     } else if (listing) {
       const snapshot = await mirror.refresh(signal);
-      baseOf(snapshot, push.base);
+      if (snapshot.branches.size === 0) throw noCommits("the repository");
       begin("advertisement").end(greeting + advertise(snapshot.branches));
     } else {
       const { updates, pack } = await readPush(bodyOf(request));
@@ -81,7 +86,7 @@ export function gitBroker(
       let refusal: string | undefined;
       try {
         const update = checkUpdates(updates, push);
-        await forwardPush(mirror, push, { update, pack, pushed }, signal);
+        await forwardPush(mirror, push, { update, pack, pushed, lfs }, signal);
       } catch (error) {
         refusal = messageOf(error);
         await drain(pack);
@@ -97,6 +102,13 @@ export function gitBroker(
       ["remote.origin.url", url],
       ["remote.origin.proxy", origin === undefined ? "" : site.endpoint.url],
       [`http.${url}.extraHeader`, `Authorization: Bearer ${site.token}`],
+      // These outrank a `.lfsconfig`.
+      ["lfs.url", lfsUrl],
+      ["lfs.pushurl", lfsUrl],
+      ["lfs.locksverify", "false"],
+      // It waits while the daemon downloads, or serves other requests.
+      ["lfs.activitytimeout", "0"],
+      [`http.${lfsUrl}.extraHeader`, `Authorization: Bearer ${site.token}`],
     ],
     route(request, response): boolean {
       const prefix = prefixes.find((start) => request.url?.startsWith(`${start}/`));
@@ -106,7 +118,9 @@ export function gitBroker(
         return true;
       }
       const signal = whileConnected(response, site.signal);
-      limit(() => answer(request.url!.slice(prefix.length), request, response, signal))
+      const path = request.url!.slice(prefix.length);
+      const serve = prefix === LFS_PATH ? lfs.answer.bind(lfs) : answer;
+      limit(() => serve(path, request, response, signal))
         .catch((error) => {
           if (push && request.url!.endsWith("git-receive-pack")) pushRefusal = messageOf(error);
           refuse(response, messageOf(error));

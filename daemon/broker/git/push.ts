@@ -2,9 +2,10 @@ import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { RadialError } from "../../../core/errors.ts";
 import { reasonIn, tryGit } from "../../../core/git/run.ts";
-import { baseOf, type Mirror } from "../../git/mirror.ts";
+import type { Mirror } from "../../git/mirror.ts";
 import type { Remote } from "../../git/remote.ts";
 import { removeTree } from "../../remove-tree.ts";
+import type { LfsServer } from "./lfs.ts";
 import { checkHolds, checkNothingDiscarded, checkWorkflows, type PushRules } from "./policy.ts";
 import { isZero, type RefUpdate } from "./protocol.ts";
 
@@ -14,6 +15,8 @@ const LOCAL_RECEIVER = "git -c receive.denyCurrentBranch=refuse receive-pack";
 
 export interface PushTarget extends PushRules {
   remote(signal: AbortSignal): Promise<Remote>;
+  /** The head of the base as of the last fetch, or of what has taken its place. */
+  baseTip(): string;
 }
 
 export interface Push {
@@ -21,6 +24,7 @@ export interface Push {
   pack: AsyncIterable<Uint8Array>;
   /** The commits that this turn has brought to the remote. A successful push adds to it. */
   pushed: Set<string>;
+  lfs: LfsServer;
 }
 
 /**
@@ -30,7 +34,7 @@ export interface Push {
 export async function forwardPush(
   mirror: Mirror,
   target: PushTarget,
-  { update, pack, pushed }: Push,
+  { update, pack, pushed, lfs }: Push,
   signal: AbortSignal,
 ): Promise<void> {
   const snapshot = await mirror.refresh(signal);
@@ -38,14 +42,11 @@ export async function forwardPush(
   if (old !== (isZero(update.from) ? undefined : update.from)) {
     throw new RadialError("the branch has moved: fetch, and build on top of it");
   }
-  const baseTip = baseOf(snapshot, target.base).commit;
+  const baseTip = target.baseTip();
   const quarantine = await mkdtemp(join(mirror.scratch, "push-"));
   try {
     await mkdir(join(quarantine, "pack"));
-    const objects = {
-      GIT_OBJECT_DIRECTORY: quarantine,
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(mirror.directory, "objects")),
-    };
+    const objects = mirror.writingTo(quarantine);
     const options = { env: objects, signal };
     const index = ["index-pack", "--stdin", "--fix-thin", "--strict"];
     await mirror.git([...index, `--max-input-size=${MAX_PUSH_BYTES}`], { ...options, input: pack });
@@ -59,6 +60,7 @@ export async function forwardPush(
     const added = await mirror.git(["rev-list", tip, "--not", "--all", "--"], options);
 
     const { url, env } = await target.remote(signal);
+    await lfs.forward(tip, options, { url, env });
     checkHolds(target);
     const { code, stdout, stderr } = await tryGit([
       "push",
@@ -67,7 +69,8 @@ export async function forwardPush(
       "--no-signed",
       "--recurse-submodules=no",
       `--force-with-lease=${update.ref}:${old ?? ""}`,
-      ...url.startsWith("/") ? [`--receive-pack=${LOCAL_RECEIVER}`] : [],
+      // A partial clone may lack what a thin pack leaves out.
+      ...url.startsWith("/") ? ["--no-thin", `--receive-pack=${LOCAL_RECEIVER}`] : [],
       url,
       `${tip}:${update.ref}`,
     ], { cwd: "/", env: { ...env, ...objects, GIT_DIR: mirror.directory }, signal });

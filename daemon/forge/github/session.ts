@@ -38,18 +38,24 @@ export async function beginSession(
     ],
     submitFlags: '--pr "$(gh pr view --json url -q .url)"',
     async deliver({ pr: url, commit }, signal): Promise<{ pr: string }> {
-      const claim = { url, branch, base, commit, artifactUri };
+      const claim = { url, branch, base: turn.base().name, commit, artifactUri };
       return { pr: await confirmPull(repository, claim, signal) };
     },
   };
 }
 
 function brokered(repository: GitHubRepository, turn: DriverTurn): DriverSession {
-  const { site, role, checkout, holds } = turn;
+  const { site, role, holds } = turn;
   // gh knows a host by its name alone.
   const { hostname } = new URL(repository.web);
   const own = role.kind === "implementation"
-    ? { branch: role.branch, base: checkout.base, holds }
+    ? {
+      branch: role.branch,
+      holds,
+      get base(): string {
+        return turn.base().name;
+      },
+    }
     : undefined;
   // JSON is YAML.
   const file = (name: string, value: unknown): { path: string; content: string; mode: number } => (

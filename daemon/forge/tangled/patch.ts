@@ -106,11 +106,7 @@ async function checkApplies(
 ): Promise<void> {
   const [objects, mail, diff] = ["objects", "mail", "diff"].map((name) => join(scratch, name));
   await Promise.all([mkdir(objects), mkdir(mail)]);
-  const env = {
-    GIT_INDEX_FILE: join(scratch, "index"),
-    GIT_OBJECT_DIRECTORY: objects,
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(mirror.directory, "objects")),
-  };
+  const env = { GIT_INDEX_FILE: join(scratch, "index"), ...mirror.writingTo(objects) };
   const options = { env, signal };
   const reading = (bytes: Buffer): GitOptions => ({ ...options, input: Readable.from([bytes]) });
   const refuse = (commit: string, reason: string): RadialError =>

@@ -1,7 +1,8 @@
 import { RadialError } from "../../../core/errors.ts";
 import { isDid } from "../../../core/identity/syntax.ts";
-import { baseOf, type Mirror } from "../../git/mirror.ts";
-import { TRAILER } from "../git-files.ts";
+import type { Mirror } from "../../git/mirror.ts";
+import type { Tip } from "../../git/snapshot.ts";
+import { TRAILER } from "../hooks.ts";
 import { shellWord } from "../../../core/text/shell.ts";
 
 export const MAX_COMMITS = 250;
@@ -22,10 +23,9 @@ export interface Range {
 
 export async function rangeOf(
   mirror: Mirror,
-  { base: baseBranch, head }: { base: string; head: string },
+  { base: { name: baseBranch, commit: tip }, head }: { base: Tip; head: string },
   signal: AbortSignal,
 ): Promise<Range> {
-  const tip = baseOf(mirror.latest ?? await mirror.refresh(signal), baseBranch).commit;
   const log = await mirror.git([
     "log",
     "--topo-order",

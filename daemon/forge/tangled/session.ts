@@ -34,7 +34,7 @@ export async function beginSession(
   { artifactUri, previous }: Extract<ForgeRole, { kind: "implementation" }>,
   options: SessionOptions,
 ): Promise<DriverSession> {
-  const { actor, mirror, checkout: { base: target } } = turn;
+  const { actor, mirror } = turn;
   const { home, repository, credentials, access } = options;
   const granted = await access(turn.site.signal);
   return {
@@ -43,10 +43,11 @@ export async function beginSession(
     rebase: true,
     steps: STEPS,
     async deliver({ title, body: summary, branch, commit }, signal): Promise<Pull> {
-      const range = await rangeOf(mirror, { base: target, head: commit }, signal);
+      const base = turn.base();
+      const range = await rangeOf(mirror, { base, head: commit }, signal);
       if (range.commits.length === 0) return { pr: previous?.pr, pull: previous?.pullRecord };
       if (!turn.holds()) throw new RadialError("this turn no longer holds its request; stop");
-      const content = { title, summary, artifactUri, branch, target, range };
+      const content = { title, summary, artifactUri, branch, target: base.name, range };
       const proposal = { home, actor, repository, mirror, previous: previous?.pullRecord };
       return await propose({ ...proposal, ...content }, options, signal);
     },
