@@ -32,6 +32,7 @@ const TELLERS: { [K in Kind]?: Teller<K> } = {
   addMember: ({ subject, kind }, index) =>
     index.member(subject) && `added ${nameOf(subject)} (${kind})`,
   removeMember: ({ subject }) => `revoked a grant of ${nameOf(subject)}`,
+  formerMember: ({ subject, retired }) => retired && `kept all that ${nameOf(subject)} wrote`,
   agent: ({ harness, artifactTypes }) => `offers ${artifactTypes.join(", ")} on ${harness}`,
   artifactType: ({ name }, index, uri) =>
     index.type(name)?.uri === uri && `defined the type ${name}`,

@@ -5,12 +5,15 @@ import type { Base, Provenance, RequestView } from "../fold/views.ts";
 import { checkBranchName } from "../git/branch.ts";
 import type { Locator } from "../records/ref.ts";
 import type { Ref } from "../records/types.ts";
-import { pin, recordUri } from "../records/uri.ts";
+import { kindOf, pin, recordUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { requiredPhrase, requiredText } from "./fields.ts";
 import { findArtifact, findRequest, findType } from "./lookup.ts";
 import { checkAnswerable, terminalKey, writeTerminal } from "./terminal.ts";
 import { type ActionContext, draft, indexOf, now, placement, requireMember } from "./write.ts";
+
+/** The lexicon's bound. */
+const MAX_SEEN = 2000;
 
 export interface ArtifactInput extends Provenance, Base {
   request: Locator;
@@ -18,6 +21,10 @@ export interface ArtifactInput extends Provenance, Base {
   body: string;
   /** The head of the unit that the request revises, if absent. */
   prev?: Locator;
+  /** The versions that it was made from. Those that the request has now, if absent. */
+  inputs?: Ref[];
+  /** The records that reached the turn that made it. */
+  saw?: Ref[];
   branch?: string;
   commit?: string;
   pr?: string;
@@ -66,6 +73,8 @@ export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactIn
     title: requiredPhrase(input.title, "title"),
     body: requiredText(input.body, "body"),
     prev: input.prev ? checkedPrev(index, request, input.prev) : request.revises,
+    inputs: (input.inputs ?? request.inputs).map(pin),
+    saw: input.saw && mostTelling(input.saw),
     branch: branch === undefined ? undefined : checkBranchName(branch),
     commit,
     base: input.base,
@@ -82,6 +91,12 @@ export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactIn
 export async function postArtifact(context: ActionContext, input: ArtifactInput): Promise<Ref> {
   const record = draftArtifact(indexOf(context), context.actor, input);
   return await writeTerminal(context, record, input.request);
+}
+
+/** Of a very long list the oldest messages go, since the fold acts on the other records alone. */
+function mostTelling(seen: Ref[]): Ref[] {
+  const weight = ({ uri }: Ref): number => Number(kindOf(uri) !== "message");
+  return seen.toSorted((a, b) => weight(a) - weight(b)).slice(-MAX_SEEN).map(pin);
 }
 
 function checkedPrev(index: SpaceIndex, { type, target }: RequestView, locator: Locator): Ref {

@@ -1,7 +1,7 @@
 import { RadialError } from "../errors.ts";
 import { isBuiltInTurn, isUnsettled } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
-import type { TargetView } from "../fold/views.ts";
+import type { ArtifactView, RequestView, TargetView } from "../fold/views.ts";
 import type { Locator } from "../records/ref.ts";
 import type { Ref } from "../records/types.ts";
 import { pin, sameRef, splitUri } from "../records/uri.ts";
@@ -40,6 +40,8 @@ export interface RequestInput {
   /** The branch to work from. Default: see `chooseBase`. */
   base?: string;
   body?: string;
+  /** The times of the records that it must be dated after. */
+  follows?: string[];
 }
 
 export async function createRequest(context: ActionContext, input: RequestInput): Promise<Ref> {
@@ -92,12 +94,12 @@ export async function createRequest(context: ActionContext, input: RequestInput)
     ...base,
     folder,
     body,
-    createdAt: afterRemovals(index),
+    createdAt: now(lastRemoval(index), ...input.follows ?? []),
   });
 }
 
 /** A request dated before a removal would be held. Someone who left cannot set everyone's dates. */
-function afterRemovals(index: SpaceIndex): string {
+function lastRemoval(index: SpaceIndex): string | undefined {
   const last = index.space().removals.at(-1);
   const author = last && splitUri(last.uri).did;
   if (author && isMisdated(last.createdAt) && index.member(author)?.role !== "admin") {
@@ -106,7 +108,7 @@ function afterRemovals(index: SpaceIndex): string {
         `have an admin run \`radial member remove ${author}\``,
     );
   }
-  return now(last?.createdAt);
+  return last?.createdAt;
 }
 
 function subjectOf(
@@ -136,37 +138,60 @@ function checkFit(index: SpaceIndex, type: string, { goal }: TargetView): void {
   }
 }
 
-/** Asks for the version after a unit's head. The turn is given that version's reviews. */
-export async function reviseArtifact(
-  context: ActionContext,
-  input: { artifact: Locator; assignee?: string; base?: string; body?: string },
-): Promise<Ref> {
+export interface RevisionInput extends Pick<RequestInput, "assignee" | "base" | "body"> {
+  artifact: Locator;
+  /** Versions to work from, each in place of the one of its unit that would be chosen. */
+  basedOn?: Locator[];
+}
+
+/** Asks for the version after a unit's head. The turn is given every review that is still open. */
+export async function reviseArtifact(context: ActionContext, input: RevisionInput): Promise<Ref> {
   const index = indexOf(context);
   const head = headOf(index.unit(findArtifact(index, input.artifact).uri)!);
   if (findType(index, head.type).lifecycle === "append-only") {
     throw new RadialError(`${head.type} is append-only; request a new one that replaces this`);
   }
   const earlier = findRequest(index, head.request);
-  const kept = earlier.inputs.filter(({ uri, cid }) => {
-    const input = index.artifact(uri);
-    return input?.cid === cid && input.unit !== head.unit;
-  });
+  const named = input.basedOn?.map((locator) => findArtifact(index, locator)) ?? [];
+  if (named.some(({ unit }) => unit === head.unit)) {
+    throw new RadialError(
+      `a revision always follows the latest version, ${head.id}; name other work`,
+    );
+  }
+  const replaced = new Set([head, ...named].map(({ unit }) => unit));
+  const basedOn = [
+    head,
+    ...currentInputs(index, earlier).filter((it) => !replaced.has(it.unit)),
+    ...named,
+  ];
   const inherited = earlier.assignee && index.member(earlier.assignee)?.did;
   const assignee = input.assignee ?? inherited;
-  // Asking the same again must not pay for a second turn.
+
+  // Asking the same again adds nothing, unless a review has come that its turn may not have had.
+  const reviewed = [...head.reviews, ...head.carried].map(({ createdAt }) => createdAt)
+    .filter((time) => !isMisdated(time));
   const same = findTarget(index, head.target).requests.find((request) =>
     isUnsettled(request) && sameRef(request.revises, head) &&
     request.author === context.actor.did && request.base === (input.base?.trim() ?? request.base) &&
-    request.assignee === assignee && request.body.trim() === (input.body ?? "").trim()
+    request.assignee === assignee && request.body.trim() === (input.body ?? "").trim() &&
+    basedOn.slice(1).every((wanted) => request.inputs.some((ref) => sameRef(ref, wanted))) &&
+    reviewed.every((time) => Date.parse(time) < Date.parse(request.createdAt))
   );
   if (same) return pin(same);
-  return await createRequest(context, {
-    target: head.target,
-    type: head.type,
-    assignee,
-    basedOn: [head, ...kept],
-    base: input.base,
-    body: input.body,
+  const { base, body } = input;
+  const request = { target: head.target, type: head.type, assignee, basedOn, base, body };
+  return await createRequest(context, { ...request, follows: reviewed });
+}
+
+/** A request's inputs, each replaced by any later version that has been approved since. */
+function currentInputs(index: SpaceIndex, { inputs, createdAt }: RequestView): ArtifactView[] {
+  const approvedSince = ({ approval, reviews }: ArtifactView): boolean =>
+    approval === "approved" &&
+    reviews.some((review) => review.human && Date.parse(review.createdAt) >= Date.parse(createdAt));
+  return inputs.flatMap((ref) => {
+    const input = index.artifact(ref.uri);
+    if (input?.cid !== ref.cid) return [];
+    return index.unit(ref.uri)!.versions.slice(input.version).findLast(approvedSince) ?? input;
   });
 }
 

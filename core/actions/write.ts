@@ -2,7 +2,6 @@
 import type { Actor, Bus, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import { Partition } from "../fold/partition.ts";
-import { Roster } from "../fold/rules.ts";
 import type { Base, MemberView } from "../fold/views.ts";
 import { nextTid } from "../records/tid.ts";
 import type { Kind, Records, Ref, Stored } from "../records/types.ts";
@@ -54,8 +53,7 @@ export function supersede<K extends Kind>(
   kind: K,
   matches: (record: Stored<K>) => boolean = () => true,
 ): string {
-  const { notMember } = new Roster(bus.replica.index.space().members);
-  const rivals = new Partition(bus.replica.partition(partition)).of(kind, notMember);
+  const rivals = new Partition(bus.replica.index.records([partition])).of(kind);
   return now(rivals.findLast(matches)?.value.createdAt);
 }
 

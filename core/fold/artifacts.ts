@@ -24,7 +24,8 @@ export function foldArtifacts(
       .map(({ value }) => value.subject?.cid),
   );
   const artifacts = records.map((record): ArtifactView => {
-    const { type, title, body, request, prev, branch, commit, pr, pull } = record.value;
+    const { type, title, body, request, prev, inputs, saw, branch, commit, pr, pull } =
+      record.value;
     const own = reviews.get(record.uri) ?? [];
     return {
       ...entryOf(record),
@@ -36,6 +37,8 @@ export function foldArtifacts(
       request: pin(request),
       requester: requests.get(request.uri)!.did,
       prev: prev && pin(prev),
+      inputs: (inputs ?? requests.get(request.uri)!.value.basedOn ?? []).map(pin),
+      saw: saw?.map(pin),
       unit: request.uri,
       version: 1,
       head: false,
@@ -49,6 +52,7 @@ export function foldArtifacts(
       pullRecord: pull,
       approval: approvalOf(record.did, own),
       reviews: own,
+      carried: [],
       reviewAsked: own.length > 0 || reviewsAsked.has(record.cid),
       ended: folding.ended,
     };

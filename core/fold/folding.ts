@@ -11,7 +11,7 @@ export class SpaceRules {
   readonly removals: { at: number; unsettled: Set<string> }[];
 
   constructor(readonly view: SpaceView) {
-    this.roster = new Roster(view.members);
+    this.roster = new Roster(view);
     this.types = new Map(view.types.map((type) => [type.name, type]));
     this.projects = new Map(view.projects.map((project) => [project.uri, project]));
     this.removals = view.removals.map(({ createdAt, unsettled }) => ({

@@ -12,14 +12,19 @@ const MAX_MENTIONS = 20;
 export function foldInbox(
   { placed, title, ended, rules }: Folding,
   { requests, units, messages }: Pick<TargetView, "requests" | "units" | "messages">,
+  goalAuthor?: string,
 ): InboxItem[] {
   if (ended) return [];
   const items: InboxItem[] = [];
+  // What would wait on someone who has gone must still wait on someone.
+  const heir = rules.roster.member(goalAuthor ?? "")?.kind === "human"
+    ? goalAuthor!
+    : rules.view.founder;
   const add = (did: string, kind: InboxItem["kind"], about: Entry, text: string): void => {
     const { uri, cid, id, author, createdAt } = about;
     items.push({
       ...placed,
-      did,
+      did: rules.roster.former(did) ? heir : did,
       kind,
       subject: { uri, cid, id, author, createdAt },
       targetTitle: title,
@@ -69,11 +74,19 @@ export function foldInbox(
     if (head.approval === "unreviewed" && head.requester !== head.author) {
       add(head.requester, "review", head, name);
     }
+    // Whoever reviewed too late for the turn is told, since only a revision passes it on.
+    const told = new Set(head.approval === "unreviewed" ? [head.requester] : []);
+    for (const { author, human, verdict, version } of head.carried) {
+      if (!human || verdict === "approve" || told.has(author) || !isMember(author)) continue;
+      told.add(author);
+      add(author, "review", head, `${name} was made without your review of v${version}`);
+    }
   }
 
   // Any later request has it in its bundle, and its sender can let it go by writing again.
   const lastAsked = Date.parse(requests.at(-1)?.createdAt ?? "");
   for (const message of new Map(messages.map((message) => [message.author, message])).values()) {
+    if (!isMember(message.author)) continue;
     if (!message.flags.includes("missed") || Date.parse(message.createdAt) < lastAsked) continue;
     add(message.author, "missed", message, message.body);
   }

@@ -10,6 +10,8 @@ const SPACE_KINDS: ReadonlySet<Kind> = new Set([
   "space",
   "addMember",
   "removeMember",
+  "formerMember",
+  "recordCopies",
   "artifactType",
   "codeType",
   "guestComments",

@@ -4,14 +4,17 @@
 // A retraction that arrives after that changes nothing, since `done` is tried first.
 import type { Ref, Stored } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
+import { joinedResults } from "./feedback.ts";
 import { entryOf } from "./partition.ts";
+import { wasApproved } from "./reviews.ts";
 import { isBuiltInTurn } from "./rules.ts";
-import { type Folding, mapByUri, pinned } from "./folding.ts";
+import { type Folding, mapByUri, pinned, type SpaceRules } from "./folding.ts";
 import { repliedTo } from "./thread.ts";
 import { artifactsOf, headOf, livingUnit } from "./units.ts";
 import type {
   ArtifactView,
   ClaimView,
+  Entry,
   MessageView,
   RequestState,
   RequestView,
@@ -39,7 +42,9 @@ export function foldRequests(
 ): RequestView[] {
   const { partition, rules, placed } = folding;
   const artifacts = mapByUri(artifactsOf(units));
+  const unitsByKey = new Map(units.map((unit) => [unit.key, unit]));
   const heads = new Map(units.map((unit) => [unit.key, headOf(unit)]));
+  const written = mapByUri(partition.all());
   const terminals = terminalsOf([...artifacts.values()], messages);
   const retracted = new Set(
     partition.of(
@@ -47,6 +52,9 @@ export function foldRequests(
       ({ did, value }) => rules.roster.notOwner(did, requests.get(value.request)?.did, "request"),
     ).map(({ value }) => value.request),
   );
+  for (const [uri, version] of joinedResults(requests, units)) {
+    if (!terminals.has(uri) && !retracted.has(uri)) terminals.set(uri, [pin(version)]);
+  }
   const claims = foldClaims(folding, requests);
   const about = Map.groupBy(messages, ({ re }) => pinned(requests, re)?.uri);
   const replied = repliedTo(messages);
@@ -73,14 +81,17 @@ export function foldRequests(
     const questions = about.get(uri)?.filter(({ flags }) => flags.includes("question")) ?? [];
     const unanswered = questions.filter((question) => !replied.has(question.uri));
     const awaited = after === undefined ? undefined : headFrom(terminals.get(after)?.[0]);
-    const met = awaited?.approval === "approved" ? pin(awaited) : undefined;
+    const terminal = result && written.get(result.uri)!;
+    const met = terminal
+      ? !(terminal.kind === "artifact" && "inputs" in terminal.value) &&
+        approvedBy(unitsByKey.get(awaited?.unit ?? ""), terminal.value.createdAt)
+      : awaited?.approval === "approved" && awaited;
 
-    const at = Date.parse(value.createdAt);
     let state: RequestState = "open";
     if (result) state = "done";
     else if (retracted.has(uri)) state = "retracted";
     else if (decline) state = "declined";
-    else if (rules.removals.some((r) => at < r.at && !r.unsettled.has(uri))) state = "held";
+    else if (isHeld(rules, record)) state = "held";
     else if (unanswered.length > 0) state = "parked";
     else if (after !== undefined && !met) state = "waiting";
     if (state === "parked") { for (const { flags } of unanswered) flags.push("unanswered"); }
@@ -92,8 +103,9 @@ export function foldRequests(
       ? basedOn.map(headFrom).find((head) => head?.type === type)
       : heads.get(living ?? "");
     const delivered = pinned(artifacts, result);
-    const inputs = basedOn.map(pin);
-    if (met && !inputs.some((input) => sameRef(input, met))) inputs.push(met);
+    const inputs = delivered?.inputs ?? basedOn.map(pin);
+    const own = !delivered || delivered.request.uri === uri;
+    if (met && own && !inputs.some((input) => sameRef(input, met))) inputs.push(pin(met));
 
     return [{
       ...entryOf(record),
@@ -124,6 +136,22 @@ export function foldRequests(
       claims: claims.get(uri) ?? [],
     }];
   });
+}
+
+/** Someone who has gone commissions work only if an admin retired them with it still to do. */
+function isHeld({ roster, removals }: SpaceRules, { uri, did, value }: Request): boolean {
+  const former = roster.former(did);
+  if (former && (!former.retired || former.keeper === did)) return true;
+  const at = Date.parse(value.createdAt);
+  return removals.some((removal) => at < removal.at && !removal.unsettled.has(uri));
+}
+
+/** For a result that does not list its inputs: the last version approved when it was written. */
+function approvedBy(unit: UnitView | undefined, time: string): ArtifactView | undefined {
+  const before = ({ createdAt }: Entry): boolean => Date.parse(createdAt) <= Date.parse(time);
+  return unit?.versions.findLast(({ author, reviews }) =>
+    wasApproved(author, reviews.filter(before))
+  );
 }
 
 /** The terminal records of each request, the one that counts first. */

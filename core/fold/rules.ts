@@ -1,5 +1,5 @@
 // The small rules that the fold and the actions share.
-import type { MemberView, RequestView } from "./views.ts";
+import type { FormerView, MemberView, RequestView, SpaceView } from "./views.ts";
 
 export const GOAL_STAGES = ["new", "working", "blocked", "review", "settled", "ended"] as const;
 
@@ -34,12 +34,23 @@ export function strandedBy(
 
 type Objection = (record: { did: string }) => string | false;
 
-/** Who may write what. Each `not…` gives the reason that a record is left out. */
+/**
+ * Who may write what. Each `not…` gives the reason that a record is left out. Former members keep
+ * their standing, so of their records the fold must be given only the copies.
+ */
 export class Roster {
   readonly #members: Map<string, MemberView>;
+  readonly #former: Map<string, FormerView>;
+  readonly #authors: Map<string, MemberView | FormerView>;
 
-  constructor(members: MemberView[]) {
+  constructor({ members, former }: Pick<SpaceView, "members" | "former">) {
     this.#members = new Map(members.map((member) => [member.did, member]));
+    this.#former = new Map(former.map((member) => [member.did, member]));
+    this.#authors = new Map([...former, ...members].map((author) => [author.did, author]));
+  }
+
+  former(did: string): FormerView | undefined {
+    return this.#former.get(did);
   }
 
   member(did: string): MemberView | undefined {
@@ -51,18 +62,18 @@ export class Roster {
   }
 
   isAdmin(did: string): boolean {
-    return this.#members.get(did)?.role === "admin";
+    return this.#authors.get(did)?.role === "admin";
   }
 
   isAgent(did: string): boolean {
-    return this.#members.get(did)?.kind === "agent";
+    return this.#authors.get(did)?.kind === "agent";
   }
 
   isHuman(did: string): boolean {
-    return this.#members.get(did)?.kind === "human";
+    return this.#authors.get(did)?.kind === "human";
   }
 
-  readonly notMember: Objection = ({ did }) => !this.#members.has(did) && NOT_A_MEMBER;
+  readonly notMember: Objection = ({ did }) => !this.#authors.has(did) && NOT_A_MEMBER;
 
   readonly notAdmin: Objection = ({ did }) => !this.isAdmin(did) && "its author is not an admin";
 

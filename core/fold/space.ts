@@ -1,27 +1,38 @@
+import { canBeCopied } from "../records/copies.ts";
 import { shortId } from "../records/id.ts";
 import type { Stored } from "../records/types.ts";
 import { kindOf, splitUri } from "../records/uri.ts";
+import { foldFormer } from "./former.ts";
 import { foldMembership } from "./membership.ts";
 import { byCodeUnit } from "./order.ts";
-import { entryOf, Partition } from "./partition.ts";
+import { entryOf, Partition, partitionOf, SPACE_PARTITION } from "./partition.ts";
 import { foldProjects } from "./projects.ts";
-import { isBuiltInTurn, nameKey, Roster } from "./rules.ts";
+import { isBuiltInTurn, nameKey, NOT_A_MEMBER, Roster } from "./rules.ts";
 import type { AgentView, Problem, SavedView, SpaceView, TypeView } from "./views.ts";
 
-/** Folds the space's own partition. */
+/** Folds the space's own partition. `kept` is what counts of former members, in any partition. */
 export function foldSpace(
   uri: string,
   records: Iterable<Stored>,
-): { view: SpaceView; problems: Problem[] } {
-  const partition = new Partition(records);
+): { view: SpaceView; kept: Stored[]; problems: Problem[] } {
+  const held = new Partition(records);
   const founder = splitUri(uri).did;
-  const genesis = partition.of("space").find((record) => record.uri === uri);
-  const { members, readable, removals, problems } = foldMembership(
-    founder,
-    partition.of("addMember"),
-    partition.of("removeMember"),
-  );
-  const roster = new Roster(members);
+  const genesis = held.of("space").find((record) => record.uri === uri);
+  const membership = foldMembership(founder, held.of("addMember"), held.of("removeMember"));
+  const { members, readable, removals, problems } = membership;
+  const { former, records: kept } = foldFormer(held, membership);
+  const roster = new Roster({ members, former });
+  const copies = kept.filter((record) => partitionOf(record) === SPACE_PARTITION);
+  const partition = new Partition([
+    ...held.all().filter(({ did }) => !roster.former(did)),
+    ...copies,
+  ]);
+  const copied = new Set(copies.map(({ cid }) => cid));
+  for (const record of held.all()) {
+    const dropped = roster.former(record.did) && canBeCopied(record.kind) &&
+      !copied.has(record.cid);
+    if (dropped) partition.reject(record, NOT_A_MEMBER);
+  }
   const types = foldTypes(partition, roster);
   const view: SpaceView = {
     uri,
@@ -33,6 +44,7 @@ export function foldSpace(
     private: genesis?.value.private ?? false,
     createdAt: genesis?.value.createdAt,
     members,
+    former,
     readable,
     removals,
     types,
@@ -41,7 +53,7 @@ export function foldSpace(
     agents: foldAgents(partition, roster, uri, types),
     guestComments: partition.of("guestComments", roster.notAdmin).at(-1)?.value.enabled ?? false,
   };
-  return { view, problems: [...problems, ...partition.problems] };
+  return { view, kept, problems: [...problems, ...partition.problems] };
 }
 
 /**

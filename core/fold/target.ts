@@ -2,11 +2,13 @@ import type { Stored } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
 import { foldArtifacts } from "./artifacts.ts";
 import { foldDeliveries } from "./deliveries.ts";
+import { carryFeedback } from "./feedback.ts";
 import { foldInbox } from "./inbox.ts";
 import { entryOf, Partition } from "./partition.ts";
 import { admitRequests, foldRequests } from "./requests.ts";
 import { isUnsettled } from "./rules.ts";
 import type { Folding, SpaceRules } from "./folding.ts";
+import { foldSpend } from "./spend.ts";
 import { foldBlessings, foldThread } from "./thread.ts";
 import { foldUnits } from "./units.ts";
 import type { GoalSummary, InboxItem, Problem, RequestView, TargetView } from "./views.ts";
@@ -45,12 +47,22 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   };
   const admitted = admitRequests(folding);
   const units = foldUnits(folding, foldArtifacts(folding, admitted));
+  units.forEach(carryFeedback);
   const messages = foldThread(folding, admitted);
   const requests = foldRequests(folding, admitted, units, messages);
   foldDeliveries(folding, requests, messages);
   const blessings = goal ? foldBlessings(folding) : [];
-  const view: TargetView = { uri, project: project.uri, requests, units, messages, blessings };
-  const inbox = foldInbox(folding, view);
+  const spend = foldSpend(folding);
+  const view: TargetView = {
+    uri,
+    project: project.uri,
+    requests,
+    units,
+    messages,
+    blessings,
+    spend,
+  };
+  const inbox = foldInbox(folding, view, goal?.did);
 
   if (goal) {
     view.goal = {
@@ -63,12 +75,15 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
       state: folding.ended ? "ended" : "live",
       disposition: folding.ended ? closure?.disposition : undefined,
       stage: folding.ended ? "ended" : stageOf(requests, inbox),
-      updatedAt: partition.all().findLast(({ kind }) => kind !== "claim")!.value.createdAt,
+      updatedAt: partition.all().findLast(({ kind }) =>
+        kind !== "claim" && kind !== "turnSpend"
+      )!.value.createdAt,
       counts: {
         units: units.length,
         unsettled: requests.filter(isUnsettled).length,
         messages: messages.length,
       },
+      spend,
     };
   }
   return { view, inbox, problems };

@@ -1,110 +1,8 @@
 // What the fold produces. Every view is plain JSON, so it can be stored, printed and sent as it is.
-import type { Check, CheckResult, Finding, Records, Ref, Usage } from "../records/types.ts";
+import type { CheckResult, Finding, Records, Ref, Usage } from "../records/types.ts";
+import type { Entry, GoalState } from "./space-views.ts";
 
-/** What every view of one record carries. */
-export interface Entry extends Ref {
-  /** A short name for the URI that people can type. */
-  id: string;
-  author: string;
-  createdAt: string;
-}
-
-/** Why a record was left out. */
-export interface Problem {
-  uri: string;
-  reason: string;
-}
-
-export type MemberKind = Records["addMember"]["kind"];
-export type Role = Records["addMember"]["role"];
-
-export interface GrantView extends Entry {
-  kind: MemberKind;
-  role: Role;
-}
-
-export interface MemberView {
-  did: string;
-  kind: MemberKind;
-  role: Role;
-  founder: boolean;
-  /** For admins: how many grants away from the founder. */
-  layer?: number;
-  grants: GrantView[];
-}
-
-export interface TypeView extends Entry {
-  name: string;
-  description: string;
-  scope: Records["artifactType"]["scope"];
-  lifecycle: Records["artifactType"]["lifecycle"];
-  /** Whether its turns push a branch. Otherwise they hand in a document. */
-  producesCode: boolean;
-  instructions: string;
-}
-
-export interface ProjectView extends Entry {
-  name: string;
-  gitUrl: string;
-  /** For a local path: tells its repository from a later one at that path. */
-  firstCommit?: string;
-  defaultBranch?: string;
-  setup?: string;
-  checks: Check[];
-  autoReview: string[];
-  /** When each type in `autoReview` was switched on. Older artifacts are not reviewed. */
-  autoReviewSince: Record<string, string>;
-  updatedAt: string;
-}
-
-export type GoalState = "live" | "ended";
-
-export interface SavedView extends Entry {
-  name: string;
-  labels: string[];
-  state: GoalState | "all";
-  project?: string;
-}
-
-/** One profile of an agent member, with the types that it takes in this space. */
-export interface AgentView extends Entry {
-  profile: string;
-  harness: string;
-  artifactTypes: string[];
-  /** The model that it uses unless a request names another. */
-  model?: string;
-  /** What a request may name. Absent if its daemon is too old to honour a `Choice`. */
-  offers?: { models: string[]; efforts: string[] };
-}
-
-/** A removal that counts, and so holds older work. */
-export interface RemovalView {
-  uri: string;
-  createdAt: string;
-  unsettled: string[];
-}
-
-export interface SpaceView {
-  uri: string;
-  id: string;
-  founder: string;
-  /** Absent until the space record has been read. */
-  cid?: string;
-  name: string;
-  description: string;
-  private: boolean;
-  createdAt?: string;
-  members: MemberView[];
-  /** Whose repos a reader needs: the members, and those who left by revoking their own grant. */
-  readable: string[];
-  /** Earliest first. */
-  removals: RemovalView[];
-  types: TypeView[];
-  projects: ProjectView[];
-  views: SavedView[];
-  agents: AgentView[];
-  guestComments: boolean;
-}
+export type * from "./space-views.ts";
 
 /** Where a request, artifact or message lives. `target` is the goal, or else the project. */
 export interface Placed {
@@ -159,13 +57,13 @@ export interface RequestView extends Entry, Placed, Base, Choice {
   state: RequestState;
   /** Its goal has ended, so nothing is dispatched whatever the state. */
   ended: boolean;
-  /** `basedOn`, and the approved version that met `after`. */
+  /** `basedOn`, and the approved version that meets `after`. Once done, what the result used. */
   inputs: Ref[];
   /** The version that the next one follows: the head of the unit being revised. */
   revises?: Ref;
   /** The unit's first request, or `<project>#<type>` for a living document. One turn at a time. */
   unit: string;
-  /** The terminal record that counts. */
+  /** The terminal record that counts. That of a revision may have been made for another request. */
   result?: Ref;
   /** Further terminal records that answered it. */
   duplicates: Ref[];
@@ -206,6 +104,8 @@ export interface ReviewView extends Entry, Provenance {
   human: boolean;
   /** Another terminal record counts for its request. */
   duplicate: boolean;
+  /** The later version whose author had read it. */
+  answeredBy?: Ref;
 }
 
 export interface CheckRunView extends Entry {
@@ -229,6 +129,8 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   request: Ref;
   requester: string;
   prev?: Ref;
+  /** The versions of other work that it was made from. */
+  inputs: Ref[];
   unit: string;
   /** From 1 within its unit. A duplicate has the number of the version that counts. */
   version: number;
@@ -254,6 +156,10 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
 export interface ArtifactView extends ArtifactSummary {
   body: string;
   reviews: ReviewView[];
+  /** On a head: the reviews of other versions that ask for work and that no revision has seen. */
+  carried: (ReviewView & { version: number })[];
+  /** The records that reached its turn, if it lists them. */
+  saw?: Ref[];
   checks?: CheckRunView;
 }
 
@@ -294,6 +200,19 @@ export interface BlessingView extends Entry {
   body: string;
 }
 
+export interface SpendTotal {
+  turns: number;
+  tokens: number;
+  costMicroUsd: number;
+  /** How many of the turns have no known cost. */
+  unpriced: number;
+}
+
+/** What the turns that have ended used, whoever ran them and however they ended. */
+export interface SpendView extends SpendTotal {
+  agents: (SpendTotal & { did: string })[];
+}
+
 export interface GoalSummary extends Entry {
   project: string;
   title: string;
@@ -304,6 +223,7 @@ export interface GoalSummary extends Entry {
   stage: "new" | "working" | "blocked" | "review" | "settled" | "ended";
   updatedAt: string;
   counts: { units: number; unsettled: number; messages: number };
+  spend: SpendView;
 }
 
 export interface GoalView extends GoalSummary {
@@ -320,6 +240,7 @@ export interface TargetView {
   units: UnitView[];
   messages: MessageView[];
   blessings: BlessingView[];
+  spend: SpendView;
 }
 
 export interface InboxItem extends Placed {

@@ -12,6 +12,7 @@ import { main as codeType } from "../../lexicons/generated/codeType.defs.ts";
 import { main as device } from "../../lexicons/generated/device.defs.ts";
 import { main as deviceAddress } from "../../lexicons/generated/deviceAddress.defs.ts";
 import { main as editProject } from "../../lexicons/generated/editProject.defs.ts";
+import { main as formerMember } from "../../lexicons/generated/formerMember.defs.ts";
 import { main as goal } from "../../lexicons/generated/goal.defs.ts";
 import { main as guestComments } from "../../lexicons/generated/guestComments.defs.ts";
 import { main as image } from "../../lexicons/generated/image.defs.ts";
@@ -21,12 +22,14 @@ import { main as message } from "../../lexicons/generated/message.defs.ts";
 import { main as project } from "../../lexicons/generated/project.defs.ts";
 import { main as pullState } from "../../lexicons/generated/pullState.defs.ts";
 import { main as receipt } from "../../lexicons/generated/receipt.defs.ts";
+import { main as recordCopies } from "../../lexicons/generated/recordCopies.defs.ts";
 import { main as removeMember } from "../../lexicons/generated/removeMember.defs.ts";
 import { main as retractBlessing } from "../../lexicons/generated/retractBlessing.defs.ts";
 import { main as retractRequest } from "../../lexicons/generated/retractRequest.defs.ts";
 import { main as review } from "../../lexicons/generated/review.defs.ts";
 import { main as savedView } from "../../lexicons/generated/savedView.defs.ts";
 import { main as space } from "../../lexicons/generated/space.defs.ts";
+import { main as turnSpend } from "../../lexicons/generated/turnSpend.defs.ts";
 import type { Kind } from "./types.ts";
 
 export const SCHEMAS: Record<Kind, l.RecordSchema> = {
@@ -43,6 +46,7 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   device,
   deviceAddress,
   editProject,
+  formerMember,
   goal,
   guestComments,
   image,
@@ -52,10 +56,12 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   project,
   pullState,
   receipt,
+  recordCopies,
   removeMember,
   retractBlessing,
   retractRequest,
   review,
   savedView,
   space,
+  turnSpend,
 };

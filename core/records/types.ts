@@ -13,6 +13,7 @@ import type * as codeType from "../../lexicons/generated/codeType.defs.ts";
 import type * as device from "../../lexicons/generated/device.defs.ts";
 import type * as deviceAddress from "../../lexicons/generated/deviceAddress.defs.ts";
 import type * as editProject from "../../lexicons/generated/editProject.defs.ts";
+import type * as formerMember from "../../lexicons/generated/formerMember.defs.ts";
 import type * as goal from "../../lexicons/generated/goal.defs.ts";
 import type * as guestComments from "../../lexicons/generated/guestComments.defs.ts";
 import type * as image from "../../lexicons/generated/image.defs.ts";
@@ -22,12 +23,14 @@ import type * as message from "../../lexicons/generated/message.defs.ts";
 import type * as project from "../../lexicons/generated/project.defs.ts";
 import type * as pullState from "../../lexicons/generated/pullState.defs.ts";
 import type * as receipt from "../../lexicons/generated/receipt.defs.ts";
+import type * as recordCopies from "../../lexicons/generated/recordCopies.defs.ts";
 import type * as removeMember from "../../lexicons/generated/removeMember.defs.ts";
 import type * as retractBlessing from "../../lexicons/generated/retractBlessing.defs.ts";
 import type * as retractRequest from "../../lexicons/generated/retractRequest.defs.ts";
 import type * as review from "../../lexicons/generated/review.defs.ts";
 import type * as savedView from "../../lexicons/generated/savedView.defs.ts";
 import type * as space from "../../lexicons/generated/space.defs.ts";
+import type * as turnSpend from "../../lexicons/generated/turnSpend.defs.ts";
 
 /** A blob as it appears in a record's JSON form. */
 export interface BlobRef {
@@ -58,6 +61,7 @@ export interface Records {
   device: Plain<device.Main>;
   deviceAddress: Plain<deviceAddress.Main>;
   editProject: Plain<editProject.Main>;
+  formerMember: Plain<formerMember.Main>;
   goal: Plain<goal.Main>;
   guestComments: Plain<guestComments.Main>;
   image: Plain<image.Main>;
@@ -67,12 +71,14 @@ export interface Records {
   project: Plain<project.Main>;
   pullState: Plain<pullState.Main>;
   receipt: Plain<receipt.Main>;
+  recordCopies: Plain<recordCopies.Main>;
   removeMember: Plain<removeMember.Main>;
   retractBlessing: Plain<retractBlessing.Main>;
   retractRequest: Plain<retractRequest.Main>;
   review: Plain<review.Main>;
   savedView: Plain<savedView.Main>;
   space: Plain<space.Main>;
+  turnSpend: Plain<turnSpend.Main>;
 }
 
 /** A collection's name without the namespace. */

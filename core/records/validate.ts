@@ -2,6 +2,7 @@ import { jsonToLex, type JsonValue } from "@atproto/lex-json";
 import type { l } from "@atproto/lex-schema";
 import { messageOf } from "../errors.ts";
 import { clip } from "../text/terminal.ts";
+import { canBeCopied } from "./copies.ts";
 import { SCHEMAS } from "./schemas.ts";
 import type { Kind, Records } from "./types.ts";
 import { collectionOf, kindOf } from "./uri.ts";
@@ -29,6 +30,7 @@ const TARGETED: ReadonlySet<Kind> = new Set([
   "receipt",
   "retractRequest",
   "review",
+  "turnSpend",
 ]);
 
 const UNITS: Record<string, string> = { grapheme: "characters", string: "bytes", array: "items" };
@@ -58,7 +60,24 @@ export function problemWith(kind: string, value: unknown): string | undefined {
   } catch (error) {
     return clip(messageOf(error), MAX_PROBLEM_LENGTH);
   }
-  return beyondLexicon(kind, value as Record<string, unknown>);
+  return beyondLexicon(kind, value as Record<string, unknown>) ??
+    (kind === "recordCopies" ? problemInCopies(value as Records["recordCopies"]) : undefined);
+}
+
+/** The fold takes each copy as it takes a record, so each must pass as one. */
+function problemInCopies({ space, kind, records }: Records["recordCopies"]): string | undefined {
+  if (!canBeCopied(kind)) return `${kind} records cannot be copied`;
+  for (const { rkey, json } of records) {
+    let copy;
+    try {
+      copy = JSON.parse(json);
+    } catch {
+      return `its copy of ${rkey} is not JSON`;
+    }
+    const problem = problemWith(kind, copy);
+    if (problem) return problem;
+    if (copy.space !== space) return `its copy of ${rkey} belongs to another space`;
+  }
 }
 
 function nestsOver(value: unknown, levels: number): boolean {

@@ -5,14 +5,14 @@ import { NOT_A_MEMBER } from "../fold/rules.ts";
 import { SpaceRules } from "../fold/folding.ts";
 import { foldTarget } from "../fold/target.ts";
 import type * as views from "../fold/views.ts";
-import type { Kind, Ref } from "../records/types.ts";
-import { kindOf } from "../records/uri.ts";
+import type { Kind, Ref, Stored } from "../records/types.ts";
+import { kindOf, splitUri } from "../records/uri.ts";
 import type { Database } from "../sqlite.ts";
 import { contentsOf } from "./contents.ts";
 import * as filters from "./filters.ts";
 import { refoldSpace, refoldTargets } from "./refold.ts";
 import { FOLD_VERSION } from "./schema.ts";
-import { lastSeq, readByAuthors, urisByOthers } from "./store.ts";
+import { lastSeq, readCounted, readRepo, urisByOthers } from "./store.ts";
 
 const CACHED_TARGETS = 16;
 const MAX_MATCHES = 50;
@@ -82,6 +82,16 @@ export class SpaceIndex {
     return this.#rules().projects.get(uri);
   }
 
+  /** What members have written in these partitions, and what is kept there of former members. */
+  records(parts: string[]): Stored[] {
+    return readCounted(this.#db, parts, this.#rules().roster.dids());
+  }
+
+  /** One author's valid records, or for a former member those that are kept. */
+  recordsBy(did: string): Stored[] {
+    return readRepo(this.#db, this.#rules().roster.former(did) ? "kept" : "records", did);
+  }
+
   /** Latest activity first. */
   goals(filter: filters.GoalFilter = {}): views.GoalSummary[] {
     return this.#list("goals", filters.whereGoals(filter), "at DESC, part DESC", filter);
@@ -115,7 +125,7 @@ export class SpaceIndex {
       )!;
       const view = cached?.stamp === stamp
         ? cached.view
-        : foldTarget(rules, uri, readByAuthors(this.#db, [uri], rules.roster.dids())).view;
+        : foldTarget(rules, uri, this.records([uri])).view;
       cached = { seq, stamp, view };
     }
     this.#targets.delete(uri);
@@ -128,8 +138,9 @@ export class SpaceIndex {
   /** The goal or project that a record is, or is filed under. */
   targetOf(uri: string): views.TargetView | undefined {
     if (kindOf(uri) === "project") return this.target(uri);
+    const table = this.#rules().roster.former(splitUri(uri).did) ? "kept" : "records";
     const part = this.#db.get<{ part: string | null }>(
-      "SELECT part FROM records WHERE uri = ?",
+      `SELECT part FROM ${table} WHERE uri = ?`,
       [uri],
     )?.part;
     return part && part !== IMAGE_PARTITION ? this.target(part) : undefined;
@@ -180,7 +191,7 @@ export class SpaceIndex {
   }
 
   images(): views.ImageView[] {
-    return new Partition(readByAuthors(this.#db, [IMAGE_PARTITION], this.#rules().roster.dids()))
+    return new Partition(this.records([IMAGE_PARTITION]))
       .of("image")
       .map((record) => {
         const { blob, alt, name } = record.value;
@@ -190,9 +201,13 @@ export class SpaceIndex {
 
   /** The valid records whose short id starts with `prefix`, whether or not they count. */
   find(prefix: string): (Ref & { kind: Kind })[] {
+    this.#rules();
     return this.#db.json(
-      `SELECT json_object('uri', uri, 'cid', cid, 'kind', kind) AS json FROM records
-       WHERE id >= ? AND id < ? AND stored IS NOT NULL ORDER BY id LIMIT ${MAX_MATCHES}`,
+      `SELECT json_object('uri', uri, 'cid', cid, 'kind', kind) AS json FROM (
+         SELECT id, uri, cid, kind FROM kept WHERE id >= ?1 AND id < ?2
+         UNION ALL SELECT id, uri, cid, kind FROM records
+         WHERE id >= ?1 AND id < ?2 AND stored IS NOT NULL AND uri NOT IN (SELECT uri FROM kept)
+       ) ORDER BY id LIMIT ${MAX_MATCHES}`,
       [prefix, `${prefix}~`],
     );
   }

@@ -53,7 +53,8 @@ function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarg
     rows.requests.push([part, uri, project, state, ended, assignee, type, at, json(request)]);
   }
   for (const head of units.map(headOf)) {
-    const { body: _body, reviews: _reviews, checks: _checks, ...summary } = head;
+    const { body: _body, reviews: _reviews, checks: _checks, ...long } = head;
+    const { carried: _carried, saw: _saw, ...summary } = long;
     const needs = needsOf(rules, head).join(" ");
     const at = Date.parse(head.createdAt);
     rows.heads.push([part, head.uri, project, head.type, at, needs, json(summary)]);

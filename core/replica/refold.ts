@@ -11,7 +11,7 @@ import type { SpaceView } from "../fold/views.ts";
 import type { Database } from "../sqlite.ts";
 import { writeListings } from "./listings.ts";
 import { FOLD_VERSION } from "./schema.ts";
-import { readByAuthors, readPartitions } from "./store.ts";
+import { readCounted, readPartitions, replaceKept } from "./store.ts";
 
 /** Partitions folded at once, which bounds the memory of a full fold. */
 const CHUNK = 100;
@@ -19,13 +19,19 @@ const CHUNK = 100;
 /** Each costs a pass over the records, so for more it is cheaper to fold everything. */
 const MAX_SEARCHED_MEMBERS = 8;
 
-const MARK = "INSERT OR IGNORE INTO dirty SELECT part FROM records WHERE part IS NOT NULL";
+const MARK = `INSERT OR IGNORE INTO dirty SELECT part FROM (
+  SELECT part, project, stored FROM records UNION ALL SELECT part, project, stored FROM kept
+) WHERE part IS NOT NULL`;
 
 /** Folds the space's own partition, and marks the goals and projects that the change can affect. */
 export function refoldSpace(db: Database, uri: string): void {
   const [old] = db.json<SpaceView>("SELECT json FROM space WHERE fold = ?", [FOLD_VERSION]);
-  const { view, problems } = foldSpace(uri, readPartitions(db, [SPACE_PARTITION]));
+  const { view, kept, problems } = foldSpace(uri, readPartitions(db, [SPACE_PARTITION]));
 
+  if (!old || differs(old.former, view.former)) {
+    db.run("INSERT OR IGNORE INTO dirty SELECT part FROM kept");
+    replaceKept(db, kept);
+  }
   if (!old || differs(old, view, wideRules)) db.run(MARK);
   else {
     const standing = ({ members }: SpaceView): [string, unknown][] =>
@@ -56,7 +62,7 @@ export function refoldTargets(db: Database, rules: SpaceRules): void {
   );
   for (let at = 0; at < dirty.length; at += CHUNK) {
     const parts = dirty.slice(at, at + CHUNK);
-    const records = Map.groupBy(readByAuthors(db, parts, rules.roster.dids()), partitionOf);
+    const records = Map.groupBy(readCounted(db, parts, rules.roster.dids()), partitionOf);
     const folded = new Map(
       parts.map((part) => [part, foldTarget(rules, part, records.get(part) ?? [])]),
     );
@@ -66,8 +72,8 @@ export function refoldTargets(db: Database, rules: SpaceRules): void {
 }
 
 /** What can change the fold of a partition whoever wrote its records. */
-function wideRules({ removals, types }: SpaceView): unknown {
-  return [removals, types.map((type) => [type.name, type.lifecycle, type.producesCode])];
+function wideRules({ removals, former, types }: SpaceView): unknown {
+  return [removals, former, types.map((type) => [type.name, type.lifecycle, type.producesCode])];
 }
 
 function differs<T>(a: T, b: T, part: (value: T) => unknown = (value) => value): boolean {

@@ -1,9 +1,10 @@
 /** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
-export const FOLD_VERSION = 6;
+export const FOLD_VERSION = 7;
 
 // A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
 // after `dirty` is derived from `records`, one partition at a time.
-export const MIGRATIONS: string[] = [`
+export const MIGRATIONS: string[] = [
+  `
   CREATE TABLE records (
     uri TEXT PRIMARY KEY, cid TEXT, rev TEXT NOT NULL, seq INTEGER NOT NULL UNIQUE,
     id TEXT NOT NULL, kind TEXT NOT NULL, part TEXT, project TEXT, problem TEXT, stored TEXT
@@ -43,4 +44,11 @@ export const MIGRATIONS: string[] = [`
   CREATE INDEX inbox_did ON inbox (did, at, uri, kind);
   CREATE TABLE problems (part TEXT, uri TEXT, reason TEXT);
   CREATE INDEX problems_part ON problems (part);
-`];
+`,
+  `
+  -- The copies that count of former members' records. Derived from the space's own partition.
+  CREATE TABLE kept (uri TEXT PRIMARY KEY, cid TEXT, id TEXT, kind TEXT, part TEXT, project TEXT, stored TEXT);
+  CREATE INDEX kept_part ON kept (part);
+  CREATE INDEX kept_id ON kept (id);
+`,
+];

@@ -51,19 +51,43 @@ export function readPartitions(db: Database, parts: string[]): Stored[] {
   );
 }
 
-/** Like `readPartitions`, so that whatever a removed member left behind costs nothing to fold. */
-export function readByAuthors(db: Database, parts: string[], authors: string[]): Stored[] {
+/** What members wrote and what is kept of former ones. The rest costs nothing to fold. */
+export function readCounted(db: Database, parts: string[], members: string[]): Stored[] {
   return db.json<Stored>(
     `SELECT stored AS json FROM records
-     WHERE part IN (SELECT value FROM json_each(?)) AND ${BY_AUTHORS}`,
-    [JSON.stringify(parts), JSON.stringify(authors)],
+     WHERE part IN (SELECT value FROM json_each(?)) AND ${BY_AUTHORS}
+     UNION ALL SELECT stored FROM kept WHERE part IN (SELECT value FROM json_each(?))`,
+    [JSON.stringify(parts), JSON.stringify(members), JSON.stringify(parts)],
   );
 }
 
-/** The URIs of the valid records, outside the space's own partition, by anyone else. */
+export function readRepo(db: Database, table: "records" | "kept", did: string): Stored[] {
+  return db.json<Stored>(
+    `SELECT stored AS json FROM ${table} WHERE uri >= ? AND uri < ? AND stored NOT NULL ORDER BY uri`,
+    repoRange(did),
+  );
+}
+
+export function replaceKept(db: Database, records: Stored[]): void {
+  db.run("DELETE FROM kept");
+  const rows = records.map((record) => {
+    const { uri, cid, id, kind } = record;
+    return [uri, cid, id, kind, partitionOf(record), projectOf(record), JSON.stringify(record)];
+  });
+  for (let at = 0; at < rows.length; at += CHUNK) {
+    db.insert("INSERT INTO kept", rows.slice(at, at + CHUNK));
+  }
+}
+
+function projectOf(record: Stored | undefined): string | null {
+  return record?.kind === "goal" ? (record as Stored<"goal">).value.project : null;
+}
+
+/** The URIs of the valid records, outside the space's own partition, by anyone else and not kept. */
 export function urisByOthers(db: Database, authors: string[]): string[] {
   return db.json(
-    `SELECT json_quote(uri) AS json FROM records WHERE part <> ? AND NOT ${BY_AUTHORS}`,
+    `SELECT json_quote(uri) AS json FROM records WHERE part <> ? AND NOT ${BY_AUTHORS}
+     AND NOT EXISTS (SELECT 1 FROM kept WHERE kept.uri = records.uri AND kept.cid = records.cid)`,
     [SPACE_PARTITION, JSON.stringify(authors)],
   );
 }
@@ -116,7 +140,7 @@ function storeChunk(
       ? { uri, cid, id, did: splitUri(uri).did, kind: kind as Kind, value: ours.value } as Stored
       : undefined;
     const part = record ? partitionOf(record) : null;
-    const project = record?.kind === "goal" ? (record as Stored<"goal">).value.project : null;
+    const project = projectOf(record);
     const stored = record ? JSON.stringify(record) : null;
     rows.set(uri, [uri, cid, rev, ++seq, id, kind, part, project, problem ?? null, stored]);
     held.set(uri, { cid, rev, part });

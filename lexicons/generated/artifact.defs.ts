@@ -76,6 +76,16 @@ type Main = {
    * Why nothing needed changing, in Markdown. A later version then repeats the one before it.
    */
   "unchanged"?: string;
+
+  /**
+   * The artifact versions that it was made from.
+   */
+  "inputs"?: (RadialDefs.Ref)[];
+
+  /**
+   * The goal version, messages, reviews and other requests that reached its turn. Absent: all that came before it.
+   */
+  "saw"?: (RadialDefs.Ref)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -103,6 +113,8 @@ const main = l.record<"any", Main>(
     "model": l.optional(l.string({ "maxLength": 200 })),
     "usage": l.optional(l.ref(() => RadialDefs.usage)),
     "unchanged": l.optional(l.string({ "maxLength": 10000, "minLength": 1 })),
+    "inputs": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 100 })),
+    "saw": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 2000 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

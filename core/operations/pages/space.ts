@@ -31,7 +31,9 @@ export const space = page(() => ({}), (context) => {
   return {
     ...space,
     viewer: did === undefined ? undefined : { did, name: displayName(context, did) },
-    names: Object.fromEntries(space.members.map(({ did }) => [did, displayName(context, did)])),
+    names: Object.fromEntries(
+      [...space.members, ...space.former].map(({ did }) => [did, displayName(context, did)]),
+    ),
     waiting: inboxOf(context, INBOX_PER_PAGE).length,
   };
 });

@@ -30,7 +30,6 @@ export const target = page(
     const { uri, project, goal, requests, units, messages, blessings } = target;
     const artifacts = artifactsOf(units);
     const written = [...artifacts, ...artifacts.flatMap(({ reviews }) => reviews), ...messages];
-    const usage = written.flatMap(({ usage }) => usage ?? []);
     context.learnNames(blessings.map(({ guest }) => guest)).catch(() => {});
     return {
       uri,
@@ -46,11 +45,7 @@ export const target = page(
       people: [
         ...new Set([...goal ? [goal] : [], ...requests, ...written].map((it) => it.author)),
       ],
-      spend: {
-        turns: usage.length,
-        tokens: usage.reduce((sum, it) => sum + it.inputTokens + it.outputTokens, 0),
-        costMicroUsd: usage.reduce((sum, it) => sum + (it.costMicroUsd ?? 0), 0),
-      },
+      spend: target.spend,
     };
   },
 );

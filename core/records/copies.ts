@@ -1,0 +1,18 @@
+/** These speak of an account's standing or presence now, so no copy of one ever counts. */
+const NEVER_COPIED: ReadonlySet<string> = new Set([
+  "space",
+  "addMember",
+  "removeMember",
+  "formerMember",
+  "recordCopies",
+  "agent",
+  "claim",
+  "savedView",
+  "device",
+  "deviceAddress",
+  "join",
+]);
+
+export function canBeCopied(kind: string): boolean {
+  return !NEVER_COPIED.has(kind);
+}
