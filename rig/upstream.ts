@@ -5,7 +5,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { proxyFor } from "../core/network/proxy.ts";
 import { splice } from "../core/network/splice.ts";
-import { dial, forwardPlain } from "../daemon/egress/forward.ts";
+import { dial, forward } from "../daemon/egress/forward.ts";
 import type { Route } from "../daemon/egress/route.ts";
 import { Child } from "./child.ts";
 import { inNetworkOf } from "./namespace.ts";
@@ -33,7 +33,7 @@ export function companyProxy(find: Directory, login?: string): Server {
     const found = find(authority);
     if (!url || !found) return response.writeHead(403).end();
     const destination = { host: url.hostname, port: found.port };
-    forwardPlain(request, response, { url, destination, route: found.route })
+    forward(request, response, { url, destination, route: found.route })
       .catch(() => response.destroy());
   });
   return server.on("connect", async (request, client) => {

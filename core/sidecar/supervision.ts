@@ -47,12 +47,18 @@ export interface Gate {
   token: string;
 }
 
+/** A port on the sandbox's loopback that leads, through the proxy, to the same on the daemon's. */
+export interface Tunnel {
+  host: string;
+  port: number;
+}
+
 /** What carries connections from a sandbox to the daemon. */
 export type Via = "socket" | "stream" | Gate;
 
 export type Order =
   /** Via "socket", `socket` is the daemon's own, mounted from outside. Otherwise it is made. */
-  | { op: "listen"; port: number; socket?: string; via: Via }
+  | { op: "listen"; port: number; socket: string; via: Via; tunnels: Tunnel[] }
   | { op: "trust"; authorities: string[]; directory: string }
   | { op: "write"; files: { path: string; content: string; base64?: boolean; mode?: number }[] }
   /** Without `stdin`, the program's input stays open for `input` orders. */

@@ -20,6 +20,8 @@ export interface Rules {
   listed: boolean;
   /** Public addresses may be reached even if they are not listed. */
   open: boolean;
+  /** The operator's loopback may be reached. */
+  loopback: boolean;
   blockedRanges: string[];
 }
 
@@ -59,7 +61,11 @@ export class Router {
   }
 }
 
-function check(destination: Destination, address: string, { listed, blockedRanges }: Rules): void {
+function check(
+  destination: Destination,
+  address: string,
+  { listed, loopback, blockedRanges }: Rules,
+): void {
   const parsed = ipaddr.process(address);
   // A NAT64 address ends in the IPv4 address that it leads to.
   const forms = parsed.range() === "rfc6052"
@@ -68,7 +74,9 @@ function check(destination: Destination, address: string, { listed, blockedRange
   const within = (ranges: string[]): boolean =>
     forms.some((form) => ranges.some((range) => inRange(form, range)));
   if (within(blockedRanges)) throw new HostRefusal(destination, "is in a blocked range", false);
-  if (within(SELF)) throw new HostRefusal(destination, "is on the operator's loopback", false);
+  if (!loopback && within(SELF)) {
+    throw new HostRefusal(destination, "is on the operator's loopback", false);
+  }
   if (listed) return;
   const own = Object.values(networkInterfaces()).flat().map((link) => link!.address);
   if (addressRange(address) !== "public" || within(own)) {

@@ -29,12 +29,39 @@ const allowedHost = z.strictObject({
   project: project.optional().describe("The at:// URI of the only project that may reach it."),
 });
 
+const registry = z.strictObject({
+  url: z.url({ protocol: /^https?$/, abort: true }).refine((text) => {
+    const { username, password, search, hash } = new URL(text);
+    return !(username || password || search || hash);
+  }, "expected a URL without a login or a query").describe(
+    "The registry. Reads of anything under this URL get the token.",
+  ),
+  tokenEnv: z.string().trim().regex(
+    /^[A-Za-z_]\w*$/,
+    "expected a variable's name, such as NPM_TOKEN",
+  )
+    .describe("The variable in the daemon's environment that holds the token."),
+  project: project.describe("The at:// URI of the project whose sandboxes may read it."),
+  kind: z.enum(["npm", "pip"]).optional().describe(
+    "Makes it that tool's registry. Unset, the repository's own settings must name it.",
+  ),
+  scope: z.string().trim().regex(/^@[a-z0-9][\w.-]*$/, "expected an npm scope, such as @acme")
+    .optional().describe("Makes it npm's registry for this scope alone."),
+  username: z.string().trim().regex(/^[^:]+$/, "expected a name without a colon").optional()
+    .describe(
+      "Sends the token as this user's password. Unset, it is a Bearer token, or for pip `__token__`'s password.",
+    ),
+});
+
 const settings = z.object({
   egress: z.enum(["allowlist", "open"]).default("allowlist").describe(
     "What sandboxes may reach through the daemon: the listed hosts, or any public address as well.",
   ),
   allowedHosts: z.array(allowedHost).default([]).describe(
     "Hosts that sandboxes may reach besides the usual registries. `radiald allow --host` adds to it.",
+  ),
+  registries: z.array(registry).default([]).describe(
+    "Private registries. The daemon adds each one's token to reads, and no sandbox holds it.",
   ),
   blockedRanges: z.array(range).default(METADATA_RANGES).describe(
     "Addresses that sandboxes cannot reach, even for a listed host. Setting this replaces the " +
@@ -46,4 +73,5 @@ const settings = z.object({
 export const egressSettings: typeof settings.shape = settings.shape;
 
 export type EgressSettings = z.output<typeof settings>;
+export type RegistryEntry = z.output<typeof registry>;
 export type AllowedHost = z.output<typeof allowedHost>;

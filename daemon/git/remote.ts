@@ -3,11 +3,15 @@ import ipaddr from "ipaddr.js";
 import { codeOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import { type Environment, reasonIn, runGit, tryGit } from "../../core/git/run.ts";
 import { type GitUrl, httpsUrlOf } from "../../core/git/url.ts";
+import { addressesOf } from "../../core/network/names.ts";
+import { proxyFor } from "../../core/network/proxy.ts";
+import { gitTrust } from "./trust.ts";
 import { isolated, restrained, withConfig } from "./environment.ts";
 
 export const PROBE_TIMEOUT_MS = 30_000;
 /** Older versions ignore `http.curloptResolve`, and would look the host up a second time. */
 const PINNING_SINCE = "2.37";
+const PUBLIC_FORGES = ["github.com", "gitlab.com", "codeberg.org", "bitbucket.org", "tangled.org"];
 const BLOCKING_REF = "refs/heads/radial";
 const TRUST_VARIABLES = ["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 /** These would point git at whatever repository the daemon was started from. */
@@ -35,6 +39,7 @@ export function operatorRemote(repository: GitUrl, env: Environment): Remote {
     url: repository.url,
     env: restrained({
       ...Object.fromEntries(kept),
+      ...gitTrust(env),
       GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file",
       // Nobody is there to answer a prompt.
       GCM_INTERACTIVE: "never",
@@ -45,13 +50,13 @@ export function operatorRemote(repository: GitUrl, env: Environment): Remote {
 }
 
 /**
- * The repository as a stranger reaches it: https, no credential, no proxy, no redirect, and only
- * at the public addresses that were checked here.
+ * The repository as a stranger reaches it: https, no credential, no redirect, and only at the public
+ * addresses that were checked here. A company's proxy looks the name up again, and TLS covers that.
  */
 export async function anonymousRemote(
   repository: GitUrl,
   env: Environment,
-  locate: Resolver = publicAddresses,
+  locate?: Resolver,
 ): Promise<Remote> {
   const https = httpsUrlOf(repository);
   if (https === undefined) throw new RadialError("it is a path on this machine");
@@ -59,18 +64,34 @@ export async function anonymousRemote(
   if (url === null) throw new RadialError("its host is not a valid name or address");
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const literal = ipaddr.isValid(host);
-  const addresses = await locate(host);
+  const proxy = locate ? undefined : proxyFor(url, env);
+  const addresses = proxy ? await vouchFor(host) : await (locate ?? publicAddresses)(host);
   await checkPinning();
   const listed = addresses.map((address) => address.includes(":") ? `[${address}]` : address);
   const trust = Object.fromEntries(TRUST_VARIABLES.filter((n) => env[n]).map((n) => [n, env[n]]));
   return {
     url: url.href,
     // Without a HOME of its own, curl would find the operator's .netrc.
-    env: withConfig({ ...isolated(), ...trust, GIT_ALLOW_PROTOCOL: "https", HOME: "/dev/null" }, {
+    env: withConfig({
+      ...isolated(),
+      ...trust,
+      ...gitTrust(env),
+      GIT_ALLOW_PROTOCOL: "https",
+      HOME: "/dev/null",
+    }, {
       "http.followRedirects": "false",
-      ...literal ? {} : { "http.curloptResolve": `${host}:${url.port || 443}:${listed.join()}` },
+      ...proxy && { "http.proxy": proxy.href },
+      ...literal || proxy
+        ? {}
+        : { "http.curloptResolve": `${host}:${url.port || 443}:${listed.join()}` },
     }),
   };
+}
+
+/** A name that only the proxy can look up may be the company's own server, open to its staff. */
+async function vouchFor(host: string): Promise<string[]> {
+  if (PUBLIC_FORGES.includes(host)) return [];
+  return await publicAddresses(host, (name) => addressesOf(name, { proxied: true }));
 }
 
 /** Throws unless every address is public, since git may pick any of them. */

@@ -5,7 +5,8 @@ import { basename, dirname } from "node:path";
 import type { Duplex } from "node:stream";
 import { ENDPOINT_PORT } from "../../core/sidecar/calls.ts";
 import type { Gate, Via } from "../../core/sidecar/supervision.ts";
-import { type Egress, SandboxProxy } from "../egress/egress.ts";
+import type { Egress } from "../egress/egress.ts";
+import { SandboxProxy } from "../egress/sandbox-proxy.ts";
 import type { TcpGate } from "./gate.ts";
 import { INSIDE } from "./layout.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -13,6 +14,9 @@ import type { Supervisor } from "./supervisor.ts";
 /** Package managers fetch many files at once. */
 const MAX_CONNECTIONS = 512;
 const MAX_SOCKET_PATH_BYTES = 100;
+
+/** A request that shows such a token is for the daemon, and is never sent on. */
+export const TURN_TOKEN_PREFIX = "radial-turn-";
 
 const refuse: RequestListener = (_request, response) => {
   response.writeHead(503, { "content-type": "application/json" })
@@ -34,7 +38,9 @@ export class Endpoint {
   constructor(egress: Egress) {
     const proxy = this.proxy = new SandboxProxy(egress);
     this.#server.on("request", (request, response) => {
-      if (!proxy.route(request, response)) this.listener(request, response);
+      // Git asks for its origin by the whole URL too, and shows the turn's token.
+      const brokered = request.headers.authorization?.includes(TURN_TOKEN_PREFIX);
+      if (brokered || !proxy.route(request, response)) this.listener(request, response);
     });
     this.#server.on("connect", (request, client, head) => proxy.tunnel(request, client, head));
     this.#server.on("connection", (socket: Duplex) => {
@@ -48,9 +54,13 @@ export class Endpoint {
     if (via === "stream") {
       supervisor.streams.accept = (stream) => this.#server.emit("connection", stream);
     }
-    const { authorities } = this.proxy.egress;
+    const { localRegistries: tunnels } = this.proxy.egress;
+    const authorities = await this.proxy.egress.authorities();
     await Promise.all([
-      supervisor.order({ op: "listen", port: ENDPOINT_PORT, socket: INSIDE.socket, via }, signal),
+      supervisor.order(
+        { op: "listen", port: ENDPOINT_PORT, socket: INSIDE.socket, via, tunnels },
+        signal,
+      ),
       authorities.length > 0 &&
       supervisor.order({ op: "trust", authorities, directory: INSIDE.forge }, signal),
     ]);
@@ -78,6 +88,7 @@ export class Endpoint {
 
   async close(): Promise<void> {
     this.listener = refuse;
+    this.proxy.close();
     this.#server.close(() => {});
     this.#sockets.forEach((socket) => socket.destroy());
     await Promise.all(this.#undo.splice(0).map((undo) => undo()));

@@ -1,6 +1,6 @@
 import type { RequestListener } from "node:http";
 import type { Readable } from "node:stream";
-import type { SandboxProxy } from "../egress/egress.ts";
+import type { SandboxProxy } from "../egress/sandbox-proxy.ts";
 
 export interface SandboxSpec {
   image: string;

@@ -3,7 +3,7 @@ import type { RequestListener } from "node:http";
 import { posix } from "node:path";
 import { RadialError } from "../../core/errors.ts";
 import { ENDPOINT_URL } from "../../core/sidecar/calls.ts";
-import type { SandboxProxy } from "../egress/egress.ts";
+import type { SandboxProxy } from "../egress/sandbox-proxy.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { CHECKOUT, INSIDE } from "./layout.ts";
 import type {
@@ -93,7 +93,7 @@ export class SupervisedSandbox implements Sandbox {
   exec(command: Command): SandboxProcess {
     return this.#parts.supervisor.exec({
       ...command,
-      env: { ...this.proxy.egress.variables, ...command.env },
+      env: { ...this.proxy.variables, ...command.env },
     });
   }
 

@@ -3,6 +3,7 @@ import { connect, createServer, type ListenOptions, type Socket } from "node:net
 import type { Duplex } from "node:stream";
 import { codeOf, messageOf } from "../../core/errors.ts";
 import { splice } from "../../core/network/splice.ts";
+import { tunnel } from "../../core/network/tunnel.ts";
 import type { Streams } from "../../core/sidecar/streams.ts";
 import type { Gate, Order } from "../../core/sidecar/supervision.ts";
 
@@ -12,13 +13,13 @@ type Dial = () => Promise<Duplex>;
 
 /** Opens the sandbox's endpoint, having proved that the daemon can be reached from here. */
 export async function listen(
-  { port, socket, via }: Extract<Order, { op: "listen" }>,
+  { port, socket, via, tunnels }: Extract<Order, { op: "listen" }>,
   streams: Streams,
 ): Promise<void> {
   const dial: Dial = async () => {
     if (via === "stream") return streams.connect();
     if (via !== "socket") return await passGate(via);
-    const daemon = connect(socket!);
+    const daemon = connect(socket);
     await once(daemon, "connect");
     return daemon;
   };
@@ -34,7 +35,13 @@ export async function listen(
     );
   }
   await relay({ host: "127.0.0.1", port }, dial);
-  if (via !== "socket" && socket) await relay({ path: socket }, dial);
+  if (via !== "socket") await relay({ path: socket }, dial);
+  const proxy = new URL(`http://127.0.0.1:${port}`);
+  for (const { host, port } of tunnels) {
+    const authority = `${host.includes(":") ? `[${host}]` : host}:${port}`;
+    const address = { host: host === "localhost" ? "127.0.0.1" : host, port };
+    await relay(address, () => tunnel(proxy, authority));
+  }
 }
 
 function passGate({ host, port, token }: Gate): Promise<Socket> {

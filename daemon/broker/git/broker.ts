@@ -4,6 +4,7 @@ import { createGunzip } from "node:zlib";
 import pLimit from "p-limit";
 import { messageOf, RadialError } from "../../../core/errors.ts";
 import { startGit } from "../../../core/git/run.ts";
+import { isLoopbackHost } from "../../../core/network/proxy.ts";
 import { type GitSetting, withConfig } from "../../git/environment.ts";
 import type { Mirror } from "../../git/mirror.ts";
 import { noCommits } from "../../git/snapshot.ts";
@@ -35,7 +36,11 @@ export interface GitBrokerOptions {
 export function gitBroker(
   { site, mirror, origin, push }: GitBrokerOptions,
 ): Pick<Attachment, "route"> & { settings: GitSetting[]; pushRefusal(): string | undefined } {
-  const url = origin ?? site.endpoint.url + OWN_PATH;
+  const shown = new URL(origin ?? site.endpoint.url + OWN_PATH);
+  // Git uses no proxy for a host in NO_PROXY, as loopback is.
+  const direct = isLoopbackHost(shown.hostname);
+  if (direct) shown.port = new URL(site.endpoint.url).port;
+  const url = shown.href;
   const prefixes = [url, new URL(url).pathname, LFS_PATH];
   const lfsUrl = site.endpoint.url + LFS_PATH;
   const lfs = new LfsServer(mirror, site, lfsUrl, push !== undefined);
@@ -100,7 +105,7 @@ export function gitBroker(
     pushRefusal: () => pushRefusal,
     settings: [
       ["remote.origin.url", url],
-      ["remote.origin.proxy", origin === undefined ? "" : site.endpoint.url],
+      ["remote.origin.proxy", direct ? "" : site.endpoint.url],
       [`http.${url}.extraHeader`, `Authorization: Bearer ${site.token}`],
       // These outrank a `.lfsconfig`.
       ["lfs.url", lfsUrl],
