@@ -1,11 +1,11 @@
 // Git LFS on the daemon's side. The operator's `git-lfs` talks to the server, with their access.
-import { constants, existsSync } from "node:fs";
+import { constants, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { copyFile, mkdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { RadialError } from "../../core/errors.ts";
 import { type GitOptions, reasonIn, runGit, tryGit } from "../../core/git/run.ts";
-import { isolated, withConfig } from "./environment.ts";
+import { formatConfig, isolated, withConfig } from "./environment.ts";
 import type { Mirror } from "./mirror.ts";
 import { readFailure, type Remote } from "./remote.ts";
 import { configure, inTree, type Tree } from "./tree.ts";
@@ -44,15 +44,24 @@ export function storageOf(mirror: Mirror): string {
 
 /** How to run `git lfs` so that `origin` is the remote. */
 export function reaching(mirror: Mirror, { url, env }: Remote, storage: string): GitOptions {
+  // For a remote on this machine, git-lfs runs there too, with these variables. So they name
+  // neither the mirror nor the storage, which that side would take for its own.
+  const settings = join(storage, "config");
+  mkdirSync(storage, { recursive: true });
+  const text = formatConfig([["lfs.storage", storage]]);
+  writeFileSync(`${settings}.next`, text);
+  renameSync(`${settings}.next`, settings);
   return {
     cwd: mirror.directory,
-    env: withConfig({ ...env, GIT_DIR: mirror.directory, GIT_LFS_SKIP_SMUDGE: "0" }, {
+    env: withConfig({ ...env, GIT_LFS_SKIP_SMUDGE: "0" }, {
       "remote.origin.url": url.startsWith("/") ? pathToFileURL(url).href : url,
-      "lfs.storage": storage,
+      [`includeIf.gitdir:${basename(mirror.directory)}.path`]: settings,
+      "safe.bareRepository": "all",
       "lfs.fetchexclude": "",
       "lfs.fetchinclude": "",
       "lfs.fetchrecentalways": "false",
       "lfs.locksverify": "false",
+      "lfs.transfer.maxretries": "2",
     }),
   };
 }

@@ -111,6 +111,7 @@ export function gitBroker(
       ["lfs.url", lfsUrl],
       ["lfs.pushurl", lfsUrl],
       ["lfs.locksverify", "false"],
+      ["lfs.transfer.maxretries", "1"],
       // It waits while the daemon downloads, or serves other requests.
       ["lfs.activitytimeout", "0"],
       [`http.${lfsUrl}.extraHeader`, `Authorization: Bearer ${site.token}`],

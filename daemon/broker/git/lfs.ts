@@ -1,7 +1,7 @@
 // A turn's Git LFS server: the batch API and the basic transfer adapter. What a turn uploads stays
 // in a directory of its own, and reaches the remote only with a push that names it.
 import { createHash, randomUUID } from "node:crypto";
-import { createWriteStream, existsSync } from "node:fs";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { dirname, join } from "node:path";
@@ -140,9 +140,12 @@ export class LfsServer {
     const options = lfs.reaching(mirror, await mirror.remote(signal), storage);
     const input = lfs.formatPointer(oid, size);
     const { child, exited } = startGit(["lfs", "smudge"], { ...options, input, signal });
-    child.stdout.pipe(response.writeHead(200), { end: false });
-    if ((await exited).code === 0) response.end();
-    else response.destroy();
+    // It prints the pointer if it fails, so what is sent is the object that it stores.
+    child.stdout.resume();
+    const { stderr } = await exited;
+    const path = lfs.objectPath(storage, oid);
+    if (!existsSync(path)) throw new RadialError(`the remote has not sent it: ${reasonIn(stderr)}`);
+    await pipeline(createReadStream(path), response.writeHead(200), { signal });
   }
 
   async #upload(oid: string, request: IncomingMessage, signal: AbortSignal): Promise<unknown> {
