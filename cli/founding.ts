@@ -1,5 +1,7 @@
+import { nameMember } from "../core/actions/name.ts";
 import { createSpace, draftSpace, newSpaceUri } from "../core/actions/space.ts";
 import { RadialError } from "../core/errors.ts";
+import { usualName } from "../core/identity/usual-name.ts";
 import { setDefaultSpace } from "./default-space.ts";
 import { openWorkspace, profileName } from "./scope.ts";
 
@@ -33,6 +35,9 @@ export async function foundSpace(input: Founding): ReturnType<typeof createSpace
     }
     const context = { bus: await workspace.bus(uri), actor };
     const created = await createSpace(context, input);
+    if (actor.did.startsWith("did:key:")) {
+      await nameMember(context, { did: actor.did, name: await usualName() });
+    }
     await setDefaultSpace(uri);
     return created;
   } catch (error) {

@@ -1,6 +1,6 @@
 import { onTerminal } from "../core/command/output.ts";
 import { namer } from "../core/identity/naming.ts";
-import { openWorkspace } from "./scope.ts";
+import { lastIndex, openWorkspace } from "./scope.ts";
 
 let known: ReturnType<typeof namer> | undefined;
 
@@ -11,5 +11,5 @@ export function handleOf(did: string): string | undefined {
 
 /** A handle for a person to read, but the DID for a script, since handles change hands. */
 export function nameOf(did: string): string {
-  return onTerminal() ? (known ??= namer(openWorkspace()))(did) : did;
+  return onTerminal() ? (known ??= namer(openWorkspace(), lastIndex()))(did) : did;
 }

@@ -44,6 +44,12 @@ export interface SpaceRow {
 }
 
 let opened: Workspace | undefined;
+let latest: SpaceIndex | undefined;
+
+/** The space that this command works in, once it has opened one. */
+export function lastIndex(): SpaceIndex | undefined {
+  return latest;
+}
 
 export function openWorkspace(): Workspace {
   if (opened) return opened;
@@ -149,6 +155,7 @@ async function open(
     if (failure.did !== writer) notice(describeFailure(workspace, failure));
   }
   const replica = await workspace.replica(uri);
+  latest = replica.index;
   const me = (): Actor => profiles.actor(profile ?? standIn(workspace, replica.index));
   const viewer = (): string | undefined =>
     (profile ?? profiles.defaultName()) === undefined ? undefined : me().did;
@@ -165,7 +172,7 @@ async function open(
     viewer,
     openBus: () => workspace.bus(uri),
     identities,
-    nameOf: namer(workspace),
+    nameOf: namer(workspace, replica.index),
     learnNames: (dids) => identities.learnHandles(dids, AbortSignal.timeout(HANDLE_WAIT_MS)),
     fetchRecord: async ({ uri, cid }) =>
       (await import("../core/pds/records.ts")).fetchRecord(workspace, uri, { cid, signal }),

@@ -45,7 +45,13 @@ export class Session {
   reader(): Scope {
     const { scope, failures } = this;
     const learnNames = (dids: string[]): Promise<void> => this.#learnNames(dids);
-    return { ...scope, failures, learnNames, nameOf: namer(scope.workspace), offline: false };
+    return {
+      ...scope,
+      failures,
+      learnNames,
+      nameOf: namer(scope.workspace, scope.index),
+      offline: false,
+    };
   }
 
   async writer(): Promise<WritingScope> {

@@ -12,6 +12,8 @@ const SPACE_KINDS: ReadonlySet<Kind> = new Set([
   "removeMember",
   "formerMember",
   "recordCopies",
+  "memberName",
+  "revokeDevice",
   "artifactType",
   "codeType",
   "guestComments",

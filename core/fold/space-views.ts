@@ -110,6 +110,8 @@ export interface SpaceView {
   createdAt?: string;
   members: MemberView[];
   former: FormerView[];
+  /** What the space calls those who have no handle, by DID. */
+  names: Record<string, string>;
   /** Whose repos a reader needs: the members, and those who left by revoking their own grant. */
   readable: string[];
   /** Earliest first. */

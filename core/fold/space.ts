@@ -4,6 +4,7 @@ import type { Stored } from "../records/types.ts";
 import { kindOf, splitUri } from "../records/uri.ts";
 import { foldFormer } from "./former.ts";
 import { foldMembership } from "./membership.ts";
+import { foldNames } from "./names.ts";
 import { byCodeUnit } from "./order.ts";
 import { entryOf, Partition, partitionOf, SPACE_PARTITION } from "./partition.ts";
 import { foldProjects } from "./projects.ts";
@@ -45,6 +46,7 @@ export function foldSpace(
     createdAt: genesis?.value.createdAt,
     members,
     former,
+    names: foldNames(held, roster),
     readable,
     removals,
     types,

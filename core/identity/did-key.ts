@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
 import { createPrivateKey, createPublicKey, type KeyObject, randomBytes, sign } from "node:crypto";
 import { fromBase58Btc, toBase58Btc } from "@atcute/multibase";
+import { ED25519_DID } from "./syntax.ts";
 
 const PREFIX = "did:key:z";
 const ED25519_MULTICODEC = [0xed, 0x01];
-const ED25519_DID = /^did:key:z6Mk[1-9A-HJ-NP-Za-km-z]{44}$/;
 const KEY_BYTES = 32;
 /** The DER that comes before an Ed25519 seed, and before a public key (RFC 8410). */
 const PKCS8_HEADER = Buffer.from("302e020100300506032b657004220420", "hex");

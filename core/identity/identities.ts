@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { RadialError, UnavailableError, UsageError } from "../errors.ts";
 import type { DidDocument } from "./resolve.ts";
-import { isDid, isHandle, normalizeActor } from "./syntax.ts";
+import { ED25519_DID, isDid, isHandle, normalizeActor } from "./syntax.ts";
 import { namesIn, readStored, writeStored } from "../stored.ts";
 
 const DOCUMENT_TTL_MS = 60 * 60_000;
@@ -89,6 +89,12 @@ export class Identities {
   /** The DID that a user means. A handle is looked up afresh, since a grant may follow. */
   async resolveActor(input: string, signal?: AbortSignal): Promise<string> {
     const name = normalizeActor(input);
+    if (name.startsWith("did:key:") && !ED25519_DID.test(name)) {
+      throw new UsageError(
+        `${name.slice(0, 100)} is not a whole did:key, which has 56 characters and starts with ` +
+          "did:key:z6Mk; copy all of it, or use `radial invite`",
+      );
+    }
     if (isDid(name)) return name;
     if (!isHandle(name)) {
       throw new UsageError(

@@ -3,6 +3,9 @@
 const DID = /^did:[a-z]+:[a-zA-Z0-9._:%-]*[a-zA-Z0-9._-]$/;
 const HANDLE = /^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/i;
 
+/** An Ed25519 key, the one kind that a local identity has. */
+export const ED25519_DID = /^did:key:z6Mk[1-9A-HJ-NP-Za-km-z]{44}$/;
+
 export function isDid(text: string): boolean {
   return text.length <= 2048 && DID.test(text);
 }

@@ -5,6 +5,8 @@ const NEVER_COPIED: ReadonlySet<string> = new Set([
   "removeMember",
   "formerMember",
   "recordCopies",
+  "memberName",
+  "revokeDevice",
   "agent",
   "claim",
   "savedView",

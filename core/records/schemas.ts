@@ -18,6 +18,7 @@ import { main as guestComments } from "../../lexicons/generated/guestComments.de
 import { main as image } from "../../lexicons/generated/image.defs.ts";
 import { main as join } from "../../lexicons/generated/join.defs.ts";
 import { main as labelGoal } from "../../lexicons/generated/labelGoal.defs.ts";
+import { main as memberName } from "../../lexicons/generated/memberName.defs.ts";
 import { main as message } from "../../lexicons/generated/message.defs.ts";
 import { main as project } from "../../lexicons/generated/project.defs.ts";
 import { main as pullState } from "../../lexicons/generated/pullState.defs.ts";
@@ -27,6 +28,7 @@ import { main as removeMember } from "../../lexicons/generated/removeMember.defs
 import { main as retractBlessing } from "../../lexicons/generated/retractBlessing.defs.ts";
 import { main as retractRequest } from "../../lexicons/generated/retractRequest.defs.ts";
 import { main as review } from "../../lexicons/generated/review.defs.ts";
+import { main as revokeDevice } from "../../lexicons/generated/revokeDevice.defs.ts";
 import { main as savedView } from "../../lexicons/generated/savedView.defs.ts";
 import { main as space } from "../../lexicons/generated/space.defs.ts";
 import { main as turnSpend } from "../../lexicons/generated/turnSpend.defs.ts";
@@ -52,6 +54,7 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   image,
   join,
   labelGoal,
+  memberName,
   message,
   project,
   pullState,
@@ -61,6 +64,7 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   retractBlessing,
   retractRequest,
   review,
+  revokeDevice,
   savedView,
   space,
   turnSpend,

@@ -19,6 +19,7 @@ import type * as guestComments from "../../lexicons/generated/guestComments.defs
 import type * as image from "../../lexicons/generated/image.defs.ts";
 import type * as join from "../../lexicons/generated/join.defs.ts";
 import type * as labelGoal from "../../lexicons/generated/labelGoal.defs.ts";
+import type * as memberName from "../../lexicons/generated/memberName.defs.ts";
 import type * as message from "../../lexicons/generated/message.defs.ts";
 import type * as project from "../../lexicons/generated/project.defs.ts";
 import type * as pullState from "../../lexicons/generated/pullState.defs.ts";
@@ -28,6 +29,7 @@ import type * as removeMember from "../../lexicons/generated/removeMember.defs.t
 import type * as retractBlessing from "../../lexicons/generated/retractBlessing.defs.ts";
 import type * as retractRequest from "../../lexicons/generated/retractRequest.defs.ts";
 import type * as review from "../../lexicons/generated/review.defs.ts";
+import type * as revokeDevice from "../../lexicons/generated/revokeDevice.defs.ts";
 import type * as savedView from "../../lexicons/generated/savedView.defs.ts";
 import type * as space from "../../lexicons/generated/space.defs.ts";
 import type * as turnSpend from "../../lexicons/generated/turnSpend.defs.ts";
@@ -67,6 +69,7 @@ export interface Records {
   image: Plain<image.Main>;
   join: Plain<join.Main>;
   labelGoal: Plain<labelGoal.Main>;
+  memberName: Plain<memberName.Main>;
   message: Plain<message.Main>;
   project: Plain<project.Main>;
   pullState: Plain<pullState.Main>;
@@ -76,6 +79,7 @@ export interface Records {
   retractBlessing: Plain<retractBlessing.Main>;
   retractRequest: Plain<retractRequest.Main>;
   review: Plain<review.Main>;
+  revokeDevice: Plain<revokeDevice.Main>;
   savedView: Plain<savedView.Main>;
   space: Plain<space.Main>;
   turnSpend: Plain<turnSpend.Main>;

@@ -15,7 +15,6 @@ import { bareTicket, openByTicket } from "../../core/private/invite.ts";
 import { replicaDirectory } from "../../core/private/pins.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
 import { parseTicket } from "../../core/private/ticket.ts";
-import { SCHEMAS } from "../../core/records/schemas.ts";
 import type { Kind } from "../../core/records/types.ts";
 import { NAMESPACE } from "../../core/records/uri.ts";
 import { problemWith } from "../../core/records/validate.ts";
@@ -60,13 +59,10 @@ scenario("the files of format 1 still open", async () => {
 scenario("a record of each kind, as first defined, is still valid", () => {
   const records = readFileSync(fixture("../records-1.jsonl"), "utf8").trim().split("\n")
     .map((line) => JSON.parse(line));
-  assert.deepEqual(
-    records.map((value) => {
-      const kind = value.$type.slice(NAMESPACE.length);
-      return [kind, problemWith(kind, value)];
-    }),
-    Object.keys(SCHEMAS).map((kind) => [kind, undefined]),
-  );
+  assert.ok(records.length > 20);
+  for (const value of records) {
+    assert.equal(problemWith(value.$type.slice(NAMESPACE.length), value), undefined, value.$type);
+  }
 });
 
 scenario(
