@@ -1,6 +1,6 @@
 // The options that many commands share.
 import { type Command, Option, type OptionValues } from "@commander-js/extra-typings";
-import { positiveInteger } from "../core/command/options.ts";
+import { collect, positiveInteger } from "../core/command/options.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
 import { DEFAULT_LIMIT } from "../core/operations/operation.ts";
 
@@ -89,11 +89,28 @@ export function withRequiredBody<Args extends unknown[], Options extends OptionV
   command: Command<Args, Options>,
 ): Command<Args, Options & { body: string }> {
   return withBody(what, command).hook("preAction", () => {
-    if (command.opts().body !== undefined) return;
+    const { body, attach } = command.opts();
+    if (body !== undefined || attach !== undefined) return;
     throw new UsageError(
       "the body is missing; give --body TEXT, or --body-file FILE (- for stdin)",
     );
   }) as Command<Args, Options & { body: string }>;
+}
+
+/** `perform` reads the files and adds their links to the body. */
+export function attachOption(): Option<"--attach <file>", undefined, undefined, string[]> {
+  return new Option("--attach <file>", "a picture, log or other file, up to 5 MiB (repeatable)")
+    .argParser<string[]>(collect);
+}
+
+/** The options by which a request says which agent it wants. `--profile` is who asks. */
+export function withChoice<Args extends unknown[], Options extends OptionValues>(
+  command: Command<Args, Options>,
+): Command<Args, Options & { agent?: string; model?: string; effort?: string }> {
+  return command
+    .option("--agent <profile>", "only an agent's profile of this name, from `radial agent list`")
+    .option("--model <model>", "one of the models that `radial agent list` shows")
+    .option("--effort <effort>", "how hard the model thinks, such as low or high") as never;
 }
 
 export function limitOption(): Option<"-L, --limit <count>", undefined, number, number> {

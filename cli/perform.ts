@@ -23,9 +23,16 @@ export async function perform<N extends Name>(
 
 export async function run(
   operation: AnyOperation,
-  input: ScopeOptions,
+  input: ScopeOptions & { attach?: string[]; body?: string },
 ): Promise<Scope & { output: unknown }> {
   const names = operation.refs?.flatMap((key) => Reflect.get(input, key)) ?? [];
+  if (input.attach) {
+    const files = await (await import("../core/text/uploads.ts")).readUploads(input.attach);
+    const { attach } = await import("../core/actions/attach.ts");
+    const scope = await openForWriting(input, ...names);
+    const { context, body } = attach(scope, files, input.body);
+    return { ...scope, output: await operation.run(context, { ...input, body }) };
+  }
   const scope = await (operation.writes ? openForWriting : openScope)(input, ...names);
   return { ...scope, output: await operation.run(scope as never, { ...input }) };
 }

@@ -1,7 +1,6 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { RadialError } from "./errors.ts";
-
-export const MAX_PICTURE_BYTES: number = 5 * 1024 * 1024;
+import { checkSize } from "./records/attachment.ts";
 
 /** How each format's first bytes read in hex. A file's name proves nothing. */
 const SIGNATURES: Record<string, RegExp> = {
@@ -17,24 +16,33 @@ export interface Picture {
   mimeType: string;
 }
 
-/** Reads a picture that an `image` record can name. `name` says where it comes from. */
-export async function readPicture(
-  name: string,
-  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
-): Promise<Picture> {
+export function pictureType(bytes: Uint8Array): string | undefined {
+  const start = bytesToHex(bytes.subarray(0, SIGNATURE_BYTES));
+  return Object.keys(SIGNATURES).find((type) => SIGNATURES[type].test(start));
+}
+
+/** The type to store or serve a file as. It is never one that a browser would run. */
+export function blobType(bytes: Uint8Array): string {
+  return pictureType(bytes) ?? "application/octet-stream";
+}
+
+type Chunks = AsyncIterable<Uint8Array> | Uint8Array[];
+
+/** Reads a file that an `image` record can name. `name` says where it comes from. */
+export async function readAttachment(name: string, chunks: Chunks): Promise<Uint8Array> {
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of chunks) {
-    if ((size += chunk.length) > MAX_PICTURE_BYTES) {
-      throw new RadialError(
-        `${name} is over the limit of ${MAX_PICTURE_BYTES >> 20} MiB; scale it down`,
-      );
-    }
+    checkSize(name, size += chunk.length);
     parts.push(chunk);
   }
-  const bytes = await new Blob(parts as BlobPart[]).bytes();
-  const start = bytesToHex(bytes.subarray(0, SIGNATURE_BYTES));
-  const mimeType = Object.keys(SIGNATURES).find((type) => SIGNATURES[type].test(start));
+  checkSize(name, size);
+  return await new Blob(parts as BlobPart[]).bytes();
+}
+
+export async function readPicture(name: string, chunks: Chunks): Promise<Picture> {
+  const bytes = await readAttachment(name, chunks);
+  const mimeType = pictureType(bytes);
   if (mimeType) return { bytes, mimeType };
   throw new RadialError(`${name} is not a PNG, JPEG, GIF or WebP picture; convert it to one`);
 }

@@ -1,6 +1,7 @@
 import process from "node:process";
 import { codeOf, messageOf, RadialError } from "../core/errors.ts";
 import {
+  type CallAttachments,
   ENDPOINT_URL,
   MAX_CALL_BYTES,
   SIDECAR_PATH,
@@ -14,7 +15,7 @@ const CALL_TIMEOUT_MS = 240_000;
 /** Returns the daemon's message, or throws its refusal. */
 export async function callDaemon(
   call: SidecarCall,
-  content: SidecarCalls[SidecarCall],
+  content: SidecarCalls[SidecarCall] & { attachments?: CallAttachments },
 ): Promise<string> {
   const { RADIAL_TURN_TOKEN: token, RADIAL_SOCKET: socket, RADIAL_URL: url } = process.env;
   if (!token) {
@@ -23,7 +24,7 @@ export async function callDaemon(
   const body = new TextEncoder().encode(JSON.stringify(content));
   if (body.length > MAX_CALL_BYTES) {
     throw new RadialError(
-      `${body.length} bytes is over the limit of ${MAX_CALL_BYTES}; shorten it`,
+      `${body.length} bytes is over the limit of ${MAX_CALL_BYTES}; shorten it, or attach less`,
     );
   }
   // Loading `node:http` would triple the cost of a call. A runtime whose `fetch` knows `unix` uses

@@ -1,7 +1,7 @@
 import { UsageError } from "../core/errors.ts";
-import type { SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
+import type { CallAttachments, SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
 import { readTextFile } from "../core/text/input.ts";
-import type { Flags, FlagSpec } from "./flags.ts";
+import { BETWEEN_VALUES, type Flags, type FlagSpec } from "./flags.ts";
 
 export interface Command<C extends SidecarCall = SidecarCall> {
   verb: string;
@@ -14,6 +14,11 @@ export interface Command<C extends SidecarCall = SidecarCall> {
 const COMMON_FLAGS: Record<string, FlagSpec> = {
   body: { value: "TEXT", help: "the text, in Markdown" },
   "body-file": { value: "FILE", help: "read the text from a file; - is stdin" },
+  attach: {
+    value: "FILE",
+    repeatable: true,
+    help: "a screenshot or other file to show with it, up to 5 MiB (repeatable)",
+  },
   json: { help: "print the daemon's reply as JSON" },
 };
 
@@ -27,20 +32,26 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
       branch: { value: "NAME", help: "implementations: the branch that you pushed" },
       commit: { value: "SHA", help: "implementations: the full id of its last commit" },
       pr: { value: "URL", help: "implementations: the pull request, if you opened one" },
+      unchanged: { help: "nothing needs changing; the text says why, and no title is needed" },
       ...COMMON_FLAGS,
     },
     examples: [
+      `--unchanged --body "main already retries; see src/fetch.ts."`,
       `--title "Cache the index" --body-file /tmp/plan.md`,
       `--title "Cache the index" --body-file /tmp/summary.md \\\n` +
       `    --branch "$RADIAL_BRANCH" --commit "$(git rev-parse HEAD)"`,
     ],
-    content: async (flags) => ({
-      title: required(flags, "title"),
-      body: await requiredBody(flags),
-      branch: optional(flags, "branch"),
-      commit: optional(flags, "commit"),
-      pr: optional(flags, "pr"),
-    }),
+    async content(flags) {
+      const [branch, commit, pr] = ["branch", "commit", "pr"].map((name) => optional(flags, name));
+      if (!flags.has("unchanged")) {
+        const title = required(flags, "title");
+        return { title, body: await requiredBody(flags), branch, commit, pr };
+      }
+      if (branch ?? commit ?? pr) {
+        throw new UsageError("--unchanged hands in no work; leave out --branch, --commit and --pr");
+      }
+      return { unchanged: true, title: optional(flags, "title"), body: await requiredBody(flags) };
+    },
   },
   review: {
     verb: "submit",
@@ -97,6 +108,14 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
     }),
   },
 };
+
+export async function attachments(flags: Flags): Promise<CallAttachments | undefined> {
+  const paths = flags.get("attach")?.split(BETWEEN_VALUES);
+  if (!paths) return undefined;
+  const { Buffer } = await import("node:buffer");
+  const files = await (await import("../core/text/uploads.ts")).readUploads(paths);
+  return files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
+}
 
 function optional(flags: Flags, name: string): string | undefined {
   return flags.get(name)?.trim() || undefined;

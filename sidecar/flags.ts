@@ -1,11 +1,15 @@
 import { UsageError } from "../core/errors.ts";
 
-/** A switch that was given maps to the empty string. */
+/** A switch that was given maps to the empty string. A repeated flag's values are joined. */
 export type Flags = Map<string, string>;
+
+/** No argument can hold it. */
+export const BETWEEN_VALUES = "\0";
 
 export interface FlagSpec {
   /** What its value is called in help. A flag without one is a switch. */
   value?: string;
+  repeatable?: boolean;
   help: string;
 }
 
@@ -29,13 +33,15 @@ export function parseFlags(args: string[], specs: Record<string, FlagSpec>): Fla
       const known = Object.keys(specs).map((flag) => `--${flag}`).join(", ");
       throw new UsageError(`unknown option ${JSON.stringify(`--${name}`)}; use ${known}`);
     }
-    if (flags.has(name)) throw new UsageError(`--${name} is given twice; give it once`);
+    if (flags.has(name) && !specs[name].repeatable) {
+      throw new UsageError(`--${name} is given twice; give it once`);
+    }
     if (specs[name].value) {
       const value = inline ?? args[++i];
       const isFlag = inline === undefined && value?.startsWith("--") &&
         Object.hasOwn(specs, value.slice(2));
       if (value === undefined || isFlag) throw new UsageError(`--${name} needs a value; add one`);
-      flags.set(name, value);
+      flags.set(name, flags.has(name) ? flags.get(name) + BETWEEN_VALUES + value : value);
     } else {
       if (inline !== undefined) throw new UsageError(`--${name} takes no value; give it alone`);
       flags.set(name, "");

@@ -2,7 +2,7 @@ import { UsageError } from "../core/errors.ts";
 import type { SidecarCall } from "../core/sidecar/calls.ts";
 import { versionLine } from "../core/version.ts";
 import { callDaemon } from "./call.ts";
-import { COMMANDS } from "./commands.ts";
+import { attachments, COMMANDS } from "./commands.ts";
 import { parseFlags } from "./flags.ts";
 import { commandHelp, overview } from "./help.ts";
 
@@ -24,7 +24,8 @@ export async function runCommand(args: string[]): Promise<string> {
   const command = COMMANDS[noun];
   const flags = parseFlags(rest, command.flags);
   if (flags.has("help")) return commandHelp(noun, command);
-  const message = await callDaemon(noun, await command.content(flags));
+  const content = { ...await command.content(flags), attachments: await attachments(flags) };
+  const message = await callDaemon(noun, content);
   return flags.has("json") ? JSON.stringify({ message }) : message;
 }
 

@@ -2,7 +2,14 @@ import type { Command } from "@commander-js/extra-typings";
 import { type Colour, paint } from "../../core/command/colour.ts";
 import { notice, onTerminal, printResult } from "../../core/command/output.ts";
 import { safeText } from "../../core/text/terminal.ts";
-import { about, limitOption, readCommand, spaceCommand, withRequiredBody } from "../options.ts";
+import {
+  about,
+  attachOption,
+  limitOption,
+  readCommand,
+  spaceCommand,
+  withRequiredBody,
+} from "../options.ts";
 import { list, perform, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { artifactPage } from "../show/work.ts";
@@ -14,6 +21,7 @@ export function define(artifact: Command): void {
     "the artifact",
     spaceCommand(artifact, "post", "Answer a request with an artifact"),
   )
+    .addOption(attachOption())
     .requiredOption("--request <request>", "the request it answers")
     .requiredOption("--title <title>", "a short phrase that names it, up to 200 characters")
     .option(

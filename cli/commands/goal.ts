@@ -1,7 +1,15 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { collect } from "../../core/command/options.ts";
 import { GOAL_STAGES } from "../../core/fold/rules.ts";
-import { about, commaList, limitOption, readCommand, spaceCommand, withBody } from "../options.ts";
+import {
+  about,
+  attachOption,
+  commaList,
+  limitOption,
+  readCommand,
+  spaceCommand,
+  withBody,
+} from "../options.ts";
 import { list, show, write } from "../perform.ts";
 import { ID, status, text, time } from "../show/layout.ts";
 import { goalPage } from "../show/work.ts";
@@ -11,6 +19,7 @@ export function define(goal: Command): void {
     "what is wanted",
     about("title", spaceCommand(goal, "create", "File a goal under a project")),
   )
+    .addOption(attachOption())
     .option("--project <project>", "needed if the space has several")
     .option("--origin <ref>", "the record it was imported from, as at://…#CID")
     .examples(

@@ -16,7 +16,7 @@ export function define(image: Command): void {
       await write("createImage", { ...options, picture });
     });
 
-  readCommand(image, "list", "List the space's pictures")
+  readCommand(image, "list", "List the space's pictures and attached files")
     .addOption(limitOption())
     .examples("radial image list")
     .action((options) =>
@@ -30,8 +30,11 @@ export function define(image: Command): void {
       ], "No images yet.")
     );
 
-  about("image", readCommand(image, "show", "Show a picture's details, or save it"))
-    .option("--out <file>", "save the picture to this new file")
+  about(
+    "image",
+    readCommand(image, "show", "Show a picture's or attached file's details, or save it"),
+  )
+    .option("--out <file>", "save it to this new file")
     .examples('radial image show "$IMAGE" --out mockup.png')
     .action(async (name, options) => {
       const { output: image, ...scope } = await perform("showImage", { ...options, image: name });

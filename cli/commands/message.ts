@@ -1,7 +1,7 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { collect } from "../../core/command/options.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { about, readCommand, spaceCommand, withRequiredBody } from "../options.ts";
+import { about, attachOption, readCommand, spaceCommand, withRequiredBody } from "../options.ts";
 import { list, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, text } from "../show/layout.ts";
 import { messagePage } from "../show/work.ts";
@@ -11,6 +11,7 @@ export function define(message: Command): void {
     "the message",
     spaceCommand(message, "post", "Write in a goal's or project's thread"),
   )
+    .addOption(attachOption())
     .option("--goal <goal>", "in this goal's thread")
     .option("--project <project>", "in this project's own thread")
     .option("--artifact <artifact>", "about this version")

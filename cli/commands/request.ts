@@ -6,20 +6,30 @@ import { RadialError } from "../../core/errors.ts";
 import type { RequestState, RequestView } from "../../core/fold/views.ts";
 import { REQUEST_STATES } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { about, commaList, limitOption, readCommand, spaceCommand, withBody } from "../options.ts";
+import {
+  about,
+  attachOption,
+  commaList,
+  limitOption,
+  readCommand,
+  spaceCommand,
+  withBody,
+  withChoice,
+} from "../options.ts";
 import { nameOf } from "../people.ts";
 import { list, show, write } from "../perform.ts";
 import { openScope, type ScopeOptions } from "../scope.ts";
 import { CREATED, ID, person, status, text } from "../show/layout.ts";
-import { claimants, describeRef, requestPage } from "../show/work.ts";
+import { claimants, describeRef, requestPage, stateOf } from "../show/work.ts";
 
 const ASSIGNEE = "a member's handle or DID, or @me";
 
 export function define(request: Command): void {
   withBody(
     "instructions",
-    spaceCommand(request, "create", "Ask for an artifact, a review or an answer"),
+    withChoice(spaceCommand(request, "create", "Ask for an artifact, a review or an answer")),
   )
+    .addOption(attachOption())
     .requiredOption("--type <type>", "one from `radial type list`, or review, or answer")
     .option("--goal <goal>", "the goal it is for")
     .option("--project <project>", "the project it is for, if the type is project-scoped")
@@ -46,13 +56,14 @@ export function define(request: Command): void {
     "further instructions",
     about(
       "artifact",
-      spaceCommand(
+      withChoice(spaceCommand(
         request,
         "revise",
         "Ask for an artifact's next version, with its reviews attached",
-      ),
+      )),
     ),
   )
+    .addOption(attachOption())
     .option("--assignee <member>", `${ASSIGNEE}; by default the last request's assignee`)
     .option("--base <branch>", "a branch to move the work onto")
     .examples(`radial request revise "$PLAN" --body 'Keep the old API.'`)
@@ -93,7 +104,7 @@ export function define(request: Command): void {
     .action((options) =>
       list("listRequests", options, () => [
         ID,
-        status("state", ({ state }) => state),
+        status("state", stateOf),
         text("type", ({ type }) => type),
         person("with", (request) => request.assignee ?? claimants(request)[0]),
         text("for", ({ targetTitle }) => targetTitle),
@@ -147,7 +158,7 @@ async function wait(
 function standing(index: SpaceIndex, request: RequestView): string {
   const { state, assignee, type } = request;
   const [claimant] = claimants(request);
-  if (claimant) return `claimed by ${nameOf(claimant)}`;
+  if (claimant) return `running, with ${nameOf(claimant)}`;
   if (assignee) return `${state}, assigned to ${nameOf(assignee)}`;
   const taken = index.space().agents.some(({ artifactTypes }) => artifactTypes.includes(type));
   return taken ? state : `${state}, with no agent that takes ${type}`;

@@ -5,7 +5,7 @@ import type { ReviewView } from "../../core/fold/views.ts";
 import { ifGiven } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { about, readCommand, spaceCommand, withBody } from "../options.ts";
+import { about, attachOption, readCommand, spaceCommand, withBody } from "../options.ts";
 import { list, perform, show } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { reviewPage } from "../show/work.ts";
@@ -28,6 +28,7 @@ export function define(review: Command): void {
       "a JSON array of {severity, body, path?, line?}, or - for stdin",
     )
     .option("--request <request>", "the review request that this answers")
+    .addOption(attachOption())
     .examples(
       'radial review post "$PLAN" --verdict approve',
       'radial review post "$PLAN" --verdict request_changes --findings-file findings.json',

@@ -1,13 +1,14 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { withSpace } from "../options.ts";
+import { attachOption, withChoice, withSpace } from "../options.ts";
 
 const STEPS = ["implement", "revise", "reply", "follow"];
+const CHOICE = ["agent", "model", "effort"];
 
 export function define(command: Command): void {
   const step = <Flags extends string>(flags: Flags, description: string): Option<Flags> =>
     new Option(flags, description)
       .conflicts(["type", "project", ...STEPS.filter((name) => !flags.startsWith(`--${name}`))]);
-  withSpace(command)
+  withChoice(withSpace(command))
     .description(
       "Ask an agent for work on this checkout, watch the turn and print the result. Progress goes " +
         "to stderr. It exits with 1 if the agent asks a question, declines or fails. Ctrl-C stops " +
@@ -20,14 +21,20 @@ export function define(command: Command): void {
       new Option("--base <branch>", "the branch to work from, if not the one that is checked out")
         .conflicts(["reply", "follow"]),
     )
+    .addOption(attachOption().conflicts("follow"))
     .addOption(step("--implement <plan>", "approve a plan, and have it implemented"))
     .addOption(step("--revise <artifact>", "request the changes in the text, and a new version"))
-    .addOption(step("--reply <question>", "answer an agent's question, so that it goes on"))
-    .addOption(step("--follow <request>", "watch a request that was made before"))
+    .addOption(
+      step("--reply <question>", "answer an agent's question, so that it goes on").conflicts(
+        CHOICE,
+      ),
+    )
+    .addOption(step("--follow <request>", "watch a request that was made before").conflicts(CHOICE))
     .examples(
       'radial run "Add dark mode"',
       'radial run --revise "$PLAN" "Cover the config file too"',
       'radial run --implement "$PLAN"',
+      'radial run --attach crash.png --effort high "Fix this"',
       "radial run --type implementation < task.md",
     )
     .action(async (words, options) => await (await import("../run/run.ts")).run(words, options));

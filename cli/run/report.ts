@@ -42,11 +42,11 @@ export function report({ index }: Scope, { request, stuck }: Watched, flags: str
   if (state !== "done") process.exitCode = 1;
 }
 
-function stepsAfter({ id, commit, goal }: ArtifactView): Step[] {
+function stepsAfter({ id, commit, goal, unchanged, prev }: ArtifactView): Step[] {
   const revise: Step = [`run --revise ${id} "what to change"`, "ask for another version"];
   const approve: Step = [`review post ${id} --verdict approve`, "approve it"];
   if (commit) return [[`artifact checkout ${id}`, "try its branch"], revise, approve];
-  if (!goal) return [approve, revise];
+  if (!goal || unchanged && !prev) return [approve, revise];
   return [[`run --implement ${id}`, "approve it, and have it implemented"], revise, approve];
 }
 

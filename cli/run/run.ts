@@ -1,5 +1,6 @@
 import process from "node:process";
 import { isatty } from "node:tty";
+import { attach } from "../../core/actions/attach.ts";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice } from "../../core/command/output.ts";
 import { ControlClient } from "../../core/control/client.ts";
@@ -9,6 +10,7 @@ import { currentCheckout, hasUncommittedChanges } from "../../core/git/checkout.
 import { readRequest } from "../../core/operations/resolve.ts";
 import { readStdin } from "../../core/text/input.ts";
 import { shellWord } from "../../core/text/shell.ts";
+import { readUploads } from "../../core/text/uploads.ts";
 import {
   chooseSpace,
   openForWriting,
@@ -28,6 +30,10 @@ export interface RunOptions extends ScopeOptions {
   type?: string;
   project?: string;
   base?: string;
+  agent?: string;
+  model?: string;
+  effort?: string;
+  attach?: string[];
   implement?: string;
   revise?: string;
   reply?: string;
@@ -36,7 +42,8 @@ export interface RunOptions extends ScopeOptions {
 }
 
 export async function run(words: string[], options: RunOptions): Promise<void> {
-  const text = await readText(words, options);
+  const typed = await readText(words, options);
+  const files = await readUploads(options.attach ?? []);
   const signal = interruptSignal();
   const { directory } = openWorkspace();
   const control = new ControlClient(directory);
@@ -56,13 +63,12 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   });
 
   const since = Date.now();
+  const { context, body: text } = attach(scope, files, typed);
+  const { base, agent: profile, model, effort } = options;
+  const asked = { text, base, choice: { profile, model, effort } };
   const uri = project
-    ? await steps.ask(scope, project, {
-      type: options.type ?? "plan",
-      text: text!,
-      base: options.base,
-    })
-    : await continueWith(scope, options, text);
+    ? await steps.ask(context, project, { ...asked, type: options.type ?? "plan" })
+    : await continueWith(context, options, asked);
   await introduce(scope, uri);
   const watched = await watchRequest(scope, control, { uri, since, signal });
   report(scope, watched, await flagsFor(scope, options));
@@ -91,12 +97,12 @@ async function readText(words: string[], options: RunOptions): Promise<string | 
 
 async function continueWith(
   scope: WritingScope,
-  { implement, revise, reply, follow, base }: RunOptions,
-  text?: string,
+  { implement, revise, reply, follow }: RunOptions,
+  asked: steps.Asked,
 ): Promise<string> {
-  if (implement !== undefined) return await steps.implement(scope, implement, { text, base });
-  if (revise !== undefined) return await steps.revise(scope, revise, { text: text!, base });
-  if (reply !== undefined) return await steps.reply(scope, reply, text!);
+  if (implement !== undefined) return await steps.implement(scope, implement, asked);
+  if (revise !== undefined) return await steps.revise(scope, revise, asked);
+  if (reply !== undefined) return await steps.reply(scope, reply, asked.text);
   return readRequest(scope.index, follow!).uri;
 }
 

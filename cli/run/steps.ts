@@ -1,13 +1,15 @@
 // The ways in which `radial run` comes by a request. Each returns its URI.
 import { checkNamedBase } from "../../core/actions/base.ts";
+import { choose } from "../../core/actions/choice.ts";
 import { createGoal } from "../../core/actions/goal.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
 import { postReview } from "../../core/actions/review.ts";
+import { describeChoice } from "../../core/claims/rank.ts";
 import { notice } from "../../core/command/output.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
 import { isUnsettled } from "../../core/fold/rules.ts";
-import type { ArtifactView, ProjectView } from "../../core/fold/views.ts";
+import type { ArtifactView, Choice, ProjectView } from "../../core/fold/views.ts";
 import { tryGit } from "../../core/git/run.ts";
 import { entryNamed, typeNamed } from "../../core/names.ts";
 import { readArtifact } from "../../core/operations/resolve.ts";
@@ -16,24 +18,43 @@ import type { WritingScope } from "../scope.ts";
 
 const MAX_TITLE_LENGTH = 120;
 
+export interface Asked {
+  /** Empty if none was given. */
+  text: string;
+  base?: string;
+  choice: Choice;
+}
+
+/** Before a step's first write, so that a refusal leaves nothing behind. */
+async function check(
+  scope: WritingScope,
+  project: string,
+  type: string,
+  asked: Asked,
+): Promise<void> {
+  choose(scope.index.space().agents, { ...asked.choice, type });
+  await checkNamedBase(scope, project, asked.base);
+}
+
 /** Files a goal and its first request. A type that belongs to the project needs no goal. */
 export async function ask(
   scope: WritingScope,
   project: ProjectView,
-  { type: name, text, base }: { type: string; text: string; base?: string },
+  asked: Asked & { type: string },
 ): Promise<string> {
+  const { type: name, text, base, choice } = asked;
   const wanted = name.trim().toLowerCase();
   if (wanted === "review") {
     throw new UsageError("a review needs a subject; use `radial request create --type review`");
   }
   const type = wanted === "answer" ? undefined : typeNamed(scope.index, wanted);
-  const request = { type: type?.name ?? wanted, target: project.uri, body: text, base };
+  const request = { type: type?.name ?? wanted, target: project.uri, body: text, base, choice };
   if (type?.scope !== "goal") return (await createRequest(scope, request)).uri;
-  await checkNamedBase(scope, project.uri, base);
+  await check(scope, project.uri, type.name, asked);
   const title = titleOf(text);
   const body = title === text ? "" : text;
   const goal = await createGoal(scope, { project: project.uri, title, body });
-  return (await createRequest(scope, { type: type.name, target: goal.uri, base })).uri;
+  return (await createRequest(scope, { type: type.name, target: goal.uri, base, choice })).uri;
 }
 
 function titleOf(text: string): string {
@@ -45,19 +66,20 @@ function titleOf(text: string): string {
 export async function implement(
   scope: WritingScope,
   name: string,
-  { text, base }: { text?: string; base?: string },
+  asked: Asked,
 ): Promise<string> {
+  const { text, base, choice } = asked;
   const plan = latest(scope, name);
   if (scope.index.type(plan.type)?.producesCode || plan.goal === undefined) {
     throw new UsageError(`${plan.id} is not a goal's plan; change it with --revise`);
   }
-  await checkNamedBase(scope, plan.project, base);
+  await check(scope, plan.project, "implementation", asked);
   const earlier = scope.index.target(plan.target)?.requests.findLast((request) =>
     request.type === "implementation" && request.inputs.some(({ uri }) => uri === plan.uri) &&
     (isUnsettled(request) || request.state === "done") &&
     request.base === (base?.trim() ?? request.base)
   );
-  if (earlier && text === undefined) {
+  if (earlier && !text && [describeChoice(earlier), ""].includes(describeChoice(choice))) {
     notice(`This ${plan.type} already has the implementation request ${earlier.id}.`);
     return earlier.uri;
   }
@@ -67,23 +89,24 @@ export async function implement(
     await postReview(scope, { subject: plan, verdict: "approve" });
     notice(`Approved ${plan.type} ${plan.id}.`);
   }
-  const request = { type, target: plan.target, basedOn: [plan], body: text, base };
+  const request = { type, target: plan.target, basedOn: [plan], body: text, base, choice };
   return (await createRequest(scope, request)).uri;
 }
 
 export async function revise(
   scope: WritingScope,
   name: string,
-  { text, base }: { text: string; base?: string },
+  asked: Asked,
 ): Promise<string> {
+  const { text, base, choice } = asked;
   const artifact = latest(scope, name);
   if (typeNamed(scope.index, artifact.type).lifecycle === "append-only") {
     throw new RadialError(`a ${artifact.type} is append-only; ask for a new one with --type`);
   }
-  await checkNamedBase(scope, artifact.project, base);
+  await check(scope, artifact.project, artifact.type, asked);
   await requireBranchFree(scope.index.project(artifact.project)!, artifact);
   await postReview(scope, { subject: artifact, verdict: "request_changes", body: text });
-  return (await reviseArtifact(scope, { artifact, base })).uri;
+  return (await reviseArtifact(scope, { artifact, base, choice })).uri;
 }
 
 /** Git refuses a push to a branch that is checked out, which the agent would learn only at the end. */

@@ -1,5 +1,6 @@
 // The pages for goals and what is filed under them.
 import { isLive } from "../../core/claims/lease.ts";
+import { describeChoice } from "../../core/claims/rank.ts";
 import type {
   ArtifactSummary,
   ArtifactView,
@@ -52,8 +53,9 @@ export function targetSections({ requests, units, messages, blessings }: TargetV
   ];
 }
 
-function requestItem({ id, type, state, assignee, body }: RequestView): string {
-  return item(id, type, state, assignee && `for ${nameOf(assignee)}`, firstLine(body));
+function requestItem(request: RequestView): string {
+  const { id, type, assignee, body } = request;
+  return item(id, type, stateOf(request), assignee && `for ${nameOf(assignee)}`, firstLine(body));
 }
 
 function artifactItem(artifact: ArtifactSummary): string {
@@ -70,8 +72,9 @@ function artifactItem(artifact: ArtifactSummary): string {
 }
 
 /** How an implementation is doing outside Radial. */
-function progressOf({ checksPassed, pull }: ArtifactSummary): string {
+function progressOf({ unchanged, checksPassed, pull }: ArtifactSummary): string {
   return [
+    unchanged && "nothing changed",
     checksPassed !== undefined && `checks ${checksPassed ? "passed" : "failed"}`,
     pull?.ci && `CI ${pull.ci}`,
     pull?.state,
@@ -91,16 +94,22 @@ export function claimants({ state, claims }: RequestView): string[] {
   return [...new Set(held.map((claim) => claim.author))];
 }
 
+/** Its state as people read it: an open request that an agent is on is running. */
+export function stateOf(request: RequestView): string {
+  return !request.ended && claimants(request).length > 0 ? "running" : request.state;
+}
+
 export function requestPage(index: SpaceIndex, request: RequestView): string {
   const question = request.question && index.message(request.question.uri);
   const describe = (ref?: Ref): string | undefined => ref && describeRef(index, ref);
   return page(
     heading(`${request.type} request for ${request.targetTitle}`, {
       id: request.id,
-      state: request.state + (request.ended ? " (its goal has ended)" : ""),
+      state: stateOf(request) + (request.ended ? " (its goal has ended)" : ""),
       author: byline(request),
       assignee: request.assignee && nameOf(request.assignee),
       "claimed by": claimants(request).map(nameOf).join(", "),
+      wants: describeChoice(request),
       after: request.after && (index.request(request.after)?.id ?? request.after),
       base: request.base ?? request.baseCommit,
       subject: describe(request.subject),
@@ -146,6 +155,8 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
       request: index.request(artifact.request.uri)?.id,
       ref: formatRef(artifact),
     }),
+    artifact.prev && artifact.unchanged &&
+      section("Why nothing changed", [quoted(artifact.unchanged)]),
     quoted(artifact.body),
     section(
       "Checks",

@@ -7,8 +7,8 @@ import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import { checked, offeredBy, schemaOf } from "../../core/operations/catalogue.ts";
 import type { AnyOperation } from "../../core/operations/operation.ts";
 import { readImage } from "../../core/operations/resolve.ts";
-import { createImage } from "../../core/operations/writes.ts";
-import { readPicture } from "../../core/picture.ts";
+import { attachFile } from "../../core/operations/writes.ts";
+import { blobType, readAttachment } from "../../core/picture.ts";
 import { type Access, ownOriginOnly } from "./access.ts";
 import { daemonOf, MACHINE_CALLS } from "./machine.ts";
 import { pageRoutes, type WebBundle } from "./page.ts";
@@ -60,16 +60,16 @@ export function createRoutes({ access, bundle, home, port, sessions }: Site): Ho
     })
     .get("/api/:space/images", async (c) => {
       const { scope, bus } = await sessionOf(c);
-      const { id, author, blob } = readImage(scope.index, c.req.query("name") ?? "");
+      const { author, blob } = readImage(scope.index, c.req.query("name") ?? "");
       const stored = await bus.getBlob(author, blob.ref.$link);
       // Its bytes decide its type, so none is ever markup.
-      const { bytes, mimeType } = await readPicture(`the image ${id}`, [stored]);
-      return c.body(new Uint8Array(bytes), 200, { "content-type": mimeType });
+      return c.body(new Uint8Array(stored), 200, { "content-type": blobType(stored) });
     })
     .post("/api/:space/images", async (c) => {
       const writer = await (await sessionOf(c)).writer();
-      const picture = await readPicture("that file", c.req.raw.body ?? []);
-      return c.json(await createImage.run(writer, { picture, alt: c.req.query("alt") ?? "" }));
+      const name = c.req.query("name") ?? "file";
+      const bytes = await readAttachment(name, c.req.raw.body ?? []);
+      return c.json(await attachFile.run(writer, { name, bytes }));
     })
     .get("/api/:space/log/:turn", async (c) => {
       const daemon = daemonOf((await sessionOf(c)).scope);

@@ -1,12 +1,14 @@
+import { capableAgents, describeChoice } from "../claims/rank.ts";
 import { RadialError } from "../errors.ts";
 import { isBuiltInTurn, isUnsettled } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
-import type { ArtifactView, RequestView, TargetView } from "../fold/views.ts";
+import type { ArtifactView, Choice, RequestView, TargetView } from "../fold/views.ts";
 import type { Locator } from "../records/ref.ts";
 import type { Ref } from "../records/types.ts";
 import { pin, sameRef, splitUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { chooseBase } from "./base.ts";
+import { choose } from "./choice.ts";
 import { typeName } from "./fields.ts";
 import {
   findArtifact,
@@ -39,6 +41,7 @@ export interface RequestInput {
   after?: string;
   /** The branch to work from. Default: see `chooseBase`. */
   base?: string;
+  choice?: Choice;
   body?: string;
   /** The times of the records that it must be dated after. */
   follows?: string[];
@@ -87,7 +90,7 @@ export async function createRequest(context: ActionContext, input: RequestInput)
   return await writeOne(context, "artifactRequest", {
     ...placement(index, target.uri),
     type,
-    assignee,
+    ...choose(index.space().agents, { ...input.choice, type, assignee }),
     basedOn: basedOn.length > 0 ? basedOn.map(pin) : undefined,
     subject: subject && pin(subject),
     after: after?.uri,
@@ -138,7 +141,7 @@ function checkFit(index: SpaceIndex, type: string, { goal }: TargetView): void {
   }
 }
 
-export interface RevisionInput extends Pick<RequestInput, "assignee" | "base" | "body"> {
+export interface RevisionInput extends Pick<RequestInput, "assignee" | "base" | "choice" | "body"> {
   artifact: Locator;
   /** Versions to work from, each in place of the one of its unit that would be chosen. */
   basedOn?: Locator[];
@@ -166,6 +169,13 @@ export async function reviseArtifact(context: ActionContext, input: RevisionInpu
   ];
   const inherited = earlier.assignee && index.member(earlier.assignee)?.did;
   const assignee = input.assignee ?? inherited;
+  // The last choice of agent stands, unless a new one is made or it is no longer on offer.
+  const offered = capableAgents(index.space().agents, head.type, earlier)
+    .some((did) => did === (assignee ?? did));
+  const { profile, model, effort } = describeChoice(input.choice ?? {}) || !offered
+    ? input.choice ?? {}
+    : earlier;
+  const choice = { profile, model, effort };
 
   // Asking the same again adds nothing, unless a review has come that its turn may not have had.
   const reviewed = [...head.reviews, ...head.carried].map(({ createdAt }) => createdAt)
@@ -174,12 +184,13 @@ export async function reviseArtifact(context: ActionContext, input: RevisionInpu
     isUnsettled(request) && sameRef(request.revises, head) &&
     request.author === context.actor.did && request.base === (input.base?.trim() ?? request.base) &&
     request.assignee === assignee && request.body.trim() === (input.body ?? "").trim() &&
+    describeChoice(request) === describeChoice(choice) &&
     basedOn.slice(1).every((wanted) => request.inputs.some((ref) => sameRef(ref, wanted))) &&
     reviewed.every((time) => Date.parse(time) < Date.parse(request.createdAt))
   );
   if (same) return pin(same);
   const { base, body } = input;
-  const request = { target: head.target, type: head.type, assignee, basedOn, base, body };
+  const request = { target: head.target, type: head.type, assignee, basedOn, base, choice, body };
   return await createRequest(context, { ...request, follows: reviewed });
 }
 

@@ -19,6 +19,8 @@ export interface ActionContext {
   bus: Bus;
   actor: Actor;
   signal?: AbortSignal;
+  /** Further records for a write to take with it. See `attach`. */
+  alongside?(): Promise<Write[]>;
   /** Reads a repository that is a path on this machine. A browser has no way to. */
   localBase?(path: string, branch?: string): Promise<Base | undefined>;
   /** The subfolder of a working copy of that repository in which the person is. */
@@ -80,7 +82,8 @@ export function draft<K extends Kind>(
 
 /** Writes all of the drafts or none, and returns the first. */
 export async function write(context: ActionContext, ...drafts: Write[]): Promise<Ref> {
-  const [first] = await context.bus.write(context.actor, drafts, context.signal);
+  const all = context.alongside ? [...drafts, ...await context.alongside()] : drafts;
+  const [first] = await context.bus.write(context.actor, all, context.signal);
   return first;
 }
 

@@ -17,6 +17,11 @@ export const place = { goal: goal.optional(), project };
 export const assignee = optional.describe(
   "A handle or DID. Omit to let any capable agent claim it.",
 );
+export const choice = {
+  agent: optional.describe("Only an agent's profile of this name, from show_space, may take it"),
+  model: optional.describe("A model that an agent offers"),
+  effort: optional.describe('An effort that an agent offers, such as "high"'),
+};
 export const goalState = z.enum(["live", "ended", "all"]).optional();
 export const goalFilter = {
   project,

@@ -6,11 +6,23 @@ import type { Finding } from "../records/types.ts";
  * stamps the record, and validates what arrives, since anything in a sandbox can send these.
  */
 export interface SidecarCalls {
-  artifact: { title: string; body: string; branch?: string; commit?: string; pr?: string };
+  artifact:
+    | {
+      unchanged?: undefined;
+      title: string;
+      body: string;
+      branch?: string;
+      commit?: string;
+      pr?: string;
+    }
+    | { unchanged: true; title?: string; body: string };
   review: { verdict: "approve" | "request_changes"; body?: string; findings?: Finding[] };
   answer: { body: string };
   message: { body: string; decline?: boolean };
 }
+
+/** Any call may also have these, as `attachments`. */
+export type CallAttachments = { name: string; base64: string }[];
 
 export type SidecarCall = keyof SidecarCalls;
 
@@ -23,5 +35,5 @@ export const ENDPOINT_URL: string = `http://127.0.0.1:${ENDPOINT_PORT}`;
 
 export const SIDECAR_PATH = "/sidecar/";
 
-/** Of one call's JSON. Above the largest record, even where most characters need escaping. */
-export const MAX_CALL_BYTES: number = 4 * 1024 * 1024;
+/** Of one call's JSON. It has room for the largest record and 20 MiB of attachments. */
+export const MAX_CALL_BYTES: number = 32 * 1024 * 1024;

@@ -9,6 +9,8 @@ import type { Delivered, Delivery, ForgeTurn, ForgeTurnOptions } from "./forge.t
 import { agentEmail, gitFiles } from "./git-files.ts";
 import { instructionsFor } from "./instructions.ts";
 
+const OR_UNCHANGED = ", or submit with --unchanged if nothing needs changing";
+
 export interface TurnSource {
   mirror: Mirror;
   /** Absent for a repository that is fetched anonymously. */
@@ -63,14 +65,16 @@ export async function beginTurn(
     const commit = snapshot.branches.get(branch);
     if (commit === undefined || commit !== (delivery.commit ?? commit)) {
       const state = commit === undefined ? "is not on the remote" : `is at ${commit} on the remote`;
-      throw new RadialError(`${branch} ${state}; run \`git push origin HEAD\`, then submit again`);
+      throw new RadialError(
+        `${branch} ${state}; run \`git push origin HEAD\`, then submit again${OR_UNCHANGED}`,
+      );
     }
     // Such a commit would be observed as merged, unless it is an earlier version that truly was.
     const into = base();
     const merged = await mirror.contains(into.commit, commit, { signal });
     if (merged && commit !== role.previous?.commit) {
       throw new RadialError(
-        `${branch} has no commit that ${into.name} lacks; commit your work and push it`,
+        `${branch} has no commit that ${into.name} lacks; commit your work and push it${OR_UNCHANGED}`,
       );
     }
     // The newest of the base's commits that the work has, whether or not the base still has it.

@@ -1,14 +1,17 @@
+import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { draftArtifact } from "../../core/actions/artifact.ts";
+import { draftArtifact, unchangedResult } from "../../core/actions/artifact.ts";
 import { draftMessage } from "../../core/actions/message.ts";
 import { draftReview } from "../../core/actions/review.ts";
-import { RadialError } from "../../core/errors.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
 import type { Base, Provenance } from "../../core/fold/views.ts";
+import { checkCount, checkSize, type Upload } from "../../core/records/attachment.ts";
 import { FINDING } from "../../core/records/finding.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SidecarCall, SidecarCalls } from "../../core/sidecar/calls.ts";
 import type { Delivered, Delivery } from "../forge/forge.ts";
 import { redact } from "../text/redact.ts";
+import type { SpaceFiles } from "./attached-files.ts";
 import type { Submission, TurnJob } from "./job.ts";
 import { mapStrings } from "./log.ts";
 
@@ -19,6 +22,7 @@ export interface SubmissionContext extends Pick<TurnJob, "index" | "request" | "
   /** What the turn was given. The forge knows better for code. */
   base?: Base;
   deliver(delivery: Delivery): Promise<Delivered>;
+  files?: SpaceFiles;
 }
 
 const prose = z.string().refine((text) => text.trim() !== "", "is empty");
@@ -26,13 +30,17 @@ const optional = z.string().optional();
 
 /** Strict, so that nothing in a sandbox can name a record's anchor or provenance. */
 const CALLS: { [Call in SidecarCall]: z.ZodType<SidecarCalls[Call]> } = {
-  artifact: z.strictObject({
-    title: prose,
-    body: prose,
-    branch: optional,
-    commit: optional,
-    pr: optional,
-  }),
+  artifact: z.discriminatedUnion("unchanged", [
+    z.strictObject({
+      unchanged: z.undefined().optional(),
+      title: prose,
+      body: prose,
+      branch: optional,
+      commit: optional,
+      pr: optional,
+    }),
+    z.strictObject({ unchanged: z.literal(true), title: prose.optional(), body: prose }),
+  ]),
   review: z.strictObject({
     verdict: z.enum(["approve", "request_changes"]),
     body: optional,
@@ -42,6 +50,8 @@ const CALLS: { [Call in SidecarCall]: z.ZodType<SidecarCalls[Call]> } = {
   message: z.strictObject({ body: prose, decline: z.boolean().optional() }),
 };
 
+const ATTACHMENTS = z.array(z.strictObject({ name: prose, base64: z.string() }));
+
 /** The call that completes a turn of this type. */
 export function terminalCall(type: string): Exclude<SidecarCall, "message"> {
   return type === "review" || type === "answer" ? type : "artifact";
@@ -49,6 +59,40 @@ export function terminalCall(type: string): Exclude<SidecarCall, "message"> {
 
 /** Turns a sidecar call into a record's content, or throws what the agent must change. */
 export async function submissionOf(
+  name: string,
+  content: unknown,
+  context: SubmissionContext,
+): Promise<Submission> {
+  if (!Object.hasOwn(Object(content), "attachments")) return await recordOf(name, content, context);
+  const { attachments, ...rest } = content as { attachments: unknown };
+  const files = uploadsOf(attachments, context);
+  const submission = await recordOf(name, rest, context);
+  if (files.length === 0) return submission;
+  // A version that repeats the last one says what is new beside its body.
+  const input = submission.input as { body?: string; unchanged?: string; prev?: unknown };
+  const field = input.unchanged && input.prev ? "unchanged" : "body";
+  input[field] = await context.files!.attach(files, input[field]).catch((error) => {
+    throw new RadialError(
+      `the files could not be stored (${messageOf(error)}); submit again, or without --attach`,
+    );
+  });
+  return submission;
+}
+
+function uploadsOf(attachments: unknown, { secrets }: SubmissionContext): Upload[] {
+  const { data } = ATTACHMENTS.safeParse(attachments);
+  if (!data) throw new RadialError("the attachments are malformed; use `--attach FILE`");
+  checkCount(data.length);
+  return data.map(({ name, base64 }) => {
+    // Latin-1 gives each byte back as it was, so a file that holds no secret is unchanged.
+    const text = Buffer.from(base64, "base64").toString("latin1");
+    const bytes = Buffer.from(redact(text, secrets()), "latin1");
+    checkSize(name, bytes.length);
+    return { name: redact(name, secrets()), bytes };
+  });
+}
+
+async function recordOf(
   name: string,
   content: unknown,
   context: SubmissionContext,
@@ -98,9 +142,15 @@ export async function submissionOf(
 }
 
 async function artifactOf(
-  delivery: Delivery,
+  delivery: SidecarCalls["artifact"],
   { index, request, actor, provenance, base, deliver }: SubmissionContext,
 ): Promise<Submission> {
+  if (delivery.unchanged) {
+    const result = unchangedResult(index, request, { title: delivery.title, why: delivery.body });
+    const input = { ...base, ...result, ...provenance() };
+    draftArtifact(index, actor, input);
+    return { kind: "artifact", input };
+  }
   const { title, body, branch, commit, pr } = delivery;
   if (!request.producesCode && (branch ?? commit ?? pr) !== undefined) {
     throw new RadialError("only an implementation has --branch, --commit or --pr; leave them out");

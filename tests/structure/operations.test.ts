@@ -19,7 +19,7 @@ const OFFERS = {
   web: (name, { writes }) =>
     CALLS.has(name) &&
     (!writes ||
-      (name === "createImage" ? /\brequest\(\s*`images\?alt/.test(app) : calls(app, name))),
+      (name === "attachFile" ? /`images\?name=[^`]*`, init/.test(app) : calls(app, name))),
 };
 
 for (const [adapter, offers] of Object.entries(OFFERS)) {

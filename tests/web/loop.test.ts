@@ -60,7 +60,7 @@ Deno.test("the whole loop, by clicking", async (t) => {
     await confirm(page, "Create goal");
     await button(page, "Request work").click();
     await confirm(page, "Send request");
-    await shown(page.getByRole("article", { name: "Plan request" }), "Working");
+    await shown(page.getByRole("article", { name: "Plan request" }), "Running");
     await inspect(page, "goal-working");
     await link(page, "Watch live").click();
 

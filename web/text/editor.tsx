@@ -1,7 +1,7 @@
-// A Markdown field, with a preview, mentions and pictures.
+// A Markdown field, with a preview, mentions and attachments.
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Eye, ImagePlus, Pencil } from "lucide-preact";
+import { Eye, Paperclip, Pencil } from "lucide-preact";
 import { messageOf } from "../../core/errors.ts";
 import { request } from "../server.ts";
 import { nameIn, useSpace } from "../space.ts";
@@ -50,13 +50,12 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
   const mention = (did: string): void => insert(`${nameIn(space, did)} `, typed!.length);
   const attach = async (file: File | undefined): Promise<void> => {
     if (!file) return;
-    const alt = file.name.replace(/\.\w+$/, "").replace(/[[\]\\]/g, "");
-    toast("Uploading the picture…");
+    toast("Uploading the file…");
     try {
       const init = { method: "POST", body: file };
-      const { uri } = await (await request(`images?alt=${encodeURIComponent(alt)}`, init)).json();
-      insert(`![${alt}](${uri})\n`);
-      toast("The picture was added to the space.");
+      const reply = await request(`images?name=${encodeURIComponent(file.name)}`, init);
+      insert(`${(await reply.json()).body}\n`);
+      toast("The file was added to the space.");
     } catch (error) {
       toast(messageOf(error), "failure");
     }
@@ -98,8 +97,8 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
         {!preview && (
           <Button
             look="quiet"
-            icon={ImagePlus}
-            label="Add a picture"
+            icon={Paperclip}
+            label="Attach a file"
             onClick={() => picker.current!.click()}
           />
         )}
@@ -114,7 +113,6 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
           ref={picker}
           hidden
           type="file"
-          accept="image/png,image/jpeg,image/gif,image/webp"
           onChange={({ currentTarget: input }) =>
             attach(input.files?.[0]).then(() => input.value = "")}
         />

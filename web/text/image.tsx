@@ -25,7 +25,10 @@ function StoredImage({ source, alt }: { source: string; alt: string }): VNode {
     const left = new AbortController();
     request(`images?name=${encodeURIComponent(source)}`, { signal: left.signal })
       .then((response) => response.blob())
-      .then((blob) => setState({ url: URL.createObjectURL(blob) }))
+      .then((blob) => {
+        if (!blob.type.startsWith("image/")) throw new Error("It is not a picture.");
+        setState({ url: URL.createObjectURL(blob) });
+      })
       .catch((error) => setState({ error: messageOf(error) }));
     return () => left.abort();
   }, []);

@@ -59,7 +59,7 @@ export const DELIVERIES: Record<views.Delivery["state"], Status> = {
   missed: ["Not delivered", "red", CircleX],
 };
 
-export const WORKING: Status = ["Working", "amber", LoaderCircle];
+export const WORKING: Status = ["Running", "amber", LoaderCircle];
 
 export const PULLS: Record<views.PullView["state"], Status> = {
   open: ["Open", "green", GitPullRequest],

@@ -13,6 +13,7 @@ import { nameIn, under, useSpace } from "../space.ts";
 import { Editor } from "../text/editor.tsx";
 import { Checkbox, type Draft, Field, Form, Options, toggled, useDraft } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
+import { ChoiceFields, choiceIn, NO_CHOICE } from "./choice-fields.tsx";
 
 export type Target = OutputOf<"target">;
 
@@ -36,6 +37,7 @@ export function RequestForm(
     assignee: "",
     after: "",
     base: "",
+    ...NO_CHOICE,
     basedOn: undefined as string[] | undefined,
     body: "",
   });
@@ -53,6 +55,7 @@ export function RequestForm(
       assignee: assignee || undefined,
       after: after || undefined,
       base: base.trim() || undefined,
+      ...choiceIn(draft.values),
       basedOn: offered.filter(({ uri }) => basedOn.includes(uri)).map(formatRef),
       body,
     });
@@ -73,6 +76,7 @@ export function RequestForm(
         <Assignee type={type} draft={draft} />
         <BaseBranch draft={draft} unset="Automatic" />
       </div>
+      <ChoiceFields type={type} draft={draft} unset="Default" />
       <Editor
         label="Instructions"
         placeholder="Anything the agent should know (optional)"
@@ -109,11 +113,17 @@ export function RequestForm(
 }
 
 export function ReviseForm({ artifact, onClose }: Closing & { artifact: ArtifactSummary }): VNode {
-  const draft = useDraft(`revise ${artifact.unit}`, { assignee: "", base: "", body: "" });
+  const draft = useDraft(`revise ${artifact.unit}`, {
+    assignee: "",
+    base: "",
+    ...NO_CHOICE,
+    body: "",
+  });
   const { assignee, base, body } = draft.values;
   const submit = (): Promise<unknown> =>
     write("reviseArtifact", {
       artifact: formatRef(artifact),
+      ...choiceIn(draft.values),
       base: base.trim() || undefined,
       assignee: assignee || undefined,
       body,
@@ -124,6 +134,7 @@ export function ReviseForm({ artifact, onClose }: Closing & { artifact: Artifact
         <Assignee type={artifact.type} draft={draft} unset="As before" />
         <BaseBranch draft={draft} unset={artifact.base ?? "As before"} />
       </div>
+      <ChoiceFields type={artifact.type} draft={draft} unset="As before" />
       <Editor
         label="Instructions"
         placeholder="What should change? The reviews go with it."

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { SquareTerminal } from "lucide-preact";
+import { describeChoice } from "../../core/claims/rank.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { RequestRow } from "../../core/operations/pages/rows.ts";
 import { typeTitle } from "../format.ts";
@@ -30,6 +31,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
   const space = useSpace();
   const { type, state, author, assignee, claim, body, asked, revises, covered, ended } = request;
 
+  const choice = describeChoice(request);
   const open = state === "open" && !ended;
   return (
     <article class="card request" aria-label={`${typeTitle(type)} request`}>
@@ -43,6 +45,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
           <span class="muted">asked</span>
           {assignee ? <Name did={assignee} /> : <span class="muted">any agent</span>}
           {request.base && <span class="muted clip">on {request.base}</span>}
+          {choice && <span class="muted clip">with {choice}</span>}
         </span>
         <Time at={request.createdAt} />
         {claim && !assignee && (
@@ -112,8 +115,9 @@ function askAgain(request: RequestRow, assigneeRemains: boolean): Promise<unknow
   const { target, type, body, inputs, state } = request;
   const assignee = assigneeRemains && state !== "declined" ? request.assignee : undefined;
   const [subject, basedOn] = [request.subject && formatRef(request.subject), inputs.map(formatRef)];
-  const { base } = request;
-  return write("createRequest", { ...under(target), type, body, subject, basedOn, assignee, base });
+  const { base, profile: agent, model, effort } = request;
+  const wanted = { assignee, base, agent, model, effort };
+  return write("createRequest", { ...under(target), type, body, subject, basedOn, ...wanted });
 }
 
 function LocalTurn({ request }: { request: string }): VNode | null {

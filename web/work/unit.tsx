@@ -122,6 +122,12 @@ function Version({ summary, from }: { summary: ArtifactSummary; from?: string })
           text="Another answer to the same request counts in place of this one."
         />
       )}
+      {summary.unchanged && (
+        <Notice
+          tone="grey"
+          text={summary.prev ? `Nothing was changed: ${summary.unchanged}` : "Nothing was changed."}
+        />
+      )}
       {from ? <Diff key={from} from={from} to={data.uri} /> : (
         <div class="card-part">
           {data.brief && (

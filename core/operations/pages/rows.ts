@@ -1,6 +1,6 @@
 // The fold's views, cut down to what a page shows.
-import { winningClaim } from "../../claims/lease.ts";
 import { capableAgents } from "../../claims/rank.ts";
+import { runningClaim } from "../../claims/running.ts";
 import { isUnsettled } from "../../fold/rules.ts";
 import type * as views from "../../fold/views.ts";
 import type { SpaceIndex } from "../../replica/index.ts";
@@ -51,13 +51,14 @@ export function displayName({ index, nameOf }: Context, did: string): string {
 }
 
 export function requestRow(index: SpaceIndex, view: views.RequestView): RequestRow {
-  const { claims, ...request } = view;
-  const { type, state, assignee, question } = request;
-  const capable = capableAgents(index.space().agents, type);
+  const { claims: _claims, ...request } = view;
+  const { type, assignee, question } = request;
+  const { agents } = index.space();
+  const capable = capableAgents(agents, type, view);
   return {
     ...request,
     unsettled: isUnsettled(view),
-    claim: state === "open" ? winningClaim(claims, capable, Date.now()) : undefined,
+    claim: runningClaim(view, agents, Date.now()),
     covered: assignee === undefined
       ? capable.length > 0
       : capable.includes(assignee) || index.member(assignee)?.kind === "human",

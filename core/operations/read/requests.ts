@@ -1,3 +1,6 @@
+import { runningClaim } from "../../claims/running.ts";
+import type { RequestView } from "../../fold/views.ts";
+import type { SpaceIndex } from "../../replica/index.ts";
 import { read, upTo } from "../operation.ts";
 import {
   didOf,
@@ -12,6 +15,12 @@ import {
 /** Under the minute after which an assistant's client usually gives up on a call. */
 const DEFAULT_WAIT_SECONDS = 45;
 const MAX_WAIT_SECONDS = 3600;
+
+/** `state` follows from the records alone. Whether an open request runs also depends on the time. */
+function withRunning(index: SpaceIndex, request: RequestView): RequestView & { running: boolean } {
+  const claim = runningClaim(request, index.space().agents, Date.now());
+  return { ...request, running: claim !== undefined };
+}
 
 export const listRequests = read({
   summary: "Requests, the newest first. Unsettled ones unless told otherwise.",
@@ -32,7 +41,11 @@ export const listRequests = read({
       type: ifGiven(query.type, (name) => requestType(index, name)),
       assignee: await ifGiven(query.assignee, (name) => didOf(context, name)),
     };
-    return upTo(query.limit, (limit) => index.requests({ ...filter, newestFirst: true, limit }));
+    return upTo(
+      query.limit,
+      (limit) =>
+        index.requests({ ...filter, newestFirst: true, limit }).map((it) => withRunning(index, it)),
+    );
   },
 });
 
@@ -40,7 +53,7 @@ export const showRequest = read({
   summary: "A request and where it stands.",
   input: ({ text }) => ({ request: text }),
   refs: ["request"],
-  run: ({ index }, { request }) => readRequest(index, request),
+  run: ({ index }, { request }) => withRunning(index, readRequest(index, request)),
 });
 
 export const waitForRequest = read({
@@ -59,6 +72,6 @@ export const waitForRequest = read({
       [context.signal ?? [], AbortSignal.timeout(seconds * 1000)].flat(),
     );
     const request = await untilSettled(context, name, { signal });
-    return { ...request, obstacle: obstacle(context.index, request) };
+    return { ...withRunning(context.index, request), obstacle: obstacle(context.index, request) };
   },
 });

@@ -1,4 +1,5 @@
 import * as artifacts from "../../actions/artifact.ts";
+import { attachNow } from "../../actions/attach.ts";
 import * as images from "../../actions/image.ts";
 import * as messages from "../../actions/message.ts";
 import * as requests from "../../actions/request.ts";
@@ -20,11 +21,12 @@ import {
 
 export const createRequest = write({
   summary: "Asks an agent or a person for an artifact, a review or an answer.",
-  input: ({ text, texts, optional, goal, assignee, markdown }) => ({
+  input: ({ text, texts, optional, goal, assignee, choice, markdown }) => ({
     type: text.describe('A type from show_space, such as "plan", or "review" or "answer"'),
     goal: goal.optional(),
     project: optional.describe("In place of a goal, for a project-scoped type"),
     assignee,
+    ...choice,
     basedOn: texts.describe(
       "Artifacts to work from. If omitted, work on code gets the newest approved plan.",
     ),
@@ -58,6 +60,7 @@ export const createRequest = write({
       subject: recordIfNamed(index, type === "answer" ? "message" : "artifact", subject),
       after: recordIfNamed(index, "artifactRequest", after)?.uri,
       base: input.base,
+      choice: { profile: input.agent, model: input.model, effort: input.effort },
       body: input.body,
     });
   },
@@ -65,18 +68,20 @@ export const createRequest = write({
 
 export const reviseArtifact = write({
   summary: "Asks for an artifact's next version, with its reviews attached.",
-  input: ({ text, optional, markdown }) => ({
+  input: ({ text, optional, choice, markdown }) => ({
     artifact: text,
+    ...choice,
     assignee: optional.describe("A handle or DID. Omit for the last request's assignee."),
     base: optional.describe("A branch to move the work onto. Omit to keep its base."),
     body: markdown.optional(),
   }),
   refs: ["artifact"],
-  run: async (context, { artifact, assignee, base, body }) =>
+  run: async (context, { artifact, assignee, base, agent: profile, model, effort, body }) =>
     requests.reviseArtifact(context, {
       artifact: recordNamed(context.index, "artifact", artifact),
       assignee: await ifGiven(assignee, (name) => didOf(context, name)),
       base,
+      choice: { profile, model, effort },
       body,
     }),
 });
@@ -169,7 +174,7 @@ export const createImage = write({
       .or(z.custom<BlobRef>((blob) => Object(blob).$type === "blob")),
     alt: text,
   }),
-  notIn: { mcp: "its tools carry text alone" },
+  notIn: { mcp: "its tools carry text alone", web: "its editor uses attachFile" },
   async run(context, { picture, alt }) {
     const { index, bus, actor } = context;
     requireMember(index, actor);
@@ -178,4 +183,14 @@ export const createImage = write({
       : picture;
     return images.createImage(context, { blob, alt });
   },
+});
+
+export const attachFile = write({
+  summary: "Adds a file to the space. Its output's `body` is Markdown that links to it.",
+  input: ({ z, text }) => ({ name: text, bytes: z.custom<Uint8Array>(ArrayBuffer.isView) }),
+  notIn: {
+    mcp: "its tools carry text alone",
+    cli: "--attach stores files in the same step as the record that links to them",
+  },
+  run: (context, file) => attachNow(context, [file]),
 });
