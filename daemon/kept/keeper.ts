@@ -6,7 +6,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../core/abortable.ts";
-import { messageOf, UnavailableError } from "../../core/errors.ts";
+import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import { INSIDE } from "../runner/layout.ts";
 import type { Sandbox } from "../runner/runner.ts";
 import { occupy, pack, PACK_TIMEOUT_MS, type Packed, packRemains } from "./pack.ts";
@@ -51,7 +51,7 @@ export class Keeper {
   }
 
   /**
-   * Throws if the engine or the sandbox failed, which leaves the work for the attempt after this.
+   * Throws if the engine, the disk or the sandbox failed, which leaves the work for the attempt after this.
    * Work that cannot be applied, as after a rewrite of the base branch, is reported instead.
    */
   async restore(sandbox: Sandbox, workdir: string): Promise<Restored | undefined> {
@@ -118,7 +118,8 @@ export class Keeper {
       notice(`The ${part} of turn ${turn} is restored.`);
       return { turn, ...restoration };
     } catch (error) {
-      if (signal.aborted || error instanceof UnavailableError) throw error;
+      const lasting = error instanceof RadialError && !(error instanceof UnavailableError);
+      if (signal.aborted || !lasting) throw error;
       notice(`The ${part} of turn ${turn} could not be restored: ${messageOf(error)}`);
       return { turn, failure: messageOf(error) };
     }

@@ -12,6 +12,7 @@ const MAX_OUTPUT_BYTES = 64 * 1024;
 const MAX_COMMITS_SHOWN = 30;
 const MAX_STATUS_LINES = 100;
 const KILLED = 137;
+const DISK_FULL = /No space left|quota exceeded|unable to write|Out of diskspace/i;
 
 export interface Restoration {
   /** Whether the bundle had the folder. */
@@ -52,7 +53,7 @@ export async function restoreIn(
   }
 }
 
-/** Returns the start of what the program printed. A lost sandbox is an `UnavailableError`. */
+/** Returns the start of what the program printed. A lost sandbox or a full disk is an `UnavailableError`. */
 export async function runIn(
   sandbox: Sandbox,
   command: Partial<Command> & Pick<Command, "argv">,
@@ -65,7 +66,9 @@ export async function runIn(
     signal,
   );
   if (code === 0) return output;
-  if (code === KILLED) throw new UnavailableError(complaint.trim() || `${program} was killed`);
+  if (code === KILLED || DISK_FULL.test(complaint)) {
+    throw new UnavailableError(complaint.trim() || `${program} was killed`);
+  }
   throw program === "git" ? new GitError(verb, complaint) : new RadialError(complaint.trim());
 }
 

@@ -88,7 +88,14 @@ Deno.test("threads, guests and pictures", async (t) => {
 
   await t.step("an agent's profiles are listed, and it cannot commission work", async () => {
     await agent.put(`${NS}agent`, { harness: "claude", artifactTypes: ["plan"] }, "main");
-    assert.deepEqual(rows(await alice.ok`agent list`), [[agent.did, "main", "claude", "plan"]]);
+    assert.deepEqual(rows(await alice.ok`agent list`), [[
+      agent.did,
+      "main",
+      "claude",
+      "plan",
+      "-",
+      "-",
+    ]]);
     assert.match(await alice.ok`agent show ${agent.did} --offline`, /main +claude +plan/);
     assert.match(await alice.ok`member show ${agent.did} --offline`, /kind: +agent/);
     await agent.refused(/human|agent/, words`request create --goal ${goal} --type plan`);
