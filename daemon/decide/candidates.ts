@@ -3,12 +3,17 @@
 // `consider` lists the obstacles in the order in which an operator would want to hear of them, and
 // the first that applies is the reason that `radiald status` shows. A request that a rival has
 // claimed, in a repository that this operator may not use, thus shows the claim and needs no action.
-import { isLive, leaseEnd, winningClaim } from "../../core/claims/lease.ts";
+import { backoff } from "../../core/backoff.ts";
+import { leaseEnd, winningClaim } from "../../core/claims/lease.ts";
 import { capableAgents, describeChoice, suits } from "../../core/claims/rank.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { exhausted, noteOn } from "./attempts.ts";
 import type { Decision, Situation, SpaceState, Worker } from "./situation.ts";
+import { unitLeaders, unitOf } from "./units.ts";
+
+/** No refusal to open a repository is believed for longer. */
+const MAX_REOPEN_WAIT_MS = 60_000;
 
 export interface Candidate {
   space: SpaceState;
@@ -40,7 +45,9 @@ export function wait(
 /** Whether a project's repository is open, asking for it if not. */
 export function opened(space: SpaceState, project: string, decision: Decision): boolean {
   const access = space.access.get(project);
-  if (!access || (access.retryAt !== undefined && decision.reached(access.retryAt))) {
+  if (
+    !access || (access.retryAt !== undefined && decision.waited(access.retryAt, MAX_REOPEN_WAIT_MS))
+  ) {
     decision.steps.push({ kind: "open", space: space.uri, project });
   }
   return access !== undefined && access.refusal === undefined;
@@ -61,6 +68,7 @@ export function candidatesIn(
   const running = new Set(situation.turns.map((turn) => formatRef(turn.request)));
   return space.requests.flatMap((request) => {
     if (request.supersededBy || running.has(formatRef(request))) return [];
+    if (request.state === "waiting") return [];
     const capable = capableOf(request);
     const leads = (leaders.get(unitOf(request)) ?? request.uri) === request.uri;
     return consider(situation, { space, request, capable, leads }, decision) ?? [];
@@ -114,7 +122,10 @@ function consider(
   const refusal = access?.refusal ?? (request.producesCode ? access?.pushRefusal : undefined);
   if (refusal) return waits(refusal, true);
   if (!usable) return waits("its repository is being opened");
-  if (!decision.reached(note.notBefore ?? 0)) return waits(`it will be retried: ${note.cause}`);
+  const rest = backoff(settings.retryMs, note.failures, Infinity);
+  if (!decision.waited(note.notBefore ?? 0, rest)) {
+    return waits(`it will be retried: ${note.cause}`);
+  }
 
   const able = workers.filter(({ did }) => assignee || capable.includes(did));
   if (able.length === 0) return waits("this agent's profile is not published yet");
@@ -124,29 +135,4 @@ function consider(
     space.seenAt.get(formatRef(request)) ?? now,
   );
   return { space, request, workers: able, capable, freeSince };
-}
-
-/** Reviews and answers add no version to a unit, so any number may run beside one another. */
-function unitOf({ type, uri, unit }: RequestView): string {
-  return type === "review" || type === "answer" ? uri : unit;
-}
-
-/** The one request of each unit that may run: that under way, else the oldest an agent can take. */
-function unitLeaders(
-  { now, turns, unwritten }: Situation,
-  space: SpaceState,
-  capableOf: (request: RequestView) => string[],
-): Map<string, string> {
-  const takeable = space.requests.filter((request) => {
-    const capable = capableOf(request);
-    return request.assignee ? capable.includes(request.assignee) : capable.length > 0;
-  });
-  const underWay = takeable.filter((request) =>
-    unwritten.has(formatRef(request)) || request.claims.some((claim) => isLive(claim, now))
-  );
-  const leaders = new Map<string, string>();
-  for (const request of [...turns.map((turn) => turn.request), ...underWay, ...takeable]) {
-    if (!leaders.has(unitOf(request))) leaders.set(unitOf(request), request.uri);
-  }
-  return leaders;
 }

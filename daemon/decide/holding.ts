@@ -11,6 +11,7 @@ import { capableAgents } from "../../core/claims/rank.ts";
 import type { ClaimView } from "../../core/fold/views.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
 import type { Decision, LiveTurn, Situation, SpaceState } from "./situation.ts";
+import { aheadOnUnit } from "./units.ts";
 
 /** A claim is renewed once this share of its lease is left. */
 const RENEW_AT = 2 / 3;
@@ -39,13 +40,24 @@ export function judgeTurn(
   if (!space.workers.some(({ did }) => did === turn.worker.did)) {
     return stop("stopped", "the agent is no longer a member");
   }
+  // A turn that has begun finishes on the inputs that it was given, and its result names them.
+  const begun = turn.phase === "running" || turn.suspendedAt !== undefined;
+  if (request.state === "waiting" && !begun) {
+    return stop("stopped", "its input is no longer approved");
+  }
+  if (request.revises && !sameRef(request.revises, turn.request.revises)) {
+    return stop("stopped", "a newer version has arrived, so the work starts again from that");
+  }
   if (turn.phase === "claiming") return;
 
   const { assignee, type, claims } = request;
   const capable = assignee ? [assignee] : capableAgents(space.agents, type, request);
   const winner = winningClaim(claims, capable, now);
+  const ahead = aheadOnUnit(now, space, request, winner);
+  if (ahead) return stop("lost", `request ${ahead.id} on the same unit goes first`);
   const claim = (): void => {
-    if (skewed || !decision.reached(turn.claimAfter ?? Infinity)) return;
+    if (skewed || turn.claimAfter === undefined) return;
+    if (!decision.waited(turn.claimAfter, MAX_LEASE_MS)) return;
     // A write that failed is repeated under the same generation, in case it landed after all.
     const last = claims.filter(({ author }) => author === turn.worker.did)
       .reduce((most, { generation }) => Math.max(most, generation), 0);

@@ -30,7 +30,10 @@ export interface SpaceState {
   agents: AgentView[];
   /** Only the profiles whose DID is an agent member. */
   workers: Worker[];
-  /** The open requests on live goals, and parked ones that the operator retried. Oldest first. */
+  /**
+   * The open requests on live goals, parked ones that the operator retried, and those that went back
+   * to waiting after a turn began. Oldest first.
+   */
   requests: RequestView[];
   /** Heads that are due an auto-review request. */
   unreviewed: ArtifactSummary[];
@@ -138,5 +141,10 @@ export class Decision {
   reached(time: number): boolean {
     if (time > this.now) this.wakeAt = Math.min(this.wakeAt, time);
     return time <= this.now;
+  }
+
+  /** Like `reached`, for the end of a wait. More left than it could last means a corrected clock. */
+  waited(until: number, longestMs: number): boolean {
+    return until - this.now > longestMs || this.reached(until);
   }
 }

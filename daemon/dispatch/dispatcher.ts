@@ -206,6 +206,7 @@ export class Dispatcher {
   /** Returns when to decide again. */
   private dispatch(now: number): number {
     this.followSignals(now);
+    this.turns.endMisdatedPauses(now);
     this.health.look(this.turns.recordEndings());
     const situation = this.situation(now);
     const { steps, waits, wakeAt } = decide(situation);

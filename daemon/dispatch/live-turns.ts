@@ -21,7 +21,7 @@ const MIN_CLAIM_RETRY_MS = 1000;
 export class LiveTurns {
   readonly live: Map<number, DispatchedTurn> = new Map();
   /** A restart clears these, since it is how an operator brings a new credential. */
-  readonly pauses: Map<string, Pause> = new Map();
+  readonly pauses: Map<string, Pause & { since: number }> = new Map();
   /** How this run's turns have ended, for the metrics. */
   readonly endings: Map<TurnState, number> = new Map();
   /** Endings that the ledger could not take yet, as when its disk is full. Oldest first. */
@@ -30,7 +30,7 @@ export class LiveTurns {
 
   constructor(
     private readonly context: Context,
-    private readonly outbox: Pick<Outbox, "post" | "tell">,
+    private readonly outbox: Pick<Outbox, "post" | "tell" | "account">,
     private readonly health: Pick<Health, "canRunTurns">,
   ) {}
 
@@ -44,6 +44,7 @@ export class LiveTurns {
       ledger.transaction(() => {
         ledger.turns.update(id, { endedAt: new Date().toISOString() });
         this.archive(id, statSync(ledger.turns.logPath(id), { throwIfNoEntry: false })?.size ?? 0);
+        this.account(id);
         if (state === "submitted") return;
         ledger.turns.update(id, INTERRUPTED);
         if (note && state === "running") {
@@ -76,6 +77,13 @@ export class LiveTurns {
       }
     } catch (error) {
       return `the ledger cannot be written: ${messageOf(error)}; check its disk`;
+    }
+  }
+
+  /** A pause that began in the future was dated by a wrong clock. One turn may now try again. */
+  endMisdatedPauses(now: number): void {
+    for (const pause of this.pauses.values()) {
+      if (pause.since > now) pause.since = pause.until = now;
     }
   }
 
@@ -149,6 +157,7 @@ export class LiveTurns {
     this.unrecorded.push(() => {
       ledger.turns.update(id, { state, cause, model, usage, endedAt });
       this.archive(id, turn.log.bytes);
+      this.account(id, request.target);
       this.applyConsequences(turn, outcome, ending);
     });
     this.recordEndings();
@@ -181,7 +190,7 @@ export class LiveTurns {
 
   private pause({ worker: { profile } }: DispatchedTurn, pause: Pause): void {
     if ((this.pauses.get(profile)?.until ?? 0) >= pause.until) return;
-    this.pauses.set(profile, pause);
+    this.pauses.set(profile, { ...pause, since: Date.now() });
     const until = new Date(pause.until).toISOString();
     this.context.log.warn(`Profile ${profile} is paused until ${until}: ${pause.reason}`, {
       profile,
@@ -193,6 +202,12 @@ export class LiveTurns {
   private tell({ served, request, profile }: DispatchedTurn, topic: string, body: string): void {
     const key = derivedKey(topic, request.uri, request.cid, String(request.round));
     this.outbox.tell(served, profile.actor, request, key, body);
+  }
+
+  private account(id: number, target?: string): void {
+    const turn = this.context.ledger.turns.get(id);
+    const actor = turn && this.context.profiles.get(turn.profile)?.actor;
+    if (actor) this.outbox.account(turn, actor, target);
   }
 
   private archive(id: number, logBytes: number): void {

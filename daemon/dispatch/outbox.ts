@@ -8,10 +8,11 @@ import { draftArtifact } from "../../core/actions/artifact.ts";
 import { draftMessage } from "../../core/actions/message.ts";
 import { recordChecks } from "../../core/actions/observation.ts";
 import { draftReview } from "../../core/actions/review.ts";
+import { draftSpend } from "../../core/actions/spend.ts";
 import { write } from "../../core/actions/write.ts";
 import type { Actor, Write } from "../../core/bus.ts";
-import type { TurnState } from "../../core/control/types.ts";
-import { messageOf } from "../../core/errors.ts";
+import type { TurnState, TurnView } from "../../core/control/types.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import type { Ref } from "../../core/records/types.ts";
@@ -35,7 +36,10 @@ type Drafted = Exclude<PendingRecord, { kind: "checks" }>;
 function draftOf({ index }: Space, actor: Actor, record: Drafted): Write {
   if (record.kind === "artifact") return draftArtifact(index, actor, record.input);
   if (record.kind === "review") return draftReview(index, actor, record.input);
-  return draftMessage(index, actor, record.input);
+  if (record.kind !== "spend") return draftMessage(index, actor, record.input);
+  const { request, target = index.targetOf(request.uri)?.uri } = record.input;
+  if (target === undefined) throw new RadialError("its request is gone");
+  return draftSpend(index, actor, { ...record.input, target });
 }
 
 /** A message that settles nothing has no derived key, so it gets one that outlives a restart. */
@@ -79,9 +83,24 @@ export class Outbox {
     }
   }
 
+  /** Tells the space what a turn that has ended used, so that every member sees one total. */
+  account(turn: TurnView, actor: Actor, target?: string): void {
+    const { ledger } = this.context;
+    const { id, space, request, startedAt, model, usage } = turn;
+    if (!usage || usage.inputTokens + usage.outputTokens + (usage.costMicroUsd ?? 0) === 0) return;
+    const result = turn.result?.uri ?? ledger.outbox.all().find((entry) => entry.turn === id)?.uri;
+    const input = { target, request, turn: `${id} ${startedAt}`, result, model, usage };
+    const record = { kind: "spend", input } as const;
+    this.fresh.add(
+      ledger.outbox.add({ space, actor, record, subject: request, since: Date.now() }).id,
+    );
+  }
+
   /** Since when each request or artifact has had a result waiting, by `uri#cid`. */
   unwritten(): Map<string, number> {
-    const results = this.pending().filter(({ record }) => record.kind !== "notice");
+    const results = this.pending().filter(({ record }) =>
+      !["notice", "spend"].includes(record.kind)
+    );
     return new Map(results.map(({ subject, since }) => [formatRef(subject), since]));
   }
 
@@ -122,6 +141,7 @@ export class Outbox {
 
   private obsolete({ index }: Space, { record, subject, since }: OutboxEntry): string | undefined {
     if (Date.now() > since + MAX_AGE_MS) return "it could not be written for a week";
+    if (record.kind === "spend") return undefined;
     if (record.kind === "checks") {
       const artifact = index.artifact(subject.uri);
       return sameRef(artifact, subject) && !artifact?.checks ? undefined : "it is no longer needed";
@@ -129,7 +149,8 @@ export class Outbox {
     const request = index.request(subject.uri);
     if (!request || !sameRef(request, subject)) return "the request is gone or was rewritten";
     if (request.ended) return "the goal has ended";
-    if (request.state === "open" || request.state === "parked") return undefined;
+    // One that waits again, on a later version of its input, still takes the work that it had.
+    if (["open", "parked", "waiting"].includes(request.state)) return undefined;
     return `the request is already ${request.state}`;
   }
 

@@ -145,7 +145,10 @@ export class Space {
         harness: profile.harness,
         types: typesIn(profile, this.uri),
       }));
-    this.requests = [...this.index.requests({ states: ["open"], live: true }), ...this.retried()];
+    const begun = (request: RequestView): boolean =>
+      request.claims.length > 0 || this.context.ledger.notes.all.has(formatRef(request));
+    this.requests = this.index.requests({ states: ["open", "waiting"], live: true })
+      .filter((request) => request.state === "open" || begun(request)).concat(this.retried());
     if (this.workers.length > 0) this.projects.update(this.view);
     this.scout();
     this.noteSightings();

@@ -1,5 +1,6 @@
 import type { MessageInput } from "../../core/actions/message.ts";
 import type { ChecksInput } from "../../core/actions/observation.ts";
+import type { SpendInput } from "../../core/actions/spend.ts";
 import type { Actor } from "../../core/bus.ts";
 import type { Ref } from "../../core/records/types.ts";
 import type { Database } from "../../core/sqlite.ts";
@@ -10,6 +11,8 @@ export type PendingRecord =
   | Submission
   /** Tells a requester why their request waits, without parking it. */
   | { kind: "notice"; input: MessageInput }
+  /** After a crash the target is not known, and is looked up when this is written. */
+  | { kind: "spend"; input: Omit<SpendInput, "target"> & { target?: string } }
   | { kind: "checks"; input: ChecksInput };
 
 export interface OutboxEntry {

@@ -279,3 +279,43 @@ Deno.test("the daemon's source writes no request but the open review", () => {
   assert.equal(calls.length, 1);
   assert.match(calls[0], /\{\s*type: "review",\s*subject: pin\(subject\),?\s*\}/);
 });
+
+Deno.test("a retry that was timed by a clock a day ahead does not wait a day", () => {
+  const failed = (at) =>
+    noted(request("a"), afterFailure({ round: 0, failures: 0 }, { cause: "no" }, settings, at));
+  assert.deepEqual(decision([request("a")], { notes: failed(NOW) }).did, []);
+  assert.deepEqual(decision([request("a")], { notes: failed(NOW + 86_400_000) }).did, ["start a"]);
+  const access = new Map([["app", { refusal: "no", retryAt: NOW + 86_400_000 }]]);
+  assert.ok(decision([request("a")], {}, { access }).did.includes("open"));
+});
+
+Deno.test("an answered request waits for another operator's assigned turn on its unit", () => {
+  const answered = request("old", { unit: "u", round: 1 });
+  const theirs = request("new", {
+    id: "new",
+    unit: "u",
+    assignee: COG,
+    claims: [claim(COG, -5000, 60_000)],
+  });
+  assert.deepEqual(decision([answered, theirs]).did, []);
+  // If both began before either had read the other, the later claim gives way.
+  const racing = (from) => {
+    const ours = { ...answered, claims: [claim(BOT, from, 110_000)] };
+    return decision([ours, theirs], { turns: [turn(ours, "running", 1)] }).did;
+  };
+  assert.deepEqual(racing(-4000), ["stop request new on the same unit goes first"]);
+  assert.deepEqual(racing(-6000), []);
+});
+
+Deno.test("a turn outlasts a new version of its input, but not of what it revises", () => {
+  const began = request("a", { revises: { uri: "v1", cid: "c" } });
+  const waiting = { ...began, state: "waiting" };
+  assert.deepEqual(decision([waiting], { turns: [turn(began)] }).did, []);
+  assert.deepEqual(decision([waiting]).did, []);
+  assert.match(
+    decision([waiting], { turns: [turn(began, "read", 1)] }).did[0],
+    /no longer approved/,
+  );
+  const overtaken = { ...began, revises: { uri: "v2", cid: "c" } };
+  assert.match(decision([overtaken], { turns: [turn(began)] }).did[0], /newer version/);
+});

@@ -10,6 +10,7 @@ import { scratchReplica, SPACE } from "../core/team.ts";
 import { type Faults, type Repos, sleep, TYPES } from "./simulated-space.ts";
 import type { Process, World } from "./simulated-world.ts";
 
+const USAGE = { inputTokens: 90, outputTokens: 10, costMicroUsd: 1000 };
 const UNLIMITED = { turns: 1e6 };
 const config = parseConfig({
   profiles: { bot: { harness: "claude", artifactTypes: TYPES } },
@@ -40,6 +41,10 @@ export class SimulatedOperator {
   crash(downMs: number) {
     this.process.dead = true;
     this.startIn(downMs);
+  }
+
+  spent(): number {
+    return this.ledger.usage.rows(2).reduce((sum, row) => sum + row.costMicroUsd, 0);
   }
 
   catchUp() {
@@ -92,17 +97,19 @@ export class SimulatedOperator {
     if (!signal.aborted) await Promise.race([work, once(signal, "abort")]);
     turn.to = world.now;
     await suspension();
-    if (signal.aborted) return { kind: "stopped" };
+    if (signal.aborted) return { kind: "stopped", usage: USAGE };
     if (request.body === "impossible" || world.chance(this.faults.failures)) {
-      return { kind: "failed", cause: "it went wrong" };
+      return { kind: "failed", cause: "it went wrong", usage: USAGE };
     }
     const { target, revises: prev } = request;
     const submission = request.body === "unclear" && request.round === 0
       ? { kind: "question", input: { target, re: pin(request), body: "Which way?" } }
       : { kind: "artifact", input: { request: pin(request), title: "Work", body: "Done.", prev } };
+    // The stamp on a result is taken before the turn's last model call.
+    Object.assign(submission.input, { usage: { ...USAGE, costMicroUsd: 1 } });
     return await submit(submission).then(
-      () => ({ kind: "submitted" }),
-      (error) => ({ kind: "failed", cause: error.message }),
+      () => ({ kind: "submitted", usage: USAGE }),
+      (error) => ({ kind: "failed", cause: error.message, usage: USAGE }),
     );
   }
 }

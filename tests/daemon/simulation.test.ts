@@ -88,7 +88,16 @@ async function simulate(stack: DisposableStack, faults: Faults) {
     });
   }
   const settled = ({ state, body }) => state === (body === "impossible" ? "parked" : "done");
-  await world.run(() => index.requests().filter(settled).length === REQUESTS, 6 * HOUR_MS);
+  const shown = (did) =>
+    index.goals().flatMap(({ spend }) => spend.agents.filter((agent) => agent.did === did))
+      .reduce((sum, { costMicroUsd }) => sum + costMicroUsd, 0);
+  let owed;
+  await world.run(() => {
+    owed = operators.map((operator) => operator.spent() - shown(operator.did));
+    return index.requests().filter(settled).length === REQUESTS && owed.every((it) => it <= 0);
+  }, 6 * HOUR_MS);
+  // The script charges a turn only as it ends, so after a crash a result's stamp may be all there is.
+  for (const left of owed) assert.ok(left <= 0 && left > (faulty ? -10 : -1), `${left} not shown`);
 
   const requests = index.requests();
   assert.equal(requests.length, REQUESTS);

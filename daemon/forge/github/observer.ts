@@ -27,6 +27,7 @@ interface Watch {
 /** Follows one repository's pull requests, at a cost that barely grows with their number. */
 export class PullObserver {
   readonly #watches = new Map<string, Watch>();
+  #observedAt = 0;
   #listing: { states: Promise<Map<number, State>>; at: number } | undefined;
 
   constructor(readonly repository: GitHubRepository, readonly intervalMs: number = PULL_POLL_MS) {}
@@ -37,6 +38,12 @@ export class PullObserver {
     signal: AbortSignal,
   ): Promise<Observation | undefined> {
     const now = Date.now();
+    // Times taken from a clock that has since been set back would put off every look.
+    if (now < this.#observedAt) {
+      this.#listing = undefined;
+      this.#watches.clear();
+    }
+    this.#observedAt = now;
     const key = `${number} ${commit}`;
     const watch = this.#watches.get(key) ??
       { dueAt: 0, stateAt: 0, verdict: {}, ciDueAt: 0, ciChangedAt: now };
