@@ -6,9 +6,11 @@ import { tryGit } from "./run.ts";
 
 /** How far back to look for the branch that someone left to try an agent's. */
 const MAX_SWITCHES = 10;
+/** Git fails in a directory that has been deleted, as a daemon's own can be. */
+const ELSEWHERE = { cwd: "/" };
 
 async function ask(path: string, ...args: string[]): Promise<string | undefined> {
-  const { code, stdout } = await tryGit(["-C", path, ...args]);
+  const { code, stdout } = await tryGit(["-C", path, ...args], ELSEWHERE);
   return code === 0 ? stdout.trim() : undefined;
 }
 
@@ -44,5 +46,5 @@ export async function firstCommitOf(path: string): Promise<string | undefined> {
 /** Whether the repository at `path` is the one that began with `firstCommit`, if that is known. */
 export function isRepository(path: string, firstCommit: string | undefined): boolean {
   return firstCommit === undefined ||
-    spawnSync("git", ["-C", path, "cat-file", "-e", firstCommit], { stdio: "ignore" }).status === 0;
+    spawnSync("git", ["-C", path, "cat-file", "-e", firstCommit], ELSEWHERE).status === 0;
 }
