@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { git } from "../../rig/git.ts";
 import { Machine } from "../../rig/machine.ts";
 import { shell, startModel, submitFor } from "../../rig/model.ts";
-import { writeFiles } from "../../rig/temp.ts";
+import { tempDir, writeFiles } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
 import { commit, credential, makeCheckout, refused, startUp } from "./desk.ts";
 
@@ -12,7 +13,8 @@ Deno.test("what someone does in their checkout changes no work that they asked f
   const machine = new Machine();
   const cwd = await makeCheckout("app");
   const json = (...args: string[]) => machine.json(args, { cwd });
-  await using _ = await startUp(machine, cwd, credential(model));
+  const config = join(tempDir({ "my.json": '{"run": {"observeMs": 200}}' }), "my.json");
+  await using _ = await startUp(machine, cwd, credential(model), ["--config", config]);
   let work;
 
   await t.step("a plan asked for on a branch is implemented there", async () => {
@@ -45,7 +47,10 @@ Deno.test("what someone does in their checkout changes no work that they asked f
     await git(cwd, "init", "--initial-branch", "main");
     const first = await commit(cwd, {});
     refused(await machine.radial(["run", "Anything"], { cwd }), /no project is set up/);
-    const { code, stderr } = await machine.radiald(["up"], { cwd, env: credential(model) });
+    const { code, stderr } = await machine.radiald(["up", "--config", config], {
+      cwd,
+      env: credential(model),
+    });
     assert.equal(code, 0, stderr);
     assert.notEqual((await json("space", "show")).uri, old.uri);
     assert.equal((await json("run", "Anything")).artifact.baseCommit, first);
