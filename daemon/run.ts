@@ -14,6 +14,7 @@ import { serveMetrics } from "./control/metrics.ts";
 import { serveControl } from "./control/server.ts";
 import type { Profile } from "./dispatch/context.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
+import { Environments } from "./environment/environments.ts";
 import { openRepositories } from "./forge/repositories.ts";
 import { rescueAll } from "./kept/pack.ts";
 import { KeptStore } from "./kept/store.ts";
@@ -23,7 +24,6 @@ import { createLog, type Log } from "./log.ts";
 import { hostsOf, openProfile, type ProfileOptions } from "./profiles.ts";
 import { openRunner } from "./runner/registry.ts";
 import type { Shutdown } from "./signals.ts";
-import { SetupCache } from "./turn/setup-cache.ts";
 
 export interface DaemonOptions extends Shutdown, Partial<ProfileOptions> {
   dataDir: string;
@@ -82,8 +82,8 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   };
   if (settings.privateSpaces.length > 0) await carry();
   buses.push(...await Promise.all(spaces.map((uri) => workspace.bus(uri))));
-  const setups = own(new SetupCache({ dataDir, ...settings.setupCache, log: trouble }));
-  const services = { settings, profiles, ledger, runner, repositories, setups, kept, log };
+  const environments = own(new Environments({ settings, dataDir, runner, env, log }));
+  const services = { settings, profiles, ledger, runner, repositories, environments, kept, log };
   const dispatcher = new Dispatcher(services, buses, {
     ...options,
     judgeClock: (signal) => judgeClock(hostsOf(config, workspace), signal),

@@ -1,3 +1,4 @@
+import { changeEnvironment, type EnvironmentChanges } from "../environment/changes.ts";
 import { RadialError, UsageError } from "../errors.ts";
 import { nameKey } from "../fold/rules.ts";
 import { checkBranchName } from "../git/branch.ts";
@@ -15,7 +16,7 @@ import {
   writeOne,
 } from "./write.ts";
 
-export interface ProjectInput {
+export interface ProjectInput extends EnvironmentChanges {
   name: string;
   gitUrl: string;
   /** Empty: whatever the remote's HEAD names. */
@@ -69,6 +70,7 @@ function checked(
     gitUrl,
     defaultBranch: branch && checkBranchName(branch),
     setup: input.setup?.trim(),
+    ...changeEnvironment(self ? findProject(index, self) : {}, input),
     checks: input.checks?.map((check) => ({
       name: requiredPhrase(check.name, "check's name"),
       command: requiredText(check.command, "check's command").trim(),

@@ -15,6 +15,7 @@ import {
   type EnvironmentSettings,
   parseService,
   parseTool,
+  PROJECT_SETTINGS,
   type Service,
   type Variable,
 } from "./settings.ts";
@@ -27,7 +28,6 @@ const SOURCES = new Map(
   Object.entries({ ".java": "java", ".go": "go", ".rs": "rust", ".rb": "ruby", ".php": "php" }),
 );
 const MAX_INSTALLS = 24;
-export const PROJECT_SETTINGS = "the project's settings";
 
 export interface InstallStep extends Omit<Install, "file"> {
   folder: string;

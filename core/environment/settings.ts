@@ -5,6 +5,9 @@ import { RadialError } from "../errors.ts";
 export const SERVICES = ["postgres", "redis", "mysql"] as const;
 export type Service = typeof SERVICES[number];
 
+/** As the source of a part of an environment. */
+export const PROJECT_SETTINGS = "the project's settings";
+
 /** As a version, leaves out a tool that the repository asks for. */
 export const NO_VERSION = "none";
 

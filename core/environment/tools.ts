@@ -43,6 +43,8 @@ export interface Tool {
   ranges: string[];
   /** Nothing rules out the tool's usual version, so the image's own will do if it has one. */
   usual: boolean;
+  /** The project's settings name it, so it is installed whatever the image has. */
+  named: boolean;
   /** Set if these folders ask for another version than the rest of the repository has. */
   folders?: string[];
 }
@@ -55,11 +57,15 @@ interface Choice {
 
 /** Settles on one version of each tool, and on more only for folders that cannot share it. */
 export function chooseTools(wishes: PlacedWish[]): Tool[] {
-  const named = wishes.map((wish) => ({ ...wish, name: toolName(wish.name) }));
-  const tools = [...Map.groupBy(named, ({ name }) => name).values()].flatMap((all) => {
+  const canonical = wishes.map((wish) => ({ ...wish, name: toolName(wish.name) }));
+  const tools = [...Map.groupBy(canonical, ({ name }) => name).values()].flatMap((all) => {
     const override = all.find(({ overrides, version }) => overrides && version);
     if (override?.version === NO_VERSION) return [];
-    return choose(override ? [override] : all).map(toTool);
+    const named = all.some(({ overrides }) => overrides);
+    return choose(override ? [override] : all).map((choice, at) => ({
+      ...toTool(choice, at),
+      named,
+    }));
   });
   if (tools.length > MAX_TOOLS) {
     throw new EnvironmentError(
@@ -111,7 +117,7 @@ function choose(wishes: PlacedWish[]): Choice[] {
   return choices.length > 0 ? choices : [{ wish: wishes[0], range: ANY, folders: [] }];
 }
 
-function toTool({ wish, range, folders }: Choice, position: number): Tool {
+function toTool({ wish, range, folders }: Choice, position: number): Omit<Tool, "named"> {
   const { name, version, source, orNewer } = wish;
   if (!/^(npm:(@[\w.-]+\/)?)?\w[\w.+-]*$/.test(name)) {
     throw unavailable(wish, "which cannot be a package's name");

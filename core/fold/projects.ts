@@ -29,12 +29,20 @@ export function foldProjects(partition: Partition, roster: Roster): ProjectView[
   return [...projects.values()];
 }
 
+function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
 function edit(project: ProjectView, change: Omit<Records["editProject"], "project">): void {
   project.name = change.name ?? project.name;
   if ((change.gitUrl ?? project.gitUrl) !== project.gitUrl) project.firstCommit = undefined;
   project.gitUrl = change.gitUrl ?? project.gitUrl;
   project.defaultBranch = (change.defaultBranch ?? project.defaultBranch) || undefined;
   project.setup = (change.setup ?? project.setup) || undefined;
+  const env = change.env?.map(({ name, value }) => ({ name, value }));
+  if (env) project.env = unlessEmpty(env);
+  if (change.tools) project.tools = unlessEmpty(change.tools);
+  if (change.services) project.services = unlessEmpty(change.services);
   project.checks = change.checks?.map(({ name, command }) => ({ name, command })) ?? project.checks;
   project.updatedAt = change.createdAt;
   if (!change.autoReview) return;

@@ -64,6 +64,10 @@ export interface ProjectView extends Entry {
   firstCommit?: string;
   defaultBranch?: string;
   setup?: string;
+  /** These three are absent if empty. */
+  tools?: string[];
+  env?: { name: string; value: string }[];
+  services?: string[];
   checks: Check[];
   autoReview: string[];
   /** When each type in `autoReview` was switched on. Older artifacts are not reviewed. */

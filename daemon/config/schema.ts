@@ -70,6 +70,14 @@ const run = z.strictObject({
       "One that no turn has used for this long is removed.",
     ),
   }).prefault({}).describe("The stored results of projects' setup commands."),
+  toolCache: z.strictObject({
+    totalMb: z.int().min(0).default(16_384).describe(
+      "The most that they hold together, in MiB, besides those in use.",
+    ),
+    unusedMs: milliseconds(100).default(1_814_400_000).describe(
+      "One that no turn or check has used for this long is removed.",
+    ),
+  }).prefault({}).describe("The toolchains and services that were installed for projects."),
   kept: z.strictObject({
     days: z.number().positive().default(7).describe("How long after a turn its work is removed."),
     totalMb: z.int().min(1).default(4096).describe(

@@ -40,7 +40,7 @@ export function noteOn(request: RequestView, notes: ReadonlyMap<string, Note>): 
 
 export function afterFailure(
   note: Note,
-  { cause, failure }: { cause: string; failure?: HarnessFailure },
+  { cause, failure, hopeless }: { cause: string; failure?: HarnessFailure; hopeless?: boolean },
   settings: DispatchSettings,
   now: number,
 ): Note {
@@ -48,7 +48,7 @@ export function afterFailure(
     ...note,
     cause,
     failures: note.failures + 1,
-    hopeless: failure?.kind === "budget",
+    hopeless: hopeless || failure?.kind === "budget",
     notBefore: now + backoff(settings.retryMs, note.failures, MAX_BACKOFF_MS),
     retried: false,
   };

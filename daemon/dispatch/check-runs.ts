@@ -1,7 +1,6 @@
 import type { Actor } from "../../core/bus.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { pin } from "../../core/records/uri.ts";
-import { imageFor } from "../config/image.ts";
 import { runChecks } from "../turn/checks.ts";
 import type { Context } from "./context.ts";
 import type { Outbox } from "./outbox.ts";
@@ -13,7 +12,7 @@ export class CheckRuns {
   private readonly stopped = new AbortController();
 
   constructor(
-    private readonly context: Pick<Context, "settings" | "runner" | "log">,
+    private readonly context: Pick<Context, "settings" | "environments" | "log">,
     private readonly outbox: Pick<Outbox, "post">,
   ) {}
 
@@ -22,18 +21,20 @@ export class CheckRuns {
   }
 
   async run(space: Space, actor: Actor, artifact: ArtifactSummary): Promise<void> {
-    const { runner, settings, log } = this.context;
-    const { uri, commit } = artifact;
+    const { environments, settings, log } = this.context;
+    const { uri, commit, base, baseCommit } = artifact;
     const project = space.index.project(artifact.project);
     if (!project || !commit || space.index.artifact(uri)?.checks) return;
     this.running.add(uri);
     try {
       const results = await runChecks({
+        space: space.index.space().uri,
         project,
         commit,
+        base,
+        baseCommit,
         repository: space.projects.repository(project.uri),
-        runner,
-        image: imageFor(settings, project.uri),
+        environments,
         timeoutMs: settings.checkTimeoutMs,
       }, this.stopped.signal);
       const passed = results.every(({ exitCode }) => exitCode === 0);

@@ -1,5 +1,6 @@
 import type { Actor } from "../../core/bus.ts";
 import type { ProfileConfig, RunSettings } from "../config/schema.ts";
+import type { Environments } from "../environment/environments.ts";
 import type { Repositories } from "../forge/forge.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { KeptStore } from "../kept/store.ts";
@@ -7,7 +8,6 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Log } from "../log.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { runTurn } from "../turn/run.ts";
-import type { SetupCache } from "../turn/setup-cache.ts";
 
 /** A configured profile, with its identity and its model credential found. */
 export interface Profile extends ProfileConfig {
@@ -23,7 +23,7 @@ export interface Services {
   ledger: Ledger;
   runner: Runner;
   repositories: Repositories;
-  setups?: SetupCache;
+  environments: Environments;
   kept?: KeptStore;
   log: Log;
   /** In place of the real one, for a program that has no sandboxes. */

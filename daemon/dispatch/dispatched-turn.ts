@@ -4,7 +4,6 @@ import { messageOf, RadialError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import type { Usage } from "../../core/records/types.ts";
 import { formatRef, pin } from "../../core/records/uri.ts";
-import { imageFor } from "../config/image.ts";
 import { noteOn } from "../decide/attempts.ts";
 import { microUsd, overBudget } from "../decide/budget.ts";
 import type { LiveTurn, Phase, StartStep, Worker } from "../decide/situation.ts";
@@ -86,7 +85,7 @@ export class DispatchedTurn implements LiveTurn {
 
   /** `onWorking` is called each time the model shows that it answers. */
   async run(onWorking: () => void): Promise<TurnOutcome> {
-    const { runner, setups, kept, settings, ledger } = this.context;
+    const { environments, kept, settings, ledger } = this.context;
     const { request, served, profile } = this;
     const { timeoutMs, silenceMs, tokens, usd } = settings.limits.turn;
     const waited = Date.now() - (served.seen(formatRef(request)) ?? Date.now());
@@ -111,9 +110,7 @@ export class DispatchedTurn implements LiveTurn {
       actor: profile.actor,
       harness: profile.program,
       repository: served.projects.repository(request.project),
-      runner,
-      setups,
-      image: imageFor(settings, request.project),
+      environments,
       limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd), day } },
       confirmed: this.confirmed.promise,
       holds: () => this.phase === "running",

@@ -1,12 +1,15 @@
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { ProjectView, SpaceView } from "../../core/fold/views.ts";
-import { imageFor } from "../config/image.ts";
+import { prepareAhead } from "../environment/ahead.ts";
 import type { Access } from "../decide/situation.ts";
 import { findAllowed } from "../forge/allow.ts";
 import type { Repository } from "../forge/forge.ts";
 import type { Context } from "./context.ts";
 
-type Needs = Pick<Context, "settings" | "repositories" | "runner" | "wake" | "signal">;
+type Needs = Pick<
+  Context,
+  "environments" | "log" | "settings" | "repositories" | "runner" | "wake" | "signal"
+>;
 
 const RETRY_REFUSAL_MS = 10_000;
 
@@ -54,7 +57,8 @@ export class Projects {
     if (!this.space || !project) return Promise.resolve();
     const running = this.opening.get(uri);
     if (running) return running;
-    const { repositories, signal, wake } = this.context;
+    const { repositories, environments, log, signal, wake } = this.context;
+    const space = this.space.uri;
     const settle = (access: Access, repository?: Repository): void => {
       if (this.opening.get(uri) !== opening || signal.aborted) return;
       this.opening.delete(uri);
@@ -68,6 +72,10 @@ export class Projects {
         const retryAt = pushRefusal ? Date.now() + RETRY_REFUSAL_MS : undefined;
         settle({ pushRefusal, retryAt }, repository);
         this.warm(uri);
+        if (!this.allowed(space, project)) return;
+        prepareAhead(environments, { space, project, repository, log }, signal).catch((error) => {
+          if (!signal.aborted) log.warn(`${project.name}: ${messageOf(error)}`);
+        });
       },
       (error) => settle({ refusal: messageOf(error), retryAt: Date.now() + RETRY_REFUSAL_MS }),
     );
@@ -78,11 +86,11 @@ export class Projects {
 
   /** Hints that the project's next turn should find a checkout and a sandbox waiting. */
   warm(project: string): void {
-    const { runner, settings, signal } = this.context;
+    const { runner, environments, signal } = this.context;
     const repository = this.repositories.get(project);
     if (!repository || signal.aborted) return;
     repository.warm();
-    runner.warm({ image: imageFor(settings, project), purpose: "turn" });
+    runner.warm({ image: environments.likelyImage(project), purpose: "turn" });
   }
 
   private forget(project: string): void {

@@ -14,7 +14,15 @@ import { Reader } from "./reader.ts";
 
 type Needs = Pick<
   Context,
-  "settings" | "profiles" | "ledger" | "repositories" | "runner" | "log" | "wake" | "signal"
+  | "settings"
+  | "profiles"
+  | "ledger"
+  | "repositories"
+  | "runner"
+  | "environments"
+  | "log"
+  | "wake"
+  | "signal"
 >;
 
 /** Reviews, checks and pulls are looked for this long after a change, so that they never delay a turn. */

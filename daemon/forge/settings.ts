@@ -10,6 +10,11 @@ const gitUrl = z.string().trim().superRefine((text, context) => {
   }
 });
 
+const pathInside = z.string().trim().min(1).refine(
+  (path) => !/^\/|(^|\/)(\.\.|\.git)(\/|$)|\p{Cc}/iu.test(path),
+  "expected a path inside the repository, such as .env.test",
+);
+
 const allowedRepository = z.strictObject({
   space: z.string().trim().startsWith("at://").describe("The space's at:// URI."),
   url: gitUrl.describe("The repository, spelled as this machine should reach it."),
@@ -17,6 +22,18 @@ const allowedRepository = z.strictObject({
     "Consent to work on a non-public repository in a public space, where anyone can read what turns write about it.",
   ),
   workflows: z.boolean().default(false).describe("Let turns push changes to CI workflow files."),
+  devcontainer: z.boolean().optional().describe(
+    "Consent to build the repository's devcontainer.json on this machine's engine, and run in its image.",
+  ),
+  copy: z.array(z.union([
+    pathInside,
+    z.strictObject({
+      from: z.string().trim().startsWith("/").describe("The file on this machine."),
+      to: pathInside.describe("Its path in the checkout."),
+    }),
+  ])).max(100).optional().describe(
+    "Ignored files to copy into each checkout, such as `.env.test`. A plain path is taken from a local repository. Agents and checks can read them.",
+  ),
   firstCommit: z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "expected a whole commit id")
     .optional().describe(
       "For a local path: a commit that the repository must have, so that another one at that path is not allowed too.",

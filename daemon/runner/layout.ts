@@ -1,3 +1,5 @@
+import { join } from "node:path";
+
 /** Where things are inside every sandbox. */
 export const INSIDE = {
   sidecar: "/usr/local/bin/radial",
@@ -9,10 +11,17 @@ export const INSIDE = {
   /** A checkout appears as `CHECKOUT` in one of these two, which are mounted before it exists. */
   writable: "/work",
   readOnly: "/src",
+  /** Holds a folder for each toolchain. Only a sandbox that installs one can write here. */
+  tools: "/opt/radial/tools",
   /** These two outlive the turn, as a writable checkout does. */
   notes: "/work/notes",
   conversation: "/work/conversation",
 } as const;
+
+/** Where toolchains are kept on the daemon's side. */
+export function toolsDirectory(dataDir: string): string {
+  return join(dataDir, "tools");
+}
 
 export const CHECKOUT = "repo";
 

@@ -4,8 +4,11 @@ import type { SandboxProxy } from "../egress/sandbox-proxy.ts";
 
 export interface SandboxSpec {
   image: string;
-  /** A check's sandbox reaches the daemon only as a proxy, and holds no secret. */
-  purpose: "turn" | "check";
+  /**
+   * A check's sandbox reaches the daemon only as a proxy, and holds no secret. Nor does one that
+   * installs a toolchain, which starts with `INSIDE.tools` empty and writable.
+   */
+  purpose: "turn" | "check" | "install";
 }
 
 /** Where processes inside a sandbox reach whatever `Sandbox.serve` was given. */
@@ -60,6 +63,10 @@ export interface Sandbox {
   readonly proxy: SandboxProxy;
   /** Takes over the host directory and returns its path inside. */
   attachCheckout(dir: string, mount: CheckoutMount, signal: AbortSignal): Promise<string>;
+  /** Makes sure that these toolchains, as `saveTools` left them, are in `INSIDE.tools`. */
+  attachTools(paths: string[], signal: AbortSignal): Promise<void>;
+  /** Keeps a folder of `INSIDE.tools` at `to`, in `toolsDirectory`. Nothing runs here afterwards. */
+  saveTools(name: string, to: string, signal: AbortSignal): Promise<void>;
   writeFiles(files: SandboxFile[], signal: AbortSignal): Promise<void>;
   /** Sets what answers HTTP requests made to `endpoint`. Until then they are refused. */
   serve(listener: RequestListener): void;
@@ -75,6 +82,8 @@ export interface Sandbox {
 }
 
 export interface Runner {
+  /** Toolchains that were saved by one runner suit only another with the same platform. */
+  readonly platform: string;
   /** Who must own a checkout's files, if not the daemon's own user. */
   readonly owner: { uid: number; gid: number } | undefined;
   /** Checks the engine and the image, throwing the remedy, and says what it found. */

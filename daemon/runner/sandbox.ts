@@ -18,7 +18,7 @@ import type {
 import type { Supervisor } from "./supervisor.ts";
 
 /** What a runner contributes to a sandbox. */
-export interface SandboxParts {
+export interface SandboxParts extends Pick<Sandbox, "attachTools" | "saveTools"> {
   id: string;
   imageId: string;
   supervisor: Supervisor;
@@ -41,6 +41,8 @@ export class SupervisedSandbox implements Sandbox {
   readonly preserve: Sandbox["preserve"];
   /** Resolves once nothing more can run in it. */
   readonly ended: Promise<unknown>;
+  readonly attachTools: Sandbox["attachTools"];
+  readonly saveTools: Sandbox["saveTools"];
   readonly #parts: SandboxParts;
   #hasCheckout = false;
   #delivery: Promise<void> | undefined;
@@ -52,6 +54,8 @@ export class SupervisedSandbox implements Sandbox {
     this.ended = parts.supervisor.ended;
     this.proxy = parts.endpoint.proxy;
     this.preserve = parts.preserve;
+    this.attachTools = parts.attachTools;
+    this.saveTools = parts.saveTools;
     this.#parts = parts;
   }
 
@@ -84,7 +88,7 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   serve(listener: RequestListener): void {
-    if (this.#parts.purpose === "check") {
+    if (this.#parts.purpose !== "turn") {
       throw new Error("a check's sandbox cannot reach the daemon");
     }
     this.#parts.endpoint.listener = listener;

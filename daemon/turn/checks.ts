@@ -1,43 +1,58 @@
-import type { ProjectView } from "../../core/fold/views.ts";
+import { EnvironmentError } from "../../core/environment/folder.ts";
 import type { Check, CheckResult } from "../../core/records/types.ts";
+import { runProjectCommand } from "../environment/command.ts";
+import { Environment, type EnvironmentOptions } from "../environment/environment.ts";
+import type { Environments } from "../environment/environments.ts";
 import type { Repository } from "../forge/forge.ts";
-import type { Runner } from "../runner/runner.ts";
-import { runProjectCommand } from "./command.ts";
 import { prepareWorkplace } from "./workplace.ts";
 
-export interface CheckJob {
-  project: Pick<ProjectView, "uri" | "setup" | "checks">;
+export interface CheckJob extends Pick<EnvironmentOptions, "space"> {
+  project: EnvironmentOptions["project"] & { checks: Check[] };
   commit: string;
+  /** What the commit was built on, whose files say what the environment has. */
+  base?: string;
+  baseCommit?: string;
   repository: Repository;
-  runner: Runner;
-  image: string;
+  environments: Environments;
   /** For each command. */
   timeoutMs: number;
 }
 
 /**
  * Runs the project's setup and then all its checks on a commit, in a sandbox that holds no secret.
- * If the setup fails, that is the only result.
+ * If a setup command of the project's own fails, that is the only result. An install that Radial
+ * chose may not be needed, so its failure is listed only beside a check's.
  */
 export async function runChecks(job: CheckJob, signal: AbortSignal): Promise<CheckResult[]> {
-  const { project, commit, repository, runner, image, timeoutMs } = job;
+  const { space, project, commit, base, baseCommit, repository, environments, timeoutMs } = job;
   const ended = new AbortController();
-  const workplace = prepareWorkplace(
-    { repository, runner, spec: { image, purpose: "check" }, at: { commit }, writable: true },
-    AbortSignal.any([signal, ended.signal]),
+  const live = AbortSignal.any([signal, ended.signal]);
+  const options = { space, project, use: "check", timeoutMs, notice: () => {} } as const;
+  const environment = new Environment(environments, options, live);
+  const at = { commit, base, baseCommit };
+  const pending = prepareWorkplace(
+    { repository, environment, purpose: "check", at, writable: true },
+    live,
   );
   try {
-    const { sandbox, workdir } = await workplace.ready;
+    const workplace = await pending.ready;
+    const { sandbox, workdir: cwd } = workplace;
     sandbox.proxy.purpose = { project: project.uri };
-    const run = (check: Check): Promise<CheckResult> =>
-      runProjectCommand(sandbox, { ...check, cwd: workdir, timeoutMs }, signal);
-    const setup = project.setup && await run({ name: "setup", command: project.setup });
-    if (setup && setup.exitCode !== 0) return [setup];
+    const { env, files, setup } = await environment.enter(workplace);
+    const failedSetup = setup?.result && setup.result.exitCode !== 0 ? [setup.result] : [];
+    if (setup?.named && failedSetup.length > 0) return failedSetup;
+    await sandbox.writeFiles(files, live);
     const results: CheckResult[] = [];
-    for (const check of project.checks) results.push(await run(check));
-    return results;
+    for (const check of project.checks) {
+      results.push(await runProjectCommand(sandbox, { ...check, cwd, env, timeoutMs }, signal));
+    }
+    return results.some(({ exitCode }) => exitCode !== 0) ? [...failedSetup, ...results] : results;
+  } catch (error) {
+    if (!(error instanceof EnvironmentError)) throw error;
+    const output = error.message;
+    return [{ name: "setup", command: "radial project env", exitCode: 1, durationMs: 0, output }];
   } finally {
     ended.abort();
-    await workplace.discard();
+    await pending.discard();
   }
 }

@@ -1,5 +1,6 @@
 // A turn's link to the attempts before it.
 import { plural } from "../../core/text/plural.ts";
+import { imageFor } from "../config/image.ts";
 import { Keeper, type Restored } from "../kept/keeper.ts";
 import { INSIDE } from "../runner/layout.ts";
 import type { EarlierTurn, TurnJob } from "./job.ts";
@@ -7,8 +8,10 @@ import type { TurnLog } from "./log.ts";
 import { quote } from "./quote.ts";
 
 export function keeperFor(job: TurnJob, log: TurnLog, signal: AbortSignal): Keeper | undefined {
-  const { kept, index, request: { uri, unit, type, project, producesCode }, runner, image } = job;
+  const { kept, index, request: { uri, unit, type, project, producesCode } } = job;
   if (!kept) return undefined;
+  const { runner, settings } = job.environments;
+  const image = imageFor(settings, project);
   const { store, turn, profile } = kept;
   const repository = producesCode
     ? { url: index.project(project)!.gitUrl, mirror: job.repository.mirrorDirectory }

@@ -7,12 +7,11 @@ import type { RequestView } from "../../core/fold/views.ts";
 import type { RefusedHost } from "../../core/network/refusal.ts";
 import type { Usage } from "../../core/records/types.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
+import type { Environments } from "../environment/environments.ts";
 import type { Repository } from "../forge/forge.ts";
 import type { Harness, HarnessEvent } from "../harness/harness.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
 import type { KeptStore } from "../kept/store.ts";
-import type { Runner } from "../runner/runner.ts";
-import type { SetupCache } from "./setup-cache.ts";
 
 /** What a turn hands back, anchored and stamped, as the input of the action that writes it. */
 export type Submission =
@@ -45,9 +44,7 @@ export interface TurnJob {
   actor: Actor;
   harness: Harness;
   repository: Repository;
-  runner: Runner;
-  image: string;
-  setups?: SetupCache;
+  environments: Environments;
   limits: TurnLimits;
   /** The sandbox is prepared meanwhile, but no harness starts unless this resolves to true. */
   confirmed: Promise<boolean>;
@@ -64,7 +61,8 @@ export type TurnEnding =
   | { kind: "submitted"; submission: Submission["kind"] }
   /** The job's signal aborted, or the claim was lost. */
   | { kind: "stopped" }
-  | { kind: "failed"; cause: string; failure?: HarnessFailure };
+  /** It is `hopeless` if another attempt would fail alike. */
+  | { kind: "failed"; cause: string; failure?: HarnessFailure; hopeless?: boolean };
 
 export type TurnOutcome = TurnEnding & {
   model?: string;

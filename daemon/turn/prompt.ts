@@ -16,21 +16,22 @@ export interface PromptParts {
   checkoutNotes?: string[];
   /** What became of earlier attempts, and where their work is. */
   earlier?: string;
-  /** The end of the setup command's output, if it failed. */
-  setupFailure?: string;
-  /** The setup command, if its result came from the cache. */
-  setupRestored?: string;
+  /** Whether the checkout can be written to. */
+  writable?: boolean;
+  /** What is installed, and how the setup went. */
+  environment?: string[];
 }
 
 const READ_ONLY = "The repository is in your working directory, read-only. Copy it to /tmp if " +
-  "you need to build it. Write your drafts in /work/notes, which is kept if this turn is cut short.";
+  "you need to build it.";
+const SCRATCH = "The repository is in your working directory. You can build it and run its " +
+  "tests there, but your changes to it are discarded.";
+const DRAFTS = "Write your drafts in /work/notes, which is kept if this turn is cut short.";
 
 const REVIEW =
   `Review the artifact under "Subject" in the bundle against what was asked of it. If it
 names a commit, that commit is checked out. Check its claims against the code. Request changes only
 for what must be fixed, and make each finding specific enough to act on.
-
-${READ_ONLY}
 
 Submit your verdict, \`approve\` or \`request_changes\`:
 
@@ -44,13 +45,9 @@ const ANSWER =
 is one. Look in the code before you rely on memory. Your reply is posted in the thread, so keep it
 as short as the question allows, and say what you could not establish.
 
-${READ_ONLY}
-
     radial answer submit --body-file /work/notes/answer.md`;
 
-const SUBMIT_DOCUMENT = `${READ_ONLY}
-
-Submit the whole document as Markdown, with a title of a few words:
+const SUBMIT_DOCUMENT = `Submit the whole document as Markdown, with a title of a few words:
 
     radial artifact submit --title "<title>" --body-file /work/notes/artifact.md`;
 
@@ -64,7 +61,7 @@ failed checks, or say why not. What you submit replaces it, so it must stand alo
 
 /** What the harness reads on stdin. */
 export function buildPrompt(parts: PromptParts): string {
-  const { request, bundle, bundlePath, setupFailure, setupRestored } = parts;
+  const { request, bundle, bundlePath } = parts;
   return [
     `# Radial turn: ${request.type.replace(/\s/g, " ")}`,
     "You are working on one request from a team, alone in a container that is discarded " +
@@ -72,15 +69,10 @@ export function buildPrompt(parts: PromptParts): string {
     "`radial` command below. It succeeds once and ends the turn; if it refuses, fix what it names " +
     "and run it again.",
     ...task(parts),
+    !request.producesCode && `${parts.writable ? SCRATCH : READ_ONLY} ${DRAFTS}`,
     parts.checkoutNotes?.length &&
     `About the checkout:\n\n${quote(parts.checkoutNotes.join("\n"))}`,
-    setupFailure !== undefined &&
-    `The project's setup command failed before you began:\n\n${quote(setupFailure)}`,
-    setupRestored !== undefined &&
-    "The project's setup command ran on another commit with the same lockfiles, and its result " +
-      `was copied here. If it also builds from the sources, run it again:\n\n${
-        quote(setupRestored)
-      }`,
+    ...parts.environment ?? [],
     "If you cannot go on without a person's decision, ask instead of guessing. The request then " +
     "waits for a reply, which a later turn finds in the thread:",
     '    radial message post --body "<your question>"',

@@ -2,12 +2,14 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { artifactUriFor } from "../../core/actions/artifact.ts";
+import { EnvironmentError } from "../../core/environment/folder.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Provenance } from "../../core/fold/views.ts";
 import { describeRefusal, type RefusedHost } from "../../core/network/refusal.ts";
 import { formatRef, pin } from "../../core/records/uri.ts";
 import { clip } from "../../core/text/terminal.ts";
 import { answerJson } from "../broker/proxy.ts";
+import { Environment } from "../environment/environment.ts";
 import type { ForgeRole, ForgeTurn } from "../forge/forge.ts";
 import { recorded } from "../git/snapshot.ts";
 import type { HarnessRun } from "../harness/harness.ts";
@@ -16,18 +18,20 @@ import { INSIDE } from "../runner/layout.ts";
 import { redact } from "../text/redact.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import { reservedBranch } from "./branch.ts";
+import { briefing } from "./briefing.ts";
 import { buildBundle } from "./bundle.ts";
 import { earlierText, keeperFor } from "./earlier.ts";
 import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
 import { mapStrings, TurnLog } from "./log.ts";
 import { buildPrompt } from "./prompt.ts";
-import { Setup } from "./setup.ts";
 import { SidecarHandler } from "./sidecar.ts";
 import { supervise } from "./supervise.ts";
 import { type PendingWorkplace, prepareWorkplace } from "./workplace.ts";
 
 const TOKEN_BYTES = 24;
 const MAX_CAUSE_LENGTH = 2000;
+/** Of the turn's time limit, so that a setup command that hangs leaves time for the work. */
+const SETUP_SHARE = 0.5;
 const STOPPED: TurnEnding = { kind: "stopped" };
 
 /** Runs one request in a fresh sandbox. It never rejects: whatever goes wrong is the outcome. */
@@ -77,7 +81,11 @@ class SandboxedTurn {
       once(signal, "abort", whileLive).then(() => STOPPED),
       confirmed.then((won) => won ? new Promise<never>(() => {}) : STOPPED),
       sleep<TurnEnding>(timeoutMs, { kind: "failed", cause }, whileLive),
-    ]).catch((error): TurnEnding => ({ kind: "failed", cause: messageOf(error) }));
+    ]).catch((error): TurnEnding => ({
+      kind: "failed",
+      cause: messageOf(error),
+      ...error instanceof EnvironmentError && { hopeless: true },
+    }));
 
     this.#ended.abort();
     const cleaned = this.#cleanUp().catch((error) =>
@@ -107,19 +115,25 @@ class SandboxedTurn {
   }
 
   async #work(): Promise<TurnEnding> {
-    const { index, request, actor, repository, runner, image, limits, confirmed } = this.#job;
+    const { index, request, actor, repository, environments, limits, confirmed } = this.#job;
     const { signal } = this.#ended;
     const log = this.#log;
     const role = forgeRole(this.#job);
     const branch = role.kind === "implementation" ? role.branch : undefined;
     const reviewed = role.kind === "review" ? index.artifact(request.subject!.uri) : undefined;
-    const command = branch && index.project(request.project)?.setup;
-    const setup = command ? new Setup(command, this.#job, log, signal) : undefined;
+    const environment = new Environment(environments, {
+      space: index.space().uri,
+      project: index.project(request.project)!,
+      use: role.kind === "review" ? "review" : "turn",
+      program: this.#job.harness.name,
+      timeoutMs: limits.timeoutMs * SETUP_SHARE,
+      notice: (text) => log.add({ kind: "notice", text }),
+    }, signal);
     const keeper = this.#keeper = keeperFor(this.#job, log, signal);
     this.#workplace = prepareWorkplace({
       repository,
-      runner,
-      spec: { image, purpose: "turn" },
+      environment,
+      purpose: "turn",
       at: {
         base: request.base,
         baseCommit: request.baseCommit,
@@ -128,7 +142,6 @@ class SandboxedTurn {
         commit: reviewed?.commit,
       },
       writable: branch !== undefined,
-      beforeAttach: setup?.lookUp,
       onStep: (step) => log.timing(step),
     }, signal);
     const [workplace, bundle] = await Promise.all([
@@ -148,7 +161,13 @@ class SandboxedTurn {
     };
 
     // The setup command runs before any credential is in the sandbox.
-    const setupEnding = await setup?.run(workplace);
+    const entered = await environment.enter(workplace);
+    const setup = entered.setup?.result;
+    if (setup) {
+      log.add({ kind: "tool", name: "setup", input: setup.command });
+      log.add({ kind: "result", output: setup.output, failed: setup.exitCode !== 0 });
+    }
+    if (entered.setup) log.timing("setup");
     // After the setup, whose cached result must hold nothing of an agent's.
     const restored = await keeper?.restore(sandbox, workdir);
     const { endpoint, home } = sandbox;
@@ -163,7 +182,10 @@ class SandboxedTurn {
     sandbox.proxy.grant(this.#attachments.flatMap(({ hosts }) => hosts ?? []));
     const bundlePath = `${home}/bundle.md`;
     const files = [{ path: bundlePath, content: bundle }, ...run.files, ...forge.files];
-    await sandbox.writeFiles([...files, { path: `${INSIDE.notes}/`, content: "" }], signal);
+    await sandbox.writeFiles([...entered.files, ...files, {
+      path: `${INSIDE.notes}/`,
+      content: "",
+    }], signal);
     log.timing("files");
 
     if (!await confirmed || signal.aborted) return STOPPED;
@@ -192,6 +214,7 @@ class SandboxedTurn {
       argv: run.argv,
       cwd: workdir,
       env: {
+        ...entered.env,
         ...run.env,
         ...forge.env,
         RADIAL_SOCKET: endpoint.socket,
@@ -210,7 +233,8 @@ class SandboxedTurn {
         forge: forge.instructions,
         checkoutNotes: checkout.notes,
         earlier: earlierText(this.#job.earlier ?? [], restored),
-        ...setupEnding,
+        writable: workplace.writable,
+        environment: briefing(entered),
       }),
     });
     await process.started;

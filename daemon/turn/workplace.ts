@@ -1,13 +1,15 @@
+import type { Environment } from "../environment/environment.ts";
 import type { Repository } from "../forge/forge.ts";
 import type { Checkout } from "../git/tree.ts";
 import { removeTree } from "../remove-tree.ts";
-import type { Runner, Sandbox, SandboxSpec } from "../runner/runner.ts";
+import type { Sandbox, SandboxSpec } from "../runner/runner.ts";
 
 export interface WorkplaceOptions {
   repository: Repository;
-  runner: Runner;
-  spec: SandboxSpec;
+  environment: Environment;
+  purpose: SandboxSpec["purpose"];
   at: Parameters<Repository["checkout"]>[0];
+  /** The environment may need it to be, even if the work does not. */
   writable: boolean;
   /** The last chance to use the checkout on the daemon's side. */
   beforeAttach?(checkout: Checkout, sandbox: Sandbox): Promise<void>;
@@ -19,6 +21,7 @@ export interface Workplace {
   checkout: Checkout;
   /** The checkout's path inside the sandbox. */
   workdir: string;
+  writable: boolean;
 }
 
 export interface PendingWorkplace {
@@ -27,18 +30,31 @@ export interface PendingWorkplace {
   discard(): Promise<void>;
 }
 
+const absent = (): undefined => undefined;
+
 /** Gets a checkout and a sandbox at the same time, and puts the one in the other. */
 export function prepareWorkplace(options: WorkplaceOptions, signal: AbortSignal): PendingWorkplace {
-  const { repository, runner, spec, at, writable, beforeAttach, onStep } = options;
+  const { repository, environment, purpose, at, beforeAttach, onStep } = options;
+  const acquire = (image: string): Promise<Sandbox> =>
+    environment.runner.acquire({ image, purpose }, signal);
   const checkout = repository.checkout(at, signal).then((made) => (onStep?.("checkout"), made));
-  const sandbox = runner.acquire(spec, signal).then((made) => (onStep?.("sandbox"), made));
-  const ready = Promise.all([checkout, sandbox]).then(async ([checkout, sandbox]) => {
-    await beforeAttach?.(checkout, sandbox);
+  const guess = environment.image;
+  let sandbox = acquire(guess).then((made) => (onStep?.("sandbox"), made));
+  // Its failure matters only if the guess was right, and is then met below.
+  sandbox.catch(() => {});
+  const ready = checkout.then(async (checkout) => {
+    const image = await environment.chooseImage(checkout);
+    if (image !== guess) {
+      await (await sandbox.catch(absent))?.destroy();
+      sandbox = acquire(image);
+    }
+    const made = await sandbox;
+    await Promise.all([environment.prepare(checkout, made), beforeAttach?.(checkout, made)]);
+    const writable = options.writable || environment.needsWritableCheckout;
     const giveBack = writable ? undefined : checkout.giveBack;
-    const workdir = await sandbox.attachCheckout(checkout.dir, { writable, giveBack }, signal);
-    return { sandbox, checkout, workdir };
+    const workdir = await made.attachCheckout(checkout.dir, { writable, giveBack }, signal);
+    return { sandbox: made, checkout, workdir, writable };
   });
-  const absent = (): undefined => undefined;
   return {
     ready,
     async discard(): Promise<void> {

@@ -139,3 +139,18 @@ const agentScope = l.typedObject<AgentScope>(
 );
 
 export { agentScope };
+
+type Variable = { $type?: "com.disnetdev.radial.defs#variable"; "name": string; "value": string };
+
+export type { Variable };
+
+const variable = l.typedObject<Variable>(
+  $nsid,
+  "variable",
+  l.object({
+    "name": l.string({ "minLength": 1, "maxLength": 200 }),
+    "value": l.string({ "maxLength": 4000 }),
+  }),
+);
+
+export { variable };

@@ -37,6 +37,21 @@ type Main = {
    * A shell command that prepares a checkout. Empty: none.
    */
   "setup"?: string;
+
+  /**
+   * Tools to install besides or in place of those that the repository asks for, each NAME or NAME@VERSION.
+   */
+  "tools"?: (string)[];
+
+  /**
+   * Variables for the setup, the agent and the checks. They are not secret.
+   */
+  "env"?: (RadialDefs.Variable)[];
+
+  /**
+   * Servers to start in each sandbox, each NAME or NAME@VERSION: postgres, redis or mysql.
+   */
+  "services"?: (string)[];
   "checks"?: (RadialDefs.Check)[];
 
   /**
@@ -59,6 +74,13 @@ const main = l.record<"tid", Main>(
     "firstCommit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
     "defaultBranch": l.optional(l.string({ "maxLength": 255 })),
     "setup": l.optional(l.string({ "maxLength": 4000 })),
+    "tools": l.optional(
+      l.array(l.string({ "maxLength": 200, "minLength": 1 }), { "maxLength": 40 }),
+    ),
+    "env": l.optional(l.array(l.ref(() => RadialDefs.variable), { "maxLength": 100 })),
+    "services": l.optional(
+      l.array(l.string({ "maxLength": 200, "minLength": 1 }), { "maxLength": 10 }),
+    ),
     "checks": l.optional(l.array(l.ref(() => RadialDefs.check), { "maxLength": 20 })),
     "autoReview": l.optional(
       l.array(l.string({ "maxLength": 64, "minLength": 1 }), { "maxLength": 50 }),

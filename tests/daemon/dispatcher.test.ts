@@ -8,6 +8,8 @@ import { createRequest } from "../../core/actions/request.ts";
 import { formatRef, recordUri } from "../../core/records/uri.ts";
 import { parseConfig } from "../../daemon/config/parse.ts";
 import { Dispatcher } from "../../daemon/dispatch/dispatcher.ts";
+import { TURN_IMAGE } from "../../daemon/environment/blueprint.ts";
+import { Environments } from "../../daemon/environment/environments.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { cidOf, did, SPACE, startTeam } from "../core/team.ts";
 import { shellHarness } from "../../rig/model-harness.ts";
@@ -32,7 +34,7 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   const done = (value?: unknown) => () => Promise.resolve(value);
   const sandbox = {
     ...{ home: "/home", endpoint: {}, proxy: { grant() {}, refused: [] }, serve() {} },
-    ...{ attachCheckout: done("/work"), writeFiles: done(), destroy: done() },
+    ...{ attachCheckout: done("/work"), attachTools: done(), writeFiles: done(), destroy: done() },
     exec({ env }) {
       if (env.RADIAL_REQUEST) seen.harnesses.push(env.RADIAL_REQUEST);
       const [stdout, stderr] = [new PassThrough(), new PassThrough()];
@@ -41,7 +43,7 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   };
   const acquire = (spec) => (seen.sandboxes.push(spec), Promise.resolve(sandbox));
   const repository = {
-    ...{ warm() {}, checkout: done({ dir: tempDir() }), observe: done() },
+    ...{ warm() {}, checkout: done({ dir: tempDir(), notes: [] }), observe: done() },
     begin: done({ env: {}, files: [], secrets: () => [] }),
   };
   const begin = (site, budget) => (seen.budgets.push(budget), shellHarness("").begin(site, budget));
@@ -55,13 +57,19 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   const ledger = new Ledger(tempDir());
   const { resolve: onReady, promise: ready } = Promise.withResolvers();
   const stop = new AbortController();
+  const runner = { acquire, warm() {}, inspect: done([]) };
+  const environments = Object.assign(
+    new Environments({ settings: config.run, dataDir: tempDir(), runner, log: { warn: log } }),
+    { filesAt: done({ entries: new Map(), texts: new Map() }), contentsOf: done(TURN_IMAGE) },
+  );
   const services = {
     ...{ settings: config.run, ledger, log: { info: log, warn: log } },
     profiles: new Map(names.map((name) => [
       name,
       { ...config.profiles[name], name, actor: team.as(name).actor, program: { begin } },
     ])),
-    runner: { acquire, warm() {}, inspect: done([]) },
+    runner,
+    environments,
     repositories: { open: done(repository) },
   };
   const options = { drain: stop.signal, stop: stop.signal, judgeClock: done({}), onReady };

@@ -75,6 +75,7 @@ export class SimulatedOperator {
       ...{ settings: config.run, ledger, profiles: new Map([["bot", profile]]) },
       log: { info() {}, warn: (line) => this.warnings.push(line) },
       runner: { warm() {}, inspect: done() },
+      environments: { likelyImage() {} },
       repositories: { open: done({ warm() {} }) },
       runTurn: (job, signal) => this.runTurn(job, signal),
     };

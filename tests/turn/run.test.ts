@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { recordChecks } from "../../core/actions/observation.ts";
 import { reservedBranch } from "../../daemon/turn/branch.ts";
+import { editProject } from "../../core/actions/project.ts";
 import { runChecks } from "../../daemon/turn/checks.ts";
 import type { TurnEvent } from "../../daemon/turn/job.ts";
 import { output } from "../../rig/child.ts";
@@ -84,9 +85,13 @@ Deno.test("turns in real containers", async (t) => {
         { name: "loud", command: "head -c 3000000 /dev/urandom; echo the end >&2; exit 3" },
       ];
       const [[env, loud], setup] = await Promise.all([
-        runChecks({ ...job, project: { checks } }, never),
+        runChecks({ ...job, project: { ...shop.project, setup: undefined, checks } }, never),
         runChecks(
-          { ...job, timeoutMs: 500, project: { setup: "trap '' TERM; sleep 99", checks } },
+          {
+            ...job,
+            timeoutMs: 500,
+            project: { ...shop.project, setup: "trap '' TERM; sleep 99", checks },
+          },
           never,
         ),
       ]);
@@ -118,6 +123,8 @@ Deno.test("turns in real containers", async (t) => {
         review: { subject },
         answer: { body: "Why?", basedOn: [subject] },
       };
+      // With something to set up, every type of turn gets a checkout of its own to write to.
+      await editProject(shop.alice, { project: shop.project.uri, setup: "" });
       for (const [type, input] of Object.entries(inputs)) {
         const harness = shellHarness("chmod u+w state; echo spoilt > state; rm state");
         await shop.turn(await shop.request(type, input), harness, { repository: watched });
@@ -188,7 +195,7 @@ Deno.test("turns in real containers", async (t) => {
       const log = (event: TurnEvent) => event.step === "files" && claim.resolve(false);
       const late = await plan(submitFor("plan"), { confirmed: claim.promise, log });
       const early = await plan(submitFor("plan"), { confirmed: Promise.resolve(false) });
-      assert.deepEqual([late.outcome, early.outcome], [{ kind: "stopped" }, { kind: "stopped" }]);
+      assert.deepEqual([late.outcome.kind, early.outcome.kind], ["stopped", "stopped"]);
       assert.doesNotMatch(late.log + early.log, /timing harness/);
     },
   );
@@ -225,7 +232,9 @@ Deno.test("turns in real containers", async (t) => {
           return checkout;
         },
       };
-      const { outcome } = await plan("true", { image: "radial-no-such-image", repository });
+      shop.settings.image = "radial-no-such-image";
+      const { outcome } = await plan("true", { repository })
+        .finally(() => delete shop.settings.image);
       assert.match(outcome.cause, /radial-no-such-image/);
       assert.deepEqual(made.map((dir) => existsSync(dir)), [false]);
     },

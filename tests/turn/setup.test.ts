@@ -3,9 +3,8 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { editProject } from "../../core/actions/project.ts";
-import { SetupCache } from "../../daemon/turn/setup-cache.ts";
-import { setupKey } from "../../daemon/turn/setup-key.ts";
-import { createRepository } from "../../rig/git.ts";
+import { SetupCache } from "../../daemon/environment/setup-cache.ts";
+import { setupKey } from "../../daemon/environment/setup-key.ts";
 import { shellHarness } from "../../rig/model-harness.ts";
 import { submit } from "../../rig/model.ts";
 import { tempDir } from "../../rig/temp.ts";
@@ -31,12 +30,15 @@ function openCache(options = {}, dataDir = tempDir()) {
 }
 
 Deno.test("a setup command's result is reused, and holds nothing of an agent's", async (t) => {
-  await using shop = await openWorkshop(FILES, { setup: "sh install.sh" });
-  using setups = openCache();
+  await using shop = await openWorkshop(FILES, { setup: "sh install.sh" }, {
+    run: { setupCache: { totalMb: 1 } },
+  });
+  const root = join(shop.place.runner.dataDir, "setups");
+  const setups = { root, held: () => readdirSync(root).sort() };
   async function turn(script = "", input = {}) {
     const request = await shop.request("implementation", input);
     const report = "echo saw $(cat deps/id ~/.id /tmp/id; ls deps; ls .git | grep tar) end";
-    const { log } = await shop.turn(request, shellHarness(`${report}; ${script}`), { setups });
+    const { log } = await shop.turn(request, shellHarness(`${report}; ${script}`));
     const saw = /saw (.*) end/.exec(log)?.[1];
     assert.match(saw ?? "", /^(\S{36}) \1 \1 /, log);
     return { request, log, saw };
@@ -68,9 +70,7 @@ Deno.test("a setup command's result is reused, and holds nothing of an agent's",
 
   await t.step("a damaged archive is replaced", async () => {
     for (const name of setups.held()) writeFileSync(join(setups.root, name), "x".repeat(10_240));
-    const { log } = await shop.turn(await shop.request("implementation"), shellHarness("true"), {
-      setups,
-    });
+    const { log } = await shop.turn(await shop.request("implementation"), shellHarness("true"));
     assert.match(log, /could not be unpacked[^]*tool setup/);
     assert.match((await turn()).log, RESTORED);
   });
@@ -87,26 +87,23 @@ Deno.test("a setup command's result is reused, and holds nothing of an agent's",
     ) {
       await editProject(shop.alice, { project: shop.project.uri, setup });
       const request = await shop.request("implementation");
-      assert.match((await shop.turn(request, shellHarness("true"), { setups })).log, said);
+      assert.match((await shop.turn(request, shellHarness("true"))).log, said);
       assert.deepEqual(setups.held(), before);
     }
   });
 });
 
-Deno.test("the key follows the project, image, command, lockfiles and manifests", async () => {
-  const { workDir: dir, commit } = await createRepository({ "bin/prepare": "1", "main.c": "1" });
-  const inputs = { project: "p", imageId: "i", command: "./bin/prepare --all", dir };
-  const key = (more = {}) => setupKey({ ...inputs, ...more }, never);
-  assert.equal(await key(), undefined);
-  const keys = [];
-  for (const path of ["web/package-lock.json", "go.sum", "web/package.json", "bin/prepare"]) {
-    await commit({ [path]: "2" });
-    keys.push(await key());
-  }
-  await commit({ "main.c": "2" });
-  assert.equal(await key(), keys.at(-1));
-  for (const field of ["project", "imageId", "command"]) keys.push(await key({ [field]: "other" }));
-  assert.equal(new Set(keys.filter(Boolean)).size, 7);
+Deno.test("the key follows the command, its surroundings, the lockfiles and the manifests", () => {
+  const entries = new Map([["bin/prepare", { id: "1" }], ["main.c", { id: "1" }]]);
+  const key = (command = "./bin/prepare --all", image = "i") => setupKey(command, entries, image);
+  assert.equal(key(), undefined);
+  const keys = ["web/package.json", "web/package-lock.json", "go.sum", "bin/prepare"]
+    .map((path) => (entries.set(path, { id: "2" }), key()));
+  assert.deepEqual(keys.slice(0, 2).map(({ maxAgeMs }) => maxAgeMs), [86_400_000, Infinity]);
+  entries.set("main.c", { id: "2" });
+  assert.deepEqual(key(), keys.at(-1));
+  keys.push(key("other"), key(undefined, "other"));
+  assert.equal(new Set(keys.map(({ name }) => name)).size, 6);
 });
 
 Deno.test("the cache drops the least recently used, the unused and the half-written", async () => {
@@ -118,6 +115,7 @@ Deno.test("the cache drops the least recently used, the unused and the half-writ
   await store("a");
   await store("b");
   assert.ok(await cache.copy("a", join(tempDir(), "copy")));
+  assert.ok(!await cache.copy("b", join(tempDir(), "copy"), 1));
   await store("c");
   assert.deepEqual(cache.held(), ["a", "c"]);
   assert.ok(!await cache.copy("b", join(tempDir(), "copy")));

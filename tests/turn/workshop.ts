@@ -1,8 +1,9 @@
 import process from "node:process";
 import type { RequestView } from "../../core/fold/views.ts";
+import { parseConfig } from "../../daemon/config/parse.ts";
+import { Environments } from "../../daemon/environment/environments.ts";
 import { openRepositories } from "../../daemon/forge/repositories.ts";
 import type { Harness } from "../../daemon/harness/harness.ts";
-import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import type { TurnEvent, TurnJob, TurnLimits } from "../../daemon/turn/job.ts";
 import { runTurn } from "../../daemon/turn/run.ts";
 import { AMPLE } from "../harness/site.ts";
@@ -17,10 +18,14 @@ export interface TurnOptions extends Partial<Omit<TurnJob, "limits">> {
 }
 
 /** A team whose project is a real repository, with the real runner and forge to run turns on it. */
-export async function openWorkshop(files: Files = { "README.md": "Widget\n" }, project = {}) {
+export async function openWorkshop(
+  files: Files = { "README.md": "Widget\n" },
+  project = {},
+  { run = {}, env = process.env } = {},
+) {
   const remote = await createRepository(files);
   const team = await createTeam({ gitUrl: remote.path, ...project });
-  const runner = await testRunner();
+  const runner = await testRunner({}, tempDir(), { env });
   const space = { uri: team.replica.space, private: true };
   const repos = [{ space: space.uri, url: remote.path, publish: false, workflows: false }];
   const repositories = openRepositories({
@@ -31,7 +36,11 @@ export async function openWorkshop(files: Files = { "README.md": "Widget\n" }, p
     log: (line) => runner.logged.push(line),
   });
   const repository = await repositories.open(space, team.project, never);
-  const place = { repository, runner, image: DEFAULT_IMAGE };
+  const settings = { ...parseConfig({ run }).run, repos };
+  const say = (line: string) => runner.logged.push(line);
+  const log = { info: say, warn: say };
+  const environments = new Environments({ settings, dataDir: runner.dataDir, runner, env, log });
+  const place = { space: space.uri, repository, runner, environments };
 
   /** Runs a turn and waits for its sandbox to go. `log` is everything that it logged, as text. */
   async function turn(request: RequestView, harness: Harness, options: TurnOptions = {}) {
@@ -58,9 +67,11 @@ export async function openWorkshop(files: Files = { "README.md": "Widget\n" }, p
     ...team,
     remote,
     place,
+    settings,
     turn,
     resultOf: (request: RequestView) => team.index.request(request.uri)!.result!,
     async [Symbol.asyncDispose]() {
+      await environments.close();
       await Promise.all([repositories.close(), runner.close()]);
       team.replica.close();
     },

@@ -8,6 +8,10 @@ function projectSettings({ z, optional, text, texts }: typeof fields) {
   return {
     defaultBranch: optional,
     setup: optional,
+    tools: texts,
+    env: z.array(z.object({ name: text, value: z.string() })).optional(),
+    services: texts,
+    unset: texts,
     checks: z.array(z.object({ name: text, command: text })).optional(),
     autoReview: texts,
   };

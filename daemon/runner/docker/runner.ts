@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { chmod, chown, mkdir, readdir, realpath, rename } from "node:fs/promises";
+import { chmod, chown, lstat, mkdir, readdir, realpath, rename } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type Dockerode from "dockerode";
 import { RadialError } from "../../../core/errors.ts";
@@ -8,7 +8,7 @@ import { Egress } from "../../egress/egress.ts";
 import { abortable } from "../../../core/abortable.ts";
 import { Endpoint } from "../endpoint.ts";
 import { TcpGate } from "../gate.ts";
-import { CHECKOUT, INSIDE } from "../layout.ts";
+import { CHECKOUT, INSIDE, toolsDirectory } from "../layout.ts";
 import { Leftovers } from "../leftovers.ts";
 import { Pool } from "../pool.ts";
 import { removeTree } from "../../remove-tree.ts";
@@ -41,6 +41,8 @@ export async function openDockerRunner(options: RunnerOptions): Promise<Runner> 
     );
   }
   await mkdir(join(options.dataDir, "sandboxes"), { recursive: true, mode: 0o700 });
+  await mkdir(toolsDirectory(options.dataDir), { recursive: true });
+  await chmod(toolsDirectory(options.dataDir), 0o755);
   const dataDir = await realpath(options.dataDir);
   const run = randomBytes(4).toString("hex");
   return new DockerRunner(options, new Containers(engine, { dataDir, run, sidecar: sidecar.path }));
@@ -48,6 +50,7 @@ export async function openDockerRunner(options: RunnerOptions): Promise<Runner> 
 
 class DockerRunner implements Runner {
   readonly owner: User | undefined;
+  readonly platform: string;
   readonly #user: User;
   readonly #settings: RunnerSettings;
   readonly #containers: Containers;
@@ -66,6 +69,7 @@ class DockerRunner implements Runner {
     const { user, owner } = sandboxUser(containers.engine);
     const guardImage = guardImageOf(settings);
     this.owner = owner;
+    this.platform = `docker-${containers.engine.arch}`;
     this.#user = user;
     this.#settings = settings;
     this.#containers = containers;
@@ -146,7 +150,7 @@ class DockerRunner implements Runner {
         user: `${this.#user.uid}:${this.#user.gid}`,
         // Claude Code runs unattended as root only if it is told that it is in a sandbox.
         env: [`HOME=${INSIDE.home}`, ...this.#user.uid === 0 ? ["IS_SANDBOX=1"] : []],
-        host: await this.#prepareHost(outside),
+        host: await this.#prepareHost(spec, outside),
       }, signal);
 
       const { Image: imageId, State, NetworkSettings } = await this.#containers.inspect(id);
@@ -165,6 +169,14 @@ class DockerRunner implements Runner {
           const place = join(outside(parent), CHECKOUT);
           await rename(dir, place);
           if (!writable && giveBack) salvage = () => rename(place, dir).then(giveBack, () => {});
+        },
+        // Every toolchain is mounted already, so a warm sandbox suits any project.
+        attachTools: () => Promise.resolve(),
+        saveTools: async (name, to) => {
+          await this.#containers.remove(id);
+          const made = join(outside(INSIDE.tools), name);
+          if (!(await lstat(made)).isDirectory()) throw new RadialError(`${name} is no folder`);
+          await rename(made, to);
         },
         preserve: (inside, to) => notePreserved(join(this.#root, id), { inside, to }),
         remove: () => this.#remove(id, salvage),
@@ -188,24 +200,30 @@ class DockerRunner implements Runner {
 
   /** Makes the directories that a sandbox mounts, which stay empty until it has a turn. */
   async #prepareHost(
+    { purpose }: SandboxSpec,
     outside: (path: string) => string,
   ): Promise<Dockerode.HostConfig> {
-    const shared: string[] = [INSIDE.writable, INSIDE.readOnly];
+    const installs = purpose === "install";
+    const writable: string[] = [INSIDE.writable, ...installs ? [INSIDE.tools] : []];
+    const shared = [...writable, INSIDE.readOnly];
     const scratch: string[] = [INSIDE.forge];
     const via = this.#transport;
     (via === "socket" ? shared : scratch).push(INSIDE.run);
     for (const path of shared) {
       await mkdir(outside(path), { recursive: true });
       await chmod(outside(path), 0o755);
+      if (this.owner && writable.includes(path)) {
+        await chown(outside(path), this.owner.uid, this.owner.gid);
+      }
     }
-    if (this.owner) await chown(outside(INSIDE.writable), this.owner.uid, this.owner.gid);
-    const { engine } = this.#containers;
+    const { engine, ownership: { dataDir } } = this.#containers;
     const unnamed = typeof via === "object" && via.host === ENGINE_HOST && !engine.virtual;
     return {
       ...confinement(this.#settings, engine, this.#user, scratch),
-      Mounts: shared.map((path) =>
-        bind(outside(path), path, { writable: path === INSIDE.writable })
-      ),
+      Mounts: [
+        ...shared.map((path) => bind(outside(path), path, { writable: writable.includes(path) })),
+        ...installs ? [] : [bind(toolsDirectory(dataDir), INSIDE.tools, { writable: false })],
+      ],
       ExtraHosts: unnamed ? [`${ENGINE_HOST}:host-gateway`] : [],
     };
   }

@@ -25,6 +25,8 @@ export const COMMAND = {
   receiveCheckout: (
     path: string,
   ): string[] => ["sh", "-c", 'mkdir "$0" && tar -xf - -C "$0"', path],
+  receiveTools: ["tar", "-xf", "-", "-C", INSIDE.tools],
+  sendTools: (name: string): string[] => ["tar", "-cf", "-", "-C", INSIDE.tools, name],
   supervise: ["sh", "-c", `echo $$ >${PID_FILE} && exec ${INSIDE.sidecar} ${SUPERVISE}`],
 };
 
@@ -39,8 +41,8 @@ export function podLabels(daemon: string, purpose: string): Record<string, strin
 }
 
 /**
- * A pod has two containers. The loader receives the sidecar and the checkout, so that the sandbox
- * can have them on mounts that it cannot write to.
+ * A pod has two containers. The loader receives the sidecar, the checkout and the toolchains, so
+ * that the sandbox can have them on mounts that it cannot write to.
  */
 export function sandboxJob(
   { name, daemon, arch }: { name: string; daemon: string; arch: string },
@@ -52,6 +54,7 @@ export function sandboxJob(
   const checkouts = (readOnly: boolean): V1VolumeMount[] => [
     { name: "writable", mountPath: INSIDE.writable },
     { name: "read-only", mountPath: INSIDE.readOnly, readOnly },
+    { name: "tools", mountPath: INSIDE.tools, readOnly: readOnly && purpose !== "install" },
   ];
   const common = {
     image,
@@ -133,7 +136,10 @@ export function sandboxJob(
           initContainers: [loader],
           containers: [sandbox],
           volumes: [
-            ...["writable", "read-only", "sidecar"].map((name) => ({ name, emptyDir: onDisk })),
+            ...["writable", "read-only", "tools", "sidecar"].map((name) => ({
+              name,
+              emptyDir: onDisk,
+            })),
             ...Object.keys(scratch).map((name) => ({ name, emptyDir: inMemory })),
           ],
         },

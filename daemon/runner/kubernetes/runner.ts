@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, createWriteStream } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { abortable } from "../../../core/abortable.ts";
 import { RadialError, UnavailableError } from "../../../core/errors.ts";
 import { addressesOf } from "../../../core/network/names.ts";
@@ -55,6 +56,7 @@ async function daemonId(dataDir: string): Promise<string> {
 
 class KubernetesRunner implements Runner {
   readonly owner = undefined;
+  readonly platform: string;
   readonly #prefix = `radial-${randomBytes(4).toString("hex")}-`;
   readonly #gate: TcpGate;
   readonly #egress: Egress;
@@ -70,6 +72,7 @@ class KubernetesRunner implements Runner {
     private readonly daemon: string,
   ) {
     const { settings, log } = options;
+    this.platform = `kubernetes-${sidecar.arch}`;
     this.#gate = new TcpGate(settings.turnListen);
     this.#egress = new Egress(settings, options.env);
     this.#leftovers = new Leftovers(log);
@@ -169,6 +172,26 @@ class KubernetesRunner implements Runner {
           await feedPod(cluster, loader, command, () => archive(dir), signal);
           if (giveBack) giveBack();
           else await removeTree(dir);
+        },
+        // The daemon keeps a toolchain as an archive, which only pods unpack.
+        async attachTools(paths, signal) {
+          await Promise.all(
+            paths.map((path) =>
+              feedPod(cluster, loader, COMMAND.receiveTools, () => createReadStream(path), signal)
+            ),
+          );
+        },
+        async saveTools(name, to, signal) {
+          const tar = await execInPod(cluster, loader, COMMAND.sendTools(name), signal);
+          try {
+            await pipeline(tar.stdout, createWriteStream(to, { flush: true }), { signal });
+            const { succeeded, stderr } = await tar.ended;
+            if (!succeeded) {
+              throw new UnavailableError(`cannot copy ${name} from ${pod}: ${stderr}`);
+            }
+          } finally {
+            tar.close();
+          }
         },
         remove: () => this.#remove(id),
       });

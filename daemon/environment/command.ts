@@ -14,13 +14,15 @@ const ABANDON_AFTER_MS = 10_000;
 
 export interface ProjectCommand extends Check {
   cwd: string;
+  env: Record<string, string>;
   timeoutMs: number;
+  onOutput?(text: string): void;
 }
 
-/** Runs a setup or check command with nothing added to its environment, and keeps how it ended. */
+/** Runs a setup or check command and keeps how it ended. */
 export async function runProjectCommand(
   sandbox: Sandbox,
-  { name, command, cwd, timeoutMs }: ProjectCommand,
+  { name, command, cwd, env, timeoutMs, onOutput }: ProjectCommand,
   signal: AbortSignal,
 ): Promise<CheckResult> {
   signal.throwIfAborted();
@@ -30,11 +32,12 @@ export async function runProjectCommand(
   const process = sandbox.exec({
     argv: [...limit, "bash", "-c", `exec 2>&1\n${command}`],
     cwd,
-    env: {},
+    env,
   });
   let tail = Buffer.alloc(0);
   const read = [process.stdout, process.stderr].map(async (stream) => {
     for await (const chunk of stream) {
+      onOutput?.(String(chunk));
       tail = Buffer.concat([tail, chunk]).subarray(-MAX_OUTPUT_BYTES);
     }
   });

@@ -1,18 +1,16 @@
 import { constants, createWriteStream, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
-import { copyFile, rename, rm, utimes } from "node:fs/promises";
+import { copyFile, rename, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { clearInterval, setInterval } from "node:timers";
 import { codeOf, messageOf } from "../../core/errors.ts";
+import { type CacheLimits, keepSweeping, MIB, surplus } from "./eviction.ts";
 
-const MIB = 2 ** 20;
-const LONGEST_SWEEP_INTERVAL_MS = 3_600_000;
 const PARTIAL = ".partial";
 
-export interface SetupCacheOptions {
+export interface SetupCacheOptions extends CacheLimits {
   dataDir: string;
-  totalMb: number;
-  unusedMs: number;
+  /** The cache is another process's, so nothing is added to it or cleared from it. */
+  guest?: boolean;
   log(message: string): void;
 }
 
@@ -25,22 +23,23 @@ export class SetupCache {
   readonly #options: SetupCacheOptions;
   readonly #root: string;
   readonly #storing = new Set<string>();
-  readonly #timer: ReturnType<typeof setInterval>;
+  readonly close: () => void;
 
   constructor(options: SetupCacheOptions) {
     this.#options = options;
     this.maxBytes = options.totalMb * MIB;
     this.#root = join(options.dataDir, "setups");
     mkdirSync(this.#root, { recursive: true, mode: 0o700 });
-    this.#sweep();
-    const interval = Math.min(options.unusedMs, LONGEST_SWEEP_INTERVAL_MS);
-    this.#timer = setInterval(() => this.#sweep(), interval).unref();
+    this.close = keepSweeping(() => this.#sweep(), options);
   }
 
-  /** Returns whether there was an archive to copy. */
-  async copy(key: string, to: string): Promise<boolean> {
+  /** Returns whether there was an archive to copy, made no longer than `maxAgeMs` ago. */
+  async copy(key: string, to: string, maxAgeMs = Infinity): Promise<boolean> {
     const path = join(this.#root, key);
     try {
+      // Where the file system does not say when a file was made, this reads as 0.
+      const { birthtimeMs } = await stat(path);
+      if (birthtimeMs > 0 && Date.now() - birthtimeMs > maxAgeMs) return false;
       await utimes(path, new Date(), new Date());
       await copyFile(path, to, constants.COPYFILE_FICLONE);
       return true;
@@ -52,7 +51,7 @@ export class SetupCache {
 
   /** Keeps what `archive` yields, unless it throws or is too large. One turn stores a key at a time. */
   async store(key: string, archive: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void> {
-    if (this.#storing.has(key)) return;
+    if (this.#options.guest || this.#storing.has(key)) return;
     this.#storing.add(key);
     const path = join(this.#root, key);
     try {
@@ -69,10 +68,6 @@ export class SetupCache {
     return rm(join(this.#root, key), { force: true });
   }
 
-  close(): void {
-    clearInterval(this.#timer);
-  }
-
   async *#bounded(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     let bytes = 0;
     for await (const chunk of chunks) {
@@ -82,20 +77,17 @@ export class SetupCache {
     }
   }
 
-  /** Keeps the most recently used archives that fit. */
   #sweep(): void {
+    if (this.#options.guest) return;
     try {
       const entries = readdirSync(this.#root)
         .filter((name) => !this.#storing.has(name.replace(PARTIAL, "")))
-        .map((name) => join(this.#root, name))
-        .map((path) => ({ path, stats: statSync(path) }))
-        .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
-      let room = this.maxBytes;
-      for (const { path, stats: { size, mtimeMs } } of entries) {
-        const unused = Date.now() - mtimeMs > this.#options.unusedMs;
-        if (unused || size > room || path.endsWith(PARTIAL)) rmSync(path, { force: true });
-        else room -= size;
-      }
+        .map((name) => {
+          const path = join(this.#root, name);
+          const { size, mtimeMs } = statSync(path);
+          return { path, bytes: size, usedAt: name.endsWith(PARTIAL) ? 0 : mtimeMs };
+        });
+      for (const { path } of surplus(entries, this.#options)) rmSync(path, { force: true });
     } catch (error) {
       this.#options.log(`Could not clear up the setup cache: ${messageOf(error)}`);
     }

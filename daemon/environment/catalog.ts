@@ -1,0 +1,102 @@
+// Where each tool that needs more than its conda-forge name comes from. Any other name is taken
+// to be a conda-forge package, and `npm:NAME` an npm one.
+import { HARNESS_PACKAGES } from "../image/contents.ts";
+import { DEPENDENCIES } from "./places.ts";
+
+export interface Recipe {
+  /** The package whose version is the tool's. */
+  from: { conda: string } | { npm: string } | { debian: string };
+  /** A command of the tool's, by which an image is known to have it. Default: the tool's name. */
+  program?: string;
+  /** Other packages to install with it: Debian's for a Debian tool, and else conda-forge's. */
+  with?: string[];
+  /** It runs on the project's own runtime, so conda's is left out. */
+  alone?: boolean;
+  /** All that was installed with it goes on PATH, and not only the package's own commands. */
+  whole?: boolean;
+  /** Run after the install, with the folder in `$P`. Commands go in `$P/path`. */
+  finish?: string;
+  /** Given the folder that it is installed in. */
+  env?(prefix: string): Record<string, string>;
+}
+
+/** A script that only sets a Debian program's paths, since it does not lie where it was built for. */
+const wrapper = (name: string, command: string): string =>
+  `printf '#!/bin/sh\\n%s "$@"\\n' "${command}" >"$P/path/${name}"; chmod 755 "$P/path/${name}"`;
+
+const CHROMIUM: Recipe = {
+  from: { debian: "chromium" },
+  with: ["chromium-driver", "fonts-liberation"],
+  // Chromium's own sandbox needs privileges that nothing here has.
+  finish: `ln -s "$P/usr/lib/$(uname -m)-linux-gnu" "$P/libraries"
+find "$P/lib" "$P/libraries/pulseaudio" -name '*.so*' -exec ln -sft "$P/libraries/" {} + || true
+echo "<fontconfig><dir>$P/usr/share/fonts</dir><cachedir>/tmp/fonts</cachedir></fontconfig>" >"$P/fonts.conf"
+run="LD_LIBRARY_PATH=$P/libraries FONTCONFIG_FILE=$P/fonts.conf exec"
+${wrapper("chromium", "$run $P/usr/lib/chromium/chromium --no-sandbox --disable-dev-shm-usage")}
+${wrapper("chromedriver", "$run $P/usr/bin/chromedriver")}
+ln -s chromium "$P/path/google-chrome"`,
+  env: (prefix) => ({
+    CHROME_BIN: `${prefix}/path/chromium`,
+    PUPPETEER_EXECUTABLE_PATH: `${prefix}/path/chromium`,
+    PUPPETEER_SKIP_DOWNLOAD: "1",
+    PLAYWRIGHT_SKIP_VALIDATE_HOST_REQUIREMENTS: "1",
+  }),
+};
+
+const RECIPES: Record<string, Recipe> = {
+  python: { from: { conda: "python" }, program: "python3", with: ["pip"], whole: true },
+  node: { from: { conda: "nodejs" }, whole: true },
+  go: {
+    // The other build brings a C compiler of its own. This one is pointed at the image's.
+    from: { conda: "go-nocgo" },
+    whole: true,
+    env: () => ({ CGO_ENABLED: "1", CC: "cc", CXX: "c++" }),
+  },
+  rust: { from: { conda: "rust" }, program: "cargo" },
+  java: { from: { conda: "openjdk" }, env: (prefix) => ({ JAVA_HOME: `${prefix}/lib/jvm` }) },
+  maven: { from: { conda: "maven" }, program: "mvn", alone: true },
+  gradle: { from: { conda: "gradle" }, alone: true },
+  ant: { from: { conda: "ant" }, alone: true, env: (prefix) => ({ ANT_HOME: prefix }) },
+  ruby: { from: { conda: "ruby" }, whole: true, env: () => ({ GEM_HOME: `${DEPENDENCIES}/gems` }) },
+  php: { from: { conda: "php" } },
+  composer: {
+    from: { debian: "composer" },
+    finish:
+      `grep -rlZ /usr/share/ "$P/usr/share/php" "$P/usr/bin/composer" | xargs -0r sed -i "s|/usr/share/|$P&|g"
+${wrapper("composer", "exec php -d include_path=.:$P/usr/share/php $P/usr/bin/composer")}`,
+  },
+  autotools: {
+    from: { conda: "autoconf" },
+    program: "autoconf",
+    with: ["automake", "libtool"],
+    whole: true,
+  },
+  meson: { from: { conda: "meson" }, finish: 'ln -s ../bin/ninja "$P/path"' },
+  ...Object.fromEntries(
+    ["uv", "poetry", "pdm", "pipenv", "deno", "cmake", "ninja", "git", "gh", "micromamba"]
+      .map((name) => [name, { from: { conda: name } }]),
+  ),
+  npm: { from: { npm: "npm" } },
+  pnpm: { from: { npm: "pnpm" } },
+  bun: { from: { npm: "bun" } },
+  chromium: CHROMIUM,
+  postgres: { from: { conda: "postgresql" }, finish: 'ln -sf "$P"/bin/pg_* "$P/path"' },
+  redis: { from: { conda: "redis-server" } },
+  mysql: {
+    from: { conda: "mysql-server" },
+    with: ["mysql-client"],
+    finish: 'ln -sf "$P"/bin/mysql* "$P/path"',
+  },
+};
+
+/** Nothing for a name that is only a package's. */
+export function recipeFor(name: string, version = ""): Recipe | undefined {
+  if (Object.hasOwn(RECIPES, name)) return RECIPES[name];
+  if (name.startsWith("npm:")) return { from: { npm: name.slice("npm:".length) } };
+  // Yarn 2 and later are published under another name.
+  if (name === "yarn") {
+    return { from: { npm: /^\D*[2-9]/.test(version) ? "@yarnpkg/cli-dist" : name } };
+  }
+  const harness = HARNESS_PACKAGES.get(name);
+  return harness && { from: { npm: harness.name }, with: ["nodejs=24"] };
+}

@@ -1,0 +1,265 @@
+// One sandbox's environment is made in three steps, each as early as it can be:
+//
+//   chooseImage   once there is a checkout, since its base commit may have a devcontainer
+//   prepare       once there is a sandbox too: installs what is missing, and finds a cached setup
+//   enter         once the checkout is inside: starts the services, and runs or restores the setup
+//
+// A project that asks for nothing passes through all three without running a command.
+import type { RepositoryFiles } from "../../core/environment/files.ts";
+import type { EnvironmentSettings } from "../../core/environment/settings.ts";
+import { RadialError } from "../../core/errors.ts";
+import type { CheckResult } from "../../core/records/types.ts";
+import { imageFor } from "../config/image.ts";
+import { findAllowed } from "../forge/allow.ts";
+import type { AllowedRepository } from "../forge/settings.ts";
+import type { Checkout } from "../git/tree.ts";
+import { DEFAULT_IMAGE } from "../image/build.ts";
+import type { Runner, Sandbox, SandboxFile } from "../runner/runner.ts";
+import {
+  type Blueprint,
+  drawBlueprint,
+  type ImageContents,
+  toolchainsProviding,
+  TURN_IMAGE,
+} from "./blueprint.ts";
+import { type CopiedFile, placeCopiedFiles, readCopiedFiles } from "./copied-files.ts";
+import type { Environments, ImageChoice } from "./environments.ts";
+import { runScript } from "./script.ts";
+import { serviceScript, serviceVariables } from "./services.ts";
+import { Setup, type SetupReport, type SetupSite } from "./setup.ts";
+import { setupKey } from "./setup-key.ts";
+import type { StoredToolchain } from "./tool-store.ts";
+import { commandsOf, loginProfile, toolVariables } from "./variables.ts";
+
+const CHECK_OUT = "git -c core.hooksPath=/dev/null checkout --quiet --force --detach";
+
+/** The last one drawn for each base commit that `Environments` remembers. */
+const blueprints = new WeakMap<
+  RepositoryFiles,
+  { inputs: string; image: ImageContents; blueprint: Blueprint }
+>();
+
+export interface EnvironmentOptions {
+  space: string;
+  project: EnvironmentSettings & { uri: string; gitUrl: string };
+  /**
+   * A review is set up at the base commit, so that the code under review has not run when the
+   * reviewer starts. A check takes a cached setup only if that cannot change its result.
+   */
+  use: "turn" | "review" | "check";
+  /** The harness's command, which is installed if the image lacks it. */
+  program?: string;
+  /** For the setup command. */
+  timeoutMs: number;
+  notice(text: string): void;
+}
+
+/** An environment that is ready for the harness or the checks. */
+export interface Entered {
+  env: Record<string, string>;
+  /** To be written before the first command. */
+  files: SandboxFile[];
+  toolchains: StoredToolchain[];
+  services: string[];
+  notes: string[];
+  setup?: {
+    shown: string;
+    named: boolean;
+    /** It ran on another commit. */
+    borrowed: boolean;
+    /** Absent if the result came from the cache. */
+    result?: CheckResult;
+  };
+}
+
+export class Environment {
+  #choice: ImageChoice;
+  #blueprint!: Blueprint;
+  #toolchains: StoredToolchain[] = [];
+  #copied: CopiedFile[] = [];
+  #env: Record<string, string> = {};
+  #setup: Setup | undefined;
+  #hasSubmodules = false;
+
+  /** Its toolchains are kept from being removed until `signal` aborts. */
+  constructor(
+    private readonly shared: Environments,
+    private readonly options: EnvironmentOptions,
+    private readonly signal: AbortSignal,
+  ) {
+    this.#choice = { image: shared.likelyImage(options.project.uri) };
+  }
+
+  get runner(): Runner {
+    return this.shared.runner;
+  }
+
+  /** A guess until `chooseImage` has answered. */
+  get image(): string {
+    return this.#choice.image;
+  }
+
+  /** Dependencies and builds need somewhere to go, whatever the type of turn. */
+  get needsWritableCheckout(): boolean {
+    const { plan, setup } = this.#blueprint;
+    return setup !== undefined || plan.tools.length > 0 || this.#copied.length > 0;
+  }
+
+  async chooseImage(checkout: Checkout): Promise<string> {
+    const { shared, options: { project: { uri }, notice } } = this;
+    const image = imageFor(shared.settings, uri);
+    const consent = this.#entry?.devcontainer && image === imageFor(shared.settings);
+    const found = consent ? await shared.devcontainerFor(checkout, notice, this.signal) : {};
+    if (found.image) shared.lastImages.set(uri, found.image);
+    else shared.lastImages.delete(uri);
+    if (found.note) notice(found.note);
+    this.#choice = { image, ...found };
+    return this.image;
+  }
+
+  /** As much of `prepare` as needs no sandbox. What another image lacks is known only in one. */
+  async installAhead(checkout: Checkout): Promise<void> {
+    const { shared, signal } = this;
+    const files = await shared.filesAt(checkout.trusted, checkout, signal);
+    if (await this.chooseImage(checkout) !== DEFAULT_IMAGE) return;
+    const { toolchains } = this.#draw(files, TURN_IMAGE);
+    await Promise.all(
+      toolchains.map((toolchain) => shared.tools.obtain(toolchain, () => {}, signal)),
+    );
+  }
+
+  /** `checkout` must not be attached yet. */
+  async prepare(checkout: Checkout, sandbox: Sandbox): Promise<void> {
+    const { shared, signal, options: { project, use, program, notice } } = this;
+    const [files, image, copied] = await Promise.all([
+      shared.filesAt(checkout.trusted, checkout, signal),
+      shared.contentsOf(this.image, sandbox, signal),
+      readCopiedFiles(this.#entry),
+    ]);
+    const { platform } = shared.runner;
+    const { plan, toolchains, setup } = this.#blueprint = this.#draw(files, image);
+    const harness = program ? toolchainsProviding(program, image, platform) : [];
+    this.#toolchains = await Promise.all(
+      [...toolchains, ...harness].map((toolchain) =>
+        shared.tools.obtain(toolchain, notice, signal)
+      ),
+    );
+    this.#copied = copied;
+    this.#hasSubmodules = files.entries.has(".gitmodules");
+    this.#env = {
+      ...toolVariables(toolchains, image.path),
+      ...serviceVariables(plan.services.map(({ name }) => name)),
+      ...Object.fromEntries(plan.env.map(({ name, value }) => [name, value])),
+    };
+    const attached = sandbox.attachTools(this.#toolchains.map(({ path }) => path), signal);
+    if (!setup) return await attached;
+
+    const findSetup = async (): Promise<void> => {
+      const cached = shared.setups.maxBytes > 0 && (use !== "check" || setup.portable);
+      const commit = use === "review" ? checkout.trusted : checkout.commit;
+      const { entries } = await shared.filesAt(commit, checkout, signal);
+      const surroundings = [project.uri, sandbox.imageId, this.#env, copied, setup.script];
+      const key = cached ? setupKey(setup.shown, entries, surroundings) : undefined;
+      this.#setup = new Setup(setup, shared.setups, key, signal);
+      await this.#setup.lookUp(checkout.dir, notice);
+    };
+    await Promise.all([attached, findSetup()]);
+  }
+
+  /** A setup that fails is reported and not thrown, since repairing it may be the very task. */
+  async enter(
+    { sandbox, checkout, workdir: cwd }: { sandbox: Sandbox; checkout: Checkout; workdir: string },
+  ): Promise<Entered> {
+    const { timeoutMs, notice, use } = this.options;
+    const { plan, setup: command, toolchains } = this.#blueprint;
+    const site = { sandbox, cwd, env: this.#env, timeoutMs, notice };
+    await placeCopiedFiles(this.#copied, sandbox, cwd, this.signal);
+    const restored = await this.#setup?.restore(site);
+    await this.#services("start", site);
+    const ran = restored ? undefined : await this.#runSetup(site, checkout);
+    const { exported, note } = restored ?? ran ?? {};
+
+    const harness = this.#toolchains.slice(toolchains.length).map(commandsOf);
+    const path = [...harness, exported?.PATH ?? [], this.#env.PATH].flat().join(":");
+    const PATH = [...new Set(path.split(":"))].join(":");
+    const skipped = plan.skipped.length > 0 &&
+      `Dependencies were not installed in ${plan.skipped.join(", ")}.`;
+    return {
+      env: { ...this.#env, ...exported, PATH },
+      files: [loginProfile(PATH)],
+      toolchains: this.#toolchains.slice(0, toolchains.length),
+      services: plan.services.map(({ name }) => name),
+      notes: [this.#choice.note, note, skipped].filter((text) => typeof text === "string"),
+      setup: command && {
+        shown: command.shown,
+        named: command.named,
+        borrowed: restored !== undefined || use === "review" && !checkout.atBase,
+        result: ran?.result,
+      },
+    };
+  }
+
+  get #entry(): AllowedRepository | undefined {
+    const { space, project } = this.options;
+    return findAllowed(this.shared.settings.repos, space, project.gitUrl);
+  }
+
+  #draw(files: RepositoryFiles, image: ImageContents): Blueprint {
+    const { settings, runner: { platform } } = this.shared;
+    const { setup, tools, env, services } = this.options.project;
+    const { devcontainer } = this.#choice;
+    const own = this.image !== imageFor(settings) || !image.programs.has("micromamba");
+    const kind = devcontainer ? "devcontainer" : own ? "operator" : "radial";
+    const inputs = JSON.stringify([setup, tools, env, services, kind, platform]);
+    const last = blueprints.get(files);
+    if (last?.inputs === inputs && last.image === image) return last.blueprint;
+    const project = { setup, tools, env, services };
+    const blueprint = drawBlueprint({
+      files,
+      settings: project,
+      kind,
+      image,
+      devcontainer,
+      platform,
+    });
+    blueprints.set(files, { inputs, image, blueprint });
+    return blueprint;
+  }
+
+  async #runSetup(
+    site: SetupSite,
+    { commit, trusted, atBase }: Checkout,
+  ): Promise<SetupReport & { result: CheckResult } | undefined> {
+    const setup = this.#setup;
+    if (!setup) return undefined;
+    const detour = this.options.use === "review" && commit !== trusted;
+    if (detour) await this.#must(`${CHECK_OUT} ${trusted}`, "check out the base commit", site);
+    site.notice("Running the setup.");
+    const ran = await setup.run(site);
+    // A submodule stays at the commit under review.
+    const untouched = detour ? !this.#hasSubmodules : atBase;
+    if (ran.result.exitCode === 0 && setup.key && untouched) {
+      // What the setup put in a database is part of its result.
+      await this.#services("stop", site);
+      await setup.store(site);
+      await this.#services("start", site);
+    }
+    if (detour) await this.#must(`${CHECK_OUT} ${commit}`, "check out the commit to review", site);
+    return ran;
+  }
+
+  async #services(action: "start" | "stop", site: SetupSite): Promise<void> {
+    // The project's own variables could point a service's client elsewhere.
+    const env = { PATH: this.#env.PATH };
+    await Promise.all(
+      this.#blueprint.plan.services.map(({ name }) =>
+        this.#must(serviceScript(name, action), `${action} ${name}`, { ...site, env })
+      ),
+    );
+  }
+
+  async #must(script: string, what: string, { sandbox, cwd, env }: SetupSite): Promise<void> {
+    const { ok, complaint } = await runScript(sandbox, script, { cwd, env }, this.signal);
+    if (!ok) throw new RadialError(`could not ${what} in the sandbox: ${complaint}`);
+  }
+}
