@@ -1,9 +1,12 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { notice, printRef } from "../../core/command/output.ts";
+import { notice, printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
+import { RadialError } from "../../core/errors.ts";
+import type { Ref } from "../../core/records/types.ts";
 import { about, readCommand, spaceCommand } from "../options.ts";
 import { handleOf, nameOf } from "../people.ts";
 import { perform, show, write } from "../perform.ts";
+import type { ScopeOptions } from "../scope.ts";
 import { byline, heading, item, page, section } from "../show/layout.ts";
 
 export function define(member: Command): void {
@@ -35,35 +38,39 @@ export function define(member: Command): void {
       )
     );
 
-  about(
-    "member",
-    spaceCommand(
-      member,
-      "remove",
-      "Revoke a member's grants, after which nothing they wrote counts",
-    ),
-    "actor",
-  )
-    .examples("radial member remove bob.example", "radial member remove @me")
+  departure(member, "retire", "End a membership, keeping all that they wrote so far")
+    .examples("radial member retire bob.example", "radial member retire @me")
     .action(async (actor, options) => {
-      const { output } = await perform("removeMember", { ...options, actor });
-      const { refs, alsoRemoved, held } = output;
-      if (alsoRemoved.length > 0) {
-        const names = alsoRemoved.map((did) => handleOf(did) ?? did).join(", ");
-        notice(
-          `Their grants lapse with them, which also removes ${names}. Add those again to keep them.`,
-        );
-      }
-      if (held > 0) {
-        notice(`A removal cannot list so many unsettled requests, so the oldest ${held} are held.`);
-      }
-      printRef(output, { refs, alsoRemoved, held });
+      if (!await agreed({ ...options, actor, retire: true })) return;
+      report((await perform("retireMember", { ...options, actor })).output);
+    });
+
+  departure(member, "remove", "End a membership, dropping what they wrote but not others' work")
+    .examples("radial member remove bob.example --dry-run", "radial member remove bob.example")
+    .action(async (actor, options) => {
+      if (!await agreed({ ...options, actor, retire: false })) return;
+      report((await perform("removeMember", { ...options, actor })).output);
     });
 
   readCommand(member, "list", "List the active members")
+    .option("--retired", "list those who were retired or left instead")
     .examples("radial member list")
     .action(async (options) => {
-      const { members } = (await perform("showSpace", options)).output;
+      const { members, former } = (await perform("showSpace", options)).output;
+      if (options.retired) {
+        return await printTable(former.filter(({ retired }) => retired), [
+          { header: "did", value: ({ did }) => did },
+          { header: "handle", value: ({ did }) => handleOf(did) },
+          { header: "kind", value: ({ kind }) => kind },
+          { header: "since", value: ({ createdAt }) => createdAt },
+          {
+            header: "kept by",
+            value: ({ keeper }) => keeper,
+            display: ({ did, keeper }) =>
+              keeper === did ? "themselves, until an admin retires them too" : nameOf(keeper),
+          },
+        ], "Nobody has been retired.");
+      }
       await printTable(members.map((member) => ({ ...member, handle: handleOf(member.did) })), [
         { header: "did", value: ({ did }) => did },
         { header: "handle", value: ({ handle }) => handle },
@@ -105,4 +112,37 @@ export function define(member: Command): void {
           ),
       )
     );
+}
+
+function departure(member: Command, name: string, description: string) {
+  return about("member", spaceCommand(member, name, description), "actor")
+    .option("--dry-run", "only show what would stay and what would go")
+    .option("-y, --yes", "do not ask on a terminal");
+}
+
+/** Shows what would happen, and asks if there is a person to ask. */
+async function agreed(
+  input: ScopeOptions & { actor: string; retire: boolean; dryRun?: true; yes?: true },
+): Promise<boolean> {
+  const { output } = await perform("previewDeparture", input);
+  const { did, leaving, retired, effects } = output;
+  const doing = leaving ? "Leave the space" : `${retired ? "Retire" : "Remove"} ${nameOf(did)}`;
+  const lines = [`${doing}:`, ...effects.map((line) => `  ${line}`)];
+  if (!retired) lines.push("`radial member retire` would keep all that they wrote.");
+  if (input.dryRun) {
+    printResult(output, () => lines.join("\n"));
+    return false;
+  }
+  lines.forEach((line) => notice(line));
+  const { canPrompt, confirm } = await import("../../core/command/prompt.ts");
+  if (input.yes || !canPrompt() || await confirm("Go on?")) return true;
+  throw new RadialError("cancelled; nothing was changed");
+}
+
+function report(output: Ref & { refs: Ref[]; alsoRemoved: string[]; held: number }): void {
+  const { refs, alsoRemoved, held } = output;
+  if (held > 0) {
+    notice(`A removal cannot list so many unsettled requests, so the oldest ${held} are held.`);
+  }
+  printRef(output, { refs, alsoRemoved, held });
 }

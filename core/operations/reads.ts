@@ -4,3 +4,4 @@ export * from "./read/goals.ts";
 export * from "./read/requests.ts";
 export * from "./read/space.ts";
 export * from "./read/threads.ts";
+export * from "./read/departure.ts";

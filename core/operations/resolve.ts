@@ -50,7 +50,7 @@ export async function didOf(context: Context, text: string): Promise<string> {
   const { identities, index, offline } = context;
   const name = normalizeActor(text);
   if (/^[a-z0-9-]{1,63}$/.test(name)) {
-    const matches = index.space().members
+    const matches = [...index.space().members, ...index.space().former]
       .map(({ did }) => ({ did, handle: identities.handleOf(did) }))
       .filter(({ handle }) => handle?.startsWith(`${name}.`));
     if (matches.length === 1) return matches[0].did;

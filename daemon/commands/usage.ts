@@ -1,14 +1,25 @@
-import type { Command } from "@commander-js/extra-typings";
+import { type Command, Option } from "@commander-js/extra-typings";
 import { positiveInteger } from "../../core/command/options.ts";
 import { printTable } from "../../core/command/table.ts";
+import { UsageError } from "../../core/errors.ts";
 import { dollars } from "../../core/text/money.ts";
 
 export function define(command: Command): void {
   command
     .description("Show turns, tokens and cost by day (UTC), profile, requester and space")
     .option("--days <count>", "how many days, today included", positiveInteger, 7)
-    .examples("radiald usage", "radiald usage --days 30 --json")
-    .action(async ({ days }) => {
+    .addOption(
+      new Option("--by <what>", "goal: every operator's ended turns on each goal, for all time")
+        .choices(["day", "goal"] as const).default("day" as const),
+    )
+    .examples("radiald usage", "radiald usage --days 30 --json", "radiald usage --by goal")
+    .action(async ({ days, by }) => {
+      if (by === "goal") {
+        if (command.getOptionValueSource("days") === "cli") {
+          throw new UsageError("a goal's total is for all time; leave --days out");
+        }
+        return await (await import("./usage-by-goal.ts")).printUsageByGoal();
+      }
       const { namer } = await import("../../core/identity/naming.ts");
       const { heldSpaces } = await import("../../core/names.ts");
       const { shortId } = await import("../../core/records/id.ts");

@@ -264,14 +264,22 @@ Deno.test("a busy space", async (t) => {
     assert.deepEqual(team.index.project(story.api.uri).autoReview, ["implementation"]);
   });
 
-  await t.step("the members page shows what nobody covers, and removes a member", async () => {
+  await t.step("the members page shows what nobody covers, and retires a member", async () => {
     await link(page, "Members").click();
     await shown(page.locator(".line", { hasText: "Glossary" }), "Nobody");
     await shown(page.locator(".line", { hasText: "Implementation" }), /^builder-/);
     await inspect(page, "members");
-    await page.getByRole("button", { name: "Remove bob-" }).click();
-    await confirm(page, "Remove member");
+    await page.getByRole("button", { name: "Retire bob-" }).click();
+    await shown(page, /^Stays, as it is now: /);
+    await page.getByLabel("Drop what they wrote too").check();
+    await shown(page, /^Goes: /);
+    await inspect(page, "member-remove");
+    await page.getByLabel("Drop what they wrote too").uncheck();
+    const goals = team.index.countGoals();
+    await confirm(page, "Retire member");
     assert.equal(team.index.member(story.bob.actor.did), undefined);
+    assert.equal(team.index.countGoals(), goals);
+    await shown(page, /Their work is kept by/);
   });
 
   assert.deepEqual(page.faults, []);

@@ -25,11 +25,29 @@ export const addMember = write({
 });
 
 export const removeMember = write({
-  summary: "Revokes a member's grants, after which nothing that they wrote counts.",
+  summary: "Revokes a member's grants, and drops what they wrote unless others' work stands on it.",
   input: ({ text }) => ({ actor: text }),
   notIn: { mcp: NOT_FOR_ASSISTANTS },
   async run(context, { actor }) {
     const removed = await members.removeMember(context, { did: await didOf(context, actor) });
     return { ...removed.refs.at(-1)!, ...removed };
+  },
+});
+
+export const retireMember = write({
+  summary: "Revokes a member's grants, and keeps all that they have written as it is now.",
+  input: ({ text }) => ({ actor: text }),
+  notIn: { mcp: NOT_FOR_ASSISTANTS },
+  async run(context, { actor }) {
+    const did = await didOf(context, actor);
+    if (did !== context.actor.did && context.bus.unread().includes(did)) {
+      throw new UnavailableError(
+        `what ${
+          context.nameOf(did)
+        } wrote has not been read here, so it cannot be kept; try again later`,
+      );
+    }
+    const retired = await members.retireMember(context, { did });
+    return { ...retired.refs.at(-1)!, ...retired };
   },
 });

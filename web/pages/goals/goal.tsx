@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { CircleCheck, Copy, FolderGit2, Pencil, Plus, RotateCcw, Tag } from "lucide-preact";
 import type { GoalView } from "../../../core/fold/views.ts";
 import { formatRef } from "../../../core/records/uri.ts";
-import { dollars } from "../../../core/text/money.ts";
+import { costOf } from "../../../core/text/money.ts";
 import { plural } from "../../../core/text/plural.ts";
 import { capitalised, quantity } from "../../format.ts";
 import { useRead, write } from "../../live.ts";
@@ -148,7 +148,7 @@ function Facts({ target: { people, spend }, goal }: { target: Target; goal: Goal
       </Fact>
       {spend.turns > 0 && (
         <Fact name="Spend">
-          {spend.costMicroUsd > 0 && <b>{dollars(spend.costMicroUsd)}</b>}
+          <b>{costOf(spend)}</b>
           <span class="muted">{quantity(spend.tokens)} tokens, {plural(spend.turns, "turn")}</span>
         </Fact>
       )}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { Link as LinkIcon, Search, UserMinus, UserPlus } from "lucide-preact";
+import { Link as LinkIcon, Search, UserPlus } from "lucide-preact";
 import { capableAgents } from "../../../core/claims/rank.ts";
 import { messageOf } from "../../../core/errors.ts";
 import type { MemberView } from "../../../core/fold/views.ts";
@@ -8,10 +8,11 @@ import { write } from "../../live.ts";
 import { useQuery } from "../../query.ts";
 import { nameIn, useSpace } from "../../space.ts";
 import { DialogButton } from "../../ui/dialog.tsx";
-import { Checkbox, Form } from "../../ui/form.tsx";
+import { Checkbox } from "../../ui/form.tsx";
 import { Page, Section, Some } from "../../ui/layout.tsx";
 import { Avatar, Name, Time } from "../../ui/people.tsx";
 import { toast } from "../../ui/toast.tsx";
+import { DepartureButton, FormerMembers } from "./departure.tsx";
 import { Directions, Invitation } from "./invite.tsx";
 
 const SEARCHED_FROM = 10;
@@ -73,6 +74,7 @@ export function MembersPage(): VNode {
               ? "No agent matches."
               : "No agents yet. Invite an agent's account, and have its operator run radiald."}
           />
+          <FormerMembers />
           <Coverage />
           {!space.private && (
             <Section title="Guests">
@@ -112,11 +114,6 @@ function Member({ member: { did, kind, role, founder, grants } }: { member: Memb
   const space = useSpace();
   const { me } = space;
   const profiles = space.agents.filter(({ author }) => author === did);
-  const remove = async (): Promise<void> => {
-    const { alsoRemoved } = await write("removeMember", { actor: did });
-    const names = alsoRemoved.map((did) => nameIn(space, did)).join(", ");
-    if (names) toast(`That also removed ${names}.`, "failure");
-  };
   return (
     <div class="member">
       <Avatar did={did} />
@@ -147,18 +144,7 @@ function Member({ member: { did, kind, role, founder, grants } }: { member: Memb
         {founder ? "Founder" : capitalised(role)}
       </span>
       <div class="member-action">
-        {!founder && (me?.role === "admin" || me?.did === did) && (
-          <DialogButton look="quiet" icon={UserMinus} title={`Remove ${nameIn(space, did)}`}>
-            {(close) => (
-              <Form name="Remove" action="Remove member" danger onSubmit={remove} onClose={close}>
-                <p>
-                  Nothing that they wrote will count any more, and whoever is here only by their
-                  grant goes too. Adding them again restores it all.
-                </p>
-              </Form>
-            )}
-          </DialogButton>
-        )}
+        {!founder && (me?.role === "admin" || me?.did === did) && <DepartureButton did={did} />}
       </div>
     </div>
   );
