@@ -1,10 +1,11 @@
 import type { Actor, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
+import { commentsOn } from "../fold/comments.ts";
 import { isBuiltInTurn } from "../fold/rules.ts";
 import type { Base, Provenance, RequestView } from "../fold/views.ts";
 import { checkBranchName } from "../git/branch.ts";
 import type { Locator } from "../records/ref.ts";
-import type { Ref } from "../records/types.ts";
+import type { Ref, Response } from "../records/types.ts";
 import { kindOf, pin, recordUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { requiredPhrase, requiredText } from "./fields.ts";
@@ -29,6 +30,7 @@ export interface ArtifactInput extends Provenance, Base {
   commit?: string;
   pr?: string;
   pull?: string;
+  responses?: Response[];
   /** Why nothing needed changing. See `unchangedResult`. */
   unchanged?: string;
 }
@@ -82,6 +84,7 @@ export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactIn
     pr,
     pull,
     unchanged: input.unchanged,
+    responses: checkedResponses(index, input.prev ?? request.revises, input.responses),
     model,
     usage,
     createdAt: now(),
@@ -107,5 +110,21 @@ function checkedPrev(index: SpaceIndex, { type, target }: RequestView, locator: 
   if (prev.type === type && prev.target === target) return pin(prev);
   throw new RadialError(
     `${prev.uri} cannot be the previous version; name a ${type} of the same goal or project`,
+  );
+}
+
+function checkedResponses(
+  index: SpaceIndex,
+  prev: Locator | undefined,
+  responses: Response[] = [],
+): Response[] | undefined {
+  if (responses.length === 0) return undefined;
+  const unit = prev && index.unit(prev.uri);
+  const ids = unit ? commentsOn(unit, index.targetOf(prev.uri)!.messages).map(({ id }) => id) : [];
+  const stray = responses.find(({ comment }) => !ids.includes(comment));
+  if (!stray) return responses;
+  throw new RadialError(
+    `no earlier version has the comment ${JSON.stringify(stray.comment)}; ` +
+      (ids.length > 0 ? `name one of ${ids.slice(-50).join(", ")}` : "leave it out"),
   );
 }

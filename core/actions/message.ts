@@ -3,7 +3,7 @@ import { RadialError } from "../errors.ts";
 import type { Provenance } from "../fold/views.ts";
 import { derivedKey } from "../records/id.ts";
 import type { Locator } from "../records/ref.ts";
-import type { Ref } from "../records/types.ts";
+import type { Place, Ref } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { requiredText } from "./fields.ts";
@@ -25,6 +25,10 @@ export interface MessageInput extends Provenance {
   body: string;
   parent?: Locator;
   artifact?: Locator;
+  /** What it points at in `artifact`, once `located` has found that. */
+  place?: Place;
+  /** The id of the comment that it replies to. */
+  comment?: string;
   mentions?: string[];
   /** The request that this question parks, or that it declines. */
   re?: Locator;
@@ -64,6 +68,8 @@ export function draftMessage(index: SpaceIndex, actor: Actor, input: MessageInpu
     ...placement(index, target),
     body: requiredText(input.body, "message"),
     artifact: artifact && pin(artifact),
+    place: input.place,
+    comment: input.comment,
     parent: parent && pin(parent),
     root: parent && (parent.root ?? pin(parent)),
     re: re && pin(re),

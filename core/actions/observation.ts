@@ -1,16 +1,26 @@
 // What an agent saw of an implementation. Each agent keeps one record of a kind for each version.
+import { RadialError } from "../errors.ts";
+import { mergeState } from "../fold/standing.ts";
 import type { Records, Ref } from "../records/types.ts";
 import { derivedKey } from "../records/id.ts";
 import type { Locator } from "../records/ref.ts";
 import { pin } from "../records/uri.ts";
 import { findArtifact } from "./lookup.ts";
-import { type ActionContext, indexOf, now, placement, requireAgent, writeOne } from "./write.ts";
+import {
+  type ActionContext,
+  indexOf,
+  now,
+  placement,
+  requireAgent,
+  requireMember,
+  writeOne,
+} from "./write.ts";
 
 export type ChecksInput = { artifact: Locator } & Pick<Records["checkRun"], "commit" | "results">;
 
 export type PullInput =
   & { artifact: Locator }
-  & Pick<Records["pullState"], "state" | "ci" | "ciDetail">;
+  & Pick<Records["pullState"], "state" | "ci" | "ciDetail" | "conflicts">;
 
 export async function recordChecks(context: ActionContext, input: ChecksInput): Promise<Ref> {
   const index = indexOf(context);
@@ -21,13 +31,41 @@ export async function recordChecks(context: ActionContext, input: ChecksInput): 
     artifact: pin(artifact),
     commit: input.commit,
     results: input.results,
-    createdAt: now(artifact.checks?.createdAt),
+    createdAt: now(artifact.checks?.createdAt, artifact.checksAsked),
   }, { rkey: derivedKey(artifact.uri, artifact.cid), mode: "put" });
+}
+
+/** The last run stops counting, so the checks are pending again. */
+export async function rerunChecks(
+  context: ActionContext,
+  input: { artifact: Locator },
+): Promise<Ref> {
+  const index = indexOf(context);
+  requireMember(index, context.actor);
+  const artifact = findArtifact(index, input.artifact);
+  const { id, head, ended, pull, checks, checksPending } = artifact;
+  const reason = [
+    checksPending && "they are pending already; wait for them",
+    !head && "it is not the latest version; name that",
+    ended && "its goal has ended; reopen it first",
+    pull && pull.state !== "open" && `it is ${mergeState(artifact)}`,
+    index.project(artifact.project)!.checks.length === 0 &&
+    "its project has none; add one with `radial project edit --check`",
+    (!checks || index.member(artifact.author)?.kind !== "agent") &&
+    "only an agent member's implementation is checked",
+  ].find(Boolean);
+  if (reason) throw new RadialError(`cannot run the checks on ${id} again: ${reason}`);
+  return await writeOne(context, "checkRequest", {
+    ...placement(index, artifact.target),
+    artifact: pin(artifact),
+    createdAt: now(checks!.createdAt),
+  });
 }
 
 export async function recordPull(context: ActionContext, input: PullInput): Promise<Ref> {
   const index = indexOf(context);
-  requireAgent(index, context.actor, "record a pull request's state");
+  if (input.state === "merged") requireMember(index, context.actor);
+  else requireAgent(index, context.actor, "record a pull request's state");
   const artifact = findArtifact(index, input.artifact);
   return await writeOne(context, "pullState", {
     ...placement(index, artifact.target),
@@ -35,6 +73,7 @@ export async function recordPull(context: ActionContext, input: PullInput): Prom
     state: input.state,
     ci: input.ci,
     ciDetail: input.ciDetail,
+    conflicts: input.conflicts,
     createdAt: now(artifact.pull?.createdAt),
   }, { rkey: derivedKey(artifact.uri, artifact.cid), mode: "put" });
 }

@@ -1,6 +1,7 @@
 import type { Stored } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
 import { clip, firstLine } from "../text/terminal.ts";
+import { attachEvidence } from "./evidence.ts";
 import { entryOf } from "./partition.ts";
 import { approvalOf, foldReviews, wasApproved } from "./reviews.ts";
 import { isBuiltInTurn } from "./rules.ts";
@@ -52,6 +53,7 @@ export function foldArtifacts(
       pullRecord: pull,
       approval: approvalOf(record.did, own),
       reviews: own,
+      responses: record.value.responses,
       carried: [],
       reviewAsked: own.length > 0 || reviewsAsked.has(record.cid),
       ended: folding.ended,
@@ -61,38 +63,6 @@ export function foldArtifacts(
     (rivals.find((rival) => wasApproved(rival.author, rival.reviews)) ?? rivals[0])
       .duplicate = false;
   }
-  attachObservations(folding, mapByUri(artifacts));
+  attachEvidence(folding, mapByUri(artifacts));
   return artifacts;
-}
-
-/** Gives each artifact its latest check run and pull state. */
-function attachObservations(
-  { partition, rules }: Folding,
-  artifacts: Map<string, ArtifactView>,
-): void {
-  const objection = (record: Stored<"checkRun" | "pullState">): string | false =>
-    rules.roster.notAgent(record) ||
-    !pinned(artifacts, record.value.artifact) && "its artifact is unknown or has been rewritten";
-
-  for (const record of partition.of("checkRun", objection)) {
-    const { commit, results } = record.value;
-    const artifact = artifacts.get(record.value.artifact.uri)!;
-    if (commit !== artifact.commit) {
-      partition.reject(record, "it ran on another commit than its artifact's");
-      continue;
-    }
-    artifact.checksPassed = results.every(({ exitCode }) => exitCode === 0);
-    artifact.checks = {
-      ...entryOf(record),
-      commit,
-      passed: artifact.checksPassed,
-      results: results.map(({ name, command, exitCode, durationMs, output }) => (
-        { name, command, exitCode, durationMs, output }
-      )),
-    };
-  }
-  for (const record of partition.of("pullState", objection)) {
-    const { artifact, state, ci, ciDetail } = record.value;
-    artifacts.get(artifact.uri)!.pull = { ...entryOf(record), state, ci, ciDetail };
-  }
 }

@@ -2,7 +2,7 @@ import type { SpaceRules } from "./folding.ts";
 import type { ArtifactSummary } from "./views.ts";
 
 /** What a daemon may owe the head of a unit. */
-export type Need = "review" | "checks" | "observation";
+export type Need = "review" | "checks" | "change" | "observation";
 
 export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
   if (head.ended || head.pull && head.pull.state !== "open") return [];
@@ -15,9 +15,8 @@ export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
     at >= Date.parse(project.autoReviewSince[head.type]) &&
     rules.removals.every((removal) => at > removal.at)
   ) needs.push("review");
-  if (head.commit && project.checks.length > 0 && head.checksPassed === undefined) {
-    needs.push("checks");
-  }
+  if (head.checksPending) needs.push("checks");
+  if (head.commit && (!head.diffstat || head.diffstat.withheld)) needs.push("change");
   if (head.commit && head.branch) needs.push("observation");
   return needs;
 }

@@ -1,5 +1,6 @@
 import type { Stored } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
+import { placeOf } from "./comments.ts";
 import { entryOf } from "./partition.ts";
 import { cannotAnswer, type Folding, pinned, provenanceOf } from "./folding.ts";
 import type { Approval, ReviewView } from "./views.ts";
@@ -29,7 +30,11 @@ export function foldReviews(
       subject: pin(subject),
       verdict,
       body,
-      findings: findings.map(({ severity, body, path, line }) => ({ severity, body, path, line })),
+      findings: findings.map(({ severity, body, ...place }) => ({
+        severity,
+        body,
+        ...placeOf(place),
+      })),
       request,
       human: rules.roster.isHuman(record.did),
       duplicate,

@@ -2,6 +2,7 @@ import type { Stored } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
 import { foldArtifacts } from "./artifacts.ts";
 import { foldDeliveries } from "./deliveries.ts";
+import { markPendingChecks } from "./evidence.ts";
 import { carryFeedback } from "./feedback.ts";
 import { foldInbox } from "./inbox.ts";
 import { entryOf, Partition } from "./partition.ts";
@@ -10,7 +11,7 @@ import { isUnsettled } from "./rules.ts";
 import type { Folding, SpaceRules } from "./folding.ts";
 import { foldSpend } from "./spend.ts";
 import { foldBlessings, foldThread } from "./thread.ts";
-import { foldUnits } from "./units.ts";
+import { foldUnits, headOf } from "./units.ts";
 import type { GoalSummary, InboxItem, Problem, RequestView, TargetView } from "./views.ts";
 
 export interface FoldedTarget {
@@ -48,6 +49,7 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   const admitted = admitRequests(folding);
   const units = foldUnits(folding, foldArtifacts(folding, admitted));
   units.forEach(carryFeedback);
+  for (const unit of units) markPendingChecks(folding, headOf(unit));
   const messages = foldThread(folding, admitted);
   const requests = foldRequests(folding, admitted, units, messages);
   foldDeliveries(folding, requests, messages);

@@ -1,5 +1,6 @@
 import type { Ref, Stored } from "../records/types.ts";
 import { pin, splitUri } from "../records/uri.ts";
+import { placeOf } from "./comments.ts";
 import { entryOf } from "./partition.ts";
 import { cannotAnswer, type Folding, mapByUri, pinned, provenanceOf } from "./folding.ts";
 import type { BlessingView, MessageFlag, MessageView } from "./views.ts";
@@ -30,6 +31,8 @@ export function foldThread(
       re: pinOf(re),
       answers: fulfils ? pin(answers) : undefined,
       steers: steered ? pin(steered) : undefined,
+      place: artifact && record.value.place && placeOf(record.value.place),
+      comment: record.value.comment,
       mentions,
       depth: parent ? 1 : 0,
       flags,

@@ -1,5 +1,13 @@
 // What the fold produces. Every view is plain JSON, so it can be stored, printed and sent as it is.
-import type { CheckResult, Finding, Records, Ref, Usage } from "../records/types.ts";
+import type {
+  CheckResult,
+  Finding,
+  Place,
+  Records,
+  Ref,
+  Response,
+  Usage,
+} from "../records/types.ts";
 import type { Entry, GoalState } from "./space-views.ts";
 
 export type * from "./space-views.ts";
@@ -118,7 +126,11 @@ export interface PullView extends Entry {
   state: Records["pullState"]["state"];
   ci?: Records["pullState"]["ci"];
   ciDetail?: string;
+  conflicts?: boolean;
 }
+
+export type Diffstat = Pick<Records["change"], "count" | "additions" | "deletions" | "withheld">;
+export type ChangeView = Entry & Pick<Records["change"], "files" | "parts">;
 
 export type Approval = "approved" | "changes_requested" | "unreviewed";
 
@@ -148,6 +160,12 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   pull?: PullView;
   /** Absent until the checks have run. */
   checksPassed?: boolean;
+  /** A daemon owes it a run of the checks. */
+  checksPending?: boolean;
+  /** When someone last asked for them to be run again. */
+  checksAsked?: string;
+  /** Absent until its diff is published. */
+  diffstat?: Diffstat;
   /** A review of this version exists or has been requested, even if since retracted. */
   reviewAsked: boolean;
   ended: boolean;
@@ -161,6 +179,8 @@ export interface ArtifactView extends ArtifactSummary {
   /** The records that reached its turn, if it lists them. */
   saw?: Ref[];
   checks?: CheckRunView;
+  change?: ChangeView;
+  responses?: Response[];
 }
 
 export interface UnitView {
@@ -188,6 +208,10 @@ export interface MessageView extends Entry, Provenance {
   answers?: Ref;
   /** The request whose agent it is for. */
   steers?: Ref;
+  /** What it points at in its artifact. */
+  place?: Place;
+  /** The id of the comment that it replies to. */
+  comment?: string;
   mentions: string[];
   depth: number;
   flags: MessageFlag[];

@@ -5,6 +5,8 @@ import { main as artifact } from "../../lexicons/generated/artifact.defs.ts";
 import { main as artifactRequest } from "../../lexicons/generated/artifactRequest.defs.ts";
 import { main as artifactType } from "../../lexicons/generated/artifactType.defs.ts";
 import { main as blessComment } from "../../lexicons/generated/blessComment.defs.ts";
+import { main as change } from "../../lexicons/generated/change.defs.ts";
+import { main as checkRequest } from "../../lexicons/generated/checkRequest.defs.ts";
 import { main as checkRun } from "../../lexicons/generated/checkRun.defs.ts";
 import { main as claim } from "../../lexicons/generated/claim.defs.ts";
 import { main as closeGoal } from "../../lexicons/generated/closeGoal.defs.ts";
@@ -41,6 +43,8 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   artifactRequest,
   artifactType,
   blessComment,
+  change,
+  checkRequest,
   checkRun,
   claim,
   closeGoal,

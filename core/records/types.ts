@@ -6,6 +6,8 @@ import type * as artifact from "../../lexicons/generated/artifact.defs.ts";
 import type * as artifactRequest from "../../lexicons/generated/artifactRequest.defs.ts";
 import type * as artifactType from "../../lexicons/generated/artifactType.defs.ts";
 import type * as blessComment from "../../lexicons/generated/blessComment.defs.ts";
+import type * as change from "../../lexicons/generated/change.defs.ts";
+import type * as checkRequest from "../../lexicons/generated/checkRequest.defs.ts";
 import type * as checkRun from "../../lexicons/generated/checkRun.defs.ts";
 import type * as claim from "../../lexicons/generated/claim.defs.ts";
 import type * as closeGoal from "../../lexicons/generated/closeGoal.defs.ts";
@@ -56,6 +58,8 @@ export interface Records {
   artifactRequest: Plain<artifactRequest.Main>;
   artifactType: Plain<artifactType.Main>;
   blessComment: Plain<blessComment.Main>;
+  change: Plain<change.Main>;
+  checkRequest: Plain<checkRequest.Main>;
   checkRun: Plain<checkRun.Main>;
   claim: Plain<claim.Main>;
   closeGoal: Plain<closeGoal.Main>;
@@ -93,7 +97,9 @@ export type Ref = Plain<defs.Ref>;
 export type Usage = Plain<defs.Usage>;
 export type Check = Plain<defs.Check>;
 export type CheckResult = Plain<defs.CheckResult>;
-export type Finding = Plain<defs.Finding>;
+export type Finding = Plain<review.Finding>;
+export type Place = Plain<message.Place>;
+export type Response = Plain<artifact.Response>;
 
 /** A valid record, with where it was found. */
 export interface Stored<K extends Kind = Kind> extends Ref {

@@ -11,6 +11,7 @@ const COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 const COMMIT_FIELDS: Partial<Record<Kind, string[]>> = {
   artifact: ["commit", "baseCommit"],
   artifactRequest: ["baseCommit"],
+  change: ["commit"],
   checkRun: ["commit"],
   project: ["firstCommit"],
 };
@@ -23,6 +24,8 @@ const MAX_RECORD_DEPTH = 32;
 const TARGETED: ReadonlySet<Kind> = new Set([
   "artifact",
   "artifactRequest",
+  "change",
+  "checkRequest",
   "checkRun",
   "claim",
   "message",
@@ -53,8 +56,10 @@ export function problemWith(kind: string, value: unknown): string | undefined {
   if (!isKind(kind)) return `this version does not know ${kind} records`;
   if (nestsOver(value, MAX_RECORD_DEPTH)) return `it nests over ${MAX_RECORD_DEPTH} deep`;
   try {
-    // Only an image holds a blob, the one field whose JSON form is not its data form.
-    const data = kind === "image" ? jsonToLex(value as JsonValue, { strict: true }) : value;
+    // These hold blobs, the one field whose JSON form is not its data form.
+    const data = kind === "image" || kind === "change"
+      ? jsonToLex(value as JsonValue, { strict: true })
+      : value;
     const result = SCHEMAS[kind].safeValidate(data);
     if (!result.success) return clip(describe(result.reason.issues[0]), MAX_PROBLEM_LENGTH);
   } catch (error) {

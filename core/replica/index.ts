@@ -5,14 +5,14 @@ import { NOT_A_MEMBER } from "../fold/rules.ts";
 import { SpaceRules } from "../fold/folding.ts";
 import { foldTarget } from "../fold/target.ts";
 import type * as views from "../fold/views.ts";
-import type { Kind, Ref, Stored } from "../records/types.ts";
+import type { BlobRef, Kind, Ref, Stored } from "../records/types.ts";
 import { kindOf, splitUri } from "../records/uri.ts";
 import type { Database } from "../sqlite.ts";
 import { contentsOf } from "./contents.ts";
 import * as filters from "./filters.ts";
 import { refoldSpace, refoldTargets } from "./refold.ts";
 import { FOLD_VERSION } from "./schema.ts";
-import { lastSeq, readCounted, readRepo, urisByOthers } from "./store.ts";
+import { lastSeq, readChanges, readCounted, readRepo, urisByOthers } from "./store.ts";
 
 const CACHED_TARGETS = 16;
 const MAX_MATCHES = 50;
@@ -197,6 +197,15 @@ export class SpaceIndex {
         const { blob, alt, name } = record.value;
         return { ...entryOf(record), blob, alt, name };
       });
+  }
+
+  /** Every blob that a member's record names. */
+  blobs(): BlobRef[] {
+    const agents = this.space().members.filter(({ kind }) => kind === "agent");
+    return [
+      ...this.images().map(({ blob }) => blob),
+      ...readChanges(this.#db, agents.map(({ did }) => did)).flatMap(({ value }) => value.parts),
+    ];
   }
 
   /** The valid records whose short id starts with `prefix`, whether or not they count. */

@@ -54,7 +54,8 @@ function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarg
   }
   for (const head of units.map(headOf)) {
     const { body: _body, reviews: _reviews, checks: _checks, ...long } = head;
-    const { carried: _carried, saw: _saw, ...summary } = long;
+    const { carried: _carried, saw: _saw, change: _change, responses: _responses, ...summary } =
+      long;
     const needs = needsOf(rules, head).join(" ");
     const at = Date.parse(head.createdAt);
     rows.heads.push([part, head.uri, project, head.type, at, needs, json(summary)]);

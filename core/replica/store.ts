@@ -2,7 +2,7 @@
 import { partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
 import { shortId } from "../records/id.ts";
 import type { Kind, Stored } from "../records/types.ts";
-import { kindOf, splitUri } from "../records/uri.ts";
+import { collectionOf, kindOf, splitUri } from "../records/uri.ts";
 import type { Database } from "../sqlite.ts";
 
 /** A record as it arrives: in JSON form, not yet validated. */
@@ -65,6 +65,16 @@ export function readRepo(db: Database, table: "records" | "kept", did: string): 
   return db.json<Stored>(
     `SELECT stored AS json FROM ${table} WHERE uri >= ? AND uri < ? AND stored NOT NULL ORDER BY uri`,
     repoRange(did),
+  );
+}
+
+/** The changes that these members have published, and those kept of former members. */
+export function readChanges(db: Database, members: string[]): Stored<"change">[] {
+  return db.json(
+    `SELECT stored AS json FROM json_each(?) JOIN records
+     ON uri > value || '/' AND uri < value || '0' WHERE stored NOT NULL
+     UNION ALL SELECT stored FROM kept WHERE kind = 'change'`,
+    [JSON.stringify(members.map((did) => `at://${did}/${collectionOf("change")}`))],
   );
 }
 

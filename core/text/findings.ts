@@ -44,13 +44,15 @@ function readFinding(entry: unknown, name: string): Finding {
   }
   const fields = new Map<string, unknown>();
   for (const [key, value] of Object.entries(entry)) {
-    const field = key.trim().toLowerCase();
-    if (!FIELDS.includes(field) || fields.has(field)) {
+    const field = FIELDS.find((known) => known.toLowerCase() === key.trim().toLowerCase());
+    if (field === undefined || fields.has(field)) {
       throw new RadialError(`${name} has an extra field "${key}"; use ${FIELDS.join(", ")}`);
     }
     fields.set(field, tidied(field, value));
   }
-  const given = [...fields].filter(([, value]) => value !== "" && value !== null);
+  const given = [...fields].filter(([field, value]) =>
+    value !== null && (value !== "" || field === "suggestion")
+  );
   const { data, error } = FINDING.safeParse(Object.fromEntries(given));
   if (error) throw new RadialError(`${name} ${error.issues[0].message}`);
   return data;
@@ -58,7 +60,8 @@ function readFinding(entry: unknown, name: string): Finding {
 
 function tidied(field: string, value: unknown): unknown {
   if (typeof value !== "string") return value;
+  if (field === "suggestion") return value;
   const text = value.trim();
-  if (field === "line") return text && Number(text);
-  return field === "severity" ? text.toLowerCase() : text;
+  if (field === "line" || field === "endLine") return text && Number(text);
+  return field === "severity" || field === "side" ? text.toLowerCase() : text;
 }

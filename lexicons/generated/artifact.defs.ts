@@ -86,6 +86,11 @@ type Main = {
    * The goal version, messages, reviews and other requests that reached its turn. Absent: all that came before it.
    */
   "saw"?: (RadialDefs.Ref)[];
+
+  /**
+   * What became of the comments on earlier versions.
+   */
+  "responses"?: (Response)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -115,6 +120,7 @@ const main = l.record<"any", Main>(
     "unchanged": l.optional(l.string({ "maxLength": 10000, "minLength": 1 })),
     "inputs": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 100 })),
     "saw": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 2000 })),
+    "responses": l.optional(l.array(l.ref(() => response), { "maxLength": 500 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
@@ -126,3 +132,28 @@ const $type = $nsid;
 type $type = typeof $type;
 
 export { $type };
+
+type Response = {
+  $type?: "com.disnetdev.radial.artifact#response";
+
+  /**
+   * A message's short id, or a review's followed by a full stop and its finding's number.
+   */
+  "comment": string;
+  "outcome": "addressed" | "declined";
+  "note"?: string;
+};
+
+export type { Response };
+
+const response = l.typedObject<Response>(
+  $nsid,
+  "response",
+  l.object({
+    "comment": l.string({ "maxLength": 32 }),
+    "outcome": l.enum(["addressed", "declined"]),
+    "note": l.optional(l.string({ "maxLength": 4000 })),
+  }),
+);
+
+export { response };

@@ -61,6 +61,12 @@ type Main = {
    */
   "model"?: string;
   "usage"?: RadialDefs.Usage;
+  "place"?: Place;
+
+  /**
+   * The comment that it replies to. A message's short id, or a review's followed by a full stop and its finding's number.
+   */
+  "comment"?: string;
   "createdAt": l.DatetimeString;
 };
 
@@ -85,6 +91,8 @@ const main = l.record<"any", Main>(
     "declined": l.optional(l.boolean()),
     "model": l.optional(l.string({ "maxLength": 200 })),
     "usage": l.optional(l.ref(() => RadialDefs.usage)),
+    "place": l.optional(l.ref(() => place)),
+    "comment": l.optional(l.string({ "maxLength": 32 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
@@ -96,3 +104,52 @@ const $type = $nsid;
 type $type = typeof $type;
 
 export { $type };
+
+/** What a comment points at in an artifact. */
+type Place = {
+  $type?: "com.disnetdev.radial.message#place";
+
+  /**
+   * A file, by its new name. Without it, a line is one of the artifact's body.
+   */
+  "path"?: string;
+  "line"?: number;
+
+  /**
+   * The last line of a range.
+   */
+  "endLine"?: number;
+
+  /**
+   * Whether the lines are the base's or, by default, the version's own.
+   */
+  "side"?: "before" | "after";
+
+  /**
+   * What those lines say.
+   */
+  "code"?: string;
+
+  /**
+   * What they should say instead. Empty to remove them.
+   */
+  "suggestion"?: string;
+};
+
+export type { Place };
+
+/** What a comment points at in an artifact. */
+const place = l.typedObject<Place>(
+  $nsid,
+  "place",
+  l.object({
+    "path": l.optional(l.string({ "maxLength": 1000 })),
+    "line": l.optional(l.integer({ "minimum": 1 })),
+    "endLine": l.optional(l.integer({ "minimum": 1 })),
+    "side": l.optional(l.enum(["before", "after"])),
+    "code": l.optional(l.string({ "maxLength": 4000 })),
+    "suggestion": l.optional(l.string({ "maxLength": 20000 })),
+  }),
+);
+
+export { place };

@@ -12,7 +12,7 @@ type $nsid = typeof $nsid;
 
 export { $nsid };
 
-/** What an agent saw of an implementation's pull request or branch. The latest wins. */
+/** What an agent saw of an implementation's pull request or branch, or a person's word that they merged it. */
 type Main = {
   $type: "com.disnetdev.radial.pullState";
 
@@ -34,12 +34,17 @@ type Main = {
    * Which jobs failed, and why.
    */
   "ciDetail"?: string;
+
+  /**
+   * It no longer merges cleanly into its base.
+   */
+  "conflicts"?: boolean;
   "createdAt": l.DatetimeString;
 };
 
 export type { Main };
 
-/** What an agent saw of an implementation's pull request or branch. The latest wins. */
+/** What an agent saw of an implementation's pull request or branch, or a person's word that they merged it. */
 const main = l.record<"any", Main>(
   "any",
   $nsid,
@@ -51,6 +56,7 @@ const main = l.record<"any", Main>(
     "state": l.enum(["open", "merged", "closed"]),
     "ci": l.optional(l.enum(["pending", "passed", "failed"])),
     "ciDetail": l.optional(l.string({ "maxLength": 20000 })),
+    "conflicts": l.optional(l.boolean()),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -33,7 +33,7 @@ type Main = {
    * Markdown.
    */
   "body"?: string;
-  "findings"?: (RadialDefs.Finding)[];
+  "findings"?: (Finding)[];
   "request"?: RadialDefs.Ref;
 
   /**
@@ -57,7 +57,7 @@ const main = l.record<"any", Main>(
     "subject": l.ref(() => RadialDefs.ref),
     "verdict": l.enum(["approve", "request_changes"]),
     "body": l.optional(l.string({ "maxLength": 100000 })),
-    "findings": l.optional(l.array(l.ref(() => RadialDefs.finding), { "maxLength": 200 })),
+    "findings": l.optional(l.array(l.ref(() => finding), { "maxLength": 200 })),
     "request": l.optional(l.ref(() => RadialDefs.ref)),
     "model": l.optional(l.string({ "maxLength": 200 })),
     "usage": l.optional(l.ref(() => RadialDefs.usage)),
@@ -72,3 +72,54 @@ const $type = $nsid;
 type $type = typeof $type;
 
 export { $type };
+
+type Finding = {
+  $type?: "com.disnetdev.radial.review#finding";
+  "severity": "info" | "warning" | "error";
+  "body": string;
+
+  /**
+   * A file, by its new name. Without it, a line is one of the artifact's body.
+   */
+  "path"?: string;
+  "line"?: number;
+
+  /**
+   * The last line of a range.
+   */
+  "endLine"?: number;
+
+  /**
+   * Whether the lines are the base's or, by default, the version's own.
+   */
+  "side"?: "before" | "after";
+
+  /**
+   * What those lines say.
+   */
+  "code"?: string;
+
+  /**
+   * What they should say instead. Empty to remove them.
+   */
+  "suggestion"?: string;
+};
+
+export type { Finding };
+
+const finding = l.typedObject<Finding>(
+  $nsid,
+  "finding",
+  l.object({
+    "severity": l.enum(["info", "warning", "error"]),
+    "body": l.string({ "maxLength": 20000, "minLength": 1 }),
+    "path": l.optional(l.string({ "maxLength": 1000 })),
+    "line": l.optional(l.integer({ "minimum": 1 })),
+    "endLine": l.optional(l.integer({ "minimum": 1 })),
+    "side": l.optional(l.enum(["before", "after"])),
+    "code": l.optional(l.string({ "maxLength": 4000 })),
+    "suggestion": l.optional(l.string({ "maxLength": 20000 })),
+  }),
+);
+
+export { finding };

@@ -1,0 +1,44 @@
+// How near a version is to being merged, in the words that every front end uses.
+import type { ArtifactSummary } from "./views.ts";
+
+export type ChecksState = "passed" | "failed" | "pending";
+export type MergeState = "merged" | "closed" | "conflicts" | "open";
+
+export function checksState(artifact: ArtifactSummary): ChecksState | undefined {
+  if (artifact.checksPassed === undefined) return artifact.checksPending ? "pending" : undefined;
+  return artifact.checksPassed ? "passed" : "failed";
+}
+
+export function mergeState({ commit, pull }: ArtifactSummary): MergeState | undefined {
+  if (commit === undefined) return undefined;
+  return pull?.state === "open" && pull.conflicts ? "conflicts" : pull?.state ?? "open";
+}
+
+/** What an approver should know of, each as a clause. */
+export function doubtsAbout(artifact: ArtifactSummary): string[] {
+  const [checks, ci] = [checksState(artifact), artifact.pull?.ci];
+  return [
+    checks === "failed" && "its checks failed",
+    checks === "pending" && "its checks have not finished",
+    ci === "failed" && "its CI failed",
+    ci === "pending" && "its CI has not finished",
+  ].filter((clause) => clause !== false);
+}
+
+/** What stops a merge, unless the person insists. */
+export function mergeObstacles(artifact: ArtifactSummary): string[] {
+  const { head, approval, pull } = artifact;
+  return [
+    !head && "it is not the latest version",
+    approval === "unreviewed" && "nobody has approved it",
+    approval === "changes_requested" && "someone has requested changes to it",
+    pull?.state === "closed" && "its pull request was closed",
+    ...doubtsAbout(artifact),
+  ].filter((clause) => clause !== false);
+}
+
+/** Whether a revision has something to go on without anyone saying more. */
+export function needsRevision(artifact: ArtifactSummary): boolean {
+  return artifact.checksPassed === false || artifact.pull?.ci === "failed" ||
+    mergeState(artifact) === "conflicts" || artifact.approval === "changes_requested";
+}
