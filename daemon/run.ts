@@ -11,7 +11,7 @@ import { configuredSpaces } from "./config/spaces.ts";
 import { watchRepos } from "./config/watch.ts";
 import { LedgerControl } from "./control/control.ts";
 import { serveMetrics } from "./control/metrics.ts";
-import { serveControl } from "./control/server.ts";
+import { type ControlOptions, serveControl } from "./control/server.ts";
 import type { Profile } from "./dispatch/context.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import { Environments } from "./environment/environments.ts";
@@ -89,7 +89,17 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
     judgeClock: (signal) => judgeClock(hostsOf(config, workspace), signal),
   });
   const control = new LedgerControl(ledger, dispatcher);
-  own(await serveControl(control, { dataDir, shared: settings.controlSocket }));
+  const doctor: ControlOptions["doctor"] = async (file, signal) => {
+    if (file !== undefined && file !== configFile) return [];
+    const { diagnose } = await import("./doctor/checks.ts");
+    return await diagnose({
+      ...{ config, configFile, workspace, env },
+      runner: () => Promise.resolve(runner),
+      profile: (name) => Promise.resolve(profiles.get(name)!),
+      status: () => control.status(),
+    }, signal);
+  };
+  own(await serveControl(control, { dataDir, shared: settings.controlSocket, doctor }));
   if (settings.metrics) own(await serveMetrics(dispatcher, settings.metrics, log));
   if (configFile) {
     opened.defer(watchRepos(configFile, { config, log }, {

@@ -81,7 +81,8 @@ export async function startUpstream(
     process.stdin.resume().on("end", () => process.exit());
     const relay = net.createServer({ noDelay: true }, (client) =>
       splice(client, net.connect(${JSON.stringify(socket)})));
-    relay.listen(0, "127.0.0.1", () => console.log("port " + relay.address().port));`;
+    // Every address here is the rig's own, and containers on its bridge may come too.
+    relay.listen(0, "0.0.0.0", () => console.log("port " + relay.address().port));`;
   const command = inNetworkOf(namespacePid, [Deno.execPath(), "eval", "--no-config", script]);
   const relay = stack.use(new Child(command, { detached: true }));
   return `http://127.0.0.1:${(await relay.waitFor(/^port (\d+)$/m))[1]}`;

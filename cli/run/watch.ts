@@ -5,6 +5,7 @@ import { logText } from "../../core/control/log-text.ts";
 import type { DaemonStatus, TurnView } from "../../core/control/types.ts";
 import { UnavailableError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
+import { describeRefusal } from "../../core/network/refusal.ts";
 import { untilSettled } from "../../core/operations/waiting.ts";
 import { nameOf } from "../people.ts";
 import type { Scope } from "../scope.ts";
@@ -121,5 +122,6 @@ async function showTurn(
   const ended = (await control.turns({ request: turn.request.uri })).find(({ id }) =>
     id === turn.id
   );
+  for (const refused of ended?.refused ?? []) notice(describeRefusal(refused));
   if (ended?.cause) notice(`Turn ${turn.id} ended as ${ended.state}: ${ended.cause}`);
 }

@@ -10,6 +10,7 @@ import {
   type Control,
   CONTROL_VERSION,
   type DaemonStatus,
+  type Diagnosis,
   type TurnFilter,
   type TurnLogLine,
   type TurnView,
@@ -17,6 +18,7 @@ import {
 } from "./types.ts";
 
 const REPLY_TIMEOUT_MS = 30_000;
+const DOCTOR_TIMEOUT_MS = 600_000;
 
 /** Nothing listens on the control socket. */
 export class NoDaemonError extends UnavailableError {
@@ -84,6 +86,12 @@ export class ControlClient implements Control {
 
   usage(days: number): Promise<UsageRow[]> {
     return this.call("GET", "usage", { days });
+  }
+
+  /** The daemon's own diagnosis. It is empty if the daemon runs on another file than `config`. */
+  async doctor(config: string | undefined, signal: AbortSignal): Promise<Diagnosis[]> {
+    const limit = AbortSignal.any([signal, AbortSignal.timeout(DOCTOR_TIMEOUT_MS)]);
+    return await json(await this.send("POST", "doctor", { config }, limit)) as Diagnosis[];
   }
 
   private async call<T>(method: string, name: string, query: Query = {}): Promise<T> {

@@ -1,4 +1,5 @@
 // What a daemon says about itself. Everything is plain JSON; times are ISO 8601.
+import type { RefusedHost } from "../network/refusal.ts";
 import type { Ref, Usage } from "../records/types.ts";
 
 /** Prefixes every path, so that a client and a daemon of different versions notice. */
@@ -42,6 +43,8 @@ export interface TurnView {
   endedAt?: string;
   model?: string;
   usage?: Usage;
+  /** The hosts that its sandbox was kept from. */
+  refused?: RefusedHost[];
   /** The record that it wrote. */
   result?: Ref;
 }
@@ -135,6 +138,15 @@ export interface DaemonStatus {
   outbox: number;
   today: Spend;
   dailyLimit: Spend;
+}
+
+/** One line of `radiald doctor`. */
+export interface Diagnosis {
+  check: string;
+  ok: boolean;
+  /** Turns can run, but something that many need is missing. */
+  warning?: boolean;
+  detail: string;
 }
 
 /** What can be asked of a daemon. A `turn` is a turn's number, or a request's URI for its latest. */

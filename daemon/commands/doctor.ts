@@ -7,20 +7,19 @@ import { configOption } from "./options.ts";
 export function define(command: Command): void {
   command
     .description(
-      "Check the configuration, sign-ins, credentials, spaces, repositories, engine and clock. " +
-        "Exits 1 if any fails",
+      "Prove that a turn can run: start a sandbox, fetch, try the right to push, and make one " +
+        "model call for each profile. A running daemon does this itself. Exits 1 if anything fails",
     )
     .addOption(configOption())
     .examples("radiald doctor")
     .action(async (options) => {
-      const { configPath } = await import("../config/file.ts");
-      const { diagnose } = await import("../setup/doctor.ts");
-      const found = await diagnose(configPath(options.config), interruptSignal());
+      const { doctor } = await import("../doctor/doctor.ts");
+      const found = await doctor(options.config, interruptSignal());
       await printTable(found, [
         {
           header: "result",
-          value: ({ ok }) => ok ? "ok" : "failed",
-          colour: ({ ok }) => ok ? "green" : "red",
+          value: ({ ok, warning }) => warning ? "warning" : ok ? "ok" : "failed",
+          colour: ({ ok, warning }) => warning ? "yellow" : ok ? "green" : "red",
         },
         { header: "check", value: ({ check }) => check },
         { header: "detail", value: ({ detail }) => detail },

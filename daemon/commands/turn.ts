@@ -1,9 +1,10 @@
 import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { positiveInteger } from "../../core/command/options.ts";
-import { print, printJson, printResult, wantsJson } from "../../core/command/output.ts";
+import { notice, print, printJson, printResult, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import type { Control, TurnView } from "../../core/control/types.ts";
+import { describeRefusal } from "../../core/network/refusal.ts";
 import { dollars } from "../../core/text/money.ts";
 
 const TURN = "a turn's number, or a request's URI or id for its latest turn";
@@ -95,4 +96,8 @@ async function printTurns(turns: TurnView[]): Promise<void> {
     },
     { header: "about", value: ({ cause, title }) => cause ?? title, shrink: true },
   ], "No turns yet.");
+  // Only the latest turn's, since an earlier one's may have been allowed since.
+  if (!wantsJson()) {
+    turns[0]?.refused?.forEach((it) => notice(`Turn ${turns[0].id}: ${describeRefusal(it)}`));
+  }
 }

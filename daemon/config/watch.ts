@@ -6,7 +6,9 @@ import type { Log } from "../log.ts";
 import { loadConfig } from "./file.ts";
 import type { Config, RunSettings } from "./schema.ts";
 
-const INTERVAL_MS = 1000;
+const INTERVAL_MS = 250;
+/** The keys that a running daemon follows. */
+const LIVE_KEYS = ["repos", "allowedHosts", "egress"];
 
 interface Reactions {
   onRepos(): void;
@@ -15,7 +17,7 @@ interface Reactions {
   onUnapplied(text: string | undefined): void;
 }
 
-/** Applies `run.repos` and new private spaces, so that `allow` and `up` need no restart. */
+/** Applies `LIVE_KEYS` and new private spaces, so that `allow` and `up` need no restart. */
 export function watchRepos(
   path: string,
   { config, log }: { config: Config; log: Log },
@@ -30,6 +32,10 @@ export function watchRepos(
     try {
       const saved = await loadConfig(path);
       const { run } = saved;
+      if (!isDeepStrictEqual(run.allowedHosts, settings.allowedHosts)) {
+        log.info(`run.allowedHosts now has ${plural(run.allowedHosts.length, "host")}`);
+      }
+      Object.assign(settings, { allowedHosts: run.allowedHosts, egress: run.egress });
       for (const uri of run.privateSpaces) {
         if (settings.privateSpaces.includes(uri)) continue;
         await onSpace(uri);
@@ -53,7 +59,9 @@ function needingRestart(running: Config, saved: Config): string[] {
   const keys = Object.keys({ ...running.run, ...saved.run }) as (keyof RunSettings)[];
   return [
     ...isDeepStrictEqual(running.profiles, saved.profiles) ? [] : ["profiles"],
-    ...keys.filter((key) => key !== "repos" && !isDeepStrictEqual(running.run[key], saved.run[key]))
+    ...keys.filter((key) =>
+      !LIVE_KEYS.includes(key) && !isDeepStrictEqual(running.run[key], saved.run[key])
+    )
       .map((key) => `run.${key}`),
   ];
 }

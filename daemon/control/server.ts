@@ -6,7 +6,7 @@ import process from "node:process";
 import { Readable } from "node:stream";
 import { Hono } from "hono";
 import { controlSocket } from "../../core/control/socket.ts";
-import { type Control, CONTROL_VERSION } from "../../core/control/types.ts";
+import { type Control, CONTROL_VERSION, type Diagnosis } from "../../core/control/types.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { listen, type Listening } from "./listen.ts";
 
@@ -16,13 +16,20 @@ const OTHER_VERSION = "the running daemon is of another version; restart it, or 
 
 type Query = Partial<Record<string, string>>;
 
+export interface ControlOptions {
+  dataDir: string;
+  /** A second socket, for the daemon's group. */
+  shared?: string;
+  doctor?(config: string | undefined, signal: AbortSignal): Promise<Diagnosis[]>;
+}
+
 function count(name: string, value: string | undefined): number | undefined {
   if (value === undefined) return undefined;
   if (/^[1-9]\d{0,14}$/.test(value)) return Number(value);
   throw new RadialError(`${name} must be a whole number from 1 up`);
 }
 
-function routes(control: Control): Hono {
+function routes(control: Control, { doctor }: ControlOptions): Hono {
   const app = new Hono().basePath(`/${CONTROL_VERSION}`);
   const call = (method: string, path: string, answer: (query: Query) => Promise<unknown>): void =>
     void app.on(method, path, async (c) => c.json(await answer(c.req.query()) ?? {}));
@@ -38,6 +45,10 @@ function routes(control: Control): Hono {
   call("POST", "/retry", ({ turn = "" }) => control.retry(turn));
   call("POST", "/reset", ({ request = "" }) => control.resetClaim(request));
   return app
+    .post(
+      "/doctor",
+      async (c) => c.json(await doctor?.(c.req.query("config"), c.req.raw.signal) ?? []),
+    )
     .get("/log", async (c) => {
       const { turn = "", follow } = c.req.query();
       const lines = control.log(turn, { follow: follow === "true", signal: c.req.raw.signal });
@@ -56,14 +67,16 @@ function routes(control: Control): Hono {
 /** Call it holding the data directory's lock, which is what makes an existing socket a stale one. */
 export async function serveControl(
   control: Control,
-  { dataDir, shared }: { dataDir: string; shared?: string },
+  options: ControlOptions,
 ): Promise<{ close(): Promise<void> }> {
+  const { dataDir, shared } = options;
+  const app = routes(control, options);
   const own = controlSocket(dataDir);
   makePrivate(dirname(own));
-  const sockets = [await serveAt(own, OWNER_ONLY, control)];
+  const sockets = [await serveAt(own, OWNER_ONLY, app)];
   const close = async (): Promise<void> => void await Promise.all(sockets.map((s) => s.close()));
   try {
-    if (shared) sockets.push(await serveAt(shared, OWNER_AND_GROUP, control));
+    if (shared) sockets.push(await serveAt(shared, OWNER_AND_GROUP, app));
   } catch (error) {
     await close();
     throw error;
@@ -80,10 +93,10 @@ function makePrivate(directory: string): void {
   chmodSync(directory, 0o700);
 }
 
-async function serveAt(path: string, mode: number, control: Control): Promise<Listening> {
+async function serveAt(path: string, mode: number, app: Hono): Promise<Listening> {
   if (lstatSync(path, { throwIfNoEntry: false })?.isSocket()) rmSync(path);
   const remedy = "check that its directory exists and is writable";
-  const listening = await listen({ path }, routes(control), remedy);
+  const listening = await listen({ path }, app, remedy);
   chmodSync(path, mode);
   return listening;
 }

@@ -137,6 +137,7 @@ export class LiveTurns {
     const { ledger, log } = this.context;
     const { id, request } = turn;
     const { model, usage } = outcome;
+    const refused = outcome.refused?.length ? outcome.refused : undefined;
     if (usage) turn.charge(usage);
     const ending = outcome.kind === "submitted" ? undefined : turn.stopped ?? {
       state: "failed" as const,
@@ -155,7 +156,7 @@ export class LiveTurns {
     });
     const endedAt = new Date().toISOString();
     this.unrecorded.push(() => {
-      ledger.turns.update(id, { state, cause, model, usage, endedAt });
+      ledger.turns.update(id, { state, cause, model, usage, refused, endedAt });
       this.archive(id, turn.log.bytes);
       this.account(id, request.target);
       this.applyConsequences(turn, outcome, ending);

@@ -18,6 +18,8 @@ export class Egress {
   readonly registries: Registry[];
   /** For every process in a sandbox. */
   readonly variables: Record<string, string>;
+  /** A restricted Docker network must not gain a way out that its operator never asked for. */
+  readonly closed: boolean;
   readonly #authorities: string[];
   #certificates: Promise<Certificates> | undefined;
   #trust: tls.SecureContext | undefined;
@@ -36,11 +38,8 @@ export class Egress {
     const needed = proxyVariable(env, "HTTPS_PROXY") || registries.length > 0;
     // It reaches containers by their bare names. The daemon applies the rest of NO_PROXY.
     const neighbours = exemptions(env).filter((entry) => /^([\w-]+|[\d./]+)$/.test(entry));
-    this.variables = !network
-      ? proxyVariables()
-      : needed && network !== "none"
-      ? proxyVariables(neighbours)
-      : {};
+    this.closed = network !== undefined && (network === "none" || !needed);
+    this.variables = this.closed ? {} : proxyVariables(network ? neighbours : []);
   }
 
   get description(): string {

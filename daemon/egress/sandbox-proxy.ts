@@ -149,12 +149,11 @@ export class SandboxProxy {
   }
 
   async #route(destination: Destination, protocol: string, registry = false): Promise<Route> {
-    const { settings: { egress, blockedRanges, network }, router } = this.egress;
-    // With a network of its own, a sandbox can reach all but the blocked ranges anyway.
-    const listed = registry || network !== undefined || this.#lists(destination);
+    const { settings: { egress, blockedRanges }, router } = this.egress;
+    const listed = registry || this.#lists(destination);
     try {
-      if (network === "none") {
-        throw new HostRefusal(destination, 'run.network "none" rules out', false);
+      if (this.egress.closed) {
+        throw new HostRefusal(destination, "run.network rules out", false);
       }
       const rules = { listed, open: egress === "open", loopback: registry, blockedRanges };
       return await router.route(destination, protocol, rules);

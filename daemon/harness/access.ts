@@ -68,7 +68,7 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
   if (!forward && extraSecrets.length > 0) {
     throw new RadialError(
       `run.modelEnv names ${extraSecrets[0]}, a secret that the broker cannot carry; ` +
-        `remove it, or ${FORWARD}`,
+        `for a registry's token use \`radiald allow --registry\`, or else remove it, or ${FORWARD}`,
     );
   }
   const values = Object.values(pick([...present.map(({ variable }) => variable), ...extraSecrets]));

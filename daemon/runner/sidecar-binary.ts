@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { chmod, copyFile, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { RadialError } from "../../core/errors.ts";
@@ -37,6 +37,23 @@ export async function findSidecar(
   return { path: realpathSync(found), arch };
 }
 
+/** A copy in the data directory. An engine in a virtual machine cannot mount from /usr or /opt. */
+export async function sharedCopy(path: string, dataDir: string): Promise<string> {
+  const { size, mtimeMs } = await stat(path);
+  const folder = join(dataDir, "sidecar");
+  const name = `${size}-${Math.round(mtimeMs)}`;
+  const copy = join(folder, name);
+  if (existsSync(copy)) return copy;
+  await mkdir(folder, { recursive: true });
+  const staged = `${copy}.${process.pid}`;
+  await copyFile(path, staged);
+  await chmod(staged, 0o755);
+  await rename(staged, copy);
+  const others = (await readdir(folder)).filter((other) => !other.startsWith(name));
+  await Promise.all(others.map((other) => rm(join(folder, other), { force: true })));
+  return copy;
+}
+
 /** Why the sidecar did not start in `image`, going by what the container printed. */
 export function explainStartFailure(image: string, printed: string): RadialError {
   const said = printed.trim().split("\n").at(-1)?.slice(0, 300) || "it printed nothing";
@@ -44,6 +61,8 @@ export function explainStartFailure(image: string, printed: string): RadialError
     ? "its C library is too old; use an image based on Debian 12 or newer"
     : /no such file|not found|relocating|shared librar/i.test(printed)
     ? "it lacks glibc, as Alpine and scratch images do; use one based on Debian or Ubuntu"
+    : /operation not permitted/i.test(printed)
+    ? "Docker from Snap runs nothing under no-new-privileges; install it from your distribution"
     : /format error/i.test(printed)
     ? "it is for another architecture; use an image and a sidecar that match the machine"
     : "check that the image runs, and that run.sandbox leaves it enough memory and processes";

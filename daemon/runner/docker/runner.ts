@@ -15,7 +15,7 @@ import { removeTree } from "../../remove-tree.ts";
 import type { Runner, Sandbox, SandboxSpec } from "../runner.ts";
 import { SupervisedSandbox } from "../sandbox.ts";
 import type { RunnerOptions, RunnerSettings } from "../settings.ts";
-import { findSidecar } from "../sidecar-binary.ts";
+import { findSidecar, sharedCopy } from "../sidecar-binary.ts";
 import type { Supervisor } from "../supervisor.ts";
 import {
   confinement,
@@ -44,8 +44,9 @@ export async function openDockerRunner(options: RunnerOptions): Promise<Runner> 
   await mkdir(toolsDirectory(options.dataDir), { recursive: true });
   await chmod(toolsDirectory(options.dataDir), 0o755);
   const dataDir = await realpath(options.dataDir);
+  const path = engine.virtual ? await sharedCopy(sidecar.path, dataDir) : sidecar.path;
   const run = randomBytes(4).toString("hex");
-  return new DockerRunner(options, new Containers(engine, { dataDir, run, sidecar: sidecar.path }));
+  return new DockerRunner(options, new Containers(engine, { dataDir, run, sidecar: path }));
 }
 
 class DockerRunner implements Runner {

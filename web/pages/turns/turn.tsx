@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLocation } from "preact-iso/router";
 import { Ban, RotateCcw } from "lucide-preact";
 import type { TurnState } from "../../../core/control/types.ts";
+import { describeRefusal } from "../../../core/network/refusal.ts";
 import type { TurnRow } from "../../../cli/web/machine.ts";
 import { duration, typeTitle } from "../../format.ts";
 import { useRead, write } from "../../live.ts";
@@ -64,6 +65,7 @@ export function TurnPage(props: { id: string }): VNode {
           <Cost {...turn} />
         </div>
         {cause && <Notice tone={TURNS[state][1] === "red" ? "red" : "grey"} text={cause} />}
+        {turn.refused?.map((it) => <Notice key={it.host} tone="grey" text={describeRefusal(it)} />)}
       </div>
       <TurnLog id={id} startedAt={Date.parse(startedAt)} live={!endedAt} />
     </Page>
