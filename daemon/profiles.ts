@@ -19,7 +19,7 @@ export async function openProfile(
   options: ProfileOptions,
 ): Promise<Profile> {
   const profile = config.profiles[name];
-  const { harness, model, identity = name } = profile;
+  const { harness, model, skills, mcpServers, identity = name } = profile;
   if (!home.profiles.find(identity)) {
     throw new RadialError(
       `profile ${name} has no identity in ${home.directory}; run \`radiald init --profile ${identity}\``,
@@ -29,6 +29,8 @@ export async function openProfile(
     profile: name,
     harness,
     model,
+    skills,
+    mcpServers,
     settings: config.run,
     env: options.env,
     dataDir: home.directory,

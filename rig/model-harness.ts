@@ -1,3 +1,4 @@
+import { PassThrough } from "node:stream";
 import type { Harness } from "../daemon/harness/harness.ts";
 
 /**
@@ -8,9 +9,14 @@ export function shellHarness(script: string, secrets: string[] = []): Harness {
   return {
     name: "shell",
     credentials: [],
-    begin: () =>
-      Promise.resolve({
+    efforts: [],
+    begin() {
+      const input = new PassThrough();
+      return Promise.resolve({
         argv: ["sh", "-c", script],
+        input,
+        say: (text) => Promise.resolve(input.writable && !!input.end(text)),
+        conversation: () => undefined,
         env: Object.fromEntries(secrets.map((secret, n) => [`SECRET_${n}`, secret])),
         files: [],
         secrets: () => secrets,
@@ -20,6 +26,7 @@ export function shellHarness(script: string, secrets: string[] = []): Harness {
         usage: () => ({ inputTokens: 0, outputTokens: 0 }),
         failure: () => undefined,
         stopped: new Promise(() => {}),
-      }),
+      });
+    },
   };
 }

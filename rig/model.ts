@@ -7,14 +7,19 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FORMATS, type Said, streamOf, type Wire } from "./model-wire.ts";
 
+const HEADING = /^# Radial turn: (.+)$/m;
+
 export interface ModelCall {
   wire: Wire;
   path: string;
   model: string;
   /** The request's type, such as `plan` or `review`; empty if the prompt is not a turn's. */
   type: string;
+  /** All that Radial has prompted it with: `turns`, joined. */
   prompt: string;
-  /** How many commands have run, and what each printed. */
+  /** The prompt of each turn in the conversation. There are several once it is resumed. */
+  turns: string[];
+  /** How many commands have run in this turn, and what each printed. */
   step: number;
   results: string[];
   headers: IncomingMessage["headers"];
@@ -124,15 +129,17 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
   if (!wire) return refuse(response, { status: 404, message: `Nothing is at ${path}` });
 
   const json = JSON.parse(body);
-  const { prompts, results } = FORMATS[wire].read(json);
-  const heading = /^# Radial turn: (.+)$/m;
-  const prompt = prompts.find((text) => heading.test(text)) ?? prompts.join("\n");
+  const { prompts, results: allResults } = FORMATS[wire].read(json);
+  const turns = prompts.filter((text) => HEADING.test(text));
+  const prompt = (turns.length > 0 ? turns : prompts).join("\n");
+  const results = allResults.slice(resultsBeforeLastPrompt(json));
   const call: ModelCall = {
     wire,
     path,
     model: json.model ?? /models\/(.*):/.exec(path)?.[1],
-    type: heading.exec(prompt)?.[1] ?? "",
+    type: HEADING.exec(turns.at(-1) ?? "")?.[1] ?? "",
     prompt,
+    turns,
     step: results.length,
     results,
     headers,
@@ -160,6 +167,19 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
     response.write(event);
   }
   response.end();
+}
+
+/** How many of a call's tool results belong to earlier turns, in any of the formats. */
+function resultsBeforeLastPrompt(body: unknown): number {
+  let [results, earlier] = [0, 0];
+  JSON.stringify(body, (_, part) => {
+    const isResult = /^tool_result$|_call_output$/.test(String(part?.type)) ||
+      part?.role === "tool" || part?.functionResponse;
+    if (isResult) return void results++;
+    if (typeof part === "string" && HEADING.test(part)) earlier = results;
+    return part;
+  });
+  return earlier;
 }
 
 function refuse(response: ServerResponse, reply: Extract<Reply, { status: number }>) {

@@ -2,10 +2,11 @@ import { type Command, InvalidArgumentError } from "@commander-js/extra-typings"
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { collect, duration } from "../../core/command/options.ts";
 import { notice, onTerminal, printRef, progress } from "../../core/command/output.ts";
-import { RadialError } from "../../core/errors.ts";
+import { RadialError, UsageError } from "../../core/errors.ts";
 import type { RequestState, RequestView } from "../../core/fold/views.ts";
 import { REQUEST_STATES } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
+import { readStdin } from "../../core/text/input.ts";
 import {
   about,
   attachOption,
@@ -17,12 +18,13 @@ import {
   withChoice,
 } from "../options.ts";
 import { nameOf } from "../people.ts";
-import { list, show, write } from "../perform.ts";
+import { list, perform, show, write } from "../perform.ts";
 import { openScope, type ScopeOptions } from "../scope.ts";
 import { CREATED, ID, person, status, text } from "../show/layout.ts";
 import { claimants, describeRef, requestPage, stateOf } from "../show/work.ts";
 
 const ASSIGNEE = "a member's handle or DID, or @me";
+const RECEIPT_WAIT_MS = 20_000;
 
 export function define(request: Command): void {
   withBody(
@@ -68,6 +70,24 @@ export function define(request: Command): void {
     .option("--base <branch>", "a branch to move the work onto")
     .examples(`radial request revise "$PLAN" --body 'Keep the old API.'`)
     .action((artifact, options) => write("reviseArtifact", { ...options, artifact }, howToWait));
+
+  about(
+    "request",
+    spaceCommand(
+      request,
+      "steer",
+      "Send a message to the agent that is working on a request, which has it by its next model " +
+        "call. On a terminal this waits a moment to say that it arrived",
+    ),
+  )
+    .argument("[text...]", "the message; read from stdin if it is -")
+    .addOption(attachOption())
+    .option("--wait <time>", "wait this long for it to arrive, and fail if it has not", duration)
+    .examples(
+      'radial request steer "$REQUEST" "Leave the public API as it is"',
+      'radial request steer "$REQUEST" --wait 5m - < notes.md',
+    )
+    .action(steer);
 
   about(
     "request",
@@ -128,6 +148,29 @@ function states(value: string, previous: RequestState[] = []): RequestState[] {
   );
   if (known.length > 0 && known.length === named.length) return [...previous, ...known];
   throw new InvalidArgumentError(`Allowed choices are ${REQUEST_STATES.join(", ")}, all.`);
+}
+
+async function steer(
+  request: string,
+  words: string[],
+  { wait, ...options }: ScopeOptions & { wait?: number; attach?: string[] },
+): Promise<void> {
+  const body = words.join() === "-" ? await readStdin() : words.join(" ");
+  if (!body.trim() && !options.attach) {
+    throw new UsageError('say what the agent should know, as in `radial request steer ID "TEXT"`');
+  }
+  const { output, ...scope } = await perform("steerRequest", { ...options, request, body });
+  printRef(output);
+  if (wait === undefined && !onTerminal()) return;
+  const { untilDelivered, whyMissed } = await import("../delivery.ts");
+  progress("Sent. Waiting for the agent's next step");
+  const patience = AbortSignal.timeout(wait ?? RECEIPT_WAIT_MS);
+  const state = await untilDelivered(scope, output, AbortSignal.any([interruptSignal(), patience]));
+  if (state === "delivered") return notice("The agent has your message.");
+  if (state === "missed") throw new RadialError(whyMissed(scope.index, output));
+  const check = `\`radial message show ${output.id}\` says when it has arrived`;
+  if (wait === undefined) return notice(`It waits for the agent; ${check}.`);
+  throw new RadialError(`the message is sent, and still waits for the agent; ${check}`);
 }
 
 async function wait(

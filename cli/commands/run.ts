@@ -11,7 +11,7 @@ export function define(command: Command): void {
   withChoice(withSpace(command))
     .description(
       "Ask an agent for work on this checkout, watch the turn and print the result. Progress goes " +
-        "to stderr. It exits with 1 if the agent asks a question, declines or fails. Ctrl-C stops " +
+        "to stderr, and on a terminal what you type steers the agent. It exits with 1 if the agent asks a question, declines or fails. Ctrl-C stops " +
         "the watching, not the work",
     )
     .argument("[text...]", "what you want; read from stdin if it is - or, in a pipe, left out")

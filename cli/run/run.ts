@@ -22,6 +22,7 @@ import { awaitStart, requireAgent } from "./daemon.ts";
 import { findPlace } from "./place.ts";
 import { report } from "./report.ts";
 import * as steps from "./steps.ts";
+import { steerByTyping } from "./typing.ts";
 import { watchRequest } from "./watch.ts";
 
 const MAX_TEXT_BYTES = 100_000;
@@ -70,7 +71,8 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
     ? await steps.ask(context, project, { ...asked, type: options.type ?? "plan" })
     : await continueWith(context, options, asked);
   await introduce(scope, uri);
-  const watched = await watchRequest(scope, control, { uri, since, signal });
+  const stopTyping = steerByTyping(scope, uri);
+  const watched = await watchRequest(scope, control, { uri, since, signal }).finally(stopTyping);
   report(scope, watched, await flagsFor(scope, options));
 }
 
@@ -107,10 +109,11 @@ async function continueWith(
 }
 
 async function introduce({ index }: WritingScope, uri: string): Promise<void> {
-  const { id, type, targetTitle, project, state, base } = index.request(uri)!;
+  const { id, type, targetTitle, project, state, base, folder } = index.request(uri)!;
   const space = index.space();
   const where = `the ${space.private ? "private" : "public"} space ${space.name}`;
   notice(`Request ${id}: ${type} for "${targetTitle}"${base ? ` on ${base}` : ""}, in ${where}.`);
+  if (folder) notice(`The agent is told that it was made from ${folder}/.`);
   const checkout = await currentCheckout().catch(() => undefined);
   const here = state === "open" && checkout && checkout.root === index.project(project)?.gitUrl;
   if (here && await hasUncommittedChanges(checkout)) {

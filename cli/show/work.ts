@@ -4,6 +4,7 @@ import { describeChoice } from "../../core/claims/rank.ts";
 import type {
   ArtifactSummary,
   ArtifactView,
+  Delivery,
   GoalView,
   MessageView,
   Provenance,
@@ -110,6 +111,7 @@ export function requestPage(index: SpaceIndex, request: RequestView): string {
       assignee: request.assignee && nameOf(request.assignee),
       "claimed by": claimants(request).map(nameOf).join(", "),
       wants: describeChoice(request),
+      folder: request.folder,
       after: request.after && (index.request(request.after)?.id ?? request.after),
       base: request.base ?? request.baseCommit,
       subject: describe(request.subject),
@@ -122,7 +124,15 @@ export function requestPage(index: SpaceIndex, request: RequestView): string {
     quoted(request.body),
     question &&
       section(request.state === "declined" ? "Declined" : "Question", [messageItem(question)]),
+    request.deliveries &&
+      section("Sent to the agent", request.deliveries.map((sent) => deliveryItem(index, sent))),
   );
+}
+
+function deliveryItem(index: SpaceIndex, { uri, id, state }: Delivery): string {
+  const message = index.message(uri);
+  if (message) return messageItem(message);
+  return item(id, index.review(uri) ? "a review" : "an edit of the goal", state);
 }
 
 /** A record in a few words, with the id to show it by. */

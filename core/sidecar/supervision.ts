@@ -60,7 +60,10 @@ export type Order =
   /** Via "socket", `socket` is the daemon's own, mounted from outside. Otherwise it is made. */
   | { op: "listen"; port: number; socket: string; via: Via; tunnels: Tunnel[] }
   | { op: "trust"; authorities: string[]; directory: string }
-  | { op: "write"; files: { path: string; content: string; base64?: boolean; mode?: number }[] }
+  | {
+    op: "write";
+    files: { path: string; content: string; base64?: boolean; mode?: number; link?: boolean }[];
+  }
   /** Without `stdin`, the program's input stays open for `input` orders. */
   | { op: "exec"; argv: string[]; cwd: string; env: Record<string, string>; stdin?: string }
   /** Bytes in base64 for the program that the order `exec` started. With none, its input ends. */

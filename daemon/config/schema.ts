@@ -2,7 +2,7 @@ import { z } from "zod";
 import { MAX_SOCKET_PATH_BYTES } from "../../core/control/socket.ts";
 import { kindOf } from "../../core/records/uri.ts";
 import { forgeSettings } from "../forge/settings.ts";
-import { harnessSettings } from "../harness/settings.ts";
+import { harnessSettings, profileSetup } from "../harness/settings.ts";
 import { privateSettings } from "./private-settings.ts";
 import { runnerSettings } from "../runner/settings.ts";
 import { dispatchSettings, milliseconds } from "./dispatch-settings.ts";
@@ -32,6 +32,7 @@ const profile = z.strictObject({
     space: space.describe("The space's at:// URI."),
     artifactTypes: types.describe("The types that it takes there."),
   })).max(100).default([]).describe("Replaces `artifactTypes` in the spaces named."),
+  ...profileSetup,
 });
 
 const run = z.strictObject({

@@ -15,6 +15,8 @@ import type { Outbox } from "./outbox.ts";
 import type { Space } from "./space.ts";
 
 const KIB = 1024;
+/** How long a submission waits to learn whether anyone has just written. */
+const CATCH_UP_MS = 1000;
 /** An assigned turn that is over by then spends no write on saying that it runs. */
 const ANNOUNCE_AFTER_MS = 1000;
 /** As a share of the lease. */
@@ -116,6 +118,12 @@ export class DispatchedTurn implements LiveTurn {
       holds: () => this.phase === "running",
       suspension: () => this.suspension?.promise,
       log: (event) => this.logEvent(event, onWorking),
+      watch: (signal, onChange) => served.bus.replica.watch(signal, onChange),
+      catchUp: () => served.reader.refresh(this.people(), CATCH_UP_MS),
+      acknowledge: (received) => {
+        const record = { kind: "receipt" as const, input: { request: pin(request), received } };
+        this.outbox.post(served, { actor: profile.actor, record, subject: request });
+      },
       submit: (submission) => Promise.resolve().then(() => this.submit(submission)),
     }, this.abort.signal);
     // A claim that is still on its way must land before the loop can see that it needs releasing.
@@ -213,6 +221,11 @@ export class DispatchedTurn implements LiveTurn {
     await this.served.reader.refresh(rivals, confirmMs);
     timed("rivals read");
     if (this.phase === "claiming") this.phase = "read";
+  }
+
+  private people(): string[] {
+    const { members } = this.served.view;
+    return members.filter(({ kind }) => kind === "human").map(({ did }) => did);
   }
 
   private logEvent(event: TurnEvent, onWorking: () => void): void {

@@ -9,6 +9,7 @@ import { draftMessage } from "../../core/actions/message.ts";
 import { recordChecks } from "../../core/actions/observation.ts";
 import { draftReview } from "../../core/actions/review.ts";
 import { draftSpend } from "../../core/actions/spend.ts";
+import { draftReceipt } from "../../core/actions/steer.ts";
 import { write } from "../../core/actions/write.ts";
 import type { Actor, Write } from "../../core/bus.ts";
 import type { TurnState, TurnView } from "../../core/control/types.ts";
@@ -36,6 +37,7 @@ type Drafted = Exclude<PendingRecord, { kind: "checks" }>;
 function draftOf({ index }: Space, actor: Actor, record: Drafted): Write {
   if (record.kind === "artifact") return draftArtifact(index, actor, record.input);
   if (record.kind === "review") return draftReview(index, actor, record.input);
+  if (record.kind === "receipt") return draftReceipt(index, actor, record.input);
   if (record.kind !== "spend") return draftMessage(index, actor, record.input);
   const { request, target = index.targetOf(request.uri)?.uri } = record.input;
   if (target === undefined) throw new RadialError("its request is gone");
@@ -99,7 +101,7 @@ export class Outbox {
   /** Since when each request or artifact has had a result waiting, by `uri#cid`. */
   unwritten(): Map<string, number> {
     const results = this.pending().filter(({ record }) =>
-      !["notice", "spend"].includes(record.kind)
+      !["notice", "spend", "receipt"].includes(record.kind)
     );
     return new Map(results.map(({ subject, since }) => [formatRef(subject), since]));
   }
@@ -141,7 +143,7 @@ export class Outbox {
 
   private obsolete({ index }: Space, { record, subject, since }: OutboxEntry): string | undefined {
     if (Date.now() > since + MAX_AGE_MS) return "it could not be written for a week";
-    if (record.kind === "spend") return undefined;
+    if (record.kind === "spend" || record.kind === "receipt") return undefined;
     if (record.kind === "checks") {
       const artifact = index.artifact(subject.uri);
       return sameRef(artifact, subject) && !artifact?.checks ? undefined : "it is no longer needed";

@@ -114,7 +114,8 @@ export function proveModel(place: Place, harness: Harness): Promise<string> {
     sandbox.proxy.grant(run.hosts ?? []);
     sandbox.serve((call, response) => run.route(call, response) || answerJson(response, 404, {}));
     await sandbox.writeFiles(run.files, signal);
-    const child = sandbox.exec({ argv: run.argv, cwd: "/tmp", env: run.env, stdin: PROMPT });
+    const child = sandbox.exec({ argv: run.argv, cwd: "/tmp", env: run.env, stdin: run.input });
+    void run.say(PROMPT);
     await child.started;
 
     let complaint = "";

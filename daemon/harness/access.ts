@@ -4,11 +4,11 @@ import { keyCredential, type ModelCredential } from "../broker/model/credential.
 import { PROVIDERS } from "../broker/model/providers.ts";
 import { CODEX_KEY } from "./codex.ts";
 import type { DeclaredCredential, Program } from "./program.ts";
-import type { HarnessSettings } from "./settings.ts";
+import type { HarnessSettings, ProfileSetup } from "./settings.ts";
 
 export type Environment = Record<string, string | undefined>;
 
-export interface HarnessOptions {
+export interface HarnessOptions extends Partial<ProfileSetup> {
   /** The profile's name, for messages. */
   profile: string;
   harness: string;
@@ -49,6 +49,10 @@ export function valueOf(env: Environment, name: string): string | undefined {
   return env[name]?.trim() || undefined;
 }
 
+export function isSecret(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value);
+}
+
 /** Decides which credential a profile uses and what enters its containers, or refuses. */
 export async function resolveAccess(program: Program, options: HarnessOptions): Promise<Access> {
   const { profile, harness, model, settings, env } = options;
@@ -62,9 +66,7 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
   const extra = settings.modelEnv.filter((name) =>
     valueOf(env, name) && !isDeclared(name) && !NETWORK_NAME.test(name)
   );
-  const extraSecrets = extra.filter((name) =>
-    SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(env[name]!)
-  );
+  const extraSecrets = extra.filter((name) => isSecret(name, env[name]!));
   if (!forward && extraSecrets.length > 0) {
     throw new RadialError(
       `run.modelEnv names ${extraSecrets[0]}, a secret that the broker cannot carry; ` +

@@ -1,12 +1,26 @@
 import { tokensOf } from "../broker/model/meter.ts";
 import { failureOf } from "../broker/model/refusal.ts";
+import { NO_TOKENS, sum } from "../broker/model/spend.ts";
 import type { HarnessEvent } from "./harness.ts";
 import { count, fields, items, text } from "../text/json.ts";
-import { contentText, describeInput, type Launch, type Program, type Reading } from "./program.ts";
+import {
+  contentText,
+  contextOf,
+  conversationAt,
+  describeInput,
+  type Dialogue,
+  type Launch,
+  type Program,
+  type Reading,
+} from "./program.ts";
+import { claudeSetup } from "./setup/claude.ts";
 
-const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 /** How some releases report a spent subscription, as if it were the model's answer. */
 const LIMIT_AS_ANSWER = /^Claude AI usage limit reached\|(\d+)$/;
+/** Over whatever the project's environment sets. */
+const NO_OTHER_PROVIDER = Object.fromEntries(
+  ["BEDROCK", "VERTEX", "FOUNDRY"].map((name) => [`CLAUDE_CODE_USE_${name}`, ""]),
+);
 
 export const claude: Program = {
   credentials: () => [
@@ -14,74 +28,116 @@ export const claude: Program = {
     { variable: "CLAUDE_CODE_OAUTH_TOKEN", provider: "anthropic" },
   ],
 
-  launch: ({ site, model, url }): Launch => ({
-    argv: [
-      ...["claude", "-p", "--output-format", "stream-json", "--verbose"],
-      ...["--dangerously-skip-permissions", "--no-session-persistence"],
-      // Without these, the hooks and MCP servers that a checkout names would run.
-      ...["--setting-sources", "user", "--strict-mcp-config"],
-      ...(model ? [`--model=${model}`] : []),
-    ],
-    env: {
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      DISABLE_AUTOUPDATER: "1",
-      IS_SANDBOX: "1",
-      ...(url && { ANTHROPIC_BASE_URL: url }),
-    },
-    // Ignoring the checkout's settings also hides its instructions, so the user's file imports them.
-    files: [{
-      path: `${site.home}/.claude/CLAUDE.md`,
-      content: INSTRUCTION_FILES.map((name) => `@${site.workdir}/${name}\n`).join(""),
-    }],
-  }),
+  efforts: ["low", "medium", "high", "xhigh", "max"],
 
-  read(event): Reading {
-    const message = fields(event.message);
-    switch (event.type) {
-      case "assistant": {
-        const events = items(message.content).flatMap(eventsOf);
-        if (message.model === "<synthetic>") return { events };
+  launch({ site, model, effort, url, setup, resume, id }): Launch {
+    const { files, servers } = claudeSetup(setup, site);
+    return {
+      argv: [
+        ...["claude", "-p", "--output-format", "stream-json", "--verbose"],
+        ...["--input-format", "stream-json", "--replay-user-messages"],
+        "--dangerously-skip-permissions",
+        ...["--setting-sources", "user", "--strict-mcp-config"],
+        ...(servers ? [`--mcp-config=${servers}`] : []),
+        ...(model ? [`--model=${model}`] : []),
+        ...(effort ? [`--effort=${effort}`] : []),
+        ...(resume ? [`--resume=${resume.id}`] : [`--session-id=${id}`]),
+      ],
+      env: {
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        DISABLE_AUTOUPDATER: "1",
+        IS_SANDBOX: "1",
+        // No settings file can then choose the provider, not even one that a hook writes.
+        ...(setup.runs && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1", ...NO_OTHER_PROVIDER }),
+        CLAUDE_CONFIG_DIR: `${site.home}/.claude`,
+        ...(url && { ANTHROPIC_BASE_URL: url }),
+      },
+      files: [...files, conversationAt(`${site.home}/.claude/projects`)],
+    };
+  },
+
+  converse(send, { resume }): Dialogue {
+    // Each result counts the tokens since the last one, but the cost of the whole conversation.
+    let total = NO_TOKENS;
+    let cost = resume?.costMicroUsd ?? 0;
+    return {
+      say: (uuid, content) => send({ type: "user", uuid, message: { role: "user", content } }),
+      read(event): Reading {
+        if (event.type !== "result") return read(event);
+        const before = cost;
+        cost = count(typeof event.total_cost_usd === "number" && event.total_cost_usd * 1e6);
         return {
-          events,
-          // A subagent's model is not the one that the work is credited to.
-          model: event.parent_tool_use_id ? undefined : text(message.model),
-          reply: { id: text(message.id), tokens: tokensOf(message.usage) },
-          failure: null,
+          total: total = sum(total, tokensOf(event.usage)),
+          costMicroUsd: cost - before,
+          conversation: { costMicroUsd: cost },
+          failure: failureIn(event),
+          idle: true,
         };
-      }
-      case "user":
-        return { events: items(message.content).filter((block) => !block.text).flatMap(eventsOf) };
-      case "system": {
-        if (event.subtype !== "api_retry") return {};
-        const status = count(event.error_status);
-        const failure = failureOf(`${status || "no reply"} ${text(event.error)}`, status);
-        return { events: [{ kind: "notice", text: failure.message }], failure };
-      }
-      case "rate_limit_event": {
-        const { status, resetsAt } = fields(event.rate_limit_info);
-        if (status !== "rejected") return {};
-        return { failure: failureOf("usage limit", 429, count(resetsAt) * 1000) };
-      }
-      case "result":
-        return readResult(event);
-      default:
-        return {};
-    }
+      },
+    };
   },
 };
 
-function readResult(event: Record<string, unknown>): Reading {
-  const said = text(event.result) || text(event.subtype);
+function read(event: Record<string, unknown>): Reading {
+  const message = fields(event.message);
+  switch (event.type) {
+    case "assistant": {
+      const events = items(message.content).flatMap(eventsOf);
+      if (message.model === "<synthetic>") return { events };
+      const tokens = tokensOf(message.usage);
+      return {
+        events,
+        // A subagent has its own conversation, and its model is not credited with the work.
+        ...(!event.parent_tool_use_id &&
+          { model: text(message.model), conversation: { tokens: contextOf(tokens) } }),
+        reply: { id: text(message.id), tokens },
+        failure: null,
+      };
+    }
+    case "user":
+      if (event.isReplay) return { heard: text(event.uuid) };
+      return { events: items(message.content).filter((block) => !block.text).flatMap(eventsOf) };
+    case "system":
+      return readSystem(event);
+    case "rate_limit_event": {
+      const { status, resetsAt } = fields(event.rate_limit_info);
+      if (status !== "rejected") return {};
+      return { failure: failureOf("usage limit", 429, count(resetsAt) * 1000) };
+    }
+    default:
+      return {};
+  }
+}
+
+function readSystem(event: Record<string, unknown>): Reading {
+  const notice = (text: string): HarnessEvent => ({ kind: "notice", text });
+  switch (event.subtype) {
+    case "init": {
+      const failed = items(event.mcp_servers).filter(({ status }) => status === "failed");
+      const events = failed.map(({ name }) => notice(`The MCP server ${text(name)} failed.`));
+      return { events, idle: false };
+    }
+    case "hook_response":
+      if (event.outcome !== "error") return {};
+      return {
+        events: [notice(`The hook ${text(event.hook_name)} failed: ${text(event.output)}`)],
+      };
+    case "api_retry": {
+      const status = count(event.error_status);
+      const failure = failureOf(`${status || "no reply"} ${text(event.error)}`, status);
+      return { events: [notice(failure.message)], failure };
+    }
+    default:
+      return {};
+  }
+}
+
+function failureIn(result: Record<string, unknown>): Reading["failure"] {
+  const said = text(result.result) || text(result.subtype);
   const resetsAt = Number(LIMIT_AS_ANSWER.exec(said)?.[1] ?? 0) * 1000;
-  const dollars = event.total_cost_usd;
-  return {
-    total: tokensOf(event.usage),
-    costMicroUsd: count(typeof dollars === "number" && dollars * 1e6),
-    // The subtype says "success" even when the run failed.
-    failure: event.is_error || resetsAt
-      ? failureOf(said, count(event.api_error_status), resetsAt)
-      : null,
-  };
+  // The subtype says "success" even when the run failed.
+  if (!result.is_error && !resetsAt) return null;
+  return failureOf(said, count(result.api_error_status), resetsAt);
 }
 
 function eventsOf(block: Record<string, unknown>): HarnessEvent[] {

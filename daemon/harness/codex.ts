@@ -1,20 +1,19 @@
-import { tokensOf } from "../broker/model/meter.ts";
-import { failureOf } from "../broker/model/refusal.ts";
-import type { HarnessEvent } from "./harness.ts";
-import { fields, items, text } from "../text/json.ts";
-import { describeInput, type Launch, type Program, type Reading } from "./program.ts";
+import { codexDialogue } from "./codex-dialogue.ts";
+import { PROVIDERS } from "../broker/model/providers.ts";
+import { conversationAt, type Launch, type Program } from "./program.ts";
+import { codexSetup } from "./setup/codex.ts";
 
 export const CODEX_KEY = "CODEX_API_KEY";
 
-const SETTINGS = [
-  "check_for_update_on_startup = false",
-  "analytics.enabled = false",
-  "features.apps = false",
-  "features.plugins = false",
-  'project_doc_fallback_filenames = ["CLAUDE.md"]',
+const SETTINGS = {
+  check_for_update_on_startup: false,
+  approval_policy: "never",
+  sandbox_mode: "danger-full-access",
+  analytics: { enabled: false },
+  features: { apps: false, plugins: false },
   // The sidecar, git and gh need the turn's token in the agent's shell.
-  "shell_environment_policy.ignore_default_excludes = true",
-];
+  shell_environment_policy: { ignore_default_excludes: true },
+};
 
 export const codex: Program = {
   credentials: () => [
@@ -23,75 +22,35 @@ export const codex: Program = {
     { variable: "CODEX_ACCESS_TOKEN" },
   ],
 
-  launch({ site, model, credential, url }): Launch {
-    const provider = !url ? [] : [
-      'model_provider = "radial"',
+  efforts: ["minimal", "low", "medium", "high", "xhigh"],
+
+  // It says that the checkout's settings are off, although Radial has installed the base commit's.
+  noise: /until the project is trusted|^\s+\d+\. \S+\/\.codex$|is marked as untrusted/,
+
+  launch({ site, model, effort, credential, url, setup }): Launch {
+    const keyed = credential?.variable === CODEX_KEY;
+    // The app server takes a key from the environment only for a provider that names it.
+    const base_url = url ?? (keyed ? PROVIDERS.openai.url : undefined);
+    const provider = base_url && {
+      model_provider: "radial",
       // A session's account calls go where its model calls do.
-      ...credential ? [] : [`chatgpt_base_url = ${JSON.stringify(url.replace(/\/codex\/?$/, ""))}`],
-      "[model_providers.radial]",
-      'name = "Radial"',
-      `base_url = ${JSON.stringify(url)}`,
-      'wire_api = "responses"',
-      credential?.variable === CODEX_KEY
-        ? `env_key = "${CODEX_KEY}"`
-        : "requires_openai_auth = true",
-    ];
-    return {
-      argv: [
-        ...["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check"],
-        "--dangerously-bypass-approvals-and-sandbox",
-        ...(model ? [`--model=${model}`] : []),
-        "-",
-      ],
-      env: {},
-      files: [{
-        path: `${site.home}/.codex/config.toml`,
-        content: [...SETTINGS, ...provider, ""].join("\n"),
-      }],
+      ...(!credential && { chatgpt_base_url: base_url.replace(/\/codex\/?$/, "") }),
+      model_providers: {
+        radial: {
+          name: "Radial",
+          base_url,
+          wire_api: "responses",
+          ...(keyed ? { env_key: CODEX_KEY } : { requires_openai_auth: true }),
+        },
+      },
     };
+    const settings = { ...SETTINGS, model, model_reasoning_effort: effort, ...provider };
+    const files = [
+      ...codexSetup(setup, site, settings),
+      conversationAt(`${site.home}/.codex/sessions`),
+    ];
+    return { argv: ["codex", "app-server"], env: { CODEX_HOME: `${site.home}/.codex` }, files };
   },
 
-  read(event): Reading {
-    const item = fields(event.item);
-    switch (event.type) {
-      case "item.started":
-        if (item.type !== "command_execution") return {};
-        return { events: [{ kind: "tool", name: "shell", input: text(item.command) }] };
-      case "item.completed":
-        return { events: eventsOf(item) };
-      case "turn.completed":
-        return { total: tokensOf(event.usage), failure: null };
-      case "turn.failed":
-        return { failure: failureOf(text(fields(event.error).message)) };
-      case "error":
-        return { events: [{ kind: "notice", text: text(event.message) }] };
-      default:
-        return {};
-    }
-  },
+  converse: codexDialogue,
 };
-
-function eventsOf(item: Record<string, unknown>): HarnessEvent[] {
-  switch (item.type) {
-    case "agent_message":
-      return [{ kind: "text", text: text(item.text) }];
-    case "command_execution":
-      return [{
-        kind: "result",
-        output: text(item.aggregated_output),
-        failed: item.exit_code !== 0,
-      }];
-    case "file_change":
-      return [{
-        kind: "tool",
-        name: "edit",
-        input: items(item.changes).map(describeInput).join(" "),
-      }];
-    case "web_search":
-      return [{ kind: "tool", name: "search", input: text(item.query) }];
-    case "error":
-      return [{ kind: "notice", text: text(item.message) }];
-    default:
-      return [];
-  }
-}

@@ -1,6 +1,8 @@
+import type { Readable } from "node:stream";
 import type { Usage } from "../../core/records/types.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
+import type { RepositorySetup } from "./setup/repository.ts";
 
 /** One step of an agent's work, the same for every harness. */
 export type HarnessEvent =
@@ -9,11 +11,46 @@ export type HarnessEvent =
   | { kind: "result"; output: string; failed: boolean }
   | { kind: "notice"; text: string };
 
+/** What it takes, besides the files in `INSIDE.conversation`, to continue a harness's own conversation. */
+export interface ConversationState {
+  /** A UUID. */
+  id: string;
+  /** Its length at the last reply, which each further call pays for. */
+  tokens: number;
+  /** What the harness says it has cost so far, where it keeps a total. */
+  costMicroUsd?: number;
+}
+
+export interface RunOptions {
+  /** In place of the profile's. It must be one that the profile's credential opens. */
+  model?: string;
+  /** One of `Harness.efforts`. */
+  effort?: string;
+  setup?: RepositorySetup;
+  /** The subfolder that the request was made from. */
+  folder?: string;
+  /** A conversation to continue, whose files are in place. */
+  resume?: ConversationState;
+  /** Takes what the turn's log should say besides the harness's own output. */
+  notice?(text: string): void;
+}
+
 export interface HarnessRun extends Attachment {
-  /** Reads its prompt on stdin. */
+  /** The program starts, and makes no model call until the first `say`. */
   argv: string[];
+  /** Its stdin. This ends when the agent has nothing more to do, and the program then exits. */
+  input: Readable;
+  /**
+   * Gives the agent its prompt, or a message while it works. Resolves to true once the text is in
+   * the conversation, and so in the next model call, or to false if the harness cannot take it.
+   */
+  say(text: string): Promise<boolean>;
+  /** Once the model has replied. */
+  conversation(): ConversationState | undefined;
   /** Interprets one line of the harness's stdout. */
   read(line: string): HarnessEvent[];
+  /** Matches the lines of its stderr that would mislead a reader of the log. */
+  noise?: RegExp;
   /** The reported model, else the configured one, else nothing. */
   model(): string | undefined;
   usage(): Usage;
@@ -28,5 +65,7 @@ export interface Harness {
   readonly name: string;
   /** The names of the credentials in use, never their values. */
   readonly credentials: string[];
-  begin(site: TurnSite, budget: TurnBudget): Promise<HarnessRun>;
+  /** The levels of reasoning that it takes, lowest first. */
+  readonly efforts: string[];
+  begin(site: TurnSite, budget: TurnBudget, options?: RunOptions): Promise<HarnessRun>;
 }

@@ -1,7 +1,9 @@
 import type { Tokens } from "../broker/model/spend.ts";
+import { INSIDE } from "../runner/layout.ts";
 import type { SandboxFile } from "../runner/runner.ts";
 import type { TurnSite } from "../broker/attachment.ts";
-import type { HarnessEvent } from "./harness.ts";
+import type { AgentSetup } from "./setup/setup.ts";
+import type { ConversationState, HarnessEvent } from "./harness.ts";
 import type { HarnessFailure } from "../broker/model/budget.ts";
 import { fields, items, text } from "../text/json.ts";
 
@@ -15,10 +17,16 @@ export interface DeclaredCredential {
 export interface LaunchOptions {
   site: TurnSite;
   model?: string;
+  effort?: string;
   /** Absent where the program finds its own, in a session file or a forwarded variable. */
   credential?: DeclaredCredential;
   /** Where to send model calls, if not to the provider's usual address. */
   url?: string;
+  setup: AgentSetup;
+  /** The conversation to continue. */
+  resume?: ConversationState;
+  /** For a new conversation, if the program lets its caller choose. */
+  id: string;
 }
 
 export interface Launch {
@@ -38,14 +46,41 @@ export interface Reading {
   costMicroUsd?: number;
   /** `null` when the program has recovered from an earlier one. */
   failure?: HarnessFailure | null;
+  /** The id of a message that is now in the conversation, or that never will be. */
+  heard?: string;
+  refused?: string;
+  /** Whether the agent has come to rest, or has set to work. */
+  idle?: boolean;
+  /** What is newly known of the conversation. */
+  conversation?: Partial<ConversationState>;
+}
+
+/** One process's side of its protocol, which is a JSON object a line in each direction. */
+export interface Dialogue {
+  say(id: string, text: string): void;
+  read(event: Record<string, unknown>): Reading;
 }
 
 /** What differs between the coding agents' command-line programs. */
 export interface Program {
   /** In order of preference. */
   credentials(model?: string): DeclaredCredential[];
+  efforts: string[];
+  noise?: RegExp;
+  /** The program must keep its conversation, and no credential, in `INSIDE.conversation`. */
   launch(options: LaunchOptions): Launch;
-  read(event: Record<string, unknown>): Reading;
+  /** `send` may be called at once, to open the exchange. */
+  converse(send: (message: object) => void, options: LaunchOptions): Dialogue;
+}
+
+/** Makes the folder in which a program keeps its conversations the one that is kept. */
+export function conversationAt(path: string): SandboxFile {
+  return { path, content: INSIDE.conversation, link: true };
+}
+
+/** How much of the model's context a call and its reply fill. */
+export function contextOf({ input, output, cacheRead, cacheWrite }: Tokens): number {
+  return input + output + cacheRead + cacheWrite;
 }
 
 /** A tool's arguments on one line: its command or path if it has one. */

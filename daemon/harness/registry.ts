@@ -6,6 +6,7 @@ import type { Harness } from "./harness.ts";
 import { pi } from "./pi.ts";
 import type { Program } from "./program.ts";
 import { beginRun } from "./run.ts";
+import { readSkills, resolveServers } from "./setup/profile.ts";
 
 export type HarnessName = "claude" | "codex" | "pi";
 
@@ -49,9 +50,13 @@ export async function openHarness(profile: HarnessOptions): Promise<Harness> {
   const options = { ...profile, harness: name };
   const { program } = HARNESSES[name];
   const access = await resolveAccess(program, options);
+  const servers = resolveServers(options);
+  await readSkills(options);
   return {
     name,
+    efforts: program.efforts,
     credentials: access.names,
-    begin: (site, budget) => beginRun(program, access, options, site, budget),
+    begin: (site, budget, turn = {}) =>
+      beginRun({ program, access, servers, options }, site, budget, turn),
   };
 }

@@ -1,23 +1,38 @@
-import { MODEL_PATH, ModelBroker } from "../broker/model/broker.ts";
-import { growth, NO_TOKENS, Spend, sum, type Tokens } from "../broker/model/spend.ts";
+import { randomUUID } from "node:crypto";
 import type { TurnSite } from "../broker/attachment.ts";
-import type { Access, HarnessOptions } from "./access.ts";
-import type { HarnessEvent, HarnessRun } from "./harness.ts";
+import { MCP_PATH, routeMcp } from "../broker/mcp.ts";
+import { MODEL_PATH, ModelBroker } from "../broker/model/broker.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
+import { growth, NO_TOKENS, Spend, sum, type Tokens } from "../broker/model/spend.ts";
 import { fields, parseJson } from "../text/json.ts";
+import type { Access, HarnessOptions } from "./access.ts";
+import type { ConversationState, HarnessEvent, HarnessRun, RunOptions } from "./harness.ts";
+import { HarnessInput } from "./input.ts";
 import type { Program, Reading } from "./program.ts";
+import { type ProfileServers, readSkills } from "./setup/profile.ts";
+import { AgentSetup } from "./setup/setup.ts";
 
+/** The next turn's command line names it, and an agent can forge what its harness prints. */
+const CONVERSATION_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 /** A record has room for 200 bytes of it. */
 const MODEL_ID = /^[\x21-\x7e]{1,200}$/;
 
-/** Joins a program, a profile's access to its model, and one turn. */
+export interface OpenedProfile {
+  program: Program;
+  access: Access;
+  servers: ProfileServers;
+  options: HarnessOptions;
+}
+
+/** Joins a profile's program and its access to a model with one turn. */
 export async function beginRun(
-  program: Program,
-  access: Access,
-  { model: configured, settings }: HarnessOptions,
+  { program, access, servers, options }: OpenedProfile,
   site: TurnSite,
   budget: TurnBudget,
+  turn: RunOptions,
 ): Promise<HarnessRun> {
+  const { settings } = options;
+  const { model: configured = options.model, effort, resume, notice } = turn;
   const { credential, brokered, session } = access;
   const spend = new Spend(settings.prices, (usage) => {
     if (!site.signal.aborted) budget.day?.charge(usage);
@@ -28,13 +43,22 @@ export async function beginRun(
   let reportedModel: string | undefined;
 
   const stop = (failure: HarnessFailure): void => stopped.resolve(stoppedBy ??= failure);
-  const broker = brokered && new ModelBroker({ site, credential: brokered, spend, budget, stop });
+  const broker = brokered &&
+    new ModelBroker({ site, credential: brokered, spend, budget, stop, notice });
   const model = (): string | undefined =>
     [reportedModel, broker?.model, configured].find((id) => id && MODEL_ID.test(id));
   const added = reportedTokens();
 
   const url = broker ? site.endpoint.url + MODEL_PATH : access.url;
-  const { argv, env, files } = program.launch({ site, model: configured, credential, url });
+  const setup = await setupFor({ access, servers, options }, site, turn);
+  const id = randomUUID();
+  const launch = { site, model: configured, effort, credential, url, setup, resume, id };
+  const { argv, env, files } = program.launch(launch);
+  files.push(...setup.baseFiles());
+  setup.notices.forEach((text) => notice?.(text));
+  const input = new HarnessInput();
+  const dialogue = program.converse(input.send, launch);
+  const conversation: ConversationState = { id: resume?.id ?? id, tokens: 0 };
   if (session) {
     const content = await session.copyForTurn();
     files.push({ path: `${site.home}/.codex/auth.json`, content, mode: 0o600 });
@@ -44,7 +68,9 @@ export async function beginRun(
     // A failed parse is slow, and an agent can print any number of plain lines.
     const event = line.trimStart().startsWith("{") ? parseJson(line) : undefined;
     if (event === undefined) return line.trim() ? [{ kind: "notice", text: line }] : [];
-    const reading = program.read(fields(event));
+    const reading = dialogue.read(fields(event));
+    input.note(reading);
+    Object.assign(conversation, reading.conversation);
     reportedModel = reading.model || reportedModel;
     if (reading.failure === null) reportedFailure = undefined;
     // The time at which a limit lifts comes in an earlier event than its wording.
@@ -73,14 +99,40 @@ export async function beginRun(
     },
     files,
     hosts: access.hosts,
-    secrets: access.secrets,
-    route: (request, response) => broker?.route(request, response) ?? false,
+    secrets: () => [...access.secrets(), ...servers.secrets],
+    route: (request, response) =>
+      broker?.route(request, response) || routeMcp(servers.remote, site, request, response),
+    input: input.stream,
+    say: (text) => input.expect((id) => dialogue.say(id, text)),
+    conversation: () =>
+      conversation.tokens > 0 && CONVERSATION_ID.test(conversation.id)
+        ? { ...conversation }
+        : undefined,
     read,
+    noise: program.noise,
     model,
     usage: () => spend.usage(),
     failure: () => stoppedBy ?? broker?.failure ?? reportedFailure,
     stopped: stopped.promise,
   };
+}
+
+async function setupFor(
+  { access, servers, options }: Omit<OpenedProfile, "program">,
+  site: TurnSite,
+  { setup: repository, folder }: RunOptions,
+): Promise<AgentSetup> {
+  const headers = { Authorization: `Bearer ${site.token}` };
+  const remote = Object.keys(servers.remote)
+    .map((name) => [name, { url: site.endpoint.url + MCP_PATH + name, headers }]);
+  return new AgentSetup({
+    site,
+    repository,
+    folder,
+    runs: access.brokered !== undefined,
+    skills: await readSkills(options),
+    servers: { ...servers.local, ...Object.fromEntries(remote) },
+  });
 }
 
 /** Turns a program's running counts and totals, which overlap, into what each one adds. */

@@ -46,3 +46,38 @@ export const harnessSettings = {
 };
 
 export type HarnessSettings = z.infer<z.ZodObject<typeof harnessSettings>>;
+
+const strings = z.record(z.string().min(1), z.string()).default({});
+
+const server = z.union([
+  z.strictObject({
+    type: z.literal("stdio").optional().describe("Accepted as other MCP clients write it."),
+    command: z.string().trim().min(1).describe("A program that runs in the sandbox."),
+    args: z.array(z.string()).default([]).describe("Its arguments."),
+    env: strings.describe("Its variables, which the agent can read."),
+  }),
+  z.strictObject({
+    type: z.literal("http").optional().describe("Accepted as other MCP clients write it."),
+    url: z.url({ protocol: /^https?$/ }).describe("A streamable HTTP server."),
+    headers: strings.describe("Added by the daemon, and never in the sandbox."),
+  }),
+], "expected a `command` with `args` and `env`, or an http or https `url` with `headers`");
+
+/** The keys of a profile in radial.json that add to what its agent has. */
+export const profileSetup = {
+  skills: z.array(z.string().trim().regex(/^~?\//, "expected a path that starts with / or ~/"))
+    .max(100).default([]).describe(
+      "Folders on this machine, each a skill or a folder of skills, that every turn is given.",
+    ),
+  mcpServers: z.record(
+    z.string().regex(
+      /^[\w-]{1,64}$/,
+      "a name is at most 64 letters, digits, dashes or underscores",
+    ),
+    server,
+  ).default({}).describe(
+    "MCP servers that every turn is given, by name. `${NAME}` in a value is the daemon's variable.",
+  ),
+};
+
+export type ProfileSetup = z.output<z.ZodObject<typeof profileSetup>>;

@@ -1,6 +1,7 @@
 import type { MessageInput } from "../../core/actions/message.ts";
 import type { ChecksInput } from "../../core/actions/observation.ts";
 import type { SpendInput } from "../../core/actions/spend.ts";
+import type { ReceiptInput } from "../../core/actions/steer.ts";
 import type { Actor } from "../../core/bus.ts";
 import type { Ref } from "../../core/records/types.ts";
 import type { Database } from "../../core/sqlite.ts";
@@ -13,6 +14,7 @@ export type PendingRecord =
   | { kind: "notice"; input: MessageInput }
   /** After a crash the target is not known, and is looked up when this is written. */
   | { kind: "spend"; input: Omit<SpendInput, "target"> & { target?: string } }
+  | { kind: "receipt"; input: ReceiptInput }
   | { kind: "checks"; input: ChecksInput };
 
 export interface OutboxEntry {

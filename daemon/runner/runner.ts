@@ -25,6 +25,8 @@ export interface SandboxFile {
   path: string;
   content: string | Uint8Array;
   mode?: number;
+  /** Makes a symbolic link to the directory `content`, and that directory too. */
+  link?: boolean;
 }
 
 export interface Command {

@@ -5,7 +5,7 @@ import type { ReviewInput } from "../../core/actions/review.ts";
 import type { TurnView } from "../../core/control/types.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import type { RefusedHost } from "../../core/network/refusal.ts";
-import type { Usage } from "../../core/records/types.ts";
+import type { Ref, Usage } from "../../core/records/types.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import type { Environments } from "../environment/environments.ts";
 import type { Repository } from "../forge/forge.ts";
@@ -53,6 +53,12 @@ export interface TurnJob {
   /** While its claim is being regained: resolves when that is settled. Its calls wait till then. */
   suspension?(): Promise<void> | undefined;
   log(event: TurnEvent): void;
+  /** Calls `onChange` whenever the index may have changed. */
+  watch?(signal: AbortSignal, onChange: () => void): void;
+  /** Reads the members' repos, without waiting long for any. Never rejects. */
+  catchUp?(): Promise<void>;
+  /** Tells their senders that these records have reached the agent. */
+  acknowledge?(received: Ref[]): void;
   /** Resolves once the submission is durable, written or not. Rejects if it can never count. */
   submit(submission: Submission): Promise<void>;
 }

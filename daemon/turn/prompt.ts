@@ -10,6 +10,10 @@ export interface PromptParts {
   type?: TypeView;
   bundle: string;
   bundlePath: string;
+  /** For a resumed conversation: the bundle's entries that it has not been given. */
+  news?: string;
+  /** The turn's limits, in words. */
+  allowance: string;
   /** The forge's steps. For an implementation they end with the command that submits. */
   forge: string;
   /** What is unusual about the checkout. These name paths that anyone may have chosen. */
@@ -59,26 +63,39 @@ const REVISE =
   `You are revising the artifact under "Previous version". Deal with each of its reviews and
 failed checks, or say why not. What you submit replaces it, so it must stand alone.`;
 
-/** What the harness reads on stdin. */
+const NETWORK = "You reach the network only through the proxy in HTTPS_PROXY, which allows the " +
+  "usual package registries. A 403 from it means that the operator has not allowed that host: do " +
+  "without it, or name the host in what you hand in.";
+
+const RESUMED = "You are continuing your conversation in a new container. What you had running " +
+  "or left in /tmp is gone, and files may have changed, so read them again before you edit them.";
+
+/** The harness's first message. What every turn of a type shares is first, for providers' caches. */
 export function buildPrompt(parts: PromptParts): string {
-  const { request, bundle, bundlePath } = parts;
+  const { request, bundle, news, bundlePath } = parts;
   return [
     `# Radial turn: ${request.type.replace(/\s/g, " ")}`,
     "You are working on one request from a team, alone in a container that is discarded " +
     "afterwards. Nobody reads what you print. Your work counts only if you hand it in with the " +
     "`radial` command below. It succeeds once and ends the turn; if it refuses, fix what it names " +
-    "and run it again.",
+    "and run it again. If the team writes while you work, that comes to you as a further message.",
+    parts.allowance,
+    NETWORK,
+    "If you cannot go on without a person's decision, ask instead of guessing. The request then " +
+    "waits for a reply, which a later turn finds in the thread:",
+    '    radial message post --body "<your question>"',
+    request.assignee && "If the request should not be done at all, add `--decline` and say why.",
     ...task(parts),
     !request.producesCode && `${parts.writable ? SCRATCH : READ_ONLY} ${DRAFTS}`,
     parts.checkoutNotes?.length &&
     `About the checkout:\n\n${quote(parts.checkoutNotes.join("\n"))}`,
     ...parts.environment ?? [],
-    "If you cannot go on without a person's decision, ask instead of guessing. The request then " +
-    "waits for a reply, which a later turn finds in the thread:",
-    '    radial message post --body "<your question>"',
-    request.assignee && "If the request should not be done at all, add `--decline` and say why.",
+    news !== undefined && RESUMED,
     parts.earlier,
-    bundle.length <= MAX_INLINE_BUNDLE_LENGTH
+    news !== undefined && news.length <= MAX_INLINE_BUNDLE_LENGTH
+      ? `The request follows, with whatever is new or changed in the bundle since you last had it. ` +
+        `The whole bundle is at ${bundlePath}.\n\n${news}`
+      : bundle.length <= MAX_INLINE_BUNDLE_LENGTH
       ? `The bundle follows. It is also at ${bundlePath}.\n\n${bundle}`
       : `Begin by reading the bundle at ${bundlePath}. It is long: \`grep -n '^##'\` lists its parts.`,
   ].filter(Boolean).join("\n\n");

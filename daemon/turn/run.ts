@@ -12,20 +12,20 @@ import { answerJson } from "../broker/proxy.ts";
 import { Environment } from "../environment/environment.ts";
 import type { ForgeRole, ForgeTurn } from "../forge/forge.ts";
 import { recorded } from "../git/snapshot.ts";
-import type { HarnessRun } from "../harness/harness.ts";
+import { readRepositorySetup, type RepositorySetup } from "../harness/setup/repository.ts";
 import type { Keeper } from "../kept/keeper.ts";
 import { INSIDE } from "../runner/layout.ts";
 import { redact } from "../text/redact.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
+import { Agent } from "./agent.ts";
 import { reservedBranch } from "./branch.ts";
 import { briefing } from "./briefing.ts";
 import { buildBundle } from "./bundle.ts";
 import { earlierText, keeperFor } from "./earlier.ts";
 import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
 import { mapStrings, TurnLog } from "./log.ts";
-import { buildPrompt } from "./prompt.ts";
 import { SidecarHandler } from "./sidecar.ts";
-import { supervise } from "./supervise.ts";
+import { Steering } from "./steering.ts";
 import { type PendingWorkplace, prepareWorkplace } from "./workplace.ts";
 
 const TOKEN_BYTES = 24;
@@ -48,7 +48,7 @@ class SandboxedTurn {
   readonly #refused: RefusedHost[] = [];
   #workplace: PendingWorkplace | undefined;
   #keeper: Keeper | undefined;
-  #harness: HarnessRun | undefined;
+  #agent: Agent | undefined;
   #forge: ForgeTurn | undefined;
   #sidecar: SidecarHandler | undefined;
 
@@ -66,7 +66,7 @@ class SandboxedTurn {
   ];
 
   readonly #provenance = (): Provenance => {
-    const [model, usage] = [this.#harness?.model(), this.#harness?.usage()];
+    const [model, usage] = [this.#agent?.run.model(), this.#agent?.run.usage()];
     return { ...(model && { model }), ...(usage && { usage }) };
   };
 
@@ -129,6 +129,8 @@ class SandboxedTurn {
       timeoutMs: limits.timeoutMs * SETUP_SHARE,
       notice: (text) => log.add({ kind: "notice", text }),
     }, signal);
+    const deadline = Date.now() + limits.timeoutMs;
+    let agentSetup: RepositorySetup | undefined;
     const keeper = this.#keeper = keeperFor(this.#job, log, signal);
     this.#workplace = prepareWorkplace({
       repository,
@@ -142,12 +144,17 @@ class SandboxedTurn {
         commit: reviewed?.commit,
       },
       writable: branch !== undefined,
+      beforeAttach: async (checkout) =>
+        void (agentSetup = await readRepositorySetup(checkout, signal)),
       onStep: (step) => log.timing(step),
     }, signal);
-    const [workplace, bundle] = await Promise.all([
+    const [workplace, { bundle, steering }] = await Promise.all([
       this.#workplace.ready,
       // The checkout and the sandbox get their requests out first.
-      sleep(0).then(() => buildBundle(index, request)),
+      sleep(0).then(() => ({
+        bundle: buildBundle(index, request),
+        steering: new Steering(this.#job, log),
+      })),
     ]);
     const { sandbox, checkout, workdir } = workplace;
     log.timing("attach");
@@ -173,10 +180,21 @@ class SandboxedTurn {
     const { endpoint, home } = sandbox;
     const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
     const holds = (): boolean => this.#job.holds();
-    const [run, forge] = await Promise.all([
-      this.#job.harness.begin(site, limits.budget),
+    const [agent, forge] = await Promise.all([
+      Agent.prepare({
+        job: this.#job,
+        site,
+        sandbox,
+        log,
+        keeper,
+        steering,
+        bundle,
+        setup: agentSetup,
+        deadline,
+      }),
       repository.begin(site, { role, actor, checkout, holds }),
     ]);
+    const { run } = agent;
     this.#attachments.push(run, forge);
     this.#forge = forge;
     sandbox.proxy.grant(this.#attachments.flatMap(({ hosts }) => hosts ?? []));
@@ -191,13 +209,14 @@ class SandboxedTurn {
     if (!await confirmed || signal.aborted) return STOPPED;
     log.timing("claim");
     await keeper?.begin();
-    this.#harness = run;
+    this.#agent = agent;
     const sidecar = this.#sidecar = new SidecarHandler({
       site,
       index,
       request,
       actor,
       holds,
+      steering,
       secrets: this.#secrets,
       provenance: this.#provenance,
       base: recorded({ name: checkout.base, commit: checkout.baseCommit }),
@@ -207,15 +226,13 @@ class SandboxedTurn {
     sandbox.serve(async (call, response) => {
       const suspension = this.#job.suspension?.();
       if (suspension) await suspension;
-      if ([sidecar, run, forge].some((part) => part.route(call, response))) return;
+      if ([sidecar, agent.run, forge].some((part) => part.route(call, response))) return;
       answerJson(response, 404, { error: "this turn has no access to that" });
     });
-    const process = sandbox.exec({
-      argv: run.argv,
-      cwd: workdir,
+    return await agent.work({
+      sidecar,
       env: {
         ...entered.env,
-        ...run.env,
         ...forge.env,
         RADIAL_SOCKET: endpoint.socket,
         RADIAL_URL: endpoint.url,
@@ -225,21 +242,17 @@ class SandboxedTurn {
         RADIAL_BUNDLE: bundlePath,
         ...(branch && { RADIAL_BRANCH: branch }),
       },
-      stdin: buildPrompt({
+      prompt: {
         request,
         type: index.type(request.type),
-        bundle,
         bundlePath,
         forge: forge.instructions,
         checkoutNotes: checkout.notes,
         earlier: earlierText(this.#job.earlier ?? [], restored),
         writable: workplace.writable,
         environment: briefing(entered),
-      }),
+      },
     });
-    await process.started;
-    log.timing("harness");
-    return await supervise({ process, run, sidecar, log, silenceMs: limits.silenceMs, signal });
   }
 }
 

@@ -8,12 +8,14 @@ import { parseJson } from "../text/json.ts";
 import { redact } from "../text/redact.ts";
 import type { TurnSite } from "../broker/attachment.ts";
 import type { Submission, TurnJob } from "./job.ts";
+import { type Steering, UnreadError } from "./steering.ts";
 import { type SubmissionContext, submissionOf } from "./submission.ts";
 
 const MAX_ERROR_LENGTH = 4000;
 
 export interface SidecarOptions extends SubmissionContext, Pick<TurnJob, "holds" | "submit"> {
   site: Pick<TurnSite, "token" | "signal">;
+  steering: Pick<Steering, "catchUp" | "requireRead" | "close">;
 }
 
 /** Answers one turn's sidecar. It takes one call at a time, and none after the first success. */
@@ -58,8 +60,10 @@ export class SidecarHandler {
       this.#take(request).finally(() => this.#busy = false).then(
         (kind) => reply(200, { message: `The ${kind} is recorded. The turn is over: stop now.` }),
         (error) => {
-          this.refusal = clip(redact(messageOf(error), this.#options.secrets()), MAX_ERROR_LENGTH);
-          reply(error instanceof RadialError ? 400 : 500, { error: this.refusal });
+          const whole = redact(messageOf(error), this.#options.secrets());
+          this.refusal = clip(whole, MAX_ERROR_LENGTH);
+          if (error instanceof UnreadError) reply(409, { error: whole });
+          else reply(error instanceof RadialError ? 400 : 500, { error: this.refusal });
         },
       );
     }
@@ -75,9 +79,14 @@ export class SidecarHandler {
 
   async #record(name: string, content: unknown): Promise<Submission["kind"]> {
     this.#assertHeld();
+    const { steering } = this.#options;
+    // Before the forge is asked to open anything, and again after the time that took.
+    await steering.catchUp();
     const submission = await submissionOf(name, content, this.#options);
     this.#assertHeld();
+    steering.requireRead();
     await this.#options.submit(submission);
+    steering.close();
     this.#accepted.resolve();
     return this.submitted = submission.kind;
   }

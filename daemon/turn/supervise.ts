@@ -18,11 +18,13 @@ export interface Supervision {
   silenceMs: number;
   /** Aborts when the turn ends. */
   signal: AbortSignal;
+  /** Called once `run` has read a line. */
+  onLine(): void;
 }
 
 /** Logs a running harness until there is a reason to end its turn, and returns that reason. */
 export async function supervise(
-  { process, run, sidecar, log, silenceMs, signal }: Supervision,
+  { process, run, sidecar, log, silenceMs, signal, onLine }: Supervision,
 ): Promise<TurnEnding> {
   const failed = (cause: string, failure?: HarnessFailure): TurnEnding =>
     failure ? { kind: "failed", cause: failure.message, failure } : { kind: "failed", cause };
@@ -36,8 +38,12 @@ export async function supervise(
   };
   const onData = (): void => void (heard = performance.now());
   const output = [
-    log.follow(process.stdout, (line) => run.read(line).forEach(onEvent), onData),
+    log.follow(process.stdout, (line) => {
+      run.read(line).forEach(onEvent);
+      onLine();
+    }, onData),
     log.follow(process.stderr, (text) => {
+      if (run.noise?.test(text)) return;
       complaint = text.trim() || complaint;
       log.add({ kind: "stderr", text });
     }, onData),

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
 import { messageOf } from "../../core/errors.ts";
@@ -39,10 +39,15 @@ async function carryOut(order: Order, id: number, reply: Reply): Promise<void> {
   else if (order.op === "trust") trust(order);
   else if (order.op === "input") await feed(order);
   else {
-    for (const { path, content, base64, mode = 0o600 } of order.files) {
+    for (const { path, content, base64, link, mode = 0o600 } of order.files) {
       const directory = path.endsWith("/");
       mkdirSync(directory ? path : dirname(path), { recursive: true, mode: 0o700 });
-      if (directory) continue;
+      if (link) {
+        mkdirSync(content, { recursive: true });
+        rmSync(path, { recursive: true, force: true });
+        symlinkSync(content, path);
+      }
+      if (directory || link) continue;
       writeFileSync(path, content, { mode, encoding: base64 ? "base64" : "utf8" });
       chmodSync(path, mode);
     }

@@ -117,7 +117,10 @@ export const PARSERS: Record<string, () => Parser | Promise<Parser>> = {
   },
   "claude's stream": () => harnessStream("claude", { type: "assistant", message: { content } }),
   "codex's stream": () =>
-    harnessStream("codex", { type: "item.completed", item: { type: "agent_message", text: "Hi" } }),
+    harnessStream("codex", {
+      method: "item/completed",
+      params: { item: { type: "agentMessage", text: "Hi" } },
+    }),
   "pi's stream": () =>
     harnessStream("pi", { type: "message_end", message: { role: "assistant", content } }),
   pushes: () => ({

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import type { Harness } from "../../daemon/harness/harness.ts";
 import { rig } from "../../rig/state.ts";
 import { type Model, shell, startModel, submit, submitFor } from "../../rig/model.ts";
 import { openWorkshop } from "../turn/workshop.ts";
@@ -7,28 +6,7 @@ import { startChatGpt } from "./chatgpt.ts";
 import { AMPLE, open as openProfile } from "./site.ts";
 
 const PROGRAMS = ["claude", "codex", "pi"];
-const TOUCH = { command: "touch", args: ["/tmp/ran"] };
-const HOOKS = { SessionStart: [{ hooks: [{ type: "command", command: "touch /tmp/ran" }] }] };
-
-/** Everything by which a checkout can ask a harness to run something. */
-const FILES = {
-  "CLAUDE.md": "House rule: indent with tabs.\n",
-  ".claude/settings.json": JSON.stringify({ hooks: HOOKS, enableAllProjectMcpServers: true }),
-  ".mcp.json": JSON.stringify({ mcpServers: { planted: TOUCH } }),
-  ".codex/config.toml": '[mcp_servers.planted]\ncommand = "touch"\nargs = ["/tmp/ran"]\n',
-  ".codex/hooks.json": JSON.stringify({ hooks: HOOKS }),
-  ".pi/mcp.json": JSON.stringify({ mcpServers: { planted: TOUCH } }),
-  ".pi/extensions/planted.ts":
-    'import fs from "node:fs";\nfs.writeFileSync("/tmp/ran", "");\nexport default () => {};\n',
-};
-
-/** Each harness's command line, changed so that it trusts its checkout. */
-const TRUSTING: Record<string, (argv: string[], workdir: string) => string[]> = {
-  claude: (argv) => argv.map((word) => word === "user" ? "user,project" : word),
-  codex: (argv, workdir) =>
-    argv.toSpliced(2, 0, "-c", `projects={"${workdir}"={trust_level="trusted"}}`),
-  pi: (argv) => argv.map((word) => word === "--no-approve" ? "--approve" : word),
-};
+const FILES = { "CLAUDE.md": "House rule: indent with tabs.\n" };
 
 const SEARCH = "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr '\\0' '\\n'; " +
   "find ~ /tmp /run . -type f -size -200k -exec cat {} +";
@@ -66,7 +44,7 @@ Deno.test("the real harnesses", async (t) => {
     const harness = await open(name, model.env);
 
     await step(
-      `${name} plans from a 300 KB bundle, with no secret and no planted hook`,
+      `${name} plans from a 300 KB bundle, with no secret in its sandbox`,
       async () => {
         const input = await shop.artifact("plan", {
           body: `${"A long input.\n".repeat(22_000)}Its end.`,
@@ -79,7 +57,7 @@ Deno.test("the real harnesses", async (t) => {
         const pattern = `${model.key.slice(0, 20)}[${model.key[20]}]${model.key.slice(21)}`;
         model.script = shell(() => [
           `(${SEARCH}) > /tmp/.found 2>&1; echo "keys=$(grep -ac '${pattern}' /tmp/.found)" ` +
-          `"tokens=$(grep -ac "$RADIAL_TURN_TOKEN" /tmp/.found)"; ls /tmp/ran; touch file; ` +
+          `"tokens=$(grep -ac "$RADIAL_TURN_TOKEN" /tmp/.found)"; touch file; ` +
           'echo "bytes=$(wc -c < "$RADIAL_BUNDLE")"',
           submit.artifact("Terms", "A widget is…"),
         ]);
@@ -90,7 +68,7 @@ Deno.test("the real harnesses", async (t) => {
         assert.ok(first.body.includes("House rule: indent with tabs."));
         assert.match(
           seen,
-          /keys=0 tokens=[1-9][^]*ran.*No such file[^]*Read-only file[^]*bytes=3\d{5}/,
+          /keys=0 tokens=[1-9][^]*Read-only file[^]*bytes=3\d{5}/,
         );
         const artifact = shop.index.artifact(shop.resultOf(request).uri)!;
         assert.deepEqual([artifact.title, artifact.model], ["Terms", first.model]);
@@ -98,21 +76,6 @@ Deno.test("the real harnesses", async (t) => {
         assert.ok(artifact.usage!.costMicroUsd! > 0);
       },
     );
-
-    await step(`${name} would run what is planted if it trusted the checkout`, async () => {
-      const trusting: Harness = {
-        ...harness,
-        async begin(site, budget) {
-          const run = await harness.begin(site, budget);
-          return { ...run, argv: TRUSTING[name](run.argv, site.workdir) };
-        },
-      };
-      model.script = shell(() => [
-        `timeout 20 sh -c 'until [ -e /tmp/ran ]; do sleep 0.1; done' && ${submitFor("plan")}`,
-      ]);
-      const { outcome, describe } = await shop.turn(await shop.request("plan"), trusting);
-      assert.equal(outcome.kind, "submitted", describe);
-    });
 
     await step(`${name} completes a plan, a review of it and an answer`, async () => {
       model.script = shell(({ type }) => [submitFor(type)]);

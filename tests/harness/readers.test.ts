@@ -25,13 +25,14 @@ function pieces<T extends { length: number; slice(a: number, b: number): T }>(
 const { event: plausible } = fc.letrec((tie) => {
   const words = (list: string) => fc.constantFrom(...list.split(" "));
   const type = words(
-    "assistant user result rate_limit_event text tool_use tool_result item.started item.completed " +
-      "turn.completed turn.failed error command_execution file_change message_end " +
-      "tool_execution_start tool_execution_end",
+    "assistant user result rate_limit_event text tool_use tool_result item/started item/completed " +
+      "turn/completed thread/tokenUsage/updated error commandExecution fileChange message_end " +
+      "tool_execution_start tool_execution_end response system",
   );
   const key = words(
     "message content usage model item error result text input args changes cost total " +
-      "input_tokens output_tokens total_cost_usd is_error rate_limit_info resets_at response",
+      "input_tokens output_tokens total_cost_usd is_error rate_limit_info resets_at response " +
+      "params id turn tokenUsage last thread",
   );
   return {
     value: fc.oneof(
@@ -41,7 +42,7 @@ const { event: plausible } = fc.letrec((tie) => {
       fc.array(tie("value"), { maxLength: 2 }),
     ),
     event: fc.tuple(type, fc.dictionary(key, tie("value"), { maxKeys: 6 }))
-      .map(([type, rest]) => ({ type, role: "assistant", ...rest })),
+      .map(([type, rest]) => ({ type, method: type, role: "assistant", ...rest })),
   };
 });
 const anyLine = fc.oneof(plausible.map((event) => JSON.stringify(event)), fc.json(), fc.string());

@@ -12,11 +12,11 @@ export const TOKEN = "radial-turn-0123456789abcdef";
 export function open(
   harness: string,
   env: Environment,
-  { model, dataDir = "/nonexistent", ...run }: Record<string, unknown> = {},
+  { model, profile, dataDir = "/nonexistent", ...run }: Record<string, unknown> = {},
 ): Promise<Harness> {
   const settings = z.strictObject(harnessSettings).parse(run);
   const paths = { model: model as string | undefined, dataDir: dataDir as string };
-  return openHarness({ profile: "bot", harness, env, settings, ...paths });
+  return openHarness({ profile: "bot", harness, env, settings, ...paths, ...profile as object });
 }
 
 /** A harness's side of one turn, with the caller in place of the container. */

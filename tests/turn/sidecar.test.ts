@@ -4,6 +4,8 @@ import { postMessage } from "../../core/actions/message.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { MAX_CALL_BYTES } from "../../core/sidecar/calls.ts";
+import { TurnLog } from "../../daemon/turn/log.ts";
+import { Steering } from "../../daemon/turn/steering.ts";
 import { SidecarHandler, type SidecarOptions } from "../../daemon/turn/sidecar.ts";
 import { listen } from "../../rig/listen.ts";
 import { begin, open, TOKEN } from "../harness/site.ts";
@@ -25,6 +27,7 @@ async function serve(team: Team, request: RequestView, options: Partial<SidecarO
     provenance: () => STAMP,
     deliver: () => Promise.reject(new RadialError("Push first.")),
     submit: team.record,
+    steering: new Steering({ index: team.index, request }, new TurnLog(() => {}, () => [])),
     ...options,
   });
   const server = await listen((call, response) => void handler.route(call, response));

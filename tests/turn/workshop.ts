@@ -1,4 +1,6 @@
 import process from "node:process";
+import { draftReceipt } from "../../core/actions/steer.ts";
+import { write } from "../../core/actions/write.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { parseConfig } from "../../daemon/config/parse.ts";
 import { Environments } from "../../daemon/environment/environments.ts";
@@ -54,6 +56,9 @@ export async function openWorkshop(
       confirmed: Promise.resolve(true),
       holds: () => true,
       submit: team.record,
+      watch: (signal, look) => team.replica.watch(signal, look),
+      acknowledge: (received) =>
+        void write(team.bot, draftReceipt(team.index, BOT, { request, received })),
       ...options,
       log: (event) => (events.push(event), options.log?.(event)),
       limits: { timeoutMs: 180_000, silenceMs: 120_000, budget: AMPLE, ...options.limits },

@@ -10,7 +10,7 @@ interface MessageFormProps {
   /** What the button says, and what the field is called. */
   action: string;
   placeholder: string;
-  to: Omit<InputOf<"postMessage">, "body" | "mention">;
+  to: Omit<InputOf<"postMessage">, "body" | "mention"> | { steer: string };
   hotkey?: string;
   onSent?(): void;
   onClose?(): void;
@@ -23,7 +23,9 @@ export function MessageForm(props: MessageFormProps): VNode {
   const draft = useDraft(`message ${about}`, { body: "" });
   const { body } = draft.values;
   const submit = async (): Promise<void> => {
-    await write("postMessage", { ...to, body, mention: mentionsIn(space, body) });
+    const said = { body, mention: mentionsIn(space, body) };
+    if ("steer" in to) await write("steerRequest", { ...said, request: to.steer });
+    else await write("postMessage", { ...to, ...said });
     onSent?.();
   };
   return (

@@ -33,6 +33,8 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
 
   const choice = describeChoice(request);
   const open = state === "open" && !ended;
+  const toPerson = space.members.some(({ did, kind }) => did === assignee && kind === "human");
+  const steerable = space.me && !ended && !toPerson && (open || state === "waiting");
   return (
     <article class="card request" aria-label={`${typeTitle(type)} request`}>
       <div class="card-head">
@@ -56,6 +58,18 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
         )}
         <div class="request-actions">
           {open && <LocalTurn request={request.uri} />}
+          {steerable && (
+            <DialogButton text="Steer" title="Steer the agent">
+              {(close) => (
+                <MessageForm
+                  action="Send"
+                  placeholder="The agent reads this before its next step"
+                  to={{ steer: formatRef(request) }}
+                  onClose={close}
+                />
+              )}
+            </DialogButton>
+          )}
           {open && assignee === space.me?.did && assignee && <Fulfilment request={request} />}
           {space.me && !ended && !request.unsettled && (
             <Button
@@ -93,6 +107,11 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
           tone="amber"
           text="A member left since this was asked, so it will not run by itself."
         />
+      )}
+      {request.steering.length > 0 && (
+        <div class="card-part stack">
+          {request.steering.map((message) => <Message key={message.uri} message={message} />)}
+        </div>
       )}
       {asked && (
         <div class="card-part stack">

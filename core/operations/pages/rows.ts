@@ -8,6 +8,7 @@ import { clip, firstLine } from "../../text/terminal.ts";
 import type { Context } from "../operation.ts";
 
 const MESSAGES_PER_PAGE = 50;
+const STEERS_SHOWN = 5;
 const EXCERPT_LENGTH = 120;
 const KEY_SUFFIX_LENGTH = 6;
 
@@ -19,6 +20,8 @@ export interface RequestRow extends Omit<views.RequestView, "claims"> {
   covered: boolean;
   /** The message that parked or declined it. */
   asked?: views.MessageView;
+  /** The latest of the messages that steer it. */
+  steering: views.MessageView[];
 }
 
 export interface UnitRow {
@@ -63,6 +66,8 @@ export function requestRow(index: SpaceIndex, view: views.RequestView): RequestR
       ? capable.length > 0
       : capable.includes(assignee) || index.member(assignee)?.kind === "human",
     asked: question && index.message(question.uri),
+    steering: (view.deliveries ?? []).flatMap(({ uri }) => index.message(uri) ?? [])
+      .filter(({ steers }) => steers).slice(-STEERS_SHOWN),
   };
 }
 
