@@ -50,6 +50,11 @@ export const RADIALD: Program = {
         load: () => import("./commands/turn.ts"),
       },
       {
+        name: "shell",
+        summary: "Open a shell in a project's environment",
+        load: () => import("./commands/shell.ts"),
+      },
+      {
         name: "usage",
         summary: "Show turns, tokens and cost",
         load: () => import("./commands/usage.ts"),

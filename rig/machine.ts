@@ -10,7 +10,7 @@ import { rigEnv } from "./state.ts";
 import { tempDir } from "./temp.ts";
 
 const ENTRIES = { radial: "cli/main.ts", radiald: "daemon/main.ts" };
-const COMMANDS_WITH_SIDECAR = ["run", "up", "doctor", "checkout"];
+const COMMANDS_WITH_SIDECAR = ["run", "up", "doctor", "shell", "checkout"];
 
 export type ProgramName = keyof typeof ENTRIES;
 

@@ -1,12 +1,15 @@
 import type { Command } from "@commander-js/extra-typings";
 import process from "node:process";
+import { notice, printResult, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
+import type { Variable } from "../../core/environment/settings.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ProjectView, TargetView } from "../../core/fold/views.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { ifGiven } from "../../core/operations/resolve.ts";
 import type { Check } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
+import { shellWord } from "../../core/text/shell.ts";
 import { about, commaList, readCommand, spaceCommand } from "../options.ts";
 import { perform, show, write } from "../perform.ts";
 import { byline, heading, ID, item, page, section, text } from "../show/layout.ts";
@@ -19,7 +22,10 @@ export function define(project: Command): void {
     .option("--name <name>", "by default the repository's name")
     .option("--git-url <url>", "by default the origin of the working copy you are in")
     .option("--default-branch <branch>", "by default whatever the repository's HEAD is")
-    .option("--setup <command>", "what to run before the checks")
+    .option("--setup <command>", "what prepares a checkout; by default what its lockfiles imply")
+    .option("--tool <name[@version]>", "install this too (repeatable)", names)
+    .option("--env <name=value>", "set this variable, which is not secret (repeatable)", variables)
+    .option("--service <name[@version]>", "postgres, redis or mysql (repeatable)", names)
     .option("--check <[name=]command>", "what to run on each implementation (repeatable)", checks)
     .option("--auto-review <types>", "have an agent review each artifact of these types", commaList)
     .examples(
@@ -30,14 +36,26 @@ export function define(project: Command): void {
       const gitUrl = absolute(options.gitUrl ?? await originUrl());
       const name = options.name ??
         parseGitUrl(gitUrl).path.split("/").at(-1)!.replace(/\.git$/, "");
-      await write("createProject", { ...options, name, gitUrl, checks: options.check });
+      await write("createProject", { ...options, name, gitUrl, ...lists(options) });
     });
 
   about("project", spaceCommand(project, "edit", "Change a project, as its author or an admin"))
     .option("--name <name>", "a new name")
     .option("--git-url <url>", "a new repository")
     .option("--default-branch <branch>", 'a new base branch; "" follows the repository')
-    .option("--setup <command>", 'what to run before the checks; "" for nothing')
+    .option("--setup <command>", 'what prepares a checkout; "" for what its lockfiles imply')
+    .option(
+      "--tool <name[@version]>",
+      "install this too, or at this version; @none leaves it out (repeatable)",
+      names,
+    )
+    .option("--env <name=value>", "set this variable, which is not secret (repeatable)", variables)
+    .option(
+      "--service <name[@version]>",
+      "start postgres, redis or mysql in each sandbox (repeatable)",
+      names,
+    )
+    .option("--unset <name>", "remove a tool, variable or service that was set (repeatable)", names)
     .option(
       "--check <[name=]command>",
       'the whole list of checks (repeatable); "" for none',
@@ -50,11 +68,31 @@ export function define(project: Command): void {
     )
     .examples(
       "radial project edit app --check 'lint=npm run lint' --check 'test=npm test'",
+      "radial project edit app --tool go@1.24 --service postgres --env APP_ENV=test",
       'radial project edit app --auto-review ""',
     )
     .action((project, options) => {
       const gitUrl = ifGiven(options.gitUrl, absolute);
-      return write("editProject", { ...options, project, gitUrl, checks: options.check });
+      return write("editProject", { ...options, project, gitUrl, ...lists(options) });
+    });
+
+  readCommand(project, "env", "Show what a project's turns and checks are given, and why")
+    .argument("[project]", "needed if the space has several")
+    .option("--project <project>", "another way to give [project]")
+    .examples("radial project env app")
+    .action(async (given, options) => {
+      const input = { ...options, project: given ?? options.project };
+      const { output } = await perform("showProject", input);
+      const found = await (await import("../environment.ts")).projectEnvironment(output);
+      if (wantsJson()) return printResult(found, () => "");
+      await printTable(found.parts, [
+        text("kind", ({ kind }) => kind),
+        text("what", ({ what }) => what),
+        text("from", ({ source }) => source),
+      ], "The repository asks for nothing beyond the image's everyday tools.");
+      if (!found.test || output.checks.length > 0) return;
+      const check = shellWord(`test=${found.test}`);
+      notice(`To run its tests as a check: radial project edit ${output.id} --check ${check}`);
     });
 
   readCommand(project, "list", "List the space's projects")
@@ -74,6 +112,24 @@ export function define(project: Command): void {
     .action((given, options) =>
       show("showProject", { ...options, project: given ?? options.project }, projectPage)
     );
+}
+
+function lists(
+  { check, tool, service }: { check?: Check[]; tool?: string[]; service?: string[] },
+): { checks?: Check[]; tools?: string[]; services?: string[] } {
+  return { checks: check, tools: tool, services: service };
+}
+
+/** `""` alone gives the empty list, which removes them all. */
+function names(value: string, previous: string[] = []): string[] {
+  return [...previous, ...value.split(/,(?=\s*[a-z])/i).filter((name) => name.trim())];
+}
+
+function variables(text: string, previous: Variable[] = []): Variable[] {
+  if (text === "") return previous;
+  const [, name, value] = /^([^=]*)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw new UsageError(`--env ${text} has no value; give NAME=VALUE`);
+  return [...previous, { name: name.trim(), value }];
 }
 
 /** A name starts in lower case, which tells it from `CI=1 npm test`. */
@@ -105,6 +161,9 @@ function projectPage(_: unknown, project: ProjectView & TargetView): string {
       repository: project.gitUrl,
       "default branch": project.defaultBranch,
       setup: project.setup,
+      tools: project.tools?.join(", "),
+      services: project.services?.join(", "),
+      variables: project.env?.map(({ name }) => name).join(", "),
       "auto-review": project.autoReview.join(", "),
       author: byline(project),
       ref: formatRef(project),

@@ -23,7 +23,7 @@ export function partsOf(plan: EnvironmentPlan, devcontainer?: string): Part[] {
     ...plan.installs.map(({ command, source }) => part("setup", command, source)),
     ...plan.skipped.map((folder) => part("setup", "none: there are too many folders", folder)),
     ...devcontainer
-      ? [part("devcontainer", "its image, if the operator consents and it builds", devcontainer)]
+      ? [part("devcontainer", "the devcontainer, if it is allowed and builds", devcontainer)]
       : [],
   ];
 }

@@ -27,6 +27,12 @@ export function define(command: Command): void {
     .addOption(new Option("--kind <tool>", "make it that tool's registry").choices(["npm", "pip"]))
     .option("--scope <scope>", "make it npm's registry for this scope alone")
     .option("--username <name>", "send the token as this user's password")
+    .option("--devcontainer", "build its devcontainer.json on this machine, and run in that image")
+    .option(
+      "--copy <file>",
+      'the whole list of ignored files to copy into each checkout (repeatable); "" for none',
+      (file: string, files: string[] = []) => [...files, file],
+    )
     .addOption(configOption())
     .examples(
       "radiald allow git@github.com:acme/app --space Acme",

@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import process from "node:process";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice } from "../../core/command/output.ts";
@@ -19,6 +21,8 @@ export interface AllowOptions {
   space?: string;
   publish?: boolean;
   workflows?: boolean;
+  devcontainer?: boolean;
+  copy?: string[];
   config?: string;
 }
 
@@ -42,7 +46,7 @@ export async function allow(url: string, options: AllowOptions): Promise<Allowed
 /** Checks the operator's access, asks for consent where it is needed, and edits `run.repos`. */
 export async function addRepository(
   file: ConfigFile,
-  wanted: Omit<AllowRequest, "cwd">,
+  wanted: Omit<AllowRequest, "cwd"> & Pick<AllowOptions, "devcontainer" | "copy">,
   signal: AbortSignal,
 ): Promise<AllowedRepository> {
   const { run: settings } = file.config;
@@ -50,7 +54,7 @@ export async function addRepository(
   const request = { ...wanted, cwd: process.cwd() };
   const login = await ensureForgeLogin(request.url, operator, signal);
   if (login) notice(login);
-  const entry = await allowRepository(request, operator, signal).catch(async (error) => {
+  const allowed = await allowRepository(request, operator, signal).catch(async (error) => {
     const risk = `${request.url} is not public, but anyone can read what turns write about it ` +
       "in a public space";
     const question = `${risk}. Allow it?`;
@@ -60,7 +64,23 @@ export async function addRepository(
     }
     return allowRepository({ ...request, publish: true }, operator, signal);
   });
-  const known = findAllowed(settings.repos, entry.space, entry.url);
+  const known = findAllowed(settings.repos, allowed.space, allowed.url);
+  const devcontainer = wanted.devcontainer ?? known?.devcontainer;
+  const copy = wanted.copy?.filter(Boolean).map((path) => copied(path, allowed.url)) ?? known?.copy;
+  const entry = {
+    ...allowed,
+    ...devcontainer !== undefined && { devcontainer },
+    ...copy && { copy },
+  };
   file.set(["run", "repos", known ? settings.repos.indexOf(known) : settings.repos.length], entry);
   return entry;
+}
+
+/** A local repository's file is its own. Another's is taken from where the operator stands. */
+function copied(path: string, url: string): NonNullable<AllowedRepository["copy"]>[number] {
+  const from = resolve(isAbsolute(url) ? url : process.cwd(), path);
+  if (statSync(from, { throwIfNoEntry: false })?.isFile()) {
+    return isAbsolute(url) ? path : { from, to: path };
+  }
+  throw new RadialError(`there is no file ${from} to copy; give its path within the repository`);
 }

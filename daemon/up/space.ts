@@ -11,6 +11,7 @@ import { createPrivateSpace } from "../../core/private/create.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { ConfigFile } from "../config/file.ts";
 import { findAllowed } from "../forge/allow.ts";
+import { findEnvironment, type Found } from "./environment.ts";
 
 const PERSON_PROFILE = "me";
 const MAX_NAME_LENGTH = 60;
@@ -18,6 +19,7 @@ const MAX_NAME_LENGTH = 60;
 export interface Settled extends Place {
   /** The checkout had its space before. */
   resumed: boolean;
+  environment: Found;
 }
 
 /**
@@ -62,11 +64,23 @@ export async function settleSpace(
 
   if (!privateSpaces.includes(uri)) file.set(["run", "privateSpaces", privateSpaces.length], uri);
   const entry = findAllowed(repos, uri, root);
-  if (!entry) file.set(["run", "repos", repos.length], { space: uri, url: root, firstCommit });
-  else if (!entry.firstCommit) {
+  if (!entry) {
+    file.set(["run", "repos", repos.length], {
+      space: uri,
+      url: root,
+      firstCommit,
+      devcontainer: true,
+    });
+  } else if (!entry.firstCommit) {
     file.set(["run", "repos", repos.indexOf(entry), "firstCommit"], firstCommit);
   }
-  return { ...placeOf([index.space()], root)!, resumed: known !== undefined };
+  // The checkout is the operator's own, so its devcontainer is used unless they have said otherwise.
+  if (entry && entry.devcontainer === undefined) {
+    file.set(["run", "repos", repos.indexOf(entry), "devcontainer"], true);
+  }
+  const place = placeOf([index.space()], root)!;
+  const environment = await findEnvironment(context, place.project, { root, isNew: !known });
+  return { ...place, environment, resumed: known !== undefined };
 }
 
 /** Never an atproto account, which would announce the space on its PDS. */

@@ -33,8 +33,21 @@ export function welcome(facts: Welcome): void {
     `  ${paint("dim", label.padEnd(8))}  ${safeLine(value)}`;
   const step = (command: string, purpose: string): string =>
     `  ${paint("cyan", safeLine(command.padEnd(next[0].length)))}  # ${purpose}`;
+  const { parts, fault, checks, offered } = facts.environment;
+  const listed = (label: string, kinds: string[]): string[] =>
+    parts.filter(({ kind }) => kinds.includes(kind))
+      .map(({ what, source }, at) => row(at === 0 ? label : "", `${what}, from ${source}`));
+  const offer = offered && radial("project edit", ` ${shellWord(project.name)} --check `) +
+      shellWord(`test=${offered}`);
   const value = { checkout: checkout.root, space: space.uri, project: project.uri, config };
-  printResult({ ...value, resumed, pid: status.pid, profiles: status.profiles, next }, () =>
+  printResult({
+    ...value,
+    environment: facts.environment,
+    resumed,
+    pid: status.pid,
+    profiles: status.profiles,
+    next,
+  }, () =>
     [
       paint("bold", "Radial is ready."),
       "",
@@ -42,6 +55,14 @@ export function welcome(facts: Welcome): void {
       ...facts.dirty ? [row("", "Agents see what is committed, not your other changes.")] : [],
       row("space", `${space.name} (private, ${resumed ? "resumed" : "new"})`),
       ...agents.map((agent) => row("agent", agent)),
+      ...listed("tools", ["tool", "service"]),
+      ...listed("setup", ["setup"]),
+      ...listed("image", ["devcontainer"]),
+      ...fault ? [row("tools", `No turn can start: ${fault}`)] : [],
+      ...checks.map((command, at) => row(at === 0 ? "checks" : "", command)),
+      ...offer
+        ? [row("checks", `none yet. To run the tests on each implementation: ${offer}`)]
+        : [],
       row("settings", config),
       "",
       joined

@@ -2,7 +2,7 @@ import * as projects from "../../actions/project.ts";
 import * as types from "../../actions/type.ts";
 import { projectNamed } from "../../names.ts";
 import type * as fields from "../fields.ts";
-import { NOT_FOR_ASSISTANTS, write } from "../operation.ts";
+import { type Context, NOT_FOR_ASSISTANTS, write } from "../operation.ts";
 
 function projectSettings({ z, optional, text, texts }: typeof fields) {
   return {
@@ -17,11 +17,23 @@ function projectSettings({ z, optional, text, texts }: typeof fields) {
   };
 }
 
+/** Passes a write's result on, after saying who can read the variables that it set. */
+function cautioned({ isPrivate, warn }: Context, { env }: { env?: unknown[] }) {
+  return <Written>(written: Written): Written => {
+    if (env?.length && !isPrivate) {
+      warn(
+        "this space is public, so anyone can read these variables; replace any that was a secret",
+      );
+    }
+    return written;
+  };
+}
+
 export const createProject = write({
   summary: "Adds a git repository to the space.",
   input: (from) => ({ name: from.text, gitUrl: from.text, ...projectSettings(from) }),
   notIn: { mcp: NOT_FOR_ASSISTANTS },
-  run: (context, input) => projects.createProject(context, input),
+  run: (context, input) => projects.createProject(context, input).then(cautioned(context, input)),
 });
 
 export const editProject = write({
@@ -35,7 +47,7 @@ export const editProject = write({
     projects.editProject(context, {
       ...input,
       project: projectNamed(context.index, input.project).uri,
-    }),
+    }).then(cautioned(context, input)),
 });
 
 export const createType = write({

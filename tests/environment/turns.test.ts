@@ -1,0 +1,140 @@
+// Real toolchains, from conda-forge and npm. One workshop serves all steps, so each installs once.
+import assert from "node:assert/strict";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { editProject } from "../../core/actions/project.ts";
+import { runChecks } from "../../daemon/turn/checks.ts";
+import { git } from "../../rig/git.ts";
+import { shellHarness } from "../../rig/model-harness.ts";
+import { submit } from "../../rig/model.ts";
+import { never } from "../../rig/runner.ts";
+import { wayOut } from "../../rig/upstream.ts";
+import { openWorkshop } from "../turn/workshop.ts";
+
+const FILES = {
+  ".python-version": "3.12\n",
+  "web/package.json": JSON.stringify({
+    dependencies: { "is-number": "7.0.0" },
+    scripts: { postinstall: "echo $(git log -1 --format=%s) >../installed-at" },
+  }),
+};
+const REPORT =
+  `echo saw $(bash -lc 'python -V') $(node -p 'require("./web/node_modules/is-number")(1)')`;
+const RESTORED = /came from the cache/;
+
+Deno.test("a repository's environment", async (t) => {
+  const env = { DOCKER_HOST: process.env.DOCKER_HOST, ...wayOut() };
+  await using shop = await openWorkshop(FILES, {}, { env });
+  const edit = (changes) => editProject(shop.alice, { project: shop.project.uri, ...changes });
+  async function turn(type, script, input = {}) {
+    const request = await shop.request(type, input);
+    return { request, ...await shop.turn(request, shellHarness(script)) };
+  }
+  async function check(command, commit?) {
+    const project = { ...shop.index.project(shop.project.uri), checks: [{ name: "it", command }] };
+    commit ??= await git(shop.remote.path, "rev-parse", "main");
+    return await runChecks({ ...shop.place, project, commit, timeoutMs: 60_000 }, never);
+  }
+
+  await t.step(
+    "is installed by the first turn, read-only, and only restored by the next",
+    async () => {
+      const tamper =
+        'touch "$(dirname $(readlink -f $(which python)))/x"; echo "status [$(git status -s)]"';
+      const first = await turn("plan", `${REPORT}; ${tamper}`);
+      assert.match(
+        first.log,
+        /Installing python 3.12, for .python-version[^]*Installed python 3\.12\./,
+      );
+      assert.match(first.log, /saw Python 3\.12\.\d+ true/);
+      assert.match(first.log, /Read-only file system/);
+      assert.match(first.log, /status \[\]/);
+
+      const second = await turn("answer", `cat; ${REPORT}; ${tamper}`, { body: "Why?" });
+      assert.match(second.log, RESTORED);
+      assert.doesNotMatch(second.log, /Installing|tool setup/);
+      assert.match(
+        second.log,
+        /Installed for this project: python 3\.12[^]*saw Python 3\.12\.\d+ true/,
+      );
+      assert.match(second.log, /status \[\]/);
+    },
+  );
+
+  await t.step("comes from the base, whatever an agent's branch asks for", async () => {
+    const script = `echo 2.1 >.python-version; sed -i 's/echo /echo agent /' web/package.json`;
+    const { request } = await turn(
+      "implementation",
+      `${script}; ${submit.implementation("T", "B")}`,
+    );
+    const subject = shop.index.artifact(shop.resultOf(request).uri);
+    await shop.remote.commit({ "web/.npmrc": "" });
+    const review = await turn("review", `${REPORT}; echo at $(cat .python-version installed-at)`, {
+      subject,
+    });
+    assert.match(review.log, /tool setup[^]*saw Python 3\.12\.\d+ true\ntext at 2\.1 (?!agent)\w/);
+    const [{ output }] = await check(`${REPORT}; cat installed-at`, subject.commit);
+    assert.match(output, /^saw Python 3\.12\.\d+ true\nagent /);
+  });
+
+  await t.step("what cannot be had is named before the harness starts", async () => {
+    for (
+      const [files, cause] of [
+        [
+          { ".tool-versions": "ruby 99.1" },
+          /^.tool-versions asks for ruby 99.1, which conda-forge/,
+        ],
+        [{ ".tool-versions": "no-such-tool 1" }, /^.tool-versions asks for no-such-tool 1, which/],
+        [{ ".tool-versions": "", "api/Cargo.toml": "[" }, /^api\/Cargo.toml is malformed/],
+      ]
+    ) {
+      await shop.remote.commit(files);
+      const { outcome, log } = await turn("plan", "echo started");
+      assert.match(outcome.cause, cause);
+      assert.ok(outcome.hopeless && !log.includes("started"));
+    }
+    assert.match((await check("true"))[0].output, /Cargo.toml is malformed/);
+    await shop.remote.commit({ "api/Cargo.toml": "" });
+    await edit({ tools: ["rust@none"] });
+  });
+
+  await t.step("a setup's exports, hooks and database are the same from the cache", async () => {
+    writeFileSync(join(shop.remote.path, ".env.test"), "copied");
+    shop.settings.repos[0].copy = [".env.test"];
+    await edit({
+      services: ["postgres", "redis"],
+      env: [{ name: "MODE", value: "a 'b'" }],
+      setup: `python -m venv --without-pip .venv; export MADE="$MODE $(cat .env.test)"
+        mkdir .hooks; printf '#!/bin/sh\\necho hook ran' >.hooks/pre-commit; chmod +x .hooks/*
+        git config core.hooksPath .hooks
+        psql "$DATABASE_URL" -c 'create table seen (n int)'`,
+    });
+    const probe = `psql "$DATABASE_URL" -qc 'insert into seen values (1)'
+      echo saw $MADE, $(which python), $(psql "$DATABASE_URL" -Atc 'select count(*) from seen') \\
+        $(redis-cli -u "$REDIS_URL" incr n)`;
+    const expected = /saw a 'b' copied, \/work\/repo\/.venv\/bin\/python, 1 1\n/;
+    const script = `${probe}; git commit --allow-empty -m x`;
+    const first = await turn("implementation", script);
+    const later = await Promise.all([1, 2].map(() => turn("implementation", script)));
+    for (const { log } of [first, ...later]) {
+      assert.match(log, expected);
+      assert.match(log, /hook ran/);
+    }
+    for (const { log } of later) assert.match(log, RESTORED);
+    assert.match((await check(probe))[0].output, expected);
+  });
+
+  await t.step("the store drops what is not in use once it is over its limit", async () => {
+    const { environments, runner } = shop.place;
+    const held = () => readdirSync(join(runner.dataDir, "tools")).map((key) => key.split("-")[0]);
+    assert.deepEqual(held().sort(), ["postgres", "python", "redis"]);
+    await edit({ services: [], setup: "true" });
+    environments.tools.options.totalMb = 0;
+    let swept;
+    const log = ({ step }) => step === "attach" && (swept = environments.tools.sweep());
+    await shop.turn(await shop.request("plan"), shellHarness("true"), { log });
+    await swept;
+    assert.deepEqual(held(), ["python"]);
+  });
+});
