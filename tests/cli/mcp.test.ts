@@ -91,7 +91,8 @@ Deno.test("an assistant reads and files work over MCP", async (t) => {
 
   await t.step("it withdraws work", async () => {
     const goal = "Ship it";
-    const { id: request } = await call("create_request", { goal, type: "plan" });
+    const { id: request } = await call("create_request", { goal, type: "plan", base: "feat/x" });
+    assert.equal((await call("show_request", { request })).base, "feat/x");
     assert.equal((await call("wait_for_request", { request, seconds: 1 })).state, "open");
     await call("retract_request", { request });
     assert.equal((await call("show_request", { request })).state, "retracted");

@@ -310,8 +310,11 @@ Deno.test("a goal is edited, and its work is based on the plan that the command 
   assert.equal(index.target(goal.uri).goal.title, "Dark mode");
 
   await button(page, "Request work").click();
+  await field(page, "Base branch").fill("feat/web");
   await confirm(page, "Send request");
-  await machine.radial(["request", "create", "--goal", "Dark mode", "--type", "implementation"]);
+  const flags = ["--goal", "Dark mode", "--type", "implementation", "--base", "feat/cli"];
+  await machine.radial(["request", "create", ...flags]);
   const asked = index.requests({ type: "implementation" });
+  assert.deepEqual(asked.map(({ base }) => base), ["feat/cli", "feat/web"]);
   assert.deepEqual(asked.map(({ inputs }) => inputs), [[plans[1]], [plans[1]]]);
 });
