@@ -6,9 +6,17 @@ import { abortable } from "../../core/abortable.ts";
 import { RadialError } from "../../core/errors.ts";
 import { type GitOptions, type GitResult, runGit, tryGit } from "../../core/git/run.ts";
 import { removeTree } from "../remove-tree.ts";
-import { isolated } from "./environment.ts";
+import { isolated, withConfig } from "./environment.ts";
 import { Packs } from "./packs.ts";
-import { clonedRefs, fetchedRefs, HEAD_REF, type Refs, under, writeRefs } from "./refs.ts";
+import {
+  clonedRefs,
+  fastForwarded,
+  fetchedRefs,
+  HEAD_REF,
+  type Refs,
+  under,
+  writeRefs,
+} from "./refs.ts";
 import { readFailure, type Remote } from "./remote.ts";
 import { canBeDefault, DETACHED_BRANCH, noCommits, type Snapshot } from "./snapshot.ts";
 import { transfer } from "./transfer.ts";
@@ -164,11 +172,16 @@ export class Mirror {
     const shallow = existsSync(join(this.directory, "shallow"));
     const known = !this.exists || await this.#packs.areKnown();
     const fetched = this.exists ? await this.#update(shallow) : undefined;
-    const refs = fetched ?? await this.#clone(remote);
+    const refs = fetched?.refs ?? await this.#clone(remote);
     const head = await this.#defaultBranch(refs, remote, fetched === undefined);
     const changed = await writeRefs(this.directory, refs);
     const branches = under(refs, "refs/heads/");
-    await this.#packs.follow([...new Set(refs.values())], known, branches.get(head!));
+    const reached = fetched?.reached ?? [];
+    await this.#packs.follow([...new Set(refs.values())], {
+      known,
+      reached,
+      head: branches.get(head!),
+    });
     const same = this.latest && !changed && known && !shallow && this.latest.head === head;
     if (same) return this.latest!;
     const workingCopy = remote.url.startsWith("/") && existsSync(join(remote.url, ".git"));
@@ -176,16 +189,17 @@ export class Mirror {
   }
 
   /** Yields nothing if the mirror has to be made again. */
-  async #update(shallow: boolean): Promise<Refs | undefined> {
+  async #update(shallow: boolean): Promise<{ refs: Refs; reached: Set<string> } | undefined> {
     try {
-      const clashed = await this.#fetchRefs([
+      const { code, stderr } = await this.#fetchRefs([
+        "--show-forced-updates",
         "--prune",
         "--write-fetch-head",
         ...shallow ? ["--unshallow"] : [],
         ...REFSPECS,
       ]);
       const refs = await fetchedRefs(this.directory);
-      return clashed && refs.size === 0 ? undefined : refs;
+      return code !== 0 && refs.size === 0 ? undefined : { refs, reached: fastForwarded(stderr) };
     } catch (error) {
       if (error instanceof RadialError && UNUSABLE.test(error.message)) return undefined;
       throw error;
@@ -213,13 +227,13 @@ export class Mirror {
     }
   }
 
-  /** Returns whether some ref could not be written. */
-  async #fetchRefs(args: string[], objects: Record<string, string> = {}): Promise<boolean> {
+  async #fetchRefs(args: string[], objects: Record<string, string> = {}): Promise<GitResult> {
     const { url, env } = await this.remote(this.#signal);
-    const flags = ["--quiet", "--no-tags", "--update-shallow", "--no-recurse-submodules"];
-    const remote = { url, env: { ...env, ...objects, GIT_DIR: this.directory } };
+    const flags = ["--no-tags", "--update-shallow", "--no-recurse-submodules"];
+    const whole = withConfig(env, { "core.abbrev": "no" });
+    const remote = { url, env: { ...whole, ...objects, GIT_DIR: this.directory } };
     const into = { gitDir: this.directory, mirror: this, tolerated: REF_CLASH };
-    return await transfer(["fetch", ...flags, url, ...args], remote, into, this.#signal) !== 0;
+    return await transfer(["fetch", ...flags, url, ...args], remote, into, this.#signal);
   }
 
   /** The name costs a listing of every ref, so it is asked for only when there is doubt. */

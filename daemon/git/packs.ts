@@ -74,9 +74,15 @@ export class Packs {
     return (await packsIn(this.visible)).join() === this.#state!.packs.join();
   }
 
-  /** After a fetch, drops what `tips` do not reach. `known` is `areKnown` from before the fetch. */
-  async follow(tips: string[], known: boolean, head: string | undefined): Promise<void> {
-    const current = new Set(tips);
+  /**
+   * After a fetch, drops what `tips` do not reach. `known` is `areKnown` from before the fetch, and
+   * `reached` are commits that need no checking.
+   */
+  async follow(
+    tips: string[],
+    { known, reached, head }: { known: boolean; reached: Iterable<string>; head?: string },
+  ): Promise<void> {
+    const current = new Set([...tips, ...reached]);
     const former = this.#state!.tips.filter((tip) => !current.has(tip));
     if (!known || await this.#reachMore(former, tips)) return await this.#rewrite(tips, head);
     const next = { ...this.#state, packs: await packsIn(this.visible), tips };

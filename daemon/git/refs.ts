@@ -56,3 +56,10 @@ export function under(refs: Refs, prefix: string): Map<string, string> {
       .map(([name, id]) => [name.slice(prefix.length), id]),
   );
 }
+
+/** The commits that a fetch's report shows to have been built on, and so to be still in reach. */
+export function fastForwarded(report: string): Set<string> {
+  return new Set(
+    [...report.matchAll(/^ {3}([0-9a-f]{40,64})\.\.[0-9a-f]{40,64} /gm)].map(([, id]) => id),
+  );
+}

@@ -14,13 +14,13 @@ export interface Destination {
   tolerated?: RegExp;
 }
 
-/** Runs a clone or a fetch, and stops it if the packs pass `maxBytes`. Returns git's exit code. */
+/** Runs a clone or a fetch, and stops it if the packs pass `maxBytes`. */
 export async function transfer(
   [verb, ...args]: string[],
   remote: Remote,
   { gitDir, mirror: { scratch, maxBytes }, tolerated }: Destination,
   signal: AbortSignal,
-): Promise<number> {
+): Promise<GitResult> {
   const env = { ...remote.env, GIT_NO_LAZY_FETCH: "1" };
   const overgrown = new AbortController();
   async function measure(): Promise<void> {
@@ -56,7 +56,7 @@ export async function transfer(
     if (failed(result)) throw readFailure(remote.url, result.stderr);
     await measure();
     overgrown.signal.throwIfAborted();
-    return result.code;
+    return result;
   } finally {
     clearInterval(timer);
   }

@@ -97,19 +97,25 @@ export async function moveTree(
   try {
     const moves = commit !== tree.commit;
     const compare = ["diff-tree", "-r", "--quiet", tree.commit, commit, "--", ATTRIBUTES];
-    const [seen, attributes] = await Promise.all([
-      mirror.copyPacks(join(dir, ".git"), commits),
-      moves ? mirror.tryGit(compare, { signal }) : undefined,
-    ]);
-    if (attributes && attributes.code !== 0) {
-      return (await Promise.all([createTree(mirror, commits, owner, signal), removeTree(dir)]))[0];
-    }
-    if (moves) {
+    const move = async (): Promise<Snapshot> => {
+      const seen = await mirror.copyPacks(join(dir, ".git"), commits);
+      if (!moves) return seen;
       // Git rereads every file that is as new as the index. Nothing has touched these since.
       const later = new Date(Date.now() + 2000);
       await utimes(join(dir, ".git", "index"), later, later);
       await readTree(mirror, dir, commit, signal);
+      return seen;
+    };
+    // If the old commit cannot even be compared, moving may fail too, which then does not matter.
+    const moving = move();
+    const [attributes] = await Promise.all([
+      moves ? mirror.tryGit(compare, { signal }) : undefined,
+      moving.catch(() => {}),
+    ]);
+    if (attributes && attributes.code !== 0) {
+      return (await Promise.all([createTree(mirror, commits, owner, signal), removeTree(dir)]))[0];
     }
+    const seen = await moving;
     await handTo(owner, moves ? dir : join(dir, ".git"), signal);
     return { ...tree, commit, seen };
   } catch (error) {

@@ -168,3 +168,19 @@ Deno.test("forwarded credentials reach implementations and reviews, and no other
   await using plan = await startTurn(repository, { kind: "none" });
   assert.ok(!JSON.stringify([plan.forge.env, plan.forge.files]).includes(github.token));
 });
+
+Deno.test("a pull request goes into the default branch if its base is deleted", async () => {
+  await using github = await startGitHub();
+  const repo = await github.createRepository("acme/app", { "a.txt": "a" });
+  await repo.git.commit({ "feature.txt": "x" }, { branch: "feat/x" });
+  await using op = operator([repo.url], { forges: github.forges, env: github.env });
+  await using turn = await startTurn(await op.open(), undefined, { path, at: { base: "feat/x" } });
+  const create = (base: string) => CREATE.replace("trunk", base);
+  await turn.ok(`${commit("b.txt")}; git push -q origin HEAD`);
+  assert.match(await turn.fails(create("main")), /must go into feat\/x/);
+  await git(repo.git.path, "branch", "-D", "feat/x");
+  await turn.ok("git fetch -q origin");
+  assert.match(await turn.fails(create("feat/x")), /must go into main/);
+  await turn.ok(create("main"));
+  assert.equal((await turn.forge.deliver(delivery, signal)).base, "main");
+});

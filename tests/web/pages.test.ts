@@ -315,6 +315,6 @@ Deno.test("a goal is edited, and its work is based on the plan that the command 
   const flags = ["--goal", "Dark mode", "--type", "implementation", "--base", "feat/cli"];
   await machine.radial(["request", "create", ...flags]);
   const asked = index.requests({ type: "implementation" });
-  assert.deepEqual(asked.map(({ base }) => base), ["feat/cli", "feat/web"]);
+  assert.deepEqual(asked.map(({ base }) => base).sort(), ["feat/cli", "feat/web"]);
   assert.deepEqual(asked.map(({ inputs }) => inputs), [[plans[1]], [plans[1]]]);
 });
