@@ -6,6 +6,7 @@ import type { Replica } from "../../core/replica/replica.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { reservedBranch } from "../../daemon/turn/branch.ts";
 import { differingDigests, newcomer } from "./digests.ts";
+import { attemptsOf, lostEdits } from "./edits.ts";
 import { finalOrphans } from "./orphans.ts";
 import type { Conduct } from "./plan.ts";
 import { leakedSecrets } from "./secrets.ts";
@@ -28,6 +29,7 @@ export async function checkInvariants(stage: Stage): Promise<Record<string, stri
   const freshDiffers = indexDigest(fresh.index) !== indexDigest(stage.spaces.public.index);
   return {
     "no acknowledged write is lost": lostWrites(stage, [fresh, stage.spaces.private.bus.replica]),
+    "no finished edit is lost": sites.flatMap((site) => lostEdits(attemptsOf(site))),
     "every request is done, or parked with its cause": spaces.flatMap((s) => unsettled(stage, s)),
     "each has at most one counted terminal record": spaces
       .flatMap(({ index }) =>

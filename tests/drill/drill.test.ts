@@ -7,6 +7,7 @@ import { createRequest } from "../../core/actions/request.ts";
 import { deleteRecord } from "../../core/pds/write.ts";
 import { stepClock } from "../../scripts/drill/clock.ts";
 import { runDrill } from "../../scripts/drill/drill.ts";
+import { attemptsOf } from "../../scripts/drill/edits.ts";
 import { IMAGE } from "../../scripts/drill/engine.ts";
 import { checkInvariants, doubleResults } from "../../scripts/drill/invariants.ts";
 import { FAULT_KINDS, makePlan } from "../../scripts/drill/plan.ts";
@@ -60,6 +61,11 @@ scenario("the short drill", async (t) => {
     const twice = { ...target, units: [...target.units, ...target.units] };
     assert.match(doubleResults(twice).join("\n"), /2 counted results\none agent wrote two/);
 
+    const site = sites.find((site) => attemptsOf(site).some(({ found }) => found?.length));
+    const carried = attemptsOf(site).findLast(({ found }) => found?.length);
+    const log = join(site.machine.dataDir, `daemon/logs/${/\d+/.exec(carried.turn)}.jsonl`);
+    writeFileSync(log, readFileSync(log, "utf8").replace(/edits found:[\w -]*/, "edits found:"));
+
     const goal = await createGoal(open, { project: open.project, title: "Sabotage" });
     const lost = await postMessage(open, { target: goal.uri, body: "Acknowledged" });
     stage.acknowledged.push(lost);
@@ -84,6 +90,7 @@ scenario("the short drill", async (t) => {
         `${lost.uri} is gone`,
         " is open",
         "has 2 pull requests",
+        `${carried.turn} lacks the edit`,
         "operator 0 differs from the founder in the private space",
         "a new reader differs",
         "the container /stray is left",

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseConfigText } from "../../daemon/config/parse.ts";
 import { startTeam } from "../daemon/team.ts";
+import { postMessage } from "../../core/actions/message.ts";
+import { output } from "../../rig/child.ts";
+import { find, leave } from "../kept/marks.ts";
 import { git } from "../../rig/git.ts";
 import { Machine } from "../../rig/machine.ts";
 import { shell, startModel, submit } from "../../rig/model.ts";
@@ -96,10 +99,21 @@ Deno.test("on a Kubernetes cluster", CONCURRENT, async (t) => {
     assert.match(plan.body, /A sample/);
     assert.match(await git(team.repository.path, "show", `${work.branch}:pod.txt`), podName);
 
-    const hung = Promise.withResolvers();
-    model.script = () => (hung.resolve(), { hang: true });
-    await team.ask({ assignee: bot.did });
-    await hung.promise;
+    // The first attempt asks, and is saved as it ends. The second has only its periodic copy.
+    const hung = Promise.withResolvers<string[]>();
+    model.script = shell(() => [leave("first"), submit.question("Go on?")]);
+    const request = await team.ask({ type: "implementation", assignee: bot.did });
+    const { question } = await team.reaches(request, "parked");
+    model.script = ({ step, results }) =>
+      step === 0
+        ? { run: `${find("first")}; ${leave("second")}` }
+        : (hung.resolve(results), { hang: true });
+    await postMessage(team.alice, { parent: question, body: "Yes." });
+    assert.match((await hung.promise).join(), /found first/);
+    const [{ id }] = await bot.control.turns({ request: request.uri });
+    const bundle = join(bot.machine.dataDir, `kept/turn-${id}/work.bundle`);
+    const inherited = statSync(bundle).size;
+    await team.sees(() => statSync(bundle).size > inherited);
     await bot.daemon.stop("SIGKILL");
     await team.sees(async () => {
       const pods = await Promise.all((await existing(bot.machine.dataDir)).map(podOf));
@@ -107,6 +121,13 @@ Deno.test("on a Kubernetes cluster", CONCURRENT, async (t) => {
         pod?.status.phase === "Succeeded" && !pod.metadata.deletionTimestamp
       );
     });
+    const directory = join(tempDir(), "work");
+    const out = await bot.machine.radiald(["turn", "checkout", `${id}`, directory]);
+    assert.match(
+      await output(["sh", "-c", find("second")], { cwd: directory }),
+      /found/,
+      out.stderr,
+    );
     await using next = await open({}, bot.machine.dataDir);
     await next.sweep(never);
     assert.deepEqual(await existing(bot.machine.dataDir), []);
