@@ -73,7 +73,7 @@ export class Checkouts {
   async take(mirror: Mirror, at: Wanted, signal: AbortSignal): Promise<Checkout> {
     checkWanted(at);
     const base = at.base ?? at.defaultBranch;
-    const plain = (at.commit ?? at.previous) === undefined && (at.base ?? !at.baseCommit);
+    const plain = (at.commit ?? at.previous ?? at.history) === undefined && (at.base ?? !at.baseCommit);
     this.#takenAt.set(mirror, Date.now());
     this.#taking.set(mirror, (this.#taking.get(mirror) ?? 0) + 1);
     try {
@@ -119,11 +119,13 @@ export class Checkouts {
     const { owner } = this.#options;
     const { base, trusted, commit, branch, notes } = await findStart(mirror, snapshot, at, signal);
     const onBranch = base.name !== DETACHED_BRANCH;
-    const commits = [commit, base.commit];
+    const history = [];
+    for (const id of at.history ?? []) if (await mirror.obtain(id, signal)) history.push(id);
+    const commits = [commit, base.commit, ...history];
     const prepared = await this.#claim(mirror, signal);
     const tree = prepared === undefined
       ? await createTree(mirror, commits, owner, signal)
-      : prepared.commit === commit && prepared.seen === snapshot && onBranch
+      : prepared.commit === commit && prepared.seen === snapshot && onBranch && !at.history
       ? prepared
       : await moveTree(mirror, prepared, commits, owner, signal);
     try {

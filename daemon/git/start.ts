@@ -13,6 +13,8 @@ export interface Wanted extends Base {
   branch?: string;
   /** The version that is being revised. */
   previous?: { branch?: string; commit?: string; base?: string };
+  /** Further commits that it should have, if they can be had, whatever became of their branches. */
+  history?: string[];
   defaultBranch?: string;
 }
 
@@ -29,7 +31,7 @@ export interface Start {
 /** Any member can have written these, and they become git's arguments. */
 export function checkWanted({ base, branch, defaultBranch, ...at }: Wanted): void {
   for (const name of [base, branch, defaultBranch]) if (name !== undefined) checkBranchName(name);
-  for (const id of [at.commit, at.baseCommit, at.previous?.commit]) {
+  for (const id of [at.commit, at.baseCommit, at.previous?.commit, ...at.history ?? []]) {
     if (id !== undefined) checkCommitId(id);
   }
 }

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { RadialError } from "../../core/errors.ts";
-import { runGit } from "../../core/git/run.ts";
+import { runGit, tryGit } from "../../core/git/run.ts";
 import { namesIn } from "../../core/stored.ts";
 import { isolated, restrained, withConfig } from "../git/environment.ts";
 import type { KeptTurn } from "./store.ts";
@@ -47,6 +47,11 @@ export async function checkOut(kept: KeptTurn, path: string): Promise<CheckedOut
         env: restrained(process.env),
       });
       await git(["remote", "set-url", "--", "origin", url]);
+      for (const base of kept.bases ?? []) {
+        const held = await git(["cat-file", "-e", base]).then(() => true, () => false);
+        // Its branch was rewritten or deleted. If the work needs it, unpacking says so.
+        if (!held) await tryGit(["fetch", "origin", base], { cwd, env: restrained(process.env) });
+      }
       // The mirror's own HEAD may name no branch.
       await git(["read-tree", "--reset", "-u", "HEAD"]).catch(() => {});
     } else await runGit(["init", "--quiet", cwd], { env });

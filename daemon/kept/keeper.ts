@@ -52,10 +52,13 @@ export class Keeper {
 
   /**
    * Throws if the engine, the disk or the sandbox failed, which leaves the work for the attempt after this.
-   * Work that cannot be applied, as after a rewrite of the base branch, is reported instead.
+   * Work that cannot be applied, as when its base commit is gone, is reported instead.
    */
-  async restore(sandbox: Sandbox, workdir: string): Promise<Restored | undefined> {
+  async restore(sandbox: Sandbox, workdir: string, base?: string): Promise<Restored | undefined> {
     this.#sandbox = sandbox;
+    if (base && this.#facts.repository) {
+      this.#facts.bases = [...new Set([base, ...this.earlier?.bases ?? []])];
+    }
     if (!this.earlier) return undefined;
     const place = { folder: INSIDE.notes, workdir: this.#facts.repository && workdir };
     return await this.#restore(this.earlier, "work", place);

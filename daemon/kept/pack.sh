@@ -6,6 +6,7 @@
 #   $2  the fingerprint that an earlier run printed on stderr; if it still holds, the exit code is 3
 #   $3  the folder's name
 #   $4  "repo", or nothing to leave the repository out
+#   $5  a commit that whoever unpacks the bundle will have, so that its history is left out
 #
 # Beside the local branches, the bundle has these refs under refs/kept/, each only if needed:
 #
@@ -95,8 +96,7 @@ refs=$(ours for-each-ref)
 fingerprint=$(ours hash-object --stdin <<<"$refs")
 [ "$fingerprint" != "$known" ] || exit 3
 if [ -n "$refs" ]; then
-  # The next checkout has the base branch, whatever becomes of the others.
-  base=$(theirs rev-parse -q --verify 'refs/remotes/origin/HEAD^{commit}') || true
+  base=$(theirs rev-parse -q --verify "$5^{commit}") || true
   ours -c pack.compression=1 -c pack.window=0 bundle create --quiet - --glob='refs/*' ${base:+"^$base"}
 fi
 echo "$fingerprint" >&2

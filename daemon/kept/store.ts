@@ -31,6 +31,8 @@ export interface TurnFacts {
   profile: string;
   /** Where its base branch can be had, if it could write to its checkout. */
   repository?: { url: string; mirror: string };
+  /** The base commits of this attempt and the earlier ones, newest first. Its work builds on one. */
+  bases?: string[];
   /** What the harness needs to know of its conversation in order to resume it. */
   conversation?: Record<string, unknown>;
 }

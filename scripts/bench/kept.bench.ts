@@ -37,7 +37,7 @@ export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
     const tools = { store, runner, image: TURN.image, signal: ended.signal, notice: () => {} };
     const keeper = keep ? new Keeper({ ...tools, facts }) : undefined;
     const ms = await timed(async () => {
-      await keeper?.restore(sandbox, cwd);
+      await keeper?.restore(sandbox, cwd, "HEAD");
       await keeper?.begin();
       const said = await text(sandbox.exec({ argv: ["sh", "-c", EDIT], cwd, env: {} }).stdout);
       if (said !== "edited\n") throw new Error("the files were not edited");

@@ -32,7 +32,7 @@ function workIn(commands) {
 }
 
 function pack(root, { largest = 1e9, known = "", repo = "repo" } = {}) {
-  const args = ["-c", script, "pack", String(largest), known, "notes", repo];
+  const args = ["-c", script, "pack", String(largest), known, "notes", repo, "origin/main"];
   const { status, stdout, stderr } = spawnSync("bash", args, { cwd: root, env });
   return { status, bundle: stdout, said: String(stderr).trim() };
 }
