@@ -73,7 +73,8 @@ export class Checkouts {
   async take(mirror: Mirror, at: Wanted, signal: AbortSignal): Promise<Checkout> {
     checkWanted(at);
     const base = at.base ?? at.defaultBranch;
-    const plain = (at.commit ?? at.previous ?? at.history) === undefined && (at.base ?? !at.baseCommit);
+    const plain = (at.commit ?? at.previous ?? at.history) === undefined &&
+      (at.base ?? !at.baseCommit);
     this.#takenAt.set(mirror, Date.now());
     this.#taking.set(mirror, (this.#taking.get(mirror) ?? 0) + 1);
     try {

@@ -50,7 +50,13 @@ async function packOnce(
   const largest = trimmed ? Math.min(SMALL_FILE_BYTES, maxTurnBytes) : maxTurnBytes;
   const folder = basename(part === "work" ? INSIDE.notes : INSIDE.conversation);
   const repository = part === "work" && kept.repository ? CHECKOUT : "";
-  const args = [String(largest), last?.fingerprint ?? "", folder, repository, kept.bases?.[0] ?? ""];
+  const args = [
+    String(largest),
+    last?.fingerprint ?? "",
+    folder,
+    repository,
+    kept.bases?.[0] ?? "",
+  ];
   const { stdout, stderr, exited } = sandbox.exec({
     argv: ["bash", "-c", script, "pack", ...args],
     cwd: root,

@@ -6,7 +6,7 @@ export function leave(name: string): string {
 
 /** Shell commands that print `found NAME` if all three are there, each in the state it was left. */
 export function find(name: string): string {
-  return `git log --format=%s | grep -qx ${name} && git diff README.md | grep -qx +${name} &&
-    git status --short | grep -qx '?? new-${name}' && grep -qx ${name} new-${name} &&
+  return `git log --format=%s | grep -qx ${name} && git diff README.md | grep -qxF +${name} &&
+    git status --short | grep -qxF '?? new-${name}' && grep -qx ${name} new-${name} &&
     printf 'found %s\\n' ${name}`;
 }
