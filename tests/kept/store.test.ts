@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { checkOut } from "../../daemon/kept/checkout.ts";
 import { KeptStore } from "../../daemon/kept/store.ts";
 import { tempDir } from "../../rig/temp.ts";
 
@@ -39,4 +40,11 @@ Deno.test("a store from a newer Radial is refused untouched", () => {
   const dataDir = tempDir({ "kept/turn-1/turn.json": '{"version":2}' });
   assert.throws(() => open(dataDir), /newer Radial/);
   assert.ok(existsSync(join(dataDir, "kept/turn-1/turn.json")));
+});
+
+Deno.test("a store of version 1 opens, and its work can be checked out", async () => {
+  const dataDir = tempDir();
+  cpSync(new URL("../fixtures/kept-1", import.meta.url), dataDir, { recursive: true });
+  const { directory } = await checkOut(open(dataDir).get(7), join(dataDir, "out"));
+  assert.equal(readFileSync(join(directory, "artifact.md"), "utf8"), "Half a plan\n");
 });
