@@ -30,7 +30,10 @@ export interface ModelCall {
 
 export type Reply =
   /** `delayMs` is the wait before each event of the stream. */
-  | (({ run: string } | { text: string }) & { delayMs?: number; model?: string })
+  | (({ run: string } | { text: string } | { tool: Said["tool"] }) & {
+    delayMs?: number;
+    model?: string;
+  })
   | { status: number; message?: string; code?: string; retryAfter?: number }
   | { hang: true };
 
@@ -153,13 +156,17 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
   // Four bytes make a token, and after the first call half of the input is cached.
   const tokens = (text: string) => Math.ceil(text.length / 4) + 1;
   const cached = call.step > 0 ? Math.floor(tokens(body) / 2) : 0;
-  const output = tokens("run" in reply ? reply.run : reply.text);
+  const output = tokens("run" in reply ? reply.run : "text" in reply ? reply.text : "");
   call.usage = { input: tokens(body) - cached, cached, output };
   const events = streamOf(wire, {
     id: randomBytes(8).toString("hex"),
     model: reply.model ?? call.model,
     usage: call.usage,
-    ...("run" in reply ? { tool: FORMATS[wire].shell(json, reply.run) } : { text: reply.text }),
+    ...("run" in reply
+      ? { tool: FORMATS[wire].shell(json, reply.run) }
+      : "tool" in reply
+      ? { tool: reply.tool }
+      : { text: reply.text }),
   });
   response.writeHead(200, { "content-type": "text/event-stream" });
   for (const event of events) {

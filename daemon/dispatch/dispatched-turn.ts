@@ -1,3 +1,4 @@
+import { attachNow } from "../../core/actions/attach.ts";
 import { claimRequest } from "../../core/actions/claim.ts";
 import type { TurnState, TurnView } from "../../core/control/types.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
@@ -15,6 +16,7 @@ import type { Outbox } from "./outbox.ts";
 import type { Space } from "./space.ts";
 
 const KIB = 1024;
+const UPLOAD_TIMEOUT_MS = 180_000;
 /** How long a submission waits to learn whether anyone has just written. */
 const CATCH_UP_MS = 1000;
 /** An assigned turn that is over by then spends no write on saying that it runs. */
@@ -107,6 +109,11 @@ export class DispatchedTurn implements LiveTurn {
       kept: kept && { store: kept, turn: this.id, profile: profile.name },
       // A turn that lost its claim before its harness started was no attempt.
       earlier: ledger.turns.list({ request: request.uri }).filter((turn) => "startupMs" in turn),
+      files: {
+        fetch: ({ author, blob }, signal) => served.bus.getBlob(author, blob.ref.$link, signal),
+        attach: async (files, body) =>
+          (await attachNow(served.acting(profile.actor, UPLOAD_TIMEOUT_MS), files, body)).body,
+      },
       index: served.index,
       request,
       actor: profile.actor,

@@ -1,7 +1,7 @@
 // The files that a turn's texts link to, on their way into its sandbox.
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UnavailableError } from "../../core/errors.ts";
-import type { ImageView } from "../../core/fold/views.ts";
+import type { ImageView, RequestView } from "../../core/fold/views.ts";
 import { pictureType } from "../../core/picture.ts";
 import { fileName, linksIn, type Upload } from "../../core/records/attachment.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
@@ -34,6 +34,14 @@ export class AttachedFiles {
     private readonly sandbox: Sandbox,
     private readonly signal: AbortSignal,
   ) {}
+
+  /** Delivers what a request's bundle links to, and returns the bundle with that section added. */
+  async deliverFor(request: RequestView, bundle: string): Promise<string> {
+    if (linksIn(bundle).length === 0) return bundle;
+    const goal = this.job.index.target(request.target)?.goal?.body;
+    const section = await this.deliver(bundle, `${request.body}\n${goal}`);
+    return section ? `${bundle}\n${section}\n` : bundle;
+  }
 
   /**
    * Returns a section that says where the new files are, or nothing if there are none. Those that

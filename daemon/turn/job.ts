@@ -12,6 +12,7 @@ import type { Repository } from "../forge/forge.ts";
 import type { Harness, HarnessEvent } from "../harness/harness.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
 import type { KeptStore } from "../kept/store.ts";
+import type { SpaceFiles } from "./attached-files.ts";
 
 /** What a turn hands back, anchored and stamped, as the input of the action that writes it. */
 export type Submission =
@@ -39,6 +40,7 @@ export interface TurnJob {
   kept?: { store: KeptStore; turn: number; profile: string };
   /** This daemon's attempts at the request so far, newest first. */
   earlier?: EarlierTurn[];
+  files?: SpaceFiles;
   index: SpaceIndex;
   request: RequestView;
   actor: Actor;

@@ -18,6 +18,7 @@ import { INSIDE } from "../runner/layout.ts";
 import { redact } from "../text/redact.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import { Agent } from "./agent.ts";
+import { AttachedFiles } from "./attached-files.ts";
 import { reservedBranch } from "./branch.ts";
 import { briefing } from "./briefing.ts";
 import { buildBundle } from "./bundle.ts";
@@ -142,17 +143,18 @@ class SandboxedTurn {
         branch,
         previous: role.kind === "implementation" ? role.previous : undefined,
         commit: reviewed?.commit,
+        history: keeper?.earlier?.bases,
       },
       writable: branch !== undefined,
       beforeAttach: async (checkout) =>
         void (agentSetup = await readRepositorySetup(checkout, signal)),
       onStep: (step) => log.timing(step),
     }, signal);
-    const [workplace, { bundle, steering }] = await Promise.all([
+    const [workplace, { texts, steering }] = await Promise.all([
       this.#workplace.ready,
       // The checkout and the sandbox get their requests out first.
       sleep(0).then(() => ({
-        bundle: buildBundle(index, request),
+        texts: buildBundle(index, request),
         steering: new Steering(this.#job, log),
       })),
     ]);
@@ -167,6 +169,9 @@ class SandboxedTurn {
       },
     };
 
+    const attached = steering.files = new AttachedFiles(this.#job, sandbox, signal);
+    const bundle = await attached.deliverFor(request, texts);
+
     // The setup command runs before any credential is in the sandbox.
     const entered = await environment.enter(workplace);
     const setup = entered.setup?.result;
@@ -176,7 +181,7 @@ class SandboxedTurn {
     }
     if (entered.setup) log.timing("setup");
     // After the setup, whose cached result must hold nothing of an agent's.
-    const restored = await keeper?.restore(sandbox, workdir);
+    const restored = await keeper?.restore(sandbox, workdir, checkout.baseCommit);
     const { endpoint, home } = sandbox;
     const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
     const holds = (): boolean => this.#job.holds();
@@ -217,6 +222,7 @@ class SandboxedTurn {
       actor,
       holds,
       steering,
+      files: this.#job.files,
       secrets: this.#secrets,
       provenance: this.#provenance,
       base: recorded({ name: checkout.base, commit: checkout.baseCommit }),

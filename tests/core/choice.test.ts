@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { choose } from "../../core/actions/choice.ts";
 import { fileName, linksIn, linkTo } from "../../core/records/attachment.ts";
 
