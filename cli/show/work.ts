@@ -15,7 +15,8 @@ import type {
 import type { Finding, Ref } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { dollars } from "../../core/text/money.ts";
+import { costOf, dollars } from "../../core/text/money.ts";
+import { plural } from "../../core/text/plural.ts";
 import { firstLine } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
 import { byline, heading, item, page, quoted, section } from "./layout.ts";
@@ -30,12 +31,21 @@ export function goalPage(index: SpaceIndex, goal: GoalView, target: TargetView):
       project: index.project(goal.project)?.name,
       labels: goal.labels.join(", "),
       author: byline(goal),
+      spend: spendOf(goal),
       origin: goal.origin && formatRef(goal.origin),
       ref: formatRef(goal),
     }),
     quoted(goal.body),
     ...targetSections(target),
   );
+}
+
+function spendOf({ spend }: GoalView): string | undefined {
+  const { turns, tokens, agents } = spend;
+  if (turns === 0) return undefined;
+  const shares = agents.map((agent) => `${nameOf(agent.did)} ${costOf(agent)}`).join(", ");
+  return `${costOf(spend)}, ${plural(tokens, "token")}, ${plural(turns, "turn")}` +
+    (agents.length > 1 ? ` (${shares})` : "");
 }
 
 export function targetSections({ requests, units, messages, blessings }: TargetView): string[] {
@@ -162,6 +172,8 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
       base: [artifact.base, artifact.baseCommit].filter(Boolean).join(" at "),
       "pull request": artifact.pr,
       status: progressOf(artifact),
+      "made from": artifact.inputs.filter(({ uri }) => index.artifact(uri)?.unit !== artifact.unit)
+        .map((input) => describeRef(index, input)).join("; "),
       request: index.request(artifact.request.uri)?.id,
       ref: formatRef(artifact),
     }),
@@ -179,6 +191,10 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
     ),
     artifact.pull?.ciDetail && section("CI", [quoted(artifact.pull.ciDetail)]),
     section("Reviews", artifact.reviews.map(reviewItem)),
+    section(
+      "Open reviews of earlier versions, which the next revision gets",
+      artifact.carried.map(reviewItem),
+    ),
   );
 }
 

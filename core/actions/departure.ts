@@ -79,9 +79,13 @@ export function planDeparture(
     );
   }
   // Grants to oneself lapse with the rest, and could be too many to revoke.
-  const direct = [...index.member(did)?.grants ?? [], ...resigned]
-    .filter(({ uri }) => splitUri(uri).did !== did)
-    .map(({ uri }) => ({ grant: uri, subject: did }));
+  const revoking = (grants: { uri: string }[]): Revocation[] =>
+    grants.filter(({ uri }) => splitUri(uri).did !== did)
+      .map(({ uri }) => ({ grant: uri, subject: did }));
+  const active = revoking(index.member(did)?.grants ?? []);
+  // A grant that only its holder has revoked would come back if they deleted that record.
+  const givenUp = membershipWith(active).resigned.filter(({ value }) => value.subject === did);
+  const direct = leaving ? active : [...active, ...revoking(givenUp)];
   const regrants = retired && !leaving ? lapsing(before, membershipWith(direct), did) : [];
   const revocations = withReissued(before, direct, (them) => membershipWith(them, regrants));
   const after = membershipWith(revocations, regrants);

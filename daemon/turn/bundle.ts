@@ -11,6 +11,7 @@ import type { Ref } from "../../core/records/types.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { quote, quoteInline } from "./quote.ts";
+import { revisionOf } from "./revision.ts";
 
 /** Of each list that grows without bound. The newest entries are kept. */
 export const MAX_LIST_LENGTH = 500_000;
@@ -25,6 +26,12 @@ const COMMUNITY_NOTE = "These come from people outside the space. A member vouch
 
 const STEERING_NOTE = "Teammates wrote these for you since. Where they differ from the request, " +
   "follow them.";
+
+export const JOINED_NOTE = "This revision was also asked for as follows. Your one result answers " +
+  "every request, so do what each says.";
+
+const CARRIED_NOTE =
+  "No revision has had these reviews yet. Deal with whatever in them still applies.";
 
 type Block = string | false | undefined;
 
@@ -41,6 +48,7 @@ export function buildBundle(index: SpaceIndex, request: RequestView): string {
   const reviewed = request.type === "review" && request.subject &&
     index.artifact(request.subject.uri);
   const commission = reviewed && index.request(reviewed.request.uri);
+  const { carried, joined, replaced, inUnit } = revisionOf(index, request);
   const { steers = [], thread = [] } = Object.groupBy(
     inOrderWritten(target.messages),
     ({ steers }) => steers?.uri === request.uri ? "steers" : "thread",
@@ -49,6 +57,7 @@ export function buildBundle(index: SpaceIndex, request: RequestView): string {
   return blocks(
     PREAMBLE,
     section("Request", requestText(request)),
+    joined.length > 0 && section("Further requests", JOINED_NOTE, ...newest(joined, joinedText)),
     section(
       "Steering",
       ...steers.length > 0 ? [STEERING_NOTE] : [],
@@ -69,8 +78,25 @@ export function buildBundle(index: SpaceIndex, request: RequestView): string {
         requestText(commission),
         ...pinned(commission.inputs),
       ),
-    section("Inputs", ...pinned(request.inputs.filter((ref) => !sameRef(ref, request.revises)))),
+    section(
+      "Inputs",
+      ...replaced.map(({ was, now }) =>
+        `The previous version was made from version ${was.version} of the ${
+          quoteInline(was.type)
+        }. ` +
+        `Bring it into line with version ${now.version}, which is below.`
+      ),
+      ...pinned(request.inputs.filter((ref) => !inUnit(ref))),
+    ),
     section("Previous version", ...pinned([request.revises])),
+    carried.length > 0 && section(
+      "Open reviews of earlier versions",
+      CARRIED_NOTE,
+      ...newest(
+        carried,
+        (review) => blocks(`### Of version ${review.version}`, reviewText(review)),
+      ),
+    ),
     section("Living documents", ...newest(living.filter(unshown), artifactText)),
     request.type === "answer" && section(
       "Work so far",
@@ -129,6 +155,10 @@ function requestText(request: RequestView): string {
       } of the repository. Start there, and read "here" and relative paths as meaning that folder.`,
     quote(request.body),
   );
+}
+
+export function joinedText(request: RequestView): string {
+  return blocks(`### Request ${request.id}`, requestText(request));
 }
 
 function pinnedRecord(index: SpaceIndex, ref: Ref): string {

@@ -2,8 +2,9 @@ import type { RequestView } from "../../core/fold/views.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { messageText, reviewText } from "./bundle.ts";
+import { JOINED_NOTE, joinedText, messageText, reviewText } from "./bundle.ts";
 import { quote } from "./quote.ts";
+import { revisionOf } from "./revision.ts";
 
 /** A record that a turn's agent must have seen before it hands its work in. */
 export interface News {
@@ -23,7 +24,9 @@ export function newsFor(index: SpaceIndex, request: RequestView): News[] {
     news.push({ ref: pin(goal), text });
   }
   // A review is of its subject, and owes nothing to other verdicts.
-  const reviewed = request.type === "review" ? [] : [request.revises, ...request.inputs];
+  const { carried, joined, inUnit } = revisionOf(index, request);
+  const inputs = request.inputs.filter((ref) => !inUnit(ref));
+  const reviewed = request.type === "review" ? [] : [request.revises, ...inputs];
   for (const uri of new Set(reviewed.flatMap((ref) => ref?.uri ?? []))) {
     const artifact = index.artifact(uri);
     const which = uri === request.revises?.uri ? "the version that you are revising" : "an input";
@@ -31,6 +34,14 @@ export function newsFor(index: SpaceIndex, request: RequestView): News[] {
       const text = (): string => `A further review of ${which}:\n\n${reviewText(review)}`;
       news.push({ ref: pin(review), text });
     }
+  }
+  for (const review of carried) {
+    const text = (): string =>
+      `A review of version ${review.version}, where it still applies:\n\n${reviewText(review)}`;
+    news.push({ ref: pin(review), text });
+  }
+  for (const other of joined) {
+    news.push({ ref: pin(other), text: () => `${JOINED_NOTE}\n\n${joinedText(other)}` });
   }
   for (const message of messages) {
     const { author, steers } = message;

@@ -15,7 +15,7 @@ const MAX_ERROR_LENGTH = 4000;
 
 export interface SidecarOptions extends SubmissionContext, Pick<TurnJob, "holds" | "submit"> {
   site: Pick<TurnSite, "token" | "signal">;
-  steering: Pick<Steering, "catchUp" | "requireRead" | "close">;
+  steering: Pick<Steering, "catchUp" | "requireRead" | "seen" | "close">;
 }
 
 /** Answers one turn's sidecar. It takes one call at a time, and none after the first success. */
@@ -85,6 +85,12 @@ export class SidecarHandler {
     const submission = await submissionOf(name, content, this.#options);
     this.#assertHeld();
     steering.requireRead();
+    if (submission.kind === "artifact") {
+      Object.assign(submission.input, {
+        inputs: this.#options.request.inputs,
+        saw: steering.seen(),
+      });
+    }
     await this.#options.submit(submission);
     steering.close();
     this.#accepted.resolve();

@@ -1,6 +1,6 @@
 // Random histories of a small space: few people and few records, so that they collide often.
 import * as fc from "fast-check";
-import { recordUri } from "../../core/records/uri.ts";
+import { recordUri, splitUri } from "../../core/records/uri.ts";
 import { typed } from "../../core/records/validate.ts";
 import { cidOf, did, SPACE } from "./team.ts";
 
@@ -82,6 +82,10 @@ export function historyOf(dice) {
         type: request.value.type,
         body: `version ${e}`,
         prev: e % 2 ? ref(artifact) : undefined,
+        saw: d % 3
+          ? [some("review", d), some("artifactRequest", e)].filter(Boolean).map(ref)
+          : undefined,
+        usage: { inputTokens: a, outputTokens: b },
         branch: "work",
         commit: COMMIT,
       }, request.value.assignee);
@@ -174,6 +178,34 @@ export function historyOf(dice) {
           commit: COMMIT,
           results: [],
         }, agent),
+      () =>
+        request && add("turnSpend", {
+          ...under(request),
+          request: ref(request),
+          result: artifact?.uri,
+          usage: { inputTokens: a, outputTokens: b, costMicroUsd: e },
+        }, agent),
+      () => {
+        const subject = pick(PEOPLE, b);
+        const keeper = e % 3 ? founder : subject;
+        const theirs = records.filter(({ author }) => author === subject);
+        const copies = [...Map.groupBy(theirs, ({ kind }) => kind)].map(([kind, originals]) => {
+          const records = originals.map(({ uri, cid, value }) => (
+            { rkey: splitUri(uri).rkey, cid, json: JSON.stringify(value) }
+          ));
+          add("recordCopies", { subject, kind, records }, keeper);
+          return ref(events.at(-1));
+        });
+        add(
+          "formerMember",
+          { subject, kind: "human", role: "member", retired: d % 2 > 0, copies },
+          keeper,
+        );
+        for (const { uri, kind, value } of [...records]) {
+          if (kind !== "addMember" || value.subject !== subject) continue;
+          add("removeMember", { grant: uri, subject, unsettled: [] }, keeper);
+        }
+      },
       () => add("goal", { project, title: "", body: 7 }),
       () => events.push({ uri: pick(records, a).uri, rev: rkeyOf(events.length) }),
       () => {

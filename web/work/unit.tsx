@@ -16,6 +16,7 @@ import { Notice, Some, Tabs } from "../ui/layout.tsx";
 import { Cost, Person, Time } from "../ui/people.tsx";
 import { APPROVALS, Badge } from "../ui/status.tsx";
 import { Checks, Delivery, Review } from "./evidence.tsx";
+import { CarriedReviews, MadeFrom } from "./inputs.tsx";
 import { AskForm, ReviseForm } from "./request-form.tsx";
 import { VerdictForm } from "./verdict-form.tsx";
 
@@ -128,6 +129,7 @@ function Version({ summary, from }: { summary: ArtifactSummary; from?: string })
           text={summary.prev ? `Nothing was changed: ${summary.unchanged}` : "Nothing was changed."}
         />
       )}
+      {summary.inputs.map((input) => <MadeFrom key={input.uri} artifact={summary} input={input} />)}
       {from ? <Diff key={from} from={from} to={data.uri} /> : (
         <div class="card-part">
           {data.brief && (
@@ -144,6 +146,7 @@ function Version({ summary, from }: { summary: ArtifactSummary; from?: string })
         <Notice tone="red" text={`CI: ${data.pull.ciDetail}`} />
       )}
       <Some of={data.reviews}>{(review) => <Review key={review.uri} review={review} />}</Some>
+      <CarriedReviews carried={data.carried} />
       <Actions artifact={summary} />
     </>
   );
@@ -155,7 +158,7 @@ function Actions({ artifact }: { artifact: ArtifactSummary }): VNode | null {
   const [reviewing, setReviewing] = useState(false);
   const { id, type, target, head, ended, approval, version } = artifact;
   if (!me) return null;
-  const revisable = head && !ended &&
+  const revisable = !ended &&
     types.find(({ name }) => name === type)?.lifecycle !== "append-only";
   // While the form is open the URL holds this version, so that a newer one cannot replace it.
   const review = (on: boolean): void => {
@@ -183,7 +186,7 @@ function Actions({ artifact }: { artifact: ArtifactSummary }): VNode | null {
       >
         Review
       </Button>
-      {revisable && (
+      {head && revisable && (
         <DialogButton text="Revise" title={`Ask for v${version + 1}`}>
           {(close) => <ReviseForm artifact={artifact} onClose={close} />}
         </DialogButton>

@@ -57,7 +57,7 @@ export function VerdictForm({ artifact, revisable, onClose }: VerdictFormProps):
       checked={revise}
       onChange={(revise) => draft.set({ revise })}
     >
-      Ask for v{artifact.version + 1} with this review
+      Ask for {artifact.head ? `v${artifact.version + 1}` : "the next version"} with this review
     </Checkbox>
   );
   return (
