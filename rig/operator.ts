@@ -58,7 +58,7 @@ export class Operator {
       profiles: { [OPERATOR_PROFILE]: { harness, model, artifactTypes } },
       run: {
         spaces: [space],
-        repos: repos.map((url) => ({ space, url, publish: true })),
+        repos: repos.map((url) => ({ space, url, publish: true, publishCode: true })),
         ...this.options.run,
         ...run,
       },

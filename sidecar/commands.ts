@@ -1,5 +1,7 @@
 import { UsageError } from "../core/errors.ts";
 import type { CallAttachments, SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
+import type { Response } from "../core/records/types.ts";
+import { parseResponses } from "../core/text/responses.ts";
 import { readTextFile } from "../core/text/input.ts";
 import { BETWEEN_VALUES, type Flags, type FlagSpec } from "./flags.ts";
 
@@ -32,6 +34,16 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
       branch: { value: "NAME", help: "implementations: the branch that you pushed" },
       commit: { value: "SHA", help: "implementations: the full id of its last commit" },
       pr: { value: "URL", help: "implementations: the pull request, if you opened one" },
+      addressed: {
+        value: "ID[: NOTE]",
+        repeatable: true,
+        help: "revisions: a comment that this version deals with, and how (repeatable)",
+      },
+      declined: {
+        value: "ID: WHY",
+        repeatable: true,
+        help: "revisions: a comment that you did not act on, and why (repeatable)",
+      },
       unchanged: { help: "nothing needs changing; the text says why, and no title is needed" },
       ...COMMON_FLAGS,
     },
@@ -43,14 +55,20 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
     ],
     async content(flags) {
       const [branch, commit, pr] = ["branch", "commit", "pr"].map((name) => optional(flags, name));
+      const responses = responsesIn(flags);
       if (!flags.has("unchanged")) {
         const title = required(flags, "title");
-        return { title, body: await requiredBody(flags), branch, commit, pr };
+        return { title, body: await requiredBody(flags), branch, commit, pr, responses };
       }
       if (branch ?? commit ?? pr) {
         throw new UsageError("--unchanged hands in no work; leave out --branch, --commit and --pr");
       }
-      return { unchanged: true, title: optional(flags, "title"), body: await requiredBody(flags) };
+      return {
+        unchanged: true,
+        title: optional(flags, "title"),
+        body: await requiredBody(flags),
+        responses,
+      };
     },
   },
   review: {
@@ -60,7 +78,8 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
       verdict: { value: "VERDICT", help: "approve or request_changes (required)" },
       "findings-file": {
         value: "FILE",
-        help: 'a JSON array of {"severity": "info"|"warning"|"error", "body", "path"?, "line"?}',
+        help:
+          'a JSON array of {"severity": "info"|"warning"|"error", "body", "path"?, "line"?, "endLine"?, "suggestion"?}',
       },
       ...COMMON_FLAGS,
     },
@@ -115,6 +134,11 @@ export async function attachments(flags: Flags): Promise<CallAttachments | undef
   const { Buffer } = await import("node:buffer");
   const files = await (await import("../core/text/uploads.ts")).readUploads(paths);
   return files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
+}
+
+function responsesIn(flags: Flags): Response[] | undefined {
+  const given = (name: string): string[] | undefined => flags.get(name)?.split(BETWEEN_VALUES);
+  return parseResponses({ addressed: given("addressed"), declined: given("declined") });
 }
 
 function optional(flags: Flags, name: string): string | undefined {

@@ -1,6 +1,7 @@
-import type { Command } from "@commander-js/extra-typings";
-import { type Colour, paint } from "../../core/command/colour.ts";
+import { type Command, Option } from "@commander-js/extra-typings";
 import { notice, onTerminal, printResult } from "../../core/command/output.ts";
+import { checksState, mergeState } from "../../core/fold/standing.ts";
+import { parseResponses } from "../../core/text/responses.ts";
 import { safeText } from "../../core/text/terminal.ts";
 import {
   about,
@@ -11,10 +12,10 @@ import {
   withRequiredBody,
 } from "../options.ts";
 import { list, perform, show, write } from "../perform.ts";
+import { patchText, statText } from "../show/change.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { artifactPage } from "../show/work.ts";
-
-const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
+import { collect } from "../../core/command/options.ts";
 
 export function define(artifact: Command): void {
   withRequiredBody(
@@ -31,11 +32,21 @@ export function define(artifact: Command): void {
     .option("--branch <branch>", "the branch that holds an implementation")
     .option("--commit <id>", "that branch's head, in full")
     .option("--pr <url>", "its pull request")
+    .option(
+      "--addressed <comment>",
+      "a comment that it deals with, as ID or 'ID: how' (repeatable)",
+      collect,
+    )
+    .option("--declined <comment>", "one that it does not, as 'ID: why' (repeatable)", collect)
     .examples(
       `radial artifact post --request "$REQUEST" --title 'Queue design' --body-file plan.md`,
     )
     .action((options) =>
-      write("postArtifact", options, (id) => `See it and its reviews: radial artifact show ${id}`)
+      write(
+        "postArtifact",
+        { ...options, responses: parseResponses(options) },
+        (id) => `See it and its reviews: radial artifact show ${id}`,
+      )
     );
 
   readCommand(artifact, "list", "List the latest version of each artifact, the newest first")
@@ -45,7 +56,7 @@ export function define(artifact: Command): void {
     .addOption(limitOption())
     .examples("radial artifact list --project app --type adr")
     .action((options) =>
-      list("listArtifacts", options, () => [
+      list("listArtifacts", options, (index) => [
         ID,
         text("type", ({ type }) => type),
         { header: "version", value: ({ version }) => version },
@@ -53,10 +64,16 @@ export function define(artifact: Command): void {
         text("title", ({ title }) => title),
         AUTHOR,
         CREATED,
+        text("goal", ({ goal }) => goal && index.target(goal)?.goal?.title),
+        status("checks", (artifact) => checksState(artifact) ?? ""),
+        status("merge", (artifact) => mergeState(artifact) ?? ""),
       ], "No artifacts match.")
     );
 
-  about("artifact", readCommand(artifact, "show", "Show one version with its checks and reviews"))
+  about(
+    "artifact",
+    readCommand(artifact, "show", "Show one version with its files, checks and reviews"),
+  )
     .option("--raw", "print only its body")
     .examples(
       'radial artifact show "$PLAN"',
@@ -70,17 +87,46 @@ export function define(artifact: Command): void {
       })
     );
 
-  readCommand(artifact, "diff", "Compare a version with the one before it, or with another")
+  readCommand(artifact, "diff", "Show the code's patch, or what changed between two versions")
     .argument("<artifact>", "a version; the older one, if two are given")
     .argument("[newer]", "the version to compare it with")
-    .examples('radial artifact diff "$PLAN_V2"', 'radial artifact diff "$PLAN_V1" "$PLAN_V3"')
+    .option("--stat", "list the files and their counts")
+    .option("--path <path>", "only this file or folder (repeatable)", collect)
+    .examples(
+      'radial artifact diff "$IMPLEMENTATION" --stat',
+      'radial artifact diff "$IMPLEMENTATION" --path src',
+      'radial artifact diff "$V1" "$V3"',
+    )
     .action(async (artifact, newer, options) => {
-      const { output: diff } = await perform("diffArtifact", { ...options, artifact, newer });
-      if (diff.patch === "") notice("The two versions have the same body.");
-      printResult(diff, () =>
-        safeText(diff.patch).replace(/\n$/, "").split("\n")
-          .map((line) => paint(DIFF_COLOURS[line[0]], line)).join("\n"));
+      const query = { ...options, artifact, newer, pageLength: Number.MAX_SAFE_INTEGER };
+      const { output: diff } = await perform("diffArtifact", query);
+      if (diff.patch === "" && !diff.files?.length) notice("Nothing differs.");
+      printResult(diff, () => diff.files ? statText(diff.files) : patchText(diff.patch));
+      if (diff.omitted) notice(diff.omitted);
     });
+
+  about("artifact", spaceCommand(artifact, "recheck", "Have the project's checks run again"))
+    .examples('radial artifact recheck "$IMPLEMENTATION"')
+    .action((artifact, options) =>
+      write("rerunChecks", { ...options, artifact }, () => "The checks are pending again.")
+    );
+
+  about(
+    "artifact",
+    spaceCommand(artifact, "merge", "Merge the reviewed commit, with your own git or forge login"),
+  )
+    .addOption(new Option("--squash", "as one commit").conflicts("rebase"))
+    .option("--rebase", "as its own commits, on top of the base")
+    .option("--force", "although it is unapproved, failing or not the latest version")
+    .option("--delete-branch", "then delete its branch; a terminal asks")
+    .option("--close-goal", "then close its goal; a terminal asks")
+    .examples(
+      'radial artifact merge "$IMPLEMENTATION"',
+      'radial artifact merge "$IMPLEMENTATION" --squash --delete-branch --close-goal',
+    )
+    .action(async (name, options) =>
+      await (await import("../merge/command.ts")).mergeCommand(name, options)
+    );
 
   about("artifact", readCommand(artifact, "checkout", "Put an implementation in this working copy"))
     .option("--remote <name>", "fetch from this remote, not the one that has the project's URL")

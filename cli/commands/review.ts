@@ -5,8 +5,15 @@ import type { ReviewView } from "../../core/fold/views.ts";
 import { ifGiven } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { firstLine } from "../../core/text/terminal.ts";
-import { about, attachOption, readCommand, spaceCommand, withBody } from "../options.ts";
-import { list, perform, show } from "../perform.ts";
+import {
+  about,
+  attachOption,
+  readCommand,
+  spaceCommand,
+  withBody,
+  withRequiredBody,
+} from "../options.ts";
+import { list, perform, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { reviewPage } from "../show/work.ts";
 
@@ -25,7 +32,7 @@ export function define(review: Command): void {
     )
     .option(
       "--findings-file <file>",
-      "a JSON array of {severity, body, path?, line?}, or - for stdin",
+      "a JSON array of {severity, body, path?, line?, endLine?, side?, suggestion?}, or - for stdin",
     )
     .option("--request <request>", "the review request that this answers")
     .addOption(attachOption())
@@ -40,9 +47,37 @@ export function define(review: Command): void {
       );
       const { index, output: ref } = await perform("postReview", { ...options, subject, findings });
       printRef(ref);
+      if (ref.warning) notice(ref.warning);
       const aftermath = whatFollows(index, index.review(ref.uri)!);
       if (aftermath) notice(aftermath);
     });
+
+  withRequiredBody(
+    "the comment",
+    about("artifact", spaceCommand(review, "comment", "Comment on lines of a version, or reply")),
+  )
+    .option("--path <file>", "the file; leave it out for the lines of a plan")
+    .option("--line <line>", "a line, or a range such as 10-14", parseLines)
+    .addOption(
+      new Option("--side <side>", "before, to count the lines of the base")
+        .choices(["before", "after"] as const),
+    )
+    .option("--suggestion <text>", "what those lines should say instead")
+    .addOption(
+      new Option("--reply-to <comment>", "a comment's id, which `radial artifact show` gives")
+        .conflicts(["path", "line", "side", "suggestion"]),
+    )
+    .examples(
+      'radial review comment "$IMPLEMENTATION" --path src/app.ts --line 10-14 --body "This leaks."',
+      'radial review comment "$PLAN" --reply-to "$COMMENT" --body "Agreed."',
+    )
+    .action((artifact, { line, ...options }) =>
+      write(
+        "commentOnArtifact",
+        { ...options, ...line, artifact },
+        () => "The agent gets it with the next revision: radial request revise",
+      )
+    );
 
   readCommand(
     review,
@@ -77,6 +112,12 @@ export function define(review: Command): void {
   about("review", readCommand(review, "show", "Show a review with its findings"))
     .examples('radial review show "$REVIEW"')
     .action((review, options) => show("showReview", { ...options, review }, reviewPage));
+}
+
+function parseLines(text: string): { line: number; endLine?: number } {
+  const [, line, endLine] = /^\s*([1-9]\d{0,8})(?:\s*-\s*([1-9]\d{0,8}))?\s*$/.exec(text) ?? [];
+  if (line) return { line: Number(line), endLine: ifGiven(endLine, Number) };
+  throw new UsageError(`"${text}" is not a line; give a number, or a range such as 10-14`);
 }
 
 function refuseSharedStdin(command: { opts(): Record<string, unknown> }): void {

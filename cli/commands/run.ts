@@ -11,7 +11,7 @@ export function define(command: Command): void {
   withChoice(withSpace(command))
     .description(
       "Ask an agent for work on this checkout, watch the turn and print the result. Progress goes " +
-        "to stderr, and on a terminal what you type steers the agent. It exits with 1 if the agent asks a question, declines or fails. Ctrl-C stops " +
+        "to stderr, and on a terminal what you type steers the agent. It exits with 1 if the agent asks a question, declines or fails, or if the checks fail. Ctrl-C stops " +
         "the watching, not the work",
     )
     .argument("[text...]", "what you want; read from stdin if it is - or, in a pipe, left out")
@@ -23,13 +23,19 @@ export function define(command: Command): void {
     )
     .addOption(attachOption().conflicts("follow"))
     .addOption(step("--implement <plan>", "approve a plan, and have it implemented"))
-    .addOption(step("--revise <artifact>", "request the changes in the text, and a new version"))
+    .addOption(
+      step(
+        "--revise <artifact>",
+        "ask for a new version; failed checks, conflicts or comments need no text",
+      ),
+    )
     .addOption(
       step("--reply <question>", "answer an agent's question, so that it goes on").conflicts(
         CHOICE,
       ),
     )
     .addOption(step("--follow <request>", "watch a request that was made before").conflicts(CHOICE))
+    .option("--no-wait", "print an implementation at once, and do not wait for its checks")
     .examples(
       'radial run "Add dark mode"',
       'radial run --revise "$PLAN" "Cover the config file too"',

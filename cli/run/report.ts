@@ -9,13 +9,24 @@ import { page, quoted, section } from "../show/layout.ts";
 import { artifactPage, reviewPage } from "../show/work.ts";
 import type { Watched } from "./watch.ts";
 
+export interface Outcome extends Watched {
+  /** Whether the result's checks were waited for. */
+  waited: boolean;
+  /** Why that wait ended before they did. */
+  unchecked?: string;
+}
+
 type Step = [words: string, purpose: string];
 
 /**
  * Prints how a request came out, and what to type next. `flags` are those that a later command
  * needs in order to find the same space.
  */
-export function report({ index }: Scope, { request, stuck }: Watched, flags: string): void {
+export function report(
+  { index }: Scope,
+  { request, stuck, unchecked, waited }: Outcome,
+  flags: string,
+): void {
   const { result, question, state } = request;
   const artifact = result && index.artifact(result.uri);
   const review = result && index.review(result.uri);
@@ -23,9 +34,13 @@ export function report({ index }: Scope, { request, stuck }: Watched, flags: str
   const message = said && index.message(said.uri);
   const steps = artifact ? stepsAfter(artifact) : stepsFor(request);
   const next = steps.map(([words, purpose]) => ({ command: `radial ${words}${flags}`, purpose }));
-  const problem = message || state === "done"
-    ? undefined
-    : obstacle(index, request) ?? stuck ?? "Stopped watching; the work goes on";
+  const failed = artifact?.checksPassed === false;
+  const problem = unchecked ??
+    (failed
+      ? "The checks failed"
+      : message || state === "done"
+      ? undefined
+      : obstacle(index, request) ?? stuck ?? "Stopped watching; the work goes on");
 
   const ref = result && formatRef(result);
   printResult({ state, ref, problem, request, artifact, review, message, next }, () => {
@@ -39,13 +54,31 @@ export function report({ index }: Scope, { request, stuck }: Watched, flags: str
   if (next.length > 0) ["", "Next:"].forEach((line) => notice(line));
   const width = Math.max(...next.map(({ command }) => command.length));
   for (const { command, purpose } of next) notice(`  ${command.padEnd(width)}  # ${purpose}`);
-  if (state !== "done") process.exitCode = 1;
+  if (state !== "done" || waited && (failed || unchecked)) process.exitCode = 1;
 }
 
-function stepsAfter({ id, commit, goal, unchanged, prev }: ArtifactView): Step[] {
+function stepsAfter(artifact: ArtifactView): Step[] {
+  const { id, commit, goal, unchanged, prev, checksPassed, checksPending } = artifact;
   const revise: Step = [`run --revise ${id} "what to change"`, "ask for another version"];
   const approve: Step = [`review post ${id} --verdict approve`, "approve it"];
-  if (commit) return [[`artifact checkout ${id}`, "try its branch"], revise, approve];
+  const look: Step[] = [[`artifact diff ${id}`, "read its code"], [
+    `artifact checkout ${id}`,
+    "try its branch",
+  ]];
+  if (checksPassed === false) {
+    return [[`run --revise ${id}`, "have the failure fixed"], [
+      `artifact recheck ${id}`,
+      "run the checks again",
+    ], ...look];
+  }
+  if (checksPending) {
+    return [
+      [`run --follow ${shortId(artifact.request.uri)}`, "wait for its checks"],
+      ...look,
+      revise,
+    ];
+  }
+  if (commit) return [...look, revise, approve, [`artifact merge ${id}`, "then merge it"]];
   if (!goal || unchanged && !prev) return [approve, revise];
   return [[`run --implement ${id}`, "approve it, and have it implemented"], revise, approve];
 }

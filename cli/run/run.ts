@@ -18,6 +18,7 @@ import {
   type ScopeOptions,
   type WritingScope,
 } from "../scope.ts";
+import { awaitChecks } from "./checks.ts";
 import { awaitStart, requireAgent } from "./daemon.ts";
 import { findPlace } from "./place.ts";
 import { report } from "./report.ts";
@@ -40,6 +41,8 @@ export interface RunOptions extends ScopeOptions {
   reply?: string;
   follow?: string;
   dataDir?: string;
+  /** For an implementation's checks. */
+  wait: boolean;
 }
 
 export async function run(words: string[], options: RunOptions): Promise<void> {
@@ -73,7 +76,9 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   await introduce(scope, uri);
   const stopTyping = steerByTyping(scope, uri);
   const watched = await watchRequest(scope, control, { uri, since, signal }).finally(stopTyping);
-  report(scope, watched, await flagsFor(scope, options));
+  const { wait: waited } = options;
+  const unchecked = waited ? await awaitChecks(scope, control, watched.request, signal) : undefined;
+  report(scope, { ...watched, waited, unchecked }, await flagsFor(scope, options));
 }
 
 async function readText(words: string[], options: RunOptions): Promise<string | undefined> {
@@ -88,10 +93,8 @@ async function readText(words: string[], options: RunOptions): Promise<string | 
       `the text is over ${MAX_TEXT_BYTES} bytes; commit it as a file, and name that file`,
     );
   }
-  if (text || optional) return text || undefined;
-  const example = options.revise !== undefined
-    ? `--revise ${options.revise} "what to change"`
-    : options.reply !== undefined
+  if (text || optional || options.revise !== undefined) return text || undefined;
+  const example = options.reply !== undefined
     ? `--reply ${options.reply} "your reply"`
     : '"Add dark mode"';
   throw new UsageError(`say what you want, as in \`radial run ${example}\``);

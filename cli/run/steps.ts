@@ -8,7 +8,9 @@ import { postReview } from "../../core/actions/review.ts";
 import { describeChoice } from "../../core/claims/rank.ts";
 import { notice } from "../../core/command/output.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
+import { commentsOn } from "../../core/fold/comments.ts";
 import { isUnsettled } from "../../core/fold/rules.ts";
+import { needsRevision } from "../../core/fold/standing.ts";
 import type { ArtifactView, Choice, ProjectView } from "../../core/fold/views.ts";
 import { tryGit } from "../../core/git/run.ts";
 import { entryNamed, typeNamed } from "../../core/names.ts";
@@ -105,8 +107,19 @@ export async function revise(
   }
   await check(scope, artifact.project, artifact.type, asked);
   await requireBranchFree(scope.index.project(artifact.project)!, artifact);
-  await postReview(scope, { subject: artifact, verdict: "request_changes", body: text });
+  if (text !== undefined) {
+    await postReview(scope, { subject: artifact, verdict: "request_changes", body: text });
+  } else if (!needsRevision(artifact) && !hasComments(scope, artifact)) {
+    throw new UsageError(
+      `say what you want, as in \`radial run --revise ${name} "what to change"\``,
+    );
+  }
   return (await reviseArtifact(scope, { artifact, base, choice })).uri;
+}
+
+function hasComments({ index }: WritingScope, { uri, target, carried }: ArtifactView): boolean {
+  const comments = commentsOn(index.unit(uri)!, index.target(target)!.messages);
+  return carried.length > 0 || comments.some(({ artifact }) => artifact === uri);
 }
 
 /** Git refuses a push to a branch that is checked out, which the agent would learn only at the end. */

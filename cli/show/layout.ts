@@ -31,6 +31,11 @@ const COLOURS: Record<string, Colour | undefined> = {
   declined: "red",
   request_changes: "red",
   changes_requested: "red",
+  passed: "green",
+  merged: "green",
+  pending: "yellow",
+  failed: "red",
+  conflicts: "red",
   ended: "dim",
   retracted: "dim",
 };
@@ -71,7 +76,7 @@ function age(instant: string): string {
 }
 
 /** Who wrote something, and when. */
-export function byline({ author, createdAt }: Entry): string {
+export function byline({ author, createdAt }: Pick<Entry, "author" | "createdAt">): string {
   return `${nameOf(author)}, ${onTerminal() ? age(createdAt) : createdAt}`;
 }
 

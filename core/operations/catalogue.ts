@@ -2,12 +2,13 @@
 import { UsageError } from "../errors.ts";
 import * as fields from "./fields.ts";
 import type { Adapter, AnyOperation } from "./operation.ts";
+import * as reviewPages from "./pages/review.ts";
 import * as spacePages from "./pages/space.ts";
 import * as workPages from "./pages/work.ts";
 import * as reads from "./reads.ts";
 import * as writes from "./writes.ts";
 
-export const OPERATIONS = { ...reads, ...writes, ...spacePages, ...workPages };
+export const OPERATIONS = { ...reads, ...writes, ...reviewPages, ...spacePages, ...workPages };
 
 export function offeredBy(adapter: Adapter): Map<string, AnyOperation> {
   const all = Object.entries(OPERATIONS) as [string, AnyOperation][];

@@ -1,8 +1,9 @@
 // What operations build their schemas from. Import it only as a type, or lazily: it loads zod.
 import { z } from "zod";
 import { GOAL_STAGES } from "../fold/rules.ts";
+import { PLACE } from "../records/finding.ts";
 
-export { FINDING as finding } from "../records/finding.ts";
+export { FINDING as finding, RESPONSE as response } from "../records/finding.ts";
 export { z };
 
 const MAX_LIMIT = 500;
@@ -33,3 +34,4 @@ export const goalFilter = {
 };
 export const limit = z.int().min(1).max(MAX_LIMIT).optional().describe("30 unless given");
 export const pageNumber = z.int().min(1).max(1e6).optional();
+export const lines = PLACE.shape;

@@ -38,6 +38,12 @@ export interface Context {
   fetchRecord(locator: Locator): Promise<Ref & { value: unknown }>;
   /** Writes to the actor's own repo, outside the space. */
   publish(record: Write): Promise<Ref>;
+  /** A file from a clone on this machine: `null` if it is not there, and nothing with no clone. */
+  localFile?(
+    gitUrl: string,
+    commit: string | undefined,
+    path: string,
+  ): Promise<string | null | undefined>;
   /** Tells the person of trouble that does not stop the operation. */
   warn(text: string): void;
 }

@@ -1,4 +1,4 @@
-import type { Finding } from "../records/types.ts";
+import type { Finding, Response } from "../records/types.ts";
 
 /**
  * The bodies of `POST /sidecar/<name>`, which the sidecar sends to the sandbox's endpoint with
@@ -14,8 +14,9 @@ export interface SidecarCalls {
       branch?: string;
       commit?: string;
       pr?: string;
+      responses?: Response[];
     }
-    | { unchanged: true; title?: string; body: string };
+    | { unchanged: true; title?: string; body: string; responses?: Response[] };
   review: { verdict: "approve" | "request_changes"; body?: string; findings?: Finding[] };
   answer: { body: string };
   message: { body: string; decline?: boolean };

@@ -18,7 +18,10 @@ export function define(command: Command): void {
     )
     .argument("[url]", "the repository's git URL or local path")
     .option("--space <space>", "its URI, name or id (default: the only configured space)")
-    .option("--publish", "consent to a public space showing work on a non-public repository")
+    .option(
+      "--publish",
+      "consent to a public space showing work on a non-public repository, changed files included",
+    )
     .option("--workflows", "let turns push changes to CI workflow files")
     .option("--host <host...>", "a name, `*.DOMAIN` or an address, with `:PORT` if not 80 or 443")
     .option("--project <project>", "the only project that may reach the host or the registry")

@@ -17,7 +17,10 @@ export function define(command: Command): void {
     .option("--types <list>", "what it takes (default: plan,implementation,review,answer)")
     .option("--space <space>", "the space to work in, by URI, name or id")
     .option("--repo <url>", "a repository that the space may use (repeatable)", collect)
-    .option("--publish", "consent to a public space showing work on non-public repositories")
+    .option(
+      "--publish",
+      "consent to a public space showing work on non-public repositories, changed files included",
+    )
     .addOption(configOption())
     .examples(
       "radiald init",

@@ -12,6 +12,7 @@ import { announceStalled, publishProfiles } from "./announcements.ts";
 import { noteOn } from "./attempts.ts";
 import { nextDay, overBudget } from "./budget.ts";
 import { type Candidate, candidatesIn, opened, wait } from "./candidates.ts";
+import { publishChanges } from "./changes.ts";
 import { judgeTurn, keepClaims } from "./holding.ts";
 import { watchPulls } from "./pulls.ts";
 import { autoReview } from "./reviews.ts";
@@ -47,6 +48,7 @@ export function decide(situation: Situation): Decision {
     autoReview(situation, space, decision);
     announceStalled(situation, space, decision);
     publishProfiles(space, decision);
+    publishChanges(space, decision);
     watchPulls(space, decision);
   }
   return decision;

@@ -28,5 +28,7 @@ export function worthRecording(
   recordsCi: boolean,
 ): boolean {
   if (seen.state !== (known?.state ?? "open")) return true;
-  return recordsCi && (!known || known.ci !== seen.ci || known.ciDetail !== seen.ciDetail);
+  return recordsCi &&
+    (!known || known.ci !== seen.ci || known.ciDetail !== seen.ciDetail ||
+      known.conflicts !== seen.conflicts);
 }

@@ -39,6 +39,8 @@ export interface SpaceState {
   unreviewed: ArtifactSummary[];
   /** Implementations with no check run, and none under way. */
   unchecked: ArtifactSummary[];
+  /** Heads whose diff is not published. */
+  unpublished?: ArtifactSummary[];
   /** Heads whose branch is still open. Absent until the forges are due to be asked again. */
   unmerged?: ArtifactSummary[];
   /** When this daemon first saw each request and unreviewed head, by `uri#cid`. */
@@ -123,7 +125,7 @@ export type Step =
   | Acting & { kind: "renew" | "release"; request: RequestView; claim: ClaimView }
   | Acting & { kind: "park"; request: RequestView; note: Note }
   | Acting & { kind: "retract"; request: Ref }
-  | Acting & { kind: "review" | "check"; artifact: ArtifactSummary }
+  | Acting & { kind: "review" | "check" | "change"; artifact: ArtifactSummary }
   | Acting & { kind: "stalled"; request: RequestView; topic: string[] }
   | Acting & { kind: "publish" }
   | { kind: "observe"; space: string; pulls: WatchedPull[] }

@@ -45,8 +45,15 @@ async function observe(
   space: Space,
   { artifact, worker, recordsCi }: WatchedPull,
 ): Promise<void> {
-  const seen = await space.projects.repository(artifact.project).observe(artifact, signal);
-  if (!seen || !worthRecording(space.index.artifact(artifact.uri)?.pull, seen, recordsCi)) return;
+  const repository = space.projects.repository(artifact.project);
+  const observed = await repository.observe(artifact, signal);
+  if (!observed) return;
+  // Trouble with a fetch must not hold up word of the pull request.
+  const conflicts = recordsCi && observed.state === "open" &&
+    await repository.code.conflicts(artifact, signal).catch(() => artifact.pull?.conflicts);
+  const seen = { ...observed, conflicts: conflicts || undefined };
+  const known = space.index.artifact(artifact.uri)?.pull;
+  if (known?.state === "merged" || !worthRecording(known, seen, recordsCi)) return;
   const { actor } = profiles.get(worker.profile)!;
   await recordPull(space.acting(actor), { artifact: pin(artifact), ...seen });
   const ci = seen.ci ? `, CI ${seen.ci}` : "";

@@ -45,6 +45,7 @@ export class Space {
   private requests: RequestView[] = [];
   private unreviewed: ArtifactSummary[] = [];
   private unchecked: ArtifactSummary[] = [];
+  private unpublished: ArtifactSummary[] = [];
   private seenAt = new Map<string, number>();
   /** By request, the members who wrote something that it names and that the replica lacks. */
   private lacking = new Map<string, string[]>();
@@ -108,6 +109,7 @@ export class Space {
       requests,
       unreviewed,
       unchecked,
+      unpublished: this.unpublished,
       unmerged,
       seenAt,
       unreadInputs,
@@ -201,6 +203,7 @@ export class Space {
     this.unreviewed = reviews ? this.index.needing("review") : [];
     this.unchecked = this.index.needing("checks")
       .filter(({ author }) => this.workers.some(({ did }) => did === author));
+    this.unpublished = this.index.needing("change");
     this.unmerged = this.index.needing("observation");
     this.headsDueAt = Infinity;
     this.noteSightings();

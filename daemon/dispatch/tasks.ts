@@ -10,6 +10,7 @@ import { formatRef, pin } from "../../core/records/uri.ts";
 import { agentRecord } from "../config/agent.ts";
 import { DAY_MS } from "../decide/budget.ts";
 import type { Step, Worker } from "../decide/situation.ts";
+import { changeTask } from "./changes.ts";
 import type { CheckRuns } from "./check-runs.ts";
 import type { Context } from "./context.ts";
 import { gaveUpText, stalledText } from "./messages.ts";
@@ -17,7 +18,7 @@ import type { Outbox } from "./outbox.ts";
 import type { Task } from "./retrier.ts";
 import type { Space } from "./space.ts";
 
-type Needs = Pick<Context, "settings" | "profiles" | "log">;
+type Needs = Pick<Context, "signal" | "settings" | "profiles" | "log">;
 
 const CLAIM_BACKOFF_MS = 4000;
 const CLAIM_COOLDOWN_MS = 100;
@@ -27,7 +28,7 @@ const CHECK_BACKOFF_MS = 1_800_000;
 const REPEAT_AFTER_MS = 600_000;
 
 export function checkKey(artifact: ArtifactSummary): string {
-  return `check ${formatRef(artifact)}`;
+  return `check ${formatRef(artifact)} ${artifact.checksAsked ?? ""}`;
 }
 
 export function taskFor(
@@ -80,6 +81,8 @@ export function taskFor(
         what: `request a review of ${step.artifact.uri}`,
         work: () => requestReview(context, space, actor, step.artifact),
       };
+    case "change":
+      return changeTask(context, space, actor, step.artifact);
     case "check":
       return {
         key: checkKey(step.artifact),

@@ -63,7 +63,7 @@ export async function checkConsent(
 ): Promise<void> {
   if (space.private || publish || await isPublicRepository(url, env, signal)) return;
   throw new ConsentError(
-    `${url} is not public, and anyone can read what turns write about it in a public space; ` +
+    `${url} is not public, and in a public space anyone can read what turns write about it and each file that they change; ` +
       `to consent, run \`${allowCommand(space.uri, url)} --publish\``,
   );
 }
@@ -82,7 +82,14 @@ export async function allowRepository(
   await checkConsent({ ...request, url }, env, signal);
   const { space, publish = false, workflows = false } = request;
   const firstCommit = repository.kind === "local" ? await firstCommitOf(url) : undefined;
-  return { space: space.uri, url, publish, workflows, ...firstCommit && { firstCommit } };
+  return {
+    space: space.uri,
+    url,
+    publish,
+    ...publish && { publishCode: true },
+    workflows,
+    ...firstCommit && { firstCommit },
+  };
 }
 
 /** What would refuse an implementation, as far as can be told without acting as an agent. */

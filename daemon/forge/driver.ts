@@ -7,7 +7,7 @@ import type { Mirror } from "../git/mirror.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Tip } from "../git/snapshot.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
-import type { Delivered, Delivery, ForgeTurnOptions, Observation } from "./forge.ts";
+import type { Delivered, Delivery, ForgeTurnOptions, Observation, PullComment } from "./forge.ts";
 import type { ForgeEntry, ForgeSettings } from "./settings.ts";
 
 /** One host's forge. It lives as long as the daemon, so it can hold tokens and rate limits. */
@@ -38,6 +38,8 @@ export interface ForgeDriver {
     project: { mirror: Mirror; defaultBranch?: string },
     signal: AbortSignal,
   ): Promise<Observation | undefined>;
+  /** On its pull request, from people with write access alone. Absent where there are no pulls. */
+  comments?(artifact: ArtifactSummary, signal: AbortSignal): Promise<PullComment[]>;
 }
 
 export interface DriverTurn extends ForgeTurnOptions {

@@ -3,6 +3,7 @@ import type { Actor } from "../../core/bus.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import type { Wanted } from "../git/start.ts";
 import type { Checkout } from "../git/tree.ts";
+import type { Code } from "./code.ts";
 
 /** What a turn may do at the forge. */
 export type ForgeRole =
@@ -52,7 +53,18 @@ export interface ForgeTurn extends Attachment {
   deliver(delivery: Delivery, signal: AbortSignal): Promise<Delivered>;
 }
 
-export type Observation = Pick<PullView, "state" | "ci" | "ciDetail">;
+export type Observation = Pick<PullView, "state" | "ci" | "ciDetail" | "conflicts">;
+
+/** Something that was said on a pull request. */
+export interface PullComment {
+  author: string;
+  createdAt: string;
+  body: string;
+  path?: string;
+  line?: number;
+  /** The diff that leads up to that line. */
+  code?: string;
+}
 
 /** One project's repository, as this operator may use it for one space. */
 export interface Repository {
@@ -67,6 +79,11 @@ export interface Repository {
   begin(site: TurnSite, options: ForgeTurnOptions): Promise<ForgeTurn>;
   /** Safe to call often: it answers nothing until the forge is due to be asked again. */
   observe(artifact: ArtifactSummary, signal: AbortSignal): Promise<Observation | undefined>;
+  /** What people with write access have said on its pull request. */
+  comments(artifact: ArtifactSummary, signal: AbortSignal): Promise<PullComment[]>;
+  readonly code: Code;
+  /** Whether the repository's own lines and paths may go into this space's records. */
+  mayPublishCode(signal: AbortSignal): Promise<boolean>;
 }
 
 export interface Repositories {

@@ -13,6 +13,7 @@ import {
 } from "../git/remote.ts";
 import { GitStore, type StoreOptions } from "../git/store.ts";
 import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
+import { Code } from "./code.ts";
 import { addContents, type Source, type Sources } from "./contents.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
 import type { Repositories, Repository } from "./forge.ts";
@@ -38,6 +39,7 @@ type Space = Parameters<Repositories["open"]>[0];
 
 interface Access extends TurnSource, Source {
   pushRefusal: string | undefined;
+  publishable: boolean;
 }
 
 /** Applies `run.repos`: a listed pair gets the operator's access, any other a stranger's. */
@@ -59,13 +61,25 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
     return drivers.get(repository.url)!;
   }
 
+  /** Throws without any consent. `publish` alone covers what turns write, and not the code. */
+  async function mayPublishCode(space: Space, entry: AllowedRepository): Promise<boolean> {
+    try {
+      const publish = entry.publish && entry.publishCode;
+      await checkConsent({ ...entry, space, publish }, env, store.signal);
+      return true;
+    } catch (error) {
+      if (entry.publish && error instanceof RadialError) return false;
+      throw error;
+    }
+  }
+
   /** The entry's spelling is used, never the member's, who could name another port or scheme. */
   async function listed(space: Space, entry: AllowedRepository): Promise<Access> {
     const repository = parseGitUrl(entry.url);
     const driver = await driverFor(repository);
-    const [denied, , blocked] = await Promise.all([
+    const [denied, publishable, blocked] = await Promise.all([
       driver.pushRefusal(store.signal),
-      checkConsent({ ...entry, space }, env, store.signal),
+      mayPublishCode(space, entry),
       driver.remote(store.signal).then((remote) => probe(remote, store.signal)),
     ]);
     const { url } = repository;
@@ -84,6 +98,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       dataDir,
       workflows,
       pushRefusal: denied ?? blocked,
+      publishable,
     };
   }
 
@@ -105,7 +120,15 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       MAX_ANONYMOUS_BYTES,
     );
     const pushRefusal = `${refusal}, so nothing can be pushed to it; ${remedy}`;
-    return { url: repository.url, listed: false, mirror, dataDir, workflows: false, pushRefusal };
+    return {
+      url: repository.url,
+      listed: false,
+      mirror,
+      dataDir,
+      workflows: false,
+      pushRefusal,
+      publishable: true,
+    };
   }
 
   /** An old answer serves while it is checked again, so no dispatch waits on the check. */
@@ -164,6 +187,10 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
           turn.role.kind === "implementation" && pushRefusal !== undefined
             ? Promise.reject(new RadialError(pushRefusal))
             : beginTurn({ ...access, defaultBranch }, site, turn),
+        code: new Code(mirror, defaultBranch),
+        comments: async (artifact, signal) => await driver?.comments?.(artifact, signal) ?? [],
+        mayPublishCode: async (signal) =>
+          (await abortable(accessTo(space, project), signal)).publishable,
         observe: async (artifact, signal) =>
           await driver?.observe(artifact, { mirror, defaultBranch }, signal),
       };

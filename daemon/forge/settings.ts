@@ -21,6 +21,9 @@ const allowedRepository = z.strictObject({
   publish: z.boolean().default(false).describe(
     "Consent to work on a non-public repository in a public space, where anyone can read what turns write about it.",
   ),
+  publishCode: z.boolean().optional().describe(
+    "With publish: consent to publish each implementation's diff too, with the whole of each file that it changes. Without it, members of a public space need a clone to review.",
+  ),
   workflows: z.boolean().default(false).describe("Let turns push changes to CI workflow files."),
   devcontainer: z.boolean().optional().describe(
     "Consent to build the repository's devcontainer.json on this machine's engine, and run in its image.",

@@ -56,7 +56,7 @@ export async function addRepository(
   if (login) notice(login);
   const allowed = await allowRepository(request, operator, signal).catch(async (error) => {
     const risk = `${request.url} is not public, but anyone can read what turns write about it ` +
-      "in a public space";
+      "in a public space, and the whole of each file that they change";
     const question = `${risk}. Allow it?`;
     if (!(error instanceof ConsentError)) throw error;
     if (!canPrompt() || !await confirm(question)) {

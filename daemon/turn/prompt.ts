@@ -42,7 +42,9 @@ Submit your verdict, \`approve\` or \`request_changes\`:
     radial review submit --verdict approve --body-file /work/notes/review.md --findings-file /work/notes/findings.json
 
 The findings file is optional. It holds a JSON array of objects with \`severity\` (\`info\`, \`warning\` or
-\`error\`) and \`body\`, and with \`path\` and \`line\` where they apply.`;
+\`error\`) and \`body\`, and with \`path\` and \`line\` where they apply. Add \`endLine\` for a range, and
+\`suggestion\` for the text that should replace those lines. A line with no path is one of the
+artifact's own text. A place that does not exist is refused.`;
 
 const ANSWER =
   `Answer the question under "Request" in the bundle, or the message under "Subject" if there
@@ -61,7 +63,10 @@ summary, under /tmp.`;
 
 const REVISE =
   `You are revising the artifact under "Previous version". Deal with each of its reviews and
-failed checks, or say why not. What you submit replaces it, so it must stand alone.`;
+failed checks, or say why not. What you submit replaces it, so it must stand alone.
+
+Each finding and comment has an id. Answer every one that is still open when you submit, by adding
+\`--addressed "ID: what you did"\` or \`--declined "ID: why not"\` to the command once for each.`;
 
 const NETWORK = "You reach the network only through the proxy in HTTPS_PROXY, which allows the " +
   "usual package registries. A 403 from it means that the operator has not allowed that host: do " +

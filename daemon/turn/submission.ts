@@ -3,10 +3,13 @@ import { z } from "zod";
 import { draftArtifact, unchangedResult } from "../../core/actions/artifact.ts";
 import { draftMessage } from "../../core/actions/message.ts";
 import { draftReview } from "../../core/actions/review.ts";
+import { type FileSource, located } from "../../core/change/places.ts";
+import { whyNoChange } from "../../core/change/wording.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
-import type { Base, Provenance } from "../../core/fold/views.ts";
+import type { ArtifactView, Base, Provenance } from "../../core/fold/views.ts";
 import { checkCount, checkSize, type Upload } from "../../core/records/attachment.ts";
-import { FINDING } from "../../core/records/finding.ts";
+import { FINDING, RESPONSE } from "../../core/records/finding.ts";
+import type { Finding } from "../../core/records/types.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SidecarCall, SidecarCalls } from "../../core/sidecar/calls.ts";
 import type { Delivered, Delivery } from "../forge/forge.ts";
@@ -23,10 +26,15 @@ export interface SubmissionContext extends Pick<TurnJob, "index" | "request" | "
   base?: Base;
   deliver(delivery: Delivery): Promise<Delivered>;
   files?: SpaceFiles;
+  /** The repository's files, as of an artifact. */
+  sourceOf?(artifact: ArtifactView): FileSource;
 }
+
+const MAX_FINDINGS = 200;
 
 const prose = z.string().refine((text) => text.trim() !== "", "is empty");
 const optional = z.string().optional();
+const responses = z.array(RESPONSE).optional();
 
 /** Strict, so that nothing in a sandbox can name a record's anchor or provenance. */
 const CALLS: { [Call in SidecarCall]: z.ZodType<SidecarCalls[Call]> } = {
@@ -38,13 +46,14 @@ const CALLS: { [Call in SidecarCall]: z.ZodType<SidecarCalls[Call]> } = {
       branch: optional,
       commit: optional,
       pr: optional,
+      responses,
     }),
-    z.strictObject({ unchanged: z.literal(true), title: prose.optional(), body: prose }),
+    z.strictObject({ unchanged: z.literal(true), title: prose.optional(), body: prose, responses }),
   ]),
   review: z.strictObject({
     verdict: z.enum(["approve", "request_changes"]),
     body: optional,
-    findings: z.array(FINDING).optional(),
+    findings: z.array(FINDING).max(MAX_FINDINGS).optional(),
   }),
   answer: z.strictObject({ body: prose }),
   message: z.strictObject({ body: prose, decline: z.boolean().optional() }),
@@ -111,7 +120,10 @@ async function recordOf(
       return await artifactOf(parse(call, content, context), context);
     case "review": {
       const subject = request.subject!;
-      const input = { ...parse(call, content, context), subject, request: anchor, ...provenance() };
+      const review = parse(call, content, context);
+      const findings = review.findings &&
+        await findingsIn(index.artifact(subject.uri)!, review.findings, context);
+      const input = { ...review, findings, subject, request: anchor, ...provenance() };
       draftReview(index, actor, input);
       return { kind: "review", input };
     }
@@ -141,13 +153,28 @@ async function recordOf(
   }
 }
 
+async function findingsIn(
+  artifact: ArtifactView,
+  findings: Finding[],
+  { index, sourceOf }: SubmissionContext,
+): Promise<Finding[]> {
+  const source = sourceOf?.(artifact) ?? (() => Promise.resolve(undefined));
+  const quotable = index.space().private || !whyNoChange(artifact);
+  const found: Finding[] = [];
+  for (const each of findings) {
+    found.push(await located(artifact, each, { source, quotable, strict: false }));
+  }
+  return found;
+}
+
 async function artifactOf(
   delivery: SidecarCalls["artifact"],
   { index, request, actor, provenance, base, deliver }: SubmissionContext,
 ): Promise<Submission> {
+  const { responses } = delivery;
   if (delivery.unchanged) {
     const result = unchangedResult(index, request, { title: delivery.title, why: delivery.body });
-    const input = { ...base, ...result, ...provenance() };
+    const input = { ...base, ...result, responses, ...provenance() };
     draftArtifact(index, actor, input);
     return { kind: "artifact", input };
   }
@@ -155,7 +182,7 @@ async function artifactOf(
   if (!request.producesCode && (branch ?? commit ?? pr) !== undefined) {
     throw new RadialError("only an implementation has --branch, --commit or --pr; leave them out");
   }
-  const content = { request: pin(request), title, body, prev: request.revises };
+  const content = { request: pin(request), title, body, prev: request.revises, responses };
   // Before the forge is asked, so that no pull is opened for a record that cannot be written.
   draftArtifact(index, actor, content);
   const delivered = request.producesCode && await deliver(delivery);

@@ -116,7 +116,9 @@ Deno.test("a non-public repository in a public space takes consent", async () =>
   const entry = await allowRepository({ ...request, publish: true }, op, signal);
   op.settings.repos = [entry];
   const firstCommit = await git(path, "rev-parse", "HEAD");
-  assert.deepEqual(op.settings.repos, [allowed(path, { publish: true, firstCommit })]);
+  assert.deepEqual(op.settings.repos, [
+    allowed(path, { publish: true, publishCode: true, firstCommit }),
+  ]);
   await op.open(path, undefined, PUBLIC_SPACE);
 });
 

@@ -76,7 +76,7 @@ export function unitRow({ key, type, versions, duplicates }: views.UnitView): Un
 }
 
 function summaryOf(artifact: views.ArtifactView): views.ArtifactSummary {
-  const { body: _body, reviews: _reviews, checks: _checks, ...summary } = artifact;
+  const { body: _body, reviews: _reviews, checks: _checks, change: _change, ...summary } = artifact;
   return summary;
 }
 

@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors.ts";
+import { commentsOn } from "../../fold/comments.ts";
 import { entryNamed } from "../../names.ts";
 import { read, upTo } from "../operation.ts";
 import {
@@ -22,21 +23,34 @@ export const listArtifacts = read({
 });
 
 export const showArtifact = read({
-  summary: "One version of an artifact with its body, checks and reviews.",
+  summary: "One version of an artifact with its body, changed files, checks, reviews and comments.",
   input: ({ text }) => ({ artifact: text.describe("An artifact, or the request that it answers") }),
   refs: ["artifact"],
   run({ index }, input) {
     const artifact = readResult(index, input.artifact);
-    return { ...artifact, brief: index.request(artifact.request.uri)?.body ?? "" };
+    const { messages } = index.target(artifact.target)!;
+    return {
+      ...artifact,
+      brief: index.request(artifact.request.uri)?.body ?? "",
+      comments: commentsOn(index.unit(artifact.uri)!, messages, artifact.version),
+    };
   },
 });
 
 export const diffArtifact = read({
-  summary: "A unified diff of a version against the one before it, or against `newer`.",
-  input: ({ text, optional }) => ({ artifact: text, newer: optional }),
+  summary:
+    "A unified diff, a page at a time: of code against its base, of a document against the " +
+    "version before it, or of either against `newer`.",
+  input: ({ z, text, texts, optional, pageNumber }) => ({
+    artifact: text,
+    newer: optional,
+    stat: z.boolean().optional().describe("List the files and their counts, with no patch"),
+    path: texts.describe("Only these files or folders"),
+    page: pageNumber,
+    pageLength: z.int().min(1000).optional().describe("In characters; 40,000 unless given"),
+  }),
   refs: ["artifact", "newer"],
-  run: async ({ index }, { artifact, newer }) =>
-    (await import("../diff.ts")).diffArtifacts(index, artifact, newer),
+  run: async (context, query) => (await import("../diff.ts")).diffArtifacts(context, query),
 });
 
 export const listReviews = read({

@@ -1,14 +1,17 @@
 import * as artifacts from "../../actions/artifact.ts";
 import { attachNow } from "../../actions/attach.ts";
 import * as images from "../../actions/image.ts";
+import { findArtifact } from "../../actions/lookup.ts";
 import * as messages from "../../actions/message.ts";
 import * as requests from "../../actions/request.ts";
 import * as reviews from "../../actions/review.ts";
 import { requireMember } from "../../actions/write.ts";
 import { UsageError } from "../../errors.ts";
+import { doubtsAbout } from "../../fold/standing.ts";
 import { projectNamed, recordNamed } from "../../names.ts";
 import type { BlobRef } from "../../records/types.ts";
 import { defaultInputs } from "../default-inputs.ts";
+import { locateAll } from "../locate.ts";
 import { write } from "../operation.ts";
 import {
   didOf,
@@ -98,7 +101,7 @@ export const retractRequest = write({
 
 export const postArtifact = write({
   summary: "Answers a request with an artifact.",
-  input: ({ text, optional, markdown }) => ({
+  input: ({ z, text, optional, markdown, response }) => ({
     request: text,
     title: text.describe("Up to 200 characters"),
     body: markdown,
@@ -106,6 +109,7 @@ export const postArtifact = write({
     branch: optional,
     commit: optional,
     pr: optional,
+    responses: z.array(response).optional().describe("What became of earlier comments"),
   }),
   refs: ["request", "prev"],
   run: (context, input) =>
@@ -126,12 +130,20 @@ export const postReview = write({
     request: optional.describe("The review request that this answers"),
   }),
   refs: ["subject", "request"],
-  run: (context, input) =>
-    reviews.postReview(context, {
+  async run(context, input) {
+    const { index } = context;
+    const subject = recordNamed(index, "artifact", input.subject);
+    const artifact = findArtifact(index, subject);
+    const written = await reviews.postReview(context, {
       ...input,
-      subject: recordNamed(context.index, "artifact", input.subject),
-      request: recordIfNamed(context.index, "artifactRequest", input.request),
-    }),
+      subject,
+      findings: await locateAll(context, artifact, input.findings ?? []),
+      request: recordIfNamed(index, "artifactRequest", input.request),
+    });
+    const doubts = input.verdict === "approve" ? doubtsAbout(artifact) : [];
+    const warning = `You approved ${artifact.id}, but ${doubts.join(" and ")}.`;
+    return { ...written, ...doubts.length > 0 && { warning } };
+  },
 });
 
 export const postMessage = write({

@@ -4,8 +4,10 @@ import type { GitUrl } from "../../../core/git/url.ts";
 import { withConfig } from "../../git/environment.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
+import type { PullComment } from "../forge.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
 import { ApiError, GitHubApi } from "./api.ts";
+import { pullComments } from "./comments.ts";
 import { GitHubLogin } from "./login.ts";
 import { PullObserver } from "./observer.ts";
 import { type GitHubRepository, pullNumber } from "./pulls.ts";
@@ -67,6 +69,11 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
       },
 
       begin: (turn) => beginSession(repository, turn, credentials),
+
+      async comments({ pr = "" }, signal): Promise<PullComment[]> {
+        const number = pullNumber(repository, pr);
+        return number === undefined ? [] : await pullComments(repository, number, signal);
+      },
 
       observe(artifact, project, signal): ReturnType<ForgeDriver["observe"]> {
         const number = pullNumber(repository, artifact.pr ?? "");

@@ -9,6 +9,8 @@ export const SH = {
   repo: "sh.tangled.repo",
   pull: "sh.tangled.repo.pull",
   status: "sh.tangled.repo.pull.status",
+  collaborator: "sh.tangled.repo.collaborator",
+  comments: ["sh.tangled.feed.comment", "sh.tangled.repo.pull.comment"],
   key: "sh.tangled.publicKey",
 } as const;
 
@@ -18,6 +20,8 @@ export const ORG = {
   manifest: "org.tangled.repo.manifest",
   ticket: "org.tangled.track.ticket",
   patch: "org.tangled.review.patch",
+  comment: "org.tangled.feed.comment",
+  collaborator: "org.tangled.graph.collaborator",
   attestation: "org.tangled.graph.attestation",
   markdown: "org.tangled.markup.markdown",
   key: "org.tangled.key.sshKey",

@@ -9,6 +9,7 @@ import type { Observation } from "../forge.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
 import { PushAccesses } from "./access.ts";
 import { Bobbin } from "./bobbin.ts";
+import { pullComments } from "./comments.ts";
 import { addressOf, locate, type Sources, type TangledRepository } from "./repository.ts";
 import { beginSession } from "./session.ts";
 import { PullStates } from "./state.ts";
@@ -79,6 +80,9 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
         accesses.of(turn.actor, repository, signal);
       return await beginSession(turn, turn.role, { ...sources, repository, credentials, access });
     },
+
+    comments: async ({ pullRecord }, signal) =>
+      pullRecord ? await pullComments(await repositoryOf(signal), sources, pullRecord, signal) : [],
 
     async observe(artifact, project, signal): Promise<Observation | undefined> {
       if (artifact.pullRecord === undefined) return await observeBranch(artifact, project, signal);

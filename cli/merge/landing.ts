@@ -1,0 +1,34 @@
+import { RadialError } from "../../core/errors.ts";
+import type { GitUrl } from "../../core/git/url.ts";
+
+export type Method = "merge" | "squash" | "rebase";
+
+/** What is to be merged. Its names have been checked, so none can be read as an option. */
+export interface Work {
+  id: string;
+  title: string;
+  repository: GitUrl;
+  commit: string;
+  branch?: string;
+  /** Absent for the repository's default branch. */
+  base?: string;
+  pr?: string;
+  method: Method;
+  interactive?: boolean;
+}
+
+export interface Landing {
+  /** Moves the base or changes nothing. */
+  merge(): Promise<{ into: string; commit: string }>;
+  /** Only while it is still at the merged commit. */
+  deleteBranch(): Promise<void>;
+}
+
+export function conflict({ id }: Work, base: string, files = ""): RadialError {
+  return new RadialError(
+    `${id} no longer merges cleanly into ${base}${
+      files && ` (${files})`
+    }, so nothing was changed; ` +
+      `have the agent update it with \`radial run --revise ${id}\``,
+  );
+}

@@ -1,0 +1,95 @@
+// Lands an implementation as the person at this machine, with their own git and forge login.
+import { closeGoal } from "../../core/actions/goal.ts";
+import { recordPull } from "../../core/actions/observation.ts";
+import { requireMember } from "../../core/actions/write.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
+import { mergeObstacles } from "../../core/fold/standing.ts";
+import type { ArtifactView } from "../../core/fold/views.ts";
+import { checkBranchName, checkCommitId, isReservedBranch } from "../../core/git/branch.ts";
+import { parseGitUrl } from "../../core/git/url.ts";
+import { readArtifact } from "../../core/operations/resolve.ts";
+import type { WritingScope } from "../scope.ts";
+import type { Landing, Method, Work } from "./landing.ts";
+import { gitLanding } from "./with-git.ts";
+import { githubLanding } from "./with-gh.ts";
+
+export interface MergeOptions {
+  artifact: string;
+  method?: Method;
+  /** Merge it although it is unapproved, failing or superseded. */
+  force?: boolean;
+  /** Whether git may ask for a password on the terminal. */
+  interactive?: boolean;
+  /** Asked after the merge, and only where there is a branch or a goal. */
+  deleteBranch(branch: string): boolean | Promise<boolean>;
+  closeGoal(title: string): boolean | Promise<boolean>;
+}
+
+export interface Merged {
+  artifact: string;
+  /** The branch that took it in, and that branch's new head. Absent if it was merged before. */
+  into?: string;
+  commit?: string;
+  deletedBranch?: string;
+  closedGoal?: string;
+  /** What could not be done afterwards. The merge stands. */
+  warnings: string[];
+}
+
+export async function merge(scope: WritingScope, options: MergeOptions): Promise<Merged> {
+  const { index, actor } = scope;
+  if (requireMember(index, actor).kind === "agent") {
+    throw new RadialError(`${actor.profile} is an agent, and only a person merges; use --profile`);
+  }
+  const artifact = readArtifact(index, options.artifact);
+  const work = workOf(scope, artifact, options);
+  const done = artifact.pull?.state === "merged";
+  const obstacles = done || options.force ? [] : mergeObstacles(artifact);
+  if (obstacles.length > 0) {
+    throw new RadialError(
+      `${artifact.id} was not merged: ${obstacles.join(", and ")}; --force merges it anyway`,
+    );
+  }
+  const landing: Landing = await githubLanding(work) ?? gitLanding(work);
+  const result: Merged = {
+    artifact: artifact.uri,
+    ...!done && await landing.merge(),
+    warnings: [],
+  };
+  const afterwards = async (what: string, step: () => Promise<unknown>): Promise<unknown> =>
+    await step().catch((error) => result.warnings.push(`Could not ${what}: ${messageOf(error)}`));
+
+  if (!done) {
+    await afterwards("record the merge", () => recordPull(scope, { artifact, state: "merged" }));
+  }
+  // A record that names someone's own branch must not get it deleted.
+  const { branch } = work;
+  if (branch && isReservedBranch(branch) && artifact.head && await options.deleteBranch(branch)) {
+    await afterwards(`delete ${branch}`, async () => {
+      await landing.deleteBranch();
+      result.deletedBranch = branch;
+    });
+  }
+  const { goal } = index.target(artifact.target)!;
+  if (goal?.state === "live" && await options.closeGoal(goal.title)) {
+    await afterwards("close the goal", async () => {
+      await closeGoal(scope, { goal: goal.uri, disposition: "completed" });
+      result.closedGoal = goal.uri;
+    });
+  }
+  return result;
+}
+
+function workOf({ index }: WritingScope, artifact: ArtifactView, options: MergeOptions): Work {
+  const { id, type, title, commit, branch, pr } = artifact;
+  if (commit === undefined) throw new RadialError(`the ${type} ${id} names no commit to merge`);
+  const { gitUrl, defaultBranch } = index.project(artifact.project)!;
+  const base = artifact.base ?? defaultBranch;
+  return {
+    ...{ id, title, pr, method: options.method ?? "merge", interactive: options.interactive },
+    repository: parseGitUrl(gitUrl),
+    commit: checkCommitId(commit),
+    branch: branch && checkBranchName(branch),
+    base: base && checkBranchName(base),
+  };
+}

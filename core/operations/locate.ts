@@ -1,0 +1,29 @@
+// Checks the places that a person's comments point at, against whatever this machine can read.
+import { filesOf, type FileSource, located, numbered } from "../change/places.ts";
+import { openChange } from "../change/read.ts";
+import { whyNoChange } from "../change/wording.ts";
+import type { ArtifactView } from "../fold/views.ts";
+import type { Place } from "../records/types.ts";
+import type { Context } from "./operation.ts";
+
+export async function locateAll<P extends Place>(
+  context: Context,
+  artifact: ArtifactView,
+  places: P[],
+): Promise<P[]> {
+  const { index, isPrivate, localFile } = context;
+  const published = artifact.commit !== undefined && !whyNoChange(artifact);
+  const { gitUrl } = index.project(artifact.project)!;
+  const source: FileSource = async (path, side) => {
+    const changed = published && await filesOf(await openChange(context, artifact))(path, side);
+    if (changed) return changed;
+    const commit = side === "after" ? artifact.commit ?? artifact.baseCommit : artifact.baseCommit;
+    if (commit === undefined && artifact.commit !== undefined) return undefined;
+    const text = await localFile?.(gitUrl, commit, path);
+    return typeof text === "string" ? numbered(text) : text;
+  };
+  const rules = { source, quotable: isPrivate || published, strict: published };
+  const found: P[] = [];
+  for (const place of places) found.push(await located(artifact, place, rules));
+  return found;
+}
