@@ -68,6 +68,11 @@ export function define(request: Command): void {
     .addOption(attachOption())
     .option("--assignee <member>", `${ASSIGNEE}; by default the last request's assignee`)
     .option("--base <branch>", "a branch to move the work onto")
+    .option(
+      "--based-on <artifact>",
+      "a version to work from (repeatable); by default each input's newest approved one",
+      collect,
+    )
     .examples(`radial request revise "$PLAN" --body 'Keep the old API.'`)
     .action((artifact, options) => write("reviseArtifact", { ...options, artifact }, howToWait));
 

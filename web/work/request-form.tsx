@@ -14,6 +14,7 @@ import { Editor } from "../text/editor.tsx";
 import { Checkbox, type Draft, Field, Form, Options, toggled, useDraft } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
 import { ChoiceFields, choiceIn, NO_CHOICE } from "./choice-fields.tsx";
+import { InputChoice } from "./inputs.tsx";
 
 export type Target = OutputOf<"target">;
 
@@ -116,12 +117,14 @@ export function ReviseForm({ artifact, onClose }: Closing & { artifact: Artifact
   const draft = useDraft(`revise ${artifact.unit}`, {
     assignee: "",
     base: "",
+    chosen: {} as Record<string, string>,
     ...NO_CHOICE,
     body: "",
   });
-  const { assignee, base, body } = draft.values;
+  const { assignee, base, chosen, body } = draft.values;
   const submit = (): Promise<unknown> =>
     write("reviseArtifact", {
+      basedOn: artifact.inputs.flatMap(({ uri }) => chosen[uri] || []),
       artifact: formatRef(artifact),
       ...choiceIn(draft.values),
       base: base.trim() || undefined,
@@ -134,6 +137,15 @@ export function ReviseForm({ artifact, onClose }: Closing & { artifact: Artifact
         <Assignee type={artifact.type} draft={draft} unset="As before" />
         <BaseBranch draft={draft} unset={artifact.base ?? "As before"} />
       </div>
+      {artifact.inputs.map((input) => (
+        <InputChoice
+          key={input.uri}
+          artifact={artifact}
+          input={input}
+          value={chosen[input.uri] ?? ""}
+          onChange={(uri) => draft.set({ chosen: { ...chosen, [input.uri]: uri } })}
+        />
+      ))}
       <ChoiceFields type={artifact.type} draft={draft} unset="As before" />
       <Editor
         label="Instructions"

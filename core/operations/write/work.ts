@@ -7,6 +7,7 @@ import * as requests from "../../actions/request.ts";
 import * as reviews from "../../actions/review.ts";
 import { requireMember } from "../../actions/write.ts";
 import { UsageError } from "../../errors.ts";
+import { headOf } from "../../fold/units.ts";
 import { doubtsAbout } from "../../fold/standing.ts";
 import { projectNamed, recordNamed } from "../../names.ts";
 import type { BlobRef } from "../../records/types.ts";
@@ -71,17 +72,22 @@ export const createRequest = write({
 
 export const reviseArtifact = write({
   summary: "Asks for an artifact's next version, with its reviews attached.",
-  input: ({ text, optional, choice, markdown }) => ({
+  input: ({ text, texts, optional, choice, markdown }) => ({
     artifact: text,
+    basedOn: texts.describe("Versions to work from. Omit for each input's newest approved one."),
     ...choice,
     assignee: optional.describe("A handle or DID. Omit for the last request's assignee."),
     base: optional.describe("A branch to move the work onto. Omit to keep its base."),
     body: markdown.optional(),
   }),
   refs: ["artifact"],
-  run: async (context, { artifact, assignee, base, agent: profile, model, effort, body }) =>
+  run: async (
+    context,
+    { artifact, basedOn, assignee, base, agent: profile, model, effort, body },
+  ) =>
     requests.reviseArtifact(context, {
       artifact: recordNamed(context.index, "artifact", artifact),
+      basedOn: basedOn?.map((text) => readArtifact(context.index, text)),
       assignee: await ifGiven(assignee, (name) => didOf(context, name)),
       base,
       choice: { profile, model, effort },
@@ -140,6 +146,13 @@ export const postReview = write({
       findings: await locateAll(context, artifact, input.findings ?? []),
       request: recordIfNamed(index, "artifactRequest", input.request),
     });
+    const latest = headOf(index.unit(artifact.uri)!);
+    if (latest.uri !== artifact.uri) {
+      const fate = latest.carried.some(({ uri }) => uri === written.uri)
+        ? `Your review goes to the next revision; \`radial request revise ${latest.id}\` asks for one.`
+        : "Your verdict does not apply to that one.";
+      return { ...written, warning: `The latest version is now v${latest.version}. ${fate}` };
+    }
     const doubts = input.verdict === "approve" ? doubtsAbout(artifact) : [];
     const warning = `You approved ${artifact.id}, but ${doubts.join(" and ")}.`;
     return { ...written, ...doubts.length > 0 && { warning } };
