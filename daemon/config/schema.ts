@@ -24,6 +24,12 @@ const types = z.array(name.toLowerCase().max(64)).max(100);
 const profile = z.strictObject({
   harness: name.toLowerCase().describe("The coding agent to run: `claude`, `codex` or `pi`."),
   model: name.optional().describe("The model, if not the harness's default. pi: `provider/id`."),
+  models: z.array(name.max(200)).max(49).optional().describe(
+    "Other models that a request may name. Default: for `claude` with no `model`, its three aliases.",
+  ),
+  efforts: z.array(name.toLowerCase().max(32)).max(20).optional().describe(
+    "The efforts that a request may name. Default: all that the harness has.",
+  ),
   identity: name.optional().describe(
     "The `radial auth login` profile that signs its records, if that has another name.",
   ),

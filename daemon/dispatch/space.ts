@@ -6,6 +6,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { ArtifactSummary, RequestView, SpaceView } from "../../core/fold/views.ts";
 import { formatRef, splitUri } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
+import { offersOf } from "../config/agent.ts";
 import { typesIn } from "../config/schema.ts";
 import type { SpaceState, Worker } from "../decide/situation.ts";
 import type { Context } from "./context.ts";
@@ -153,6 +154,8 @@ export class Space {
         profile: profile.name,
         did: profile.actor.did,
         harness: profile.harness,
+        model: profile.model,
+        offers: offersOf(profile),
         types: typesIn(profile, this.uri),
       }));
     const begun = (request: RequestView): boolean =>
