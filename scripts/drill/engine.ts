@@ -17,7 +17,7 @@ export const IMAGE = "radial-drill";
 /** Packs the few programs that a drill's turns use. The whole turn image takes minutes to copy. */
 const PACK = `set -e
 rm -f /usr/bin/claude; printf %s "$0" > /usr/bin/claude; chmod 755 /usr/bin/claude
-files="$(which sh bash timeout env tee grep sleep git gh ip nsenter cat cp find ls mkdir mktemp rm sed xargs) /bin/sh /usr/bin/claude
+files="$(which sh bash timeout env tee grep sleep git gh ip nsenter cat cp find ls mkdir mktemp rm sed true xargs) /bin/sh /usr/bin/claude
   /usr/lib/git-core/git /usr/lib/git-core/git-remote-http"
 libraries=$(ldd $files /usr/bin/getent 2>/dev/null | grep -o '/[^ ]* (0x' | cut -d ' ' -f 1)
 mkdir /image; cp --parents -L $files $libraries /lib/*/libpthread.so.0 /lib/*/libdl.so.2 /lib/*/libm.so.6 /image`;
