@@ -17,6 +17,9 @@ import { defaultSpace } from "./default-space.ts";
 
 const HANDLE_WAIT_MS = 10_000;
 
+export const UNSENT: string = "Saved here, but no other member's machine has it yet. " +
+  "Radial sends it when it next reaches one.";
+
 export interface ScopeOptions {
   space?: string;
   profile?: string;
@@ -55,9 +58,7 @@ export function openWorkspace(): Workspace {
   if (opened) return opened;
   const workspace = opened = new Workspace(dataDirectory());
   afterwards(async () => {
-    if (await workspace.hasUnsent()) {
-      notice("Saved here. It reaches others when radiald runs, or with `radial private sync`.");
-    }
+    if (!await workspace.deliver()) notice(UNSENT);
     await workspace.close();
   });
   return workspace;
@@ -85,7 +86,7 @@ export async function chooseSpace(
   if (served) return served;
   throw held.length === 0
     ? new RadialError(
-      "there is no space on this machine; run `radiald up` in a checkout, `radial space create` or `radial space join`",
+      "there is no space on this machine; run `radiald up` in a checkout, `radial join` with an invitation, `radial space create` or `radial space join`",
     )
     : new UsageError(
       `several spaces are held here; give --space, or run \`radial space use\`, with one of ${
@@ -151,10 +152,11 @@ async function open(
   const failures = options.offline
     ? []
     : await (await import("./sync.ts")).syncSpace(workspace, uri, options.signal);
-  for (const failure of failures) {
-    if (failure.did !== writer) notice(describeFailure(workspace, failure));
-  }
   const replica = await workspace.replica(uri);
+  const nameOf = namer(workspace, replica.index);
+  for (const failure of failures) {
+    if (failure.did !== writer) notice(describeFailure({ nameOf }, failure));
+  }
   latest = replica.index;
   const me = (): Actor => profiles.actor(profile ?? standIn(workspace, replica.index));
   const viewer = (): string | undefined =>
@@ -172,7 +174,7 @@ async function open(
     viewer,
     openBus: () => workspace.bus(uri),
     identities,
-    nameOf: namer(workspace, replica.index),
+    nameOf,
     learnNames: (dids) => identities.learnHandles(dids, AbortSignal.timeout(HANDLE_WAIT_MS)),
     fetchRecord: async ({ uri, cid }) =>
       (await import("../core/pds/records.ts")).fetchRecord(workspace, uri, { cid, signal }),
@@ -194,9 +196,8 @@ export async function openForWriting(
 }
 
 export function describeFailure(
-  { identities }: Workspace,
+  { nameOf }: Pick<Scope, "nameOf">,
   { did, reason }: Scope["failures"][number],
 ): string {
-  const name = identities.handleOf(did) ?? did;
-  return `Could not read ${name}, so their records may be out of date: ${reason}`;
+  return `Could not read ${nameOf(did)}, so their records may be out of date: ${reason}`;
 }

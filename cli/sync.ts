@@ -20,6 +20,8 @@ export async function syncSpace(
   const wasHeld = workspace.holds(uri);
   const bus = await workspace.bus(uri);
   const { failures } = await syncWithProgress(bus, signal);
+  const warning = bus.warning?.();
+  if (warning) notice(warning);
   const { cid, members } = bus.replica.index.space();
   if (cid === undefined) {
     if (!wasHeld) await workspace.forget(uri);
@@ -33,12 +35,14 @@ export async function syncSpace(
 function missingSpace(workspace: Workspace, uri: string, [failure]: Failure[]): RadialError {
   if (workspace.isPrivate(uri)) {
     return new RadialError(
-      `the records of ${uri} have not arrived yet; run \`radial private sync\``,
+      `the records of ${uri} have not arrived yet: ${
+        failure?.reason ?? "ask a member for a ticket, or run `radial private import`"
+      }`,
     );
   }
   if (failure) return new RadialError(`could not read the space ${uri}: ${failure.reason}`);
   return new RadialError(
-    `there is no public space ${uri}; check the URI, or if it is private, accept a ticket for it`,
+    `there is no public space ${uri}; check the URI, or if it is private, ask an admin for \`radial invite\``,
   );
 }
 

@@ -58,7 +58,11 @@ export interface Bus {
   getBlob(did: string, cid: string, signal?: AbortSignal): Promise<Uint8Array>;
   /** Listens for remote changes until the signal aborts. Local ones come from `replica.watch`. */
   watch(options: WatchOptions): void;
-  /** Whether something was written that no process on this machine is there to send. */
+  /** Whether something written on this machine is on no other yet. A PDS has it when `write` returns. */
   hasUnsent?(): boolean;
+  /** Tries for a bounded time to send what this bus has written. False if it has reached nobody. */
+  deliver?(): Promise<boolean>;
+  /** Something about this machine that its user should put right. */
+  warning?(): string | undefined;
   close(): Promise<void>;
 }

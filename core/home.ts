@@ -8,5 +8,7 @@ export interface Home {
   readonly directory: string;
   readonly profiles: Profiles;
   readonly identities: Identities;
+  /** Tells the user of trouble that stops nothing. */
+  warn(text: string): void;
   account(actor: Actor): Promise<Account>;
 }

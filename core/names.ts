@@ -46,9 +46,7 @@ export async function spaceNamed(workspace: Workspace, text: string): Promise<st
 }
 
 export async function heldSpaces(workspace: Workspace): Promise<SpaceView[]> {
-  return await Promise.all(
-    workspace.spaces().map(async ({ uri }) => (await workspace.replica(uri)).index.space()),
-  );
+  return (await workspace.replicas()).map(({ index }) => index.space());
 }
 
 /** With no text, the space's only project. */

@@ -25,6 +25,8 @@ export class Database {
   readonly #statements = new Map<string, Statement>();
   #depth = 0;
   #committed: (() => void)[] = [];
+  /** Gives the error to throw in place of the binding's. */
+  explain: (error: unknown) => unknown = (error) => error;
 
   constructor(connection: SqliteBinding) {
     this.#connection = connection;
@@ -36,18 +38,26 @@ export class Database {
     return statement;
   }
 
+  #explained<Result>(call: () => Result): Result {
+    try {
+      return call();
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
   exec(sql: string): void {
-    this.#connection.exec(sql);
+    this.#explained(() => this.#connection.exec(sql));
   }
 
   /** Returns how many rows changed. */
   run(sql: string, parameters: Parameter[] = []): number {
-    return this.#prepare(sql).run(parameters).changes;
+    return this.#explained(() => this.#prepare(sql).run(parameters).changes);
   }
 
   /** Under Deno each call leaks some 50 bytes, so what runs on every tick uses `get` or `json`. */
   all<Row>(sql: string, parameters: Parameter[] = []): Row[] {
-    return this.#prepare(sql).all(parameters) as Row[];
+    return this.#explained(() => this.#prepare(sql).all(parameters) as Row[]);
   }
 
   get<Row>(sql: string, parameters: Parameter[] = []): Row | undefined {
@@ -58,7 +68,7 @@ export class Database {
     } catch (error) {
       // The binding does not reset a statement that failed, which would keep these parameters.
       this.#statements.delete(sql);
-      throw error;
+      throw this.explain(error);
     }
   }
 

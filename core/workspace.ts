@@ -1,15 +1,18 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Actor, Bus } from "./bus.ts";
+import { notice } from "./command/output.ts";
 import { type Shelf, spaceDirectory, spaceOfFolder, UNCONFIRMED_FILE } from "./data-dir.ts";
-import { RadialError, UsageError } from "./errors.ts";
+import { messageOf, RadialError, UsageError } from "./errors.ts";
 import type { Home } from "./home.ts";
 import { Identities } from "./identity/identities.ts";
 import { Profiles } from "./identity/profiles.ts";
 import type { Account } from "./pds/account.ts";
 import { kindOf, splitUri } from "./records/uri.ts";
+import { RECOVERED_FILE } from "./replica/damage.ts";
 import { openReplica } from "./replica/file.ts";
 import type { Replica } from "./replica/replica.ts";
+import { unknownRecords } from "./replica/unknown.ts";
 import { namesIn } from "./stored.ts";
 
 export interface HeldSpace {
@@ -26,7 +29,9 @@ export interface LocateOptions {
 export class Workspace implements Home {
   readonly profiles: Profiles;
   readonly identities: Identities;
+  readonly warn: (text: string) => void = notice;
   readonly #replicas = new Map<string, Replica>();
+  readonly #reported = new Set<string>();
   readonly #buses = new Map<string, Promise<Bus>>();
 
   constructor(readonly directory: string) {
@@ -44,6 +49,22 @@ export class Workspace implements Home {
       .flatMap((name) => spaceOfFolder(name) ?? []);
     return [...new Set(uris)].filter((uri) => this.holds(uri))
       .map((uri) => ({ uri, private: this.isPrivate(uri) }));
+  }
+
+  /** The replicas that can be read. One that cannot is reported, and spoils no other. */
+  async replicas(): Promise<Replica[]> {
+    const readable: Replica[] = [];
+    for (const { uri } of this.spaces()) {
+      try {
+        const replica = await this.replica(uri);
+        replica.index.space();
+        readable.push(replica);
+      } catch (error) {
+        if (!this.#reported.has(uri)) this.warn(`Leaving out ${uri}: ${messageOf(error)}`);
+        this.#reported.add(uri);
+      }
+    }
+    return readable;
   }
 
   isPrivate(uri: string): boolean {
@@ -68,7 +89,12 @@ export class Workspace implements Home {
     if (!this.#replicas.has(uri)) {
       const durable = this.isPrivate(uri);
       const folder = this.#folder(durable ? "private" : "spaces", uri);
-      this.#replicas.set(uri, openReplica(folder, uri, { durable }));
+      const replica = openReplica(folder, uri, { durable, warn: this.warn });
+      this.#replicas.set(uri, replica);
+      // A private replica is brought up to date from what this machine holds, which its bus does.
+      const behind = durable &&
+        (existsSync(join(folder, RECOVERED_FILE)) || unknownRecords(replica).length > 0);
+      if (behind) return (await this.bus(uri)).replica;
     }
     return this.#replicas.get(uri)!;
   }
@@ -113,10 +139,11 @@ export class Workspace implements Home {
     rmSync(this.#folder("spaces", uri), { recursive: true, force: true });
   }
 
-  /** Whether anything written from here waits for another process to send it. */
-  async hasUnsent(): Promise<boolean> {
+  /** Sends what was written through the open buses. False if some of it has reached nobody. */
+  async deliver(): Promise<boolean> {
     const buses = await Promise.allSettled(this.#buses.values());
-    return buses.some((bus) => bus.status === "fulfilled" && bus.value.hasUnsent?.());
+    const sent = buses.map((bus) => bus.status === "rejected" || (bus.value.deliver?.() ?? true));
+    return (await Promise.all(sent)).every(Boolean);
   }
 
   async close(): Promise<void> {
@@ -130,7 +157,7 @@ export class Workspace implements Home {
       writeFileSync(join(folder, UNCONFIRMED_FILE), "");
     }
     const { PdsBus } = await import("./pds/bus.ts");
-    return new PdsBus(this, openReplica(folder, uri));
+    return new PdsBus(this, openReplica(folder, uri, { warn: this.warn }));
   }
 
   async #release(uri: string): Promise<void> {
@@ -143,9 +170,7 @@ export class Workspace implements Home {
 
   async #locateHere(uri: string): Promise<string | undefined> {
     if (kindOf(uri) === "space") return uri;
-    for (const space of this.spaces()) {
-      if ((await this.replica(space.uri)).record(uri)) return space.uri;
-    }
+    return (await this.replicas()).find((replica) => replica.record(uri))?.space;
   }
 
   async #locateAtPds(uri: string, { offline, signal }: LocateOptions): Promise<string> {
@@ -168,11 +193,8 @@ export class Workspace implements Home {
   }
 
   async #isOnlyPrivateMember(did: string): Promise<boolean> {
-    const shared: HeldSpace[] = [];
-    for (const space of this.spaces()) {
-      if ((await this.replica(space.uri)).index.member(did)) shared.push(space);
-    }
-    return shared.length > 0 && shared.every((space) => space.private);
+    const shared = (await this.replicas()).filter(({ index }) => index.member(did));
+    return shared.length > 0 && shared.every(({ space }) => this.isPrivate(space));
   }
 
   #folder(shelf: Shelf, uri: string): string {

@@ -27,7 +27,7 @@ export function define(command: Command): void {
     .examples("radial private sync")
     .action(async (options) => (await import("../private/exchanges.ts")).sync(options));
 
-  command.command("serve").description("Stay reachable and in step until stopped, as radiald does")
+  command.command("serve").description("Be an always-on peer with no agent, until stopped")
     .addOption(relaysOption())
     .examples("radial private serve")
     .action(async (options) => (await import("../private/exchanges.ts")).serve(options));
@@ -50,6 +50,10 @@ export function define(command: Command): void {
     )
     .examples("radial private import --file backup.jsonl --ticket backup.jsonl.ticket")
     .action(async (options) => (await import("../private/backups.ts")).restore(options));
+
+  command.command("repair").description("Check every private replica, and restore a damaged one")
+    .examples("radial private repair")
+    .action(async () => (await import("../private/backups.ts")).repair());
 
   const blob = command.command("blob").description("Store and fetch the bytes that records name");
 

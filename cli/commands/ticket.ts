@@ -8,7 +8,7 @@ export function define(ticket: Command): void {
     .examples("radial ticket mint --space Skunkworks")
     .action(async (options) => (await import("../private/tickets.ts")).mint(options));
 
-  withProfile(ticket.command("accept").description("Join a private space, and make it the default"))
+  withProfile(ticket.command("accept").description("The same as `radial join`"))
     .option("--ticket <ticket>", "the ticket or its file; without this, or with -, stdin is read")
     .option("--no-sync", "do not contact any peer yet")
     .addOption(relaysOption())
@@ -16,5 +16,5 @@ export function define(ticket: Command): void {
       "radial ticket accept --ticket radial-ticket-1.…",
       "radial ticket accept < ticket.txt",
     )
-    .action(async (options) => (await import("../private/tickets.ts")).accept(options));
+    .action(async (options) => (await import("../private/tickets.ts")).join(options));
 }

@@ -8,7 +8,7 @@ import { checked, offeredBy, schemaOf } from "../../core/operations/catalogue.ts
 import { DEFAULT_LIMIT } from "../../core/operations/operation.ts";
 import { handleOf } from "../people.ts";
 import { run } from "../perform.ts";
-import { describeFailure, listSpaces } from "../scope.ts";
+import { describeFailure, listSpaces, UNSENT } from "../scope.ts";
 
 export interface ToolOptions {
   /** Confines every tool to this space. */
@@ -59,11 +59,13 @@ export function toolsFor({ space, profile, readOnly }: ToolOptions): Handler[] {
       annotations: { readOnlyHint: !operation.writes, destructiveHint: false },
       async answer(given, signal) {
         const input = { space, profile, signal, ...checked(schema, given ?? {}) };
-        const { output, workspace, failures } = await run(operation, input);
-        const unread = operation.writes ? [] : failures;
+        const { output, ...scope } = await run(operation, input);
+        const unread = operation.writes ? [] : scope.failures;
+        const sent = !operation.writes || await scope.workspace.deliver();
         return [
           JSON.stringify(ABRIDGED[name]?.(output as never) ?? output),
-          ...unread.map((failure) => describeFailure(workspace, failure)),
+          ...unread.map((failure) => describeFailure(scope, failure)),
+          ...sent ? [] : [UNSENT],
         ];
       },
     };

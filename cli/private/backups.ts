@@ -4,15 +4,19 @@ import { notice, printResult } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import { exportArchive } from "../../core/private/archive/export.ts";
 import { importArchive, inspectArchive } from "../../core/private/archive/import.ts";
+import { cloneWarning } from "../../core/private/directory/clones.ts";
 import { writeChunks } from "../../core/private/files.ts";
 import { bareTicket, openByTicket } from "../../core/private/invite.ts";
-import { privateSpaces } from "../../core/private/pins.ts";
-import { PrivateSpace } from "../../core/private/space.ts";
+import { openSpace } from "../../core/private/open.ts";
+import { privateSpaces, replicaDirectory } from "../../core/private/pins.ts";
+import { takeSnapshot } from "../../core/private/snapshots.ts";
 import { formatTicket } from "../../core/private/ticket.ts";
+import { recover } from "../../core/replica/damage.ts";
 import { plural } from "../../core/text/plural.ts";
+import { safeLine } from "../../core/text/terminal.ts";
 import { defaultSpace, setDefaultSpace } from "../default-space.ts";
 import { openWorkspace, type ScopeOptions } from "../scope.ts";
-import { openPrivateSpace } from "./scope.ts";
+import { openPrivateSpace, spaceName } from "./scope.ts";
 import { readTicket } from "./tickets.ts";
 
 export async function backUp(options: ScopeOptions & { out: string }): Promise<void> {
@@ -49,10 +53,14 @@ export async function restore(
     );
   }
   const signal = interruptSignal();
+  if (workspace.isPrivate(uri)) check(workspace.directory, uri);
   using space = ticket
     ? await openByTicket(workspace, ticket, signal)
-    : PrivateSpace.open(workspace, uri);
+    : openSpace(workspace, uri);
   const imported = await importArchive(space, file, signal);
+  takeSnapshot(space, { now: imported.envelopes > 0 });
+  const cloned = cloneWarning(space);
+  if (cloned) notice(cloned);
   if (defaultSpace() === undefined) await setDefaultSpace(uri);
   for (const message of imported.refused) notice(`Refused ${message}`);
   const { waiting, dropped } = imported;
@@ -75,6 +83,26 @@ export async function restore(
         plural(imported.blobs, "new blob")
       }.`,
   );
+}
+
+/** Reads every private replica through, and restores any that is damaged. */
+export function repair(): void {
+  const workspace = openWorkspace();
+  const results = privateSpaces(workspace.directory).map((uri) => {
+    const repaired = check(workspace.directory, uri);
+    using space = openSpace(workspace, uri);
+    return { space: uri, name: spaceName(space), repaired };
+  });
+  const line = ({ name, repaired }: typeof results[number]): string =>
+    `${safeLine(name)}: ${repaired ? "repaired" : "sound"}`;
+  printResult(results, () => results.map(line).join("\n") || "No private space is held here.");
+}
+
+/** Returns whether it was damaged. */
+function check(dataDir: string, uri: string): boolean {
+  const told = recover(replicaDirectory(dataDir, uri));
+  if (told) notice(told);
+  return told !== undefined;
 }
 
 function warnOfMissing(cids: string[]): void {

@@ -3,15 +3,17 @@ import process from "node:process";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
+import { cloneWarning } from "../../core/private/directory/clones.ts";
 import { exchangeOnce } from "../../core/private/endpoint/exchange.ts";
+import { openSpace } from "../../core/private/open.ts";
 import { privateSpaces } from "../../core/private/pins.ts";
-import { PrivateSpace } from "../../core/private/space.ts";
+import type { PrivateSpace } from "../../core/private/space.ts";
 import type { Round } from "../../core/private/state.ts";
 import { plural } from "../../core/text/plural.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 import { openWorkspace, type ScopeOptions } from "../scope.ts";
 import type { RelayOptions } from "./options.ts";
-import { openPrivateSpace, spaceName } from "./scope.ts";
+import { nameIn, openPrivateSpace, spaceName } from "./scope.ts";
 
 interface Exchange extends Round {
   space: string;
@@ -25,13 +27,15 @@ interface Exchange extends Round {
 export async function exchange(space: PrivateSpace, { relays }: RelayOptions): Promise<Exchange> {
   const started = new Date().toISOString();
   const before = space.store.fingerprint("").count;
-  const round = await exchangeOnce(space, { serving: false, relays }, interruptSignal());
+  const round = await exchangeOnce(space, { all: true, relays }, interruptSignal());
   const refused = (space.state.get("refusals") ?? []).filter(({ at }) => at >= started)
     .map(({ message }) => message);
   for (const { did, reason } of round.failures) {
-    notice(`Could not sync with ${space.home.identities.handleOf(did) ?? did}: ${reason}`);
+    notice(`Could not sync with ${nameIn(space, did)}: ${reason}`);
   }
   for (const message of refused) notice(`Refused ${message}`);
+  const cloned = cloneWarning(space);
+  if (cloned) notice(cloned);
   const received = space.store.fingerprint("").count - before;
   return { space: space.uri, name: spaceName(space), ...round, received, refused };
 }
@@ -41,8 +45,14 @@ export async function sync(options: ScopeOptions & RelayOptions): Promise<void> 
   const workspace = openWorkspace();
   const results: Exchange[] = [];
   for (const uri of options.space === undefined ? requireSpaces() : [undefined]) {
-    using space = uri ? PrivateSpace.open(workspace, uri) : await openPrivateSpace(options);
-    results.push(await exchange(space, options));
+    try {
+      using space = uri ? openSpace(workspace, uri) : await openPrivateSpace(options);
+      results.push(await exchange(space, options));
+    } catch (error) {
+      if (!uri || !(error instanceof RadialError)) throw error;
+      notice(`Could not sync ${uri}: ${error.message}`);
+      process.exitCode = 1;
+    }
   }
   const failed = ({ reached, failures, refused }: Exchange): boolean =>
     refused.length > 0 || (reached.length === 0 && failures.length > 0);
@@ -66,7 +76,7 @@ function requireSpaces(): string[] {
   const spaces = privateSpaces(openWorkspace().directory);
   if (spaces.length > 0) return spaces;
   throw new RadialError(
-    "no private space is held here; run `radial space create --private` or `radial ticket accept`",
+    "no private space is held here; run `radial space create --private` or `radial join`",
   );
 }
 

@@ -10,7 +10,7 @@ import { openWorkspace, profileName, type ScopeOptions } from "../scope.ts";
 import { heading, item, page, section, text } from "../show/layout.ts";
 import { exchange } from "./exchanges.ts";
 import type { RelayOptions } from "./options.ts";
-import { openPrivateSpace } from "./scope.ts";
+import { nameIn, openPrivateSpace } from "./scope.ts";
 
 interface Row {
   uri: string;
@@ -22,7 +22,8 @@ interface Row {
 export async function list(options: ScopeOptions): Promise<void> {
   const workspace = openWorkspace();
   const held = privateSpaces(workspace.directory);
-  const rows = held.map((uri): Row => {
+  const readable = (await workspace.replicas()).filter(({ space }) => held.includes(space));
+  const rows = readable.map(({ space: uri }): Row => {
     using space = PrivateSpace.open(workspace, uri);
     const { name } = space.replica.index.space();
     return { uri, name, held: true, envelopes: space.store.fingerprint("").count };
@@ -34,7 +35,7 @@ export async function list(options: ScopeOptions): Promise<void> {
     text("name", ({ name }) => name),
     { header: "state", value: ({ held }) => held ? "held" : "needs a ticket" },
     { header: "envelopes", value: ({ envelopes }) => envelopes },
-  ], "No private spaces. Run `radial space create --private` or `radial ticket accept`.");
+  ], "No private spaces. Run `radial space create --private` or `radial join`.");
 }
 
 async function bookmarks(home: Home, name: string | undefined): Promise<string[]> {
@@ -56,7 +57,7 @@ export async function status(
   using space = await openPrivateSpace(options);
   if (options.sync) await exchange(space, options);
   const found = statusOf(space);
-  const who = (did: string): string => space.home.identities.handleOf(did) ?? did;
+  const who = (did: string): string => nameIn(space, did);
   printResult(found, () =>
     page(
       heading(found.name || "Nothing has arrived yet", {
@@ -68,9 +69,11 @@ export async function status(
         endpoint: found.carried ? "running" : "not running",
         peers: `${found.lastExchange?.reached.length ?? 0} in step at the last exchange`,
         "waiting for": found.waitingFor.map(who).join(", "),
-        warning: found.secondGenesis,
+        unsent: found.unsent && "something written here is on no other machine yet",
+        warning: found.secondGenesis ?? found.dismissed ?? found.cloned,
       }),
-      section("Devices", found.devices.map(({ did, id, state }) => item(id, who(did), state))),
+      section("Devices", found.devices.map(({ did, id, state, here }) => item(id, who(did), state, here && "this machine"))),
+      section("Written on two machines, and both kept", found.forks.map((uri) => item(uri))),
       section(
         "Unreachable",
         found.lastExchange?.failures.map(({ did, reason }) => item(who(did), reason)) ?? [],

@@ -1,12 +1,13 @@
 // The `device` command, which `radial` and `radiald` both have.
 import process from "node:process";
-import type { Command } from "@commander-js/extra-typings";
+import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import type { Actor } from "../bus.ts";
 import { notice, printResult } from "./output.ts";
 import { printTable } from "./table.ts";
 import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import type { DeviceOwner } from "../private/directory/devices.ts";
+import type { Workspace } from "../workspace.ts";
 
 type Choice = { profile?: string; did?: string };
 
@@ -69,9 +70,40 @@ export function define(device: Command): void {
       }
       printResult(retired, () => retired.id);
     });
+
+  subcommand("revoke", "Cut off a stolen device; only what it has signed so far still counts")
+    .argument("<id>", "the device key's id, from `device list` or `radial private status`")
+    .option("--since <time>", "also void what is dated, or arrived here, from then on", pastTime)
+    .option("--space <space>", "only in this space")
+    .examples(
+      example("revoke 5f1c0e9a7b3d2c4e6f8a0b1c"),
+      example("revoke 5f1c0e9a7b3d2c4e6f8a0b1c --since 2027-01-02T09:30"),
+    )
+    .action(async (id, options) => {
+      const home = await openHome();
+      const actors = chosenActors(home, options);
+      await (await import("./revoke.ts")).revoke(home, id, { ...options, actors });
+    });
+
+  device.command("separate")
+    .description("Give a copied data directory device keys and an endpoint of its own")
+    .examples(example("separate"))
+    .action(async () => {
+      const { separate } = await import("../private/directory/clones.ts");
+      const keys = await separate(await openHome());
+      printResult(keys, () => keys.map(({ id, did }) => `${id}\t${did}`).join("\n"));
+    });
 }
 
-async function openHome(): Promise<Home> {
+/** With no zone, it is this machine's time. */
+function pastTime(text: string): number {
+  const given = text.trim().toUpperCase().replace(/^([\d-]{10})$/, "$1T00:00").replace(" ", "T");
+  const time = /^\d{4}-\d\d-\d\dT\d\d:\d\d/.test(given) ? Date.parse(given) : NaN;
+  if (time <= Date.now()) return time;
+  throw new InvalidArgumentError("give a time in the past, such as 2027-01-02T09:30");
+}
+
+async function openHome(): Promise<Workspace> {
   const { dataDirectory } = await import("../data-dir.ts");
   return new (await import("../workspace.ts")).Workspace(dataDirectory());
 }

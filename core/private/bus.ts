@@ -2,33 +2,36 @@ import { Buffer } from "node:buffer";
 import type { Bus } from "../bus.ts";
 import { RadialError, UnavailableError } from "../errors.ts";
 import type { Home } from "../home.ts";
-import { isEndpointHeld } from "./endpoint/identity.ts";
-import { PrivateSpace } from "./space.ts";
+import { cloneWarning } from "./directory/clones.ts";
+import { hasPeers, hasUnsent, OnDemand } from "./endpoint/on-demand.ts";
+import { openSpace } from "./open.ts";
+import { takeSnapshot } from "./snapshots.ts";
+import type { PrivateSpace } from "./space.ts";
 import { wakeEndpoint } from "./wake.ts";
 import { isDialable } from "./wire/transport.ts";
-import { applyNewlyKnown } from "./withdraw.ts";
 import { writeEnvelopes } from "./writer.ts";
 
 /** A bus over the local replica. Whoever holds the endpoint moves its envelopes. */
 export function openPrivateBus(home: Home, uri: string): Bus {
-  const space = PrivateSpace.open(home, uri);
-  applyNewlyKnown(space);
-  let leftToOthers = false;
+  const space = openSpace(home, uri);
+  let onDemand: OnDemand | undefined;
+  let wrote = false;
   return {
     replica: space.replica,
     async sync(options = {}) {
-      const rival = space.replica.record(uri) ? undefined : space.state.get("secondGenesis");
+      const { carriage, state } = space;
+      const rival = space.replica.record(uri) ? undefined : state.get("secondGenesis");
       if (rival) throw new RadialError(`${rival}; ask a member for a new ticket`);
-      return await space.carriage?.sync(options) ?? { failures: [] };
+      if (carriage && !carriage.standsIn) return await carriage.sync(options);
+      if (!state.get("shared") && !hasPeers(space)) return { failures: [] };
+      return await (onDemand ??= new OnDemand(space)).catchUp(options.signal);
     },
     unread: () => unreadMembers(space),
     async write(actor, writes, signal) {
       const refs = await writeEnvelopes(space, actor, writes, signal);
+      wrote = true;
       if (space.carriage) space.carriage.announce();
-      else {
-        leftToOthers = true;
-        wakeEndpoint(home.directory);
-      }
+      else wakeEndpoint(home.directory);
       return refs;
     },
     async putBlob(_actor, bytes, mimeType) {
@@ -44,10 +47,18 @@ export function openPrivateBus(home: Home, uri: string): Bus {
       if (!signal.aborted) space.onCaughtUp.add(listener);
       signal.addEventListener("abort", () => space.onCaughtUp.delete(listener));
     },
-    hasUnsent: () => leftToOthers && !!space.state.get("shared") && !isEndpointHeld(home.directory),
-    close() {
+    hasUnsent: () => hasUnsent(space),
+    async deliver() {
+      if (!wrote) return true;
+      if (hasUnsent(space)) await onDemand?.send();
+      wrote = false;
+      return !hasUnsent(space);
+    },
+    warning: () => cloneWarning(space),
+    async close() {
+      await onDemand?.[Symbol.asyncDispose]();
+      takeSnapshot(space);
       space[Symbol.dispose]();
-      return Promise.resolve();
     },
   };
 }

@@ -5,6 +5,7 @@ import { CODEC_DCBOR, fromDigest, toString as cidText } from "@atcute/cid";
 import { messageOf } from "../errors.ts";
 import type { SigningKey } from "../identity/did-key.ts";
 import { NAMESPACE } from "../records/uri.ts";
+import { countItems } from "./cbor-items.ts";
 import { RejectedDataError } from "./rejected.ts";
 
 const VERSION = 1;
@@ -13,6 +14,10 @@ const SIGNATURE_BYTES = 64;
 const ID_DIGITS = 32;
 const FIELD_COUNT = 9;
 const MAX_RECORD_DEPTH = 32;
+/** Above what the longest list in any lexicon holds. */
+const MAX_RECORD_ITEMS = 40_000;
+/** Leaves a later format room for more fields, so that it is refused as a newer one. */
+const MAX_ENVELOPE_ITEMS = 200;
 
 /** Room for the largest record that a PDS takes, so both kinds of space hold the same things. */
 export const MAX_ENVELOPE_BYTES = 1024 * 1024;
@@ -46,6 +51,8 @@ export interface Envelope extends Header {
   cid: string;
   /** The record, in JSON form. */
   value: Record<string, unknown>;
+  /** How many values the record holds, which is what it costs to read. */
+  items: number;
   signature: Uint8Array<ArrayBuffer>;
 }
 
@@ -70,6 +77,7 @@ export function parseEnvelope(bytes: Uint8Array): Envelope {
     const detail = `${bytes.length} bytes, and the limit is ${MAX_ENVELOPE_BYTES}`;
     throw new RejectedDataError("oversized envelope", detail);
   }
+  if (countItems(bytes, MAX_ENVELOPE_ITEMS) > MAX_ENVELOPE_ITEMS) throw malformed("layout");
   const fields = decodeMap(bytes, "it");
   if (typeof fields.v === "number" && fields.v > VERSION) {
     throw new RejectedDataError("newer envelope", `it has format ${fields.v}; upgrade Radial`);
@@ -82,6 +90,11 @@ export function parseEnvelope(bytes: Uint8Array): Envelope {
   }
   if (!(record instanceof BytesWrapper)) throw malformed("record");
   if (!(sig instanceof BytesWrapper) || sig.buf.length !== SIGNATURE_BYTES) throw malformed("sig");
+  const items = countItems(record.buf, MAX_RECORD_ITEMS);
+  if (items > MAX_RECORD_ITEMS) {
+    const detail = `its record holds over ${MAX_RECORD_ITEMS} values`;
+    throw new RejectedDataError("oversized envelope", detail);
+  }
   const { space, did, collection, rkey, rev, device } = fields as Header;
   return {
     space,
@@ -96,6 +109,7 @@ export function parseEnvelope(bytes: Uint8Array): Envelope {
     kind: collection.slice(NAMESPACE.length),
     cid: cidOf(record.buf),
     value: toJson(decodeMap(record.buf, "its record"), 0) as Envelope["value"],
+    items,
     signature: sig.buf as Uint8Array<ArrayBuffer>,
   };
 }

@@ -10,7 +10,9 @@ import { problemWith } from "../records/validate.ts";
 import { type Device, isDirectoryKind } from "./directory/directory.ts";
 import { deviceIdOf, type Envelope, IDENTITY_KEY, isSignedBy, parseEnvelope } from "./envelope.ts";
 import type { Pins } from "./pins.ts";
+import { applyRecords } from "./records.ts";
 import { RejectedDataError } from "./rejected.ts";
+import { journal } from "./snapshots.ts";
 import type { PrivateSpace } from "./space.ts";
 
 export interface Admission {
@@ -27,6 +29,8 @@ export interface AdmitOptions {
   retry?: string[];
   /** What becomes of those that must wait. `keep` exempts them from the quarantine's limits. */
   waiting?: "quarantine" | "keep" | "drop";
+  /** False for envelopes that come from the journal. */
+  journal?: boolean;
 }
 
 /** Finds the key that must have signed an envelope, if that key is published. */
@@ -130,14 +134,11 @@ export function admit(
       store.add(admitted);
       directory.noteAuthors(revs);
       applyRecords(space, admitted);
+      if (options.journal !== false) replica.db.afterCommit(() => journal(space, admitted));
     }
     space.remember(refusals);
     return { admitted: admitted.length, waiting: waiting.size, refusals };
   });
-}
-
-export function applyRecords({ replica }: PrivateSpace, envelopes: Envelope[]): void {
-  replica.apply({ puts: envelopes.filter(({ device }) => device !== IDENTITY_KEY) }, problemWith);
 }
 
 /** What is wrong whoever signed it. */

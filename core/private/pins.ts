@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { spaceDirectory, spaceOfFolder } from "../data-dir.ts";
 import { RadialError } from "../errors.ts";
@@ -23,11 +24,15 @@ export function readPins(dataDir: string, space: string): Pins | undefined {
   const path = join(replicaDirectory(dataDir, space), FILE);
   const pins = readStored<Pins>(path);
   if (pins === undefined || pins?.space === space) return pins;
-  throw new RadialError(`${path} is damaged; delete it and accept a ticket for the space again`);
+  throw new RadialError(`${path} is damaged; delete it and join the space again`);
 }
 
 export function writePins(dataDir: string, pins: Pins): Promise<void> {
   return writeStored(join(replicaDirectory(dataDir, pins.space), FILE), pins);
+}
+
+export function removePins(dataDir: string, space: string): void {
+  rmSync(join(replicaDirectory(dataDir, space), FILE), { force: true });
 }
 
 /** The URIs of the private spaces in a data directory. */

@@ -17,6 +17,8 @@ const REMEMBERED_REFUSALS = 20;
 /** What a process that holds the endpoint adds to a space. */
 export interface Carriage {
   sync(options: SyncOptions): Promise<SyncReport>;
+  /** Whether it only stands in while no daemon runs, for someone who waits on each call. */
+  readonly standsIn: boolean;
   /** Offers peers whatever is new here. */
   announce(): void;
 }
@@ -39,7 +41,8 @@ export class PrivateSpace implements Disposable {
   private users = 0;
 
   private constructor(readonly home: Home, readonly uri: string) {
-    const replica = openReplica(replicaDirectory(home.directory, uri), uri, { durable: true });
+    const directory = replicaDirectory(home.directory, uri);
+    const replica = openReplica(directory, uri, { durable: true, warn: home.warn });
     this.replica = replica;
     this.founder = splitUri(this.uri).did;
     this.store = new EnvelopeStore(replica);
@@ -71,12 +74,17 @@ export class PrivateSpace implements Disposable {
     return new Set([this.founder, ...this.replica.index.space().members.map(({ did }) => did)]);
   }
 
-  /** The devices that may be served: those of active members that have an address. */
+  /** The devices that may be served: those of active members that have an address, unless revoked. */
   servedDevices(): Required<Device>[] {
     const members = this.members();
     return this.directory.devices().filter((device): device is Required<Device> =>
-      device.address !== undefined && members.has(device.did)
+      device.address !== undefined && members.has(device.did) && !this.isRevoked(device)
     );
+  }
+
+  isRevoked({ did, id }: Pick<Device, "did" | "id">): boolean {
+    return this.state.get("revocations")?.some((it) => it.subject === did && it.device === id) ??
+      false;
   }
 
   /** The blobs that records here name and this replica lacks. */

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { Replica } from "../replica/replica.ts";
 import type { Database } from "../sqlite.ts";
-import type { Envelope } from "./envelope.ts";
+import { type Envelope, parseEnvelope } from "./envelope.ts";
 import { type Fingerprint, fingerprintOf, type IdSet, idText } from "./ranges.ts";
 
 /** Fingerprints of ranges this short are stored; longer ones are computed from their few ids. */
@@ -9,14 +9,16 @@ const BUCKET_DIGITS = 2;
 const ID_DIGITS = 32;
 /** What one batch holds at most, unless a single envelope is larger. */
 const BATCH_BYTES = 2 * 1024 * 1024;
-const BATCH_ENVELOPES = 4096;
+export const BATCH_ENVELOPES = 4096;
+/** Each costs SQLite a pass over the envelopes, so for more it is cheaper to parse them all. */
+const MAX_SEARCHED_TEXTS = 16;
 
 const MIGRATIONS = [`
   CREATE TABLE envelopes (seq INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
   CREATE TABLE envelope_buckets (
     prefix TEXT PRIMARY KEY, count INTEGER NOT NULL, xor TEXT NOT NULL
   ) WITHOUT ROWID;
-`];
+`, "CREATE TABLE arrivals (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL)"];
 
 /** The admitted envelopes of one space, in the order of their admission. */
 export class EnvelopeStore implements IdSet {
@@ -57,8 +59,35 @@ export class EnvelopeStore implements IdSet {
     ));
   }
 
+  /** Grows with each envelope. */
+  last(): number {
+    return this.db.json<number>("SELECT coalesce(max(seq), 0) AS json FROM envelopes")[0];
+  }
+
+  /** The ids of the envelopes that this replica admitted at or after a time. */
+  arrivedSince(time: number): Set<string> {
+    return new Set(this.db.json<string>(
+      `SELECT json_quote(lower(hex(id))) AS json FROM envelopes
+       WHERE seq >= (SELECT min(seq) FROM arrivals WHERE at >= ?)`,
+      [time],
+    ));
+  }
+
+  /** The envelopes that `wanted` picks. With `texts`, it sees only those that may contain one. */
+  select(wanted: (envelope: Envelope) => boolean, texts?: string[]): Envelope[] {
+    const ids = texts && texts.length <= MAX_SEARCHED_TEXTS
+      ? this.db.json<string>(
+        `SELECT json_quote(lower(hex(id))) AS json FROM envelopes
+         WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(bytes, CAST(value AS BLOB)))`,
+        [JSON.stringify(texts)],
+      )
+      : [""];
+    return [...this.read(ids).flatMap((batch) => batch.map(parseEnvelope).filter(wanted))];
+  }
+
   /** Call in a transaction, with envelopes that are not here yet. */
   add(envelopes: Envelope[]): void {
+    this.db.run("REPLACE INTO arrivals VALUES (?, ?)", [this.last() + 1, Date.now()]);
     let end = 1;
     const slices = envelopes.map((
       { id, bytes: { length } },

@@ -9,7 +9,8 @@ import { isRelayUrl } from "./relays.ts";
 import { type Address, ENDPOINT_PATTERN } from "./wire/transport.ts";
 
 const PREFIX = "radial-ticket-";
-const VERSION = 1;
+/** Format 2 adds the invitation. A ticket without one stays in format 1. */
+const VERSION = 2;
 const CHECKSUM_BYTES = 4;
 const SPACE_URI =
   /^at:\/\/did:[a-z]+:[\w.:%-]{1,200}\/com\.disnetdev\.radial\.space\/[2-7a-z]{13}$/;
@@ -17,9 +18,11 @@ const SPACE_URI =
 export const MAX_TICKET_BYTES = 64 * 1024;
 export const MAX_HINTS = 4;
 
-/** What a new replica needs: which space it is, and whom to ask for it. It grants nothing. */
+/** What a new replica needs: which space it is, and whom to ask for it. */
 export interface Ticket extends Required<Pins> {
   hints: Address[];
+  /** The machine of the first hint grants a membership to the first who shows it the secret. */
+  invitation?: { secret: string; expiresAt: number };
 }
 
 const TICKET = z.strictObject({
@@ -31,11 +34,16 @@ const TICKET = z.strictObject({
     relays: z.array(z.string().max(500).refine(isRelayUrl)).max(10),
     addresses: z.array(z.string().max(100)).max(20),
   })).max(MAX_HINTS),
-});
+  invitation: z.strictObject({
+    secret: z.string().regex(/^[0-9a-f]{32}$/),
+    expiresAt: z.int().min(0).max(8e15),
+  }).optional(),
+}).refine(({ invitation, hints }) => !invitation || hints.length > 0);
 
 export function formatTicket(ticket: Ticket): string {
   const body = encode(ticket);
-  return `${PREFIX}${VERSION}.${Buffer.concat([body, checksum(body)]).toString("base64url")}`;
+  const version = ticket.invitation ? VERSION : 1;
+  return `${PREFIX}${version}.${Buffer.concat([body, checksum(body)]).toString("base64url")}`;
 }
 
 /** Whitespace anywhere is ignored, since mail and chat wrap long lines. */
@@ -49,7 +57,7 @@ export function parseTicket(text: string): Ticket {
     /^radial-ticket-(\d+)\.(.*)$/i.exec(text.replace(/[\s\u200b]/g, "")) ?? [];
   if (version === undefined) {
     throw new RadialError(
-      `that is not a ticket; paste the text that starts with ${PREFIX}${VERSION}`,
+      `that is not a ticket; paste the text that starts with ${PREFIX}`,
     );
   }
   if (Number(version) > VERSION) {
@@ -59,7 +67,7 @@ export function parseTicket(text: string): Ticket {
   }
   const bytes = Buffer.from(payload, "base64url");
   const body = bytes.subarray(0, -CHECKSUM_BYTES);
-  if (Number(version) !== VERSION || !checksum(body).equals(bytes.subarray(-CHECKSUM_BYTES))) {
+  if (Number(version) < 1 || !checksum(body).equals(bytes.subarray(-CHECKSUM_BYTES))) {
     throw new RadialError("the ticket is cut short or altered; copy all of it, or ask for another");
   }
   try {

@@ -1,20 +1,43 @@
 import { appendFileSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { RadialError } from "../errors.ts";
 import { openDatabase } from "../sqlite-file.ts";
+import type { Database } from "../sqlite.ts";
+import { isDamage, isSuspect, markSuspect, recover, REPLICA_FILE } from "./damage.ts";
 import { type ChangeNotices, Replica } from "./replica.ts";
 import { MIGRATIONS } from "./schema.ts";
 
-const REPLICA_FILE = "replica.db";
 /** Rewritten after each change, so that other processes can wait without polling. */
 const NOTICE_FILE = "changed";
+
+export interface ReplicaOptions {
+  durable?: boolean;
+  /** Hears that a damaged file was replaced. */
+  warn?(text: string): void;
+}
 
 export function openReplica(
   directory: string,
   space: string,
-  options: { durable?: boolean } = {},
+  { durable, warn }: ReplicaOptions = {},
 ): Replica {
   const path = join(directory, REPLICA_FILE);
-  const db = openDatabase(path, { name: "replica", migrations: MIGRATIONS, ...options });
+  const open = (suspect: boolean): Database => {
+    const told = suspect && recover(directory);
+    if (told) warn?.(told);
+    try {
+      return openDatabase(path, { name: "replica", migrations: MIGRATIONS, durable });
+    } catch (error) {
+      if (suspect || !isDamage(error)) throw error;
+      return open(true);
+    }
+  };
+  const db = open(isSuspect(directory));
+  db.explain = (cause) => {
+    if (!isDamage(cause)) return cause;
+    markSuspect(directory);
+    return new RadialError(`${path} is damaged; run the command again, which repairs it`, { cause });
+  };
   return new Replica(directory, space, db, noticesThrough(join(directory, NOTICE_FILE)));
 }
 

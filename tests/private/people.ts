@@ -220,6 +220,7 @@ export function linkOver(connection: Connection, { space }: Person, meter = { by
     signal: NEVER,
     meter,
     standing,
+    parting: () => "not authorised",
     pulling: (work) => work(),
     blobArrived() {},
   });

@@ -4,8 +4,9 @@ import { RadialError, UsageError } from "../../errors.ts";
 import type { Home } from "../../home.ts";
 import { isDidKey } from "../../identity/did-key.ts";
 import { DEVICE_ID_PATTERN } from "../envelope.ts";
+import { openSpace } from "../open.ts";
 import { privateSpaces } from "../pins.ts";
-import { PrivateSpace } from "../space.ts";
+import type { PrivateSpace } from "../space.ts";
 import { wakeEndpoint } from "../wake.ts";
 import { type Device, devicesIn } from "./directory.ts";
 import { activeKey, ensureKey, heldKeys, newKey, replaceKey } from "./keyring.ts";
@@ -17,7 +18,7 @@ export interface DeviceRow {
   did: string;
   profile: string;
   key: string;
-  state: "active" | "retired" | "unpublished";
+  state: "active" | "retired" | "revoked" | "unpublished";
   /** Whether this machine made the key. */
   here: boolean;
   endpoint?: string;
@@ -30,7 +31,7 @@ export class DeviceOwner implements Disposable {
   private readonly spaces: PrivateSpace[];
 
   constructor(private readonly home: Home, readonly actor: Actor) {
-    this.opened = privateSpaces(home.directory).map((uri) => PrivateSpace.open(home, uri));
+    this.opened = privateSpaces(home.directory).map((uri) => openSpace(home, uri));
     this.spaces = this.opened.filter(({ directory }) =>
       directory.authors().has(actor.did) || directory.devices().some(({ did }) => did === actor.did)
     );
@@ -45,7 +46,8 @@ export class DeviceOwner implements Disposable {
     return [...all.values()].map(({ id, key, createdAt }): DeviceRow => {
       const copies = published.filter((device) => device.id === id);
       const retired = copies.some((device) => device.retired);
-      const state = retired ? "retired" : copies.length > 0 ? "active" : "unpublished";
+      const revoked = this.spaces.some((space) => space.isRevoked({ did, id }));
+      const state = revoked ? "revoked" : retired ? "retired" : copies.length > 0 ? "active" : "unpublished";
       const endpoint = copies.find(({ address }) => address)?.address?.endpoint;
       return {
         id,
@@ -69,9 +71,9 @@ export class DeviceOwner implements Disposable {
   }
 
   /** The new key takes over the address before the old one gives it up, so nobody is cut off. */
-  async rotate(): Promise<{ id: string; retired?: string }> {
+  async rotate(createdAt?: string): Promise<{ id: string; retired?: string }> {
     const old = activeKey(this.home.directory, this.actor.did);
-    const next = newKey(this.actor.did);
+    const next = newKey(this.actor.did, createdAt);
     const { address } =
       (await this.published()).find(({ id, address }) => id === old?.id && address) ?? {};
     await this.write([deviceRecord(next), ...address ? [addressRecord(next.id, address)] : []]);
@@ -108,18 +110,21 @@ export class DeviceOwner implements Disposable {
   }
 }
 
+export function parseDeviceId(text: string): string {
+  const id = text.trim().toLowerCase();
+  if (DEVICE_ID_PATTERN.test(id)) return id;
+  throw new UsageError(
+    `"${text.slice(0, 100)}" is not a device key's id; \`device list\` shows them`,
+  );
+}
+
 /** Retires a key of any identity here, whichever machine holds it. */
 export async function retireDevice(
   home: Home,
   actors: Actor[],
   text: string,
 ): Promise<{ id: string; did: string; stillServed: Pick<Device, "did" | "id">[] }> {
-  const id = text.trim().toLowerCase();
-  if (!DEVICE_ID_PATTERN.test(id)) {
-    throw new UsageError(
-      `"${text.slice(0, 100)}" is not a device key's id; \`device list\` shows them`,
-    );
-  }
+  const id = parseDeviceId(text);
   let failure: unknown;
   for (const actor of actors) {
     using owner = new DeviceOwner(home, actor);

@@ -122,6 +122,11 @@ export class Directory {
       ?.rev;
   }
 
+  /** An account that no longer exists counts as read, since waiting for it is of no use. */
+  noteGone(did: string): void {
+    this.db.run("INSERT OR IGNORE INTO directory_repos VALUES (?, '')", [did]);
+  }
+
   /** The authors with a repo that has never been read. */
   unreadAuthors(): string[] {
     return [...this.authors()].filter((did) => !isDidKey(did) && this.repoRev(did) === undefined);

@@ -37,10 +37,10 @@ export async function ensureKey(dataDir: string, did: string): Promise<ActiveKey
   return activeKey(dataDir, did)!;
 }
 
-export function newKey(did: string): ActiveKey {
+export function newKey(did: string, createdAt: string = new Date().toISOString()): ActiveKey {
   const seed = newSeed();
   const key = signingKey(seed).did;
-  return { did, id: deviceIdOf(key), key, createdAt: new Date().toISOString(), seed };
+  return { did, id: deviceIdOf(key), key, createdAt, seed };
 }
 
 /** Makes `next` its identity's one active key. */

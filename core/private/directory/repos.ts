@@ -4,9 +4,11 @@ import type { SyncReport } from "../../bus.ts";
 import { messageOf } from "../../errors.ts";
 import type { Home } from "../../home.ts";
 import { isDidKey } from "../../identity/did-key.ts";
+import { GoneError } from "../../identity/resolve.ts";
 import { latestRevision, listRecords } from "../../pds/records.ts";
 import { collectionOf, splitUri } from "../../records/uri.ts";
 import { admit } from "../gate.ts";
+import { reconsiderRevocations } from "../records.ts";
 import type { PrivateSpace } from "../space.ts";
 import { withdrawUnpublished } from "../withdraw.ts";
 import { DIRECTORY_KINDS, type DirectoryRecord } from "./directory.ts";
@@ -45,10 +47,11 @@ export async function readRepo(
     directory.replace(did, rev, records);
     if (!new Set(keys()).isSupersetOf(new Set(before))) withdrawUnpublished(space);
     admit(space, [], { retry: [did] });
+    if (space.state.get("revocations")) reconsiderRevocations(space);
   });
 }
 
-/** Reads several, and then the accounts that their grants bring in. A failure changes nothing. */
+/** Reads several, and then the accounts that their grants bring in. A failure loses nothing. */
 export async function readRepos(
   space: PrivateSpace,
   dids: Iterable<string>,
@@ -59,8 +62,10 @@ export async function readRepos(
   for (let next = [...dids]; next.length > 0 && !signal.aborted;) {
     await pLimit(CONCURRENT_READS).map(next.filter((did) => !isDidKey(did)), (did) => {
       const bounded = AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT_MS)]);
-      return readRepo(space, did, bounded)
-        .catch((error) => void failures.push({ did, reason: messageOf(error) }));
+      return readRepo(space, did, bounded).catch((error) => {
+        if (error instanceof GoneError) space.directory.noteGone(did);
+        failures.push({ did, reason: messageOf(error) });
+      });
     });
     next = signal.aborted ? [] : [...space.directory.authors().difference(known)];
     for (const did of next) known.add(did);

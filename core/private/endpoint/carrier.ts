@@ -3,6 +3,7 @@ import type { Actor, SyncOptions, SyncReport } from "../../bus.ts";
 import { messageOf } from "../../errors.ts";
 import { localActors, type Presence, publishPresence } from "../directory/presence.ts";
 import { readRepos } from "../directory/repos.ts";
+import { takeSnapshot } from "../snapshots.ts";
 import type { Carriage, PrivateSpace } from "../space.ts";
 import type { Round } from "../state.ts";
 import { coalesce } from "../sync/coalesce.ts";
@@ -11,6 +12,8 @@ import { Peers, type PeersOptions } from "../sync/peers.ts";
 /** How long a slow PDS may hold up a round, or a first connection. Its read goes on. */
 const DIRECTORY_WAIT_MS = 3000;
 const PUBLISH_TIMEOUT_MS = 15_000;
+/** How long a catch-up waits for the other peers once one is in step. */
+const STRAGGLER_WAIT_MS = 150;
 
 type Failures = SyncReport["failures"];
 
@@ -19,12 +22,14 @@ export interface CarrierOptions extends Omit<PeersOptions, "identities"> {
   actors: Actor[];
   pollMs: number;
   /** Binds the endpoint if need be. */
-  presence(): Promise<Presence>;
+  presence(advertise: boolean): Promise<Presence>;
+  standsIn: boolean;
 }
 
 /** Keeps one space moving for as long as its process holds the endpoint. */
 export class Carrier implements Carriage {
   readonly peers: Peers;
+  readonly standsIn: boolean;
   /** Resolves once the directory is fresh enough to authorise anyone by. */
   readonly ready: Promise<unknown>;
   private readonly space: PrivateSpace;
@@ -32,11 +37,12 @@ export class Carrier implements Carriage {
   private presenceFailures: Failures = [];
   private introduced?: string;
   private lastRound = performance.now();
-  private answering = 0;
+  private answering = false;
   private started = false;
 
   constructor(private readonly options: CarrierOptions) {
     this.space = options.space;
+    this.standsIn = options.standsIn;
     this.peers = new Peers({ ...options, identities: () => this.actors().map(({ did }) => did) });
     this.ready = this.awhile(this.readDirectory());
     this.space.carriage = this;
@@ -53,9 +59,10 @@ export class Carrier implements Carriage {
     if (signal.aborted || !this.shared) return;
     const actors = this.actors();
     this.introduced = JSON.stringify(actors);
+    const advertise = this.space.state.get("advertise") ?? false;
     const failures = await Promise.all(actors.map(async (actor) => {
       try {
-        const present = await presence();
+        const present = await presence(advertise);
         const bounded = AbortSignal.any([signal, AbortSignal.timeout(PUBLISH_TIMEOUT_MS)]);
         bounded.throwIfAborted();
         await publishPresence(this.space, actor, present, bounded);
@@ -65,6 +72,7 @@ export class Carrier implements Carriage {
       }
     }));
     this.presenceFailures = failures.flat();
+    if (advertise) this.space.state.remove("advertise");
     this.announce();
   });
 
@@ -78,16 +86,36 @@ export class Carrier implements Carriage {
     return signal ? abortable(work, signal) : work;
   }
 
+  /** A round for someone who waits: it goes on without them soon after one peer is in step. */
+  catchUp(): Promise<Round> {
+    const reached: string[] = [];
+    const enough = Promise.withResolvers<void>();
+    const onReached = (endpoint: string): void => {
+      if (reached.push(endpoint) === 1) setTimeout(enough.resolve, STRAGGLER_WAIT_MS);
+    };
+    const at = new Date().toISOString();
+    // Once started, the polls keep the directory fresh.
+    const work = this.started
+      ? this.peers.exchange({ onReached }).then((round) => {
+        this.options.signal.throwIfAborted();
+        return { at, ...round, failures: [...round.failures, ...this.presenceFailures] };
+      })
+      : this.round(false, onReached);
+    this.options.background(work);
+    return Promise.race([work, enough.promise.then(() => ({ at, reached, failures: [] }))]);
+  }
+
   /** Reads the directory, publishes our addresses and exchanges with every peer. */
-  async round(force: boolean): Promise<Round> {
+  async round(force: boolean, onReached?: (endpoint: string) => void): Promise<Round> {
     this.lastRound = performance.now();
     await (this.started ? this.awhile(this.readDirectory()) : this.ready);
     if (force || this.presenceFailures.length > 0 || this.hasNewActors()) await this.introduce();
     this.started = true;
-    const { reached, failures } = await this.peers.exchange({ force });
+    const exchanged = await this.peers.exchange({ force, onReached });
     this.options.signal.throwIfAborted();
-    failures.push(...this.directoryFailures, ...this.presenceFailures);
-    const round = { at: new Date().toISOString(), reached, failures };
+    exchanged.failures.push(...this.directoryFailures, ...this.presenceFailures);
+    const round = { at: new Date().toISOString(), ...exchanged };
+    takeSnapshot(this.space);
     const same =
       JSON.stringify({ ...this.space.state.get("round"), at: round.at }) === JSON.stringify(round);
     if (force || !same) this.space.state.set("round", round);
@@ -100,9 +128,8 @@ export class Carrier implements Carriage {
     const { background, pollMs } = this.options;
     this.announce();
     const asked = state.get("asked") ?? 0;
-    if (asked > Math.max(this.answering, state.get("answered") ?? 0)) {
-      this.answering = asked;
-      background(this.answer(asked));
+    if (asked > (state.get("answered") ?? 0)) {
+      if (!this.answering) background(this.answer(asked));
     } else if (performance.now() - this.lastRound > pollMs) background(this.round(false));
     if (!this.started) return;
     if (this.hasNewActors()) background(this.introduce());
@@ -120,13 +147,19 @@ export class Carrier implements Carriage {
 
   /** The process that asked is waiting, so it hears of a failure too. */
   private async answer(asked: number): Promise<void> {
-    const { state, founder } = this.space;
-    await this.round(true).catch((error) => {
+    const { state, founder, replica } = this.space;
+    const all = (state.get("askedForAll") ?? 0) > (state.get("answered") ?? 0);
+    this.answering = true;
+    const round = await (all ? this.round(true) : this.catchUp()).catch((error) => {
       this.options.signal.throwIfAborted();
       const failures = [{ did: founder, reason: messageOf(error) }];
-      state.set("round", { at: new Date().toISOString(), reached: [], failures });
+      return { at: new Date().toISOString(), reached: [], failures };
+    }).finally(() => this.answering = false);
+    replica.db.transaction(() => {
+      state.set("round", round);
+      state.set("answered", asked);
     });
-    state.update("answered", (answered = 0) => Math.max(answered, asked));
+    this.tick();
   }
 
   private actors(): Actor[] {

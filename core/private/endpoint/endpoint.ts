@@ -3,9 +3,9 @@ import type { Actor } from "../../bus.ts";
 import { messageOf } from "../../errors.ts";
 import type { Home } from "../../home.ts";
 import type { Presence } from "../directory/presence.ts";
+import { openSpace } from "../open.ts";
 import { privateSpaces } from "../pins.ts";
 import type { Relays } from "../relays.ts";
-import { PrivateSpace } from "../space.ts";
 import { HELLO_TIMEOUT_MS, NOT_AUTHORISED } from "../sync/hello.ts";
 import { onWakeEndpoint } from "../wake.ts";
 import { Channel } from "../wire/channel.ts";
@@ -30,6 +30,8 @@ const MAX_UNAUTHORISED_CONNECTIONS = 64;
 export interface EndpointOptions {
   /** Whether it stays up to be dialled, and so publishes its routes. */
   serving: boolean;
+  /** Whether it holds the endpoint only until a daemon wants it. */
+  standsIn?: boolean;
   relays?: Relays;
   /** Identities that take part in a space even before they have a grant or a key. */
   actorsIn?(space: string): Actor[];
@@ -48,6 +50,7 @@ export class Endpoint implements AsyncDisposable {
   private readonly greeting = new Set<Connection>();
   private readonly warned = new Set<string>();
   private binding?: Promise<Transport>;
+  private online?: Promise<void>;
 
   private constructor(
     private readonly home: Home,
@@ -68,13 +71,14 @@ export class Endpoint implements AsyncDisposable {
   carry(uri: string): Carrier {
     const topic = topicOf(uri);
     const carrier = this.carriers.get(topic) ?? new Carrier({
-      space: PrivateSpace.open(this.home, uri),
+      space: openSpace(this.home, uri),
       endpoint: this.id,
       signal: this.stop.signal,
       actors: this.options.actorsIn?.(uri) ?? [],
       pollMs: this.options.pollMs ?? DEFAULT_POLL_MS,
       transport: () => this.transport(),
-      presence: () => this.presence(),
+      standsIn: this.options.standsIn ?? false,
+      presence: (advertise) => this.presence(advertise),
       background: (work) => this.background(work),
     });
     this.carriers.set(topic, carrier);
@@ -84,6 +88,7 @@ export class Endpoint implements AsyncDisposable {
   /** Carries every private space in the data directory, those that appear later too. */
   serveAll(): void {
     const { signal } = this.stop;
+    if (signal.aborted) return;
     const tick = (): void => {
       for (const uri of signal.aborted ? [] : privateSpaces(this.home.directory)) {
         try {
@@ -135,24 +140,21 @@ export class Endpoint implements AsyncDisposable {
   }
 
   private async bind(): Promise<Transport> {
-    const { seed, relays, options: { log, serving } } = this;
+    const { seed, relays, options: { log, standsIn } } = this;
     const onPhase = (phase: string): void => log?.info(`private transport: ${phase}`);
-    const transport = await bindEndpoint(this.home.directory, { seed, relays, onPhase });
+    const transport = await bindEndpoint(this.home.directory, { seed, relays, onPhase, standsIn });
     transport.listen((connection) => this.background(this.greet(connection)));
-    if (serving) {
-      await transport.online(
-        AbortSignal.any([this.stop.signal, AbortSignal.timeout(RELAY_WAIT_MS)]),
-      );
-    }
     onPhase(`endpoint ${this.id} is on UDP port ${transport.port}, relays ${relays}`);
     return transport;
   }
 
-  private async presence(): Promise<Presence> {
-    const { serving } = this.options;
-    const address = serving
-      ? (await this.transport()).address()
-      : { endpoint: this.id, relays: [], addresses: [] };
+  private async presence(advertise: boolean): Promise<Presence> {
+    const serving = this.options.serving || advertise;
+    const transport = serving ? await this.transport() : undefined;
+    await (this.online ??= transport?.online(
+      AbortSignal.any([this.stop.signal, AbortSignal.timeout(RELAY_WAIT_MS)]),
+    ));
+    const address = transport?.address() ?? { endpoint: this.id, relays: [], addresses: [] };
     return { address, serving, usesRelays: this.relays !== "disabled" };
   }
 
@@ -168,10 +170,12 @@ export class Endpoint implements AsyncDisposable {
       using channel = new Channel(connection, await connection.accept(), { bytes: 0 });
       const hello = await channel.receive(["hello"], { limit: MAX_HELLO_BYTES });
       const carrier = this.carriers.get(hello.topic);
-      await carrier?.ready;
-      if (!await carrier?.peers.admits(connection.remote, hello)) return reject();
+      if (!carrier) return reject();
+      await carrier.ready;
+      const objection = await carrier.peers.objection(connection.remote, hello);
+      if (objection) return connection.close(objection);
       await channel.send({ t: "done" });
-      carrier?.peers.adopt(connection);
+      carrier.peers.adopt(connection);
     } catch {
       reject();
     } finally {

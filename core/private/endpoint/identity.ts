@@ -1,18 +1,27 @@
 // What an endpoint keeps between runs, so that its published address stays true.
 import { Buffer } from "node:buffer";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { isDeepStrictEqual } from "node:util";
-import { RadialError, UnavailableError } from "../../errors.ts";
+import { messageOf, RadialError, UnavailableError } from "../../errors.ts";
 import { newSeed, SEED_PATTERN, signingKey } from "../../identity/did-key.ts";
 import { tryLock } from "../../lock.ts";
+import { connect } from "../../sqlite-file.ts";
 import { parseRelays, type Relays } from "../relays.ts";
 import type { BindOptions } from "../wire/iroh.ts";
-import type { Transport } from "../wire/transport.ts";
+import type { Address, Transport } from "../wire/transport.ts";
 import { readStored, writeStored } from "../../stored.ts";
+
+const SERVING_LOCK = "private/serving.lock";
+const PROBE_WAIT_MS = 1000;
+const MAX_ADDRESSES = 20;
 
 interface Remembered {
   port?: number;
+  standInPort?: number;
   relays?: Relays;
 }
 
@@ -23,6 +32,38 @@ export function endpointLockPath(dataDir: string): string {
 export function isEndpointHeld(dataDir: string): boolean {
   using lock = tryLock(endpointLockPath(dataDir));
   return lock === undefined;
+}
+
+/** Held by radiald or `radial private serve`, to whom any other holder gives the endpoint up. */
+export function claimServing(dataDir: string): Disposable | undefined {
+  mkdirSync(join(dataDir, "private"), { recursive: true, mode: 0o700 });
+  return servingLock(dataDir, `PRAGMA busy_timeout = ${PROBE_WAIT_MS}; BEGIN EXCLUSIVE`);
+}
+
+/** It asks with a shared lock, so that two who ask at once do not take each other for a server. */
+export function isServed(dataDir: string): boolean {
+  if (!existsSync(join(dataDir, SERVING_LOCK))) return false;
+  using probe = servingLock(dataDir, "PRAGMA busy_timeout = 0; BEGIN; PRAGMA schema_version");
+  return probe === undefined;
+}
+
+function servingLock(dataDir: string, sql: string): Disposable | undefined {
+  const path = join(dataDir, SERVING_LOCK);
+  if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
+  const db = connect(path);
+  try {
+    db.exec(sql);
+  } catch (error) {
+    db.close();
+    if (/locked|busy/i.test(messageOf(error))) return undefined;
+    throw error;
+  }
+  return {
+    [Symbol.dispose](): void {
+      db.exec("ROLLBACK");
+      db.close();
+    },
+  };
 }
 
 export function endpointKeyPath(dataDir: string): string {
@@ -46,6 +87,12 @@ export function endpointIdOf(seed: string): string {
   return Buffer.from(signingKey(seed).publicBytes).toString("hex");
 }
 
+/** Undefined until this machine has had an endpoint. */
+export function ownEndpoint(dataDir: string): string | undefined {
+  const seed = readEndpointSeed(endpointKeyPath(dataDir));
+  return seed && endpointIdOf(seed);
+}
+
 /** The mode given, else the variable's, else the one last used here, else iroh's public relays. */
 export function chooseRelays(dataDir: string, given?: Relays): Relays {
   const variable = process.env.RADIAL_RELAYS;
@@ -57,16 +104,43 @@ export function rememberRelays(dataDir: string, relays: Relays): Promise<void> {
   return remember(dataDir, { relays });
 }
 
-/** Binds the port of the last run, or another if that is taken. */
-export async function bindEndpoint(dataDir: string, options: BindOptions): Promise<Transport> {
+/**
+ * Binds the port of the last run, or another if that is taken. iroh keeps a closed endpoint's socket
+ * for as long as its process lives, so a stand-in leaves the server's port alone and has its own. The
+ * address names both, and so stays true whichever of them holds the endpoint.
+ */
+export async function bindEndpoint(
+  dataDir: string,
+  options: BindOptions & { standsIn?: boolean },
+): Promise<Transport> {
   const { bindTransport } = await import("../wire/iroh.ts");
-  const { port } = remembered(dataDir);
-  const transport = await bindTransport({ ...options, port }).catch((error) => {
-    if (port === undefined || !(error instanceof UnavailableError)) throw error;
+  const [mine, theirs] = options.standsIn
+    ? ["standInPort", "port"] as const
+    : ["port", "standInPort"] as const;
+  const ports = remembered(dataDir);
+  const transport = await bindTransport({ ...options, port: ports[mine] }).catch((error) => {
+    if (ports[mine] === undefined || !(error instanceof UnavailableError)) throw error;
     return bindTransport(options);
   });
-  await remember(dataDir, { port: transport.port });
-  return transport;
+  const other = ports[theirs] ?? await freePort();
+  await remember(dataDir, { [mine]: transport.port, [theirs]: other });
+  return {
+    ...transport,
+    address(): Address {
+      const address = transport.address();
+      const both = address.addresses
+        .flatMap((socket) => [socket, socket.replace(RegExp(`:${transport.port}$`), `:${other}`)]);
+      return { ...address, addresses: [...new Set(both)].sort().slice(0, MAX_ADDRESSES) };
+    },
+  };
+}
+
+async function freePort(): Promise<number> {
+  const socket = createSocket("udp4");
+  await once(socket.bind(0), "listening");
+  const { port } = socket.address();
+  socket.close();
+  return port;
 }
 
 async function remember(dataDir: string, change: Remembered): Promise<void> {

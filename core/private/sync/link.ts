@@ -6,7 +6,7 @@ import { Channel, type Meter } from "../wire/channel.ts";
 import type { Message } from "../wire/messages.ts";
 import type { Connection, Stream } from "../wire/transport.ts";
 import { coalesce } from "./coalesce.ts";
-import { NOT_AUTHORISED } from "./hello.ts";
+import { packOf, pullCode } from "./code.ts";
 import { pullBlob, pullEnvelopes } from "./pull.ts";
 
 /** How long a peer may take to fetch what it was offered. A dead connection ends the wait sooner. */
@@ -20,6 +20,8 @@ export interface LinkHost {
   readonly signal: AbortSignal;
   readonly meter: Meter;
   standing(endpoint: string): Standing;
+  /** What to say on closing to a stranger. */
+  parting(endpoint: string): string;
   /** Runs a pull of envelopes. */
   pulling(work: () => Promise<void>): Promise<void>;
   blobArrived(): void;
@@ -38,10 +40,19 @@ export class Link {
   /** Resolves once the peer has stored whatever it lacked. */
   readonly offer: () => Promise<void> = coalesce(async () => {
     using channel = await this.open();
-    await channel.send({ t: "offer", ...this.host.space.store.fingerprint("") });
+    const { store, state } = this.host.space;
+    const written = state.get("written") ?? 0;
+    await channel.send({ t: "offer", ...store.fingerprint("") });
     const { t } = await channel.receive(["done", "absent"], { timeoutMs: OFFER_TIMEOUT_MS });
     if (t === "absent") throw new UnavailableError("it could not fetch this replica's records");
+    if (written > (state.get("sent") ?? 0)) {
+      state.update("sent", (sent = 0) => Math.max(sent, written));
+    }
   });
+
+  pullCode(): Promise<void> {
+    return pullCode(this.host.space, () => this.open());
+  }
 
   readonly pullBlobs: () => Promise<void> = coalesce(async () => {
     const { space } = this.host;
@@ -84,13 +95,13 @@ export class Link {
     this.host.signal.throwIfAborted();
     const standing = this.host.standing(this.connection.remote);
     if (standing !== "stranger") return standing;
-    this.connection.close(NOT_AUTHORISED);
+    this.connection.close(this.host.parting(this.connection.remote));
     throw new UnavailableError("it is no longer a member's device");
   }
 
   private async answer(stream: Stream): Promise<void> {
     using channel = new Channel(this.connection, stream, this.host.meter);
-    const request = await channel.receive(["ranges", "offer", "blob"]);
+    const request = await channel.receive(["ranges", "offer", "blob", "code"]);
     const standing = this.authorise();
     if (request.t === "offer") {
       const inStep = sameFingerprint(request, this.host.space.store.fingerprint(""));
@@ -106,7 +117,9 @@ export class Link {
     if (standing !== "member") return await channel.send({ t: "absent" });
     const replies = request.t === "ranges"
       ? this.difference(request.ranges)
-      : this.blob(request.cid);
+      : request.t === "blob"
+      ? this.blob(request.cid)
+      : packOf(this.host.space, request, this.host.signal);
     for await (const reply of replies) {
       this.authorise();
       await channel.send(reply);

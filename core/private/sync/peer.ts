@@ -1,7 +1,8 @@
 import { backoff } from "../../backoff.ts";
 import { messageOf, UnavailableError } from "../../errors.ts";
+import { DISMISSALS } from "../state.ts";
 import { type Address, isDialable } from "../wire/transport.ts";
-import { NOT_AUTHORISED } from "./hello.ts";
+import { NOT_AUTHORISED, type Refusal, refusalIn } from "./hello.ts";
 import type { Link } from "./link.ts";
 
 const FIRST_BACKOFF_MS = 1000;
@@ -59,16 +60,31 @@ export class Peer {
   }
 }
 
+const REFUSALS: Record<Refusal, string> = {
+  ...DISMISSALS,
+  used: "the invitation has been used already; ask for another",
+  expired: "the invitation has expired; ask for another",
+};
+
+/** A peer said why it does not serve this machine. */
+export class RefusedError extends UnavailableError {
+  constructor(readonly refusal: Refusal) {
+    super(REFUSALS[refusal]);
+  }
+}
+
 /** Says why talking to a peer failed, given why its connection closed. */
 export function explain(error: unknown, closeReason: string | undefined): Error {
+  const refusal = refusalIn(closeReason);
+  if (refusal) return new RefusedError(refusal);
   if (closeReason?.includes(NOT_AUTHORISED)) {
     return new UnavailableError(
-      "it does not serve this device; an admin must `radial member add` you, " +
-        "and a retired device needs `radial device rotate`",
+      "it does not serve this device; ask an admin for `radial invite`, " +
+        "or if the device was retired, run `radial device rotate`",
     );
   }
   if (error instanceof Error && error.name === "TimeoutError") {
-    return new UnavailableError("it did not answer; its daemon may be off");
+    return new UnavailableError("it did not answer; it may be off, or running neither radiald nor `radial web`");
   }
   return new UnavailableError(closeReason ? `connection lost: ${closeReason}` : messageOf(error));
 }

@@ -3,15 +3,16 @@ import { messageOf } from "../../errors.ts";
 import { isDidKey } from "../../identity/did-key.ts";
 import { readRepos } from "../directory/repos.ts";
 import type { PrivateSpace } from "../space.ts";
-import type { Round } from "../state.ts";
+import type { Dismissal, Round } from "../state.ts";
 import type { Meter } from "../wire/channel.ts";
 import type { MessageOf } from "../wire/messages.ts";
 import { type Address, type Connection, isDialable, type Transport } from "../wire/transport.ts";
 import { coalesce } from "./coalesce.ts";
-import { NOT_AUTHORISED, sayHello, takeIntroduction } from "./hello.ts";
+import { closingWords, type Refusal, sayHello, takeIntroduction } from "./hello.ts";
 import { Link, type LinkHost, type Standing } from "./link.ts";
-import { explain, Peer } from "./peer.ts";
+import { explain, Peer, RefusedError } from "./peer.ts";
 import { type Route, routesOf } from "./routes.ts";
+import { honourInvitation } from "./welcome.ts";
 
 const DIRECT_DIAL_TIMEOUT_MS = 5000;
 const RELAYED_DIAL_TIMEOUT_MS = 15_000;
@@ -27,6 +28,13 @@ export interface PeersOptions {
   identities(): string[];
   /** Runs work that nobody waits for, but that must end before the space is closed. */
   background(work: Promise<unknown>): void;
+}
+
+export interface ExchangeOptions {
+  only?: string[];
+  /** Dials even a peer that has just failed. */
+  force?: boolean;
+  onReached?(endpoint: string): void;
 }
 
 /** One space's links to the other machines that hold it. */
@@ -59,11 +67,23 @@ export class Peers implements LinkHost {
     return !route ? "stranger" : route.dids.length > 0 ? "member" : "source";
   }
 
+  /** What to say on closing to an endpoint that is not served. A former member's is told why. */
+  parting(endpoint: string): string {
+    const { directory, replica } = this.space;
+    const there = directory.devices().filter(({ address }) => address?.endpoint === endpoint);
+    let dismissal: Dismissal | undefined;
+    if (there.some((device) => this.space.isRevoked(device))) dismissal = "revoked";
+    else if (there.some(({ did }) => !replica.index.member(did))) dismissal = "removed";
+    return closingWords(dismissal);
+  }
+
   async pulling(work: () => Promise<void>): Promise<void> {
     const { state, replica, uri, onCaughtUp } = this.space;
     // A new replica would otherwise fetch everything from each peer at once.
     await (state.get("caughtUp") ? work() : this.firstPull(work));
     if (!replica.record(uri)) return;
+    state.remove("dismissed");
+    state.remove("invited");
     const hints = state.get("hints");
     if (hints?.fresh) state.set("hints", { ...hints, fresh: false });
     if (!state.get("caughtUp")) {
@@ -84,7 +104,7 @@ export class Peers implements LinkHost {
     const routes = this.routes();
     const { xor } = this.space.store.fingerprint("");
     for (const [endpoint, peer] of this.peers) {
-      if (!routes.has(endpoint)) peer.close(NOT_AUTHORISED);
+      if (!routes.has(endpoint)) peer.close(this.parting(endpoint));
       else if (xor !== this.announced && peer.link) this.options.background(peer.link.offer());
     }
     this.announced = xor;
@@ -101,9 +121,10 @@ export class Peers implements LinkHost {
 
   /** Comes into step with every peer that can be reached, those learned of on the way too. */
   async exchange(
-    { only, force = false }: { only?: string[]; force?: boolean } = {},
+    { only, force = false, onReached }: ExchangeOptions = {},
   ): Promise<Omit<Round, "at">> {
     const outcomes = new Map<string, { route: Route; reason?: string }>();
+    let refusal: Refusal | undefined;
     while (!this.signal.aborted) {
       const next = [...this.routes()].filter(([endpoint, { address, dids }]) =>
         !outcomes.has(endpoint) && (isDialable(address) || this.peer(endpoint).link) &&
@@ -111,7 +132,13 @@ export class Peers implements LinkHost {
       );
       if (next.length === 0) break;
       await Promise.all(next.map(async ([endpoint, route]) => {
-        const reason = await this.exchangeWith(route, force).then(() => undefined, messageOf);
+        const reason = await this.exchangeWith(route, force).then(
+          () => void onReached?.(endpoint),
+          (error) => {
+            if (error instanceof RefusedError) refusal = error.refusal;
+            return messageOf(error);
+          },
+        );
         outcomes.set(endpoint, { route, reason });
       }));
     }
@@ -124,17 +151,21 @@ export class Peers implements LinkHost {
     return {
       reached: reached.map(({ route }) => route.address.endpoint).sort(),
       failures: [...failures].map(([did, reason]) => ({ did, reason })),
+      ...refusal && reached.length === 0 ? { refusal } : {},
     };
   }
 
-  /** Whether the sender of a hello is, or has just shown itself to be, a member's device. */
-  async admits(endpoint: string, hello: MessageOf<"hello">): Promise<boolean> {
+  /** What to close with, unless a hello's sender is, or has just become, a member's device. */
+  async objection(endpoint: string, hello: MessageOf<"hello">): Promise<string | undefined> {
+    const refusal = await honourInvitation(this.space, endpoint, hello, this.signal);
     takeIntroduction(this.space, hello);
-    if (this.standing(endpoint) === "member") return true;
+    if (this.standing(endpoint) === "member") return undefined;
+    if (refusal) return closingWords(refusal);
     const members = this.space.members();
     for (const did of hello.dids) if (members.has(did) && !isDidKey(did)) this.claimed.add(did);
     if (hello.dids.some((did) => this.claimed.has(did))) await this.readClaimed();
-    return !this.signal.aborted && this.standing(endpoint) === "member";
+    if (this.signal.aborted) return "closing";
+    return this.standing(endpoint) === "member" ? undefined : this.parting(endpoint);
   }
 
   adopt(connection: Connection): Link {
@@ -169,11 +200,24 @@ export class Peers implements LinkHost {
     try {
       await link.pull();
       await Promise.all([link.offer(), link.pullBlobs()]);
+      if (force) await link.pullCode();
     } catch (error) {
       const closeReason = link.connection.closeReason();
       link.refuse(error);
-      throw explain(error, closeReason);
+      throw this.heeded(explain(error, closeReason));
     }
+  }
+
+  /** One peer's word stands only while no other serves this machine. */
+  private heeded(error: Error): Error {
+    if (!(error instanceof RefusedError) || this.signal.aborted) return error;
+    const { refusal } = error;
+    const { state } = this.space;
+    if (refusal === "used" || refusal === "expired") state.remove("invited");
+    else if (![...this.peers.values()].some(({ link }) => link)) {
+      if (state.get("dismissed") !== refusal) state.set("dismissed", refusal);
+    }
+    return error;
   }
 
   private async dial(address: Address): Promise<Link> {
@@ -186,7 +230,7 @@ export class Peers implements LinkHost {
       await sayHello(this.space, connection, this.options.identities(), this.meter);
       return this.adopt(connection);
     } catch (error) {
-      const explained = explain(error, connection?.closeReason());
+      const explained = this.heeded(explain(error, connection?.closeReason()));
       connection?.close("no hello");
       throw explained;
     }

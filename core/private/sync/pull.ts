@@ -8,7 +8,7 @@ import type { Channel } from "../wire/channel.ts";
 import { MAX_RANGES_PER_REQUEST } from "../wire/messages.ts";
 import { Intake } from "./intake.ts";
 
-/** A pass is repeated when the quarantine may have dropped envelopes that can now be admitted. */
+/** A pass is repeated when envelopes were deferred, or dropped by the quarantine. */
 const MAX_PASSES = 8;
 
 type Open = () => Promise<Channel>;
@@ -30,7 +30,8 @@ export async function pullEnvelopes(
       for (const range of refine(space.store, unresolved)) pending.push(range);
     }
     const { waiting } = await intake.settled();
-    if (waiting === 0 || space.store.fingerprint("").count === before) return;
+    const incomplete = waiting > 0 || intake.deferred;
+    if (!incomplete || space.store.fingerprint("").count === before) return;
   }
 }
 
@@ -40,7 +41,7 @@ async function ask(channel: Channel, ranges: Range[], intake: Intake): Promise<R
     const reply = await channel.receive(["envelopes", "unresolved", "absent"]);
     if (reply.t === "absent") throw new UnavailableError("it has not caught up itself");
     if (reply.t === "envelopes") {
-      await intake.take(reply.envelopes);
+      await intake.takeFrame(reply.envelopes);
       continue;
     }
     // Only a range that was asked about and can still be split, once: so the search ends.

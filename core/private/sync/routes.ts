@@ -9,7 +9,7 @@ export interface Route {
 }
 
 /** By endpoint id. A ticket's hints add endpoints only until one of them has served this replica. */
-export function routesOf(space: PrivateSpace, ownEndpoint: string): Map<string, Route> {
+export function routesOf(space: PrivateSpace, ownEndpoint: string = ""): Map<string, Route> {
   const routes = new Map<string, Route>();
   const add = ({ endpoint, relays, addresses }: Address, dids: string[]): void => {
     const known = routes.get(endpoint) ?? { address: { relays: [], addresses: [] }, dids: [] };

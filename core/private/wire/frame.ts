@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { decode, encode } from "@atcute/cbor";
 import { codeOf, messageOf } from "../../errors.ts";
+import { countItems } from "../cbor-items.ts";
 import { RejectedDataError } from "../rejected.ts";
 import type { Stream } from "./transport.ts";
 
@@ -12,6 +13,9 @@ const COMPRESS_FROM_BYTES = 512;
 const COMPRESSION_LEVEL = 1;
 /** Bounds the memory that a frame's header can make the decompressor reserve. */
 const MAX_WINDOW_LOG = 23;
+
+/** Above what the fullest `ranges` request holds. */
+const MAX_FRAME_ITEMS = 72_000;
 
 /** Applies both before and after inflating. */
 export const MAX_FRAME_BYTES = 4 * 1024 * 1024;
@@ -42,12 +46,14 @@ export async function readFrame(stream: Pick<Stream, "read">, limit: number): Pr
   }
   const body = await stream.read(length);
   try {
-    return decode(encoding === PLAIN ? body : inflate(body, limit));
+    const plain = encoding === PLAIN ? body : inflate(body, limit);
+    if (countItems(plain, MAX_FRAME_ITEMS) <= MAX_FRAME_ITEMS) return decode(plain);
   } catch (error) {
     throw codeOf(error) === "ERR_BUFFER_TOO_LARGE"
       ? new RejectedDataError("oversized frame", `it inflates past the limit of ${limit} bytes`)
       : new RejectedDataError("malformed frame", messageOf(error));
   }
+  throw new RejectedDataError("oversized frame", `it holds over ${MAX_FRAME_ITEMS} values`);
 }
 
 function inflate(body: Uint8Array, maxOutputLength: number): Uint8Array {

@@ -11,7 +11,6 @@ const ALPN = [...Buffer.from("radial/private/1")];
 /** The binding passes bytes as arrays of numbers, so one call moves no more than this. */
 const SLICE_BYTES = 128 * 1024;
 const MAX_PENDING_HANDSHAKES = 64;
-const MAX_ADDRESSES = 20;
 /** Closing tells peers at once, and then lingers for any that never answered. */
 const CLOSE_WAIT_MS = 500;
 
@@ -79,8 +78,7 @@ export async function bindTransport(options: BindOptions): Promise<Transport> {
         endpoint: hexOf(endpoint.id()),
         relays: relay ? [relay] : [],
         // The IPv6 socket's port changes with every start, and would republish the address.
-        addresses: address.directAddresses().filter((socket) => !socket.startsWith("[")).sort()
-          .slice(0, MAX_ADDRESSES),
+        addresses: address.directAddresses().filter((socket) => !socket.startsWith("[")).sort(),
       };
     },
     async online(signal): Promise<void> {

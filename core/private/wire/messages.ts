@@ -5,6 +5,7 @@ import { z } from "zod";
 import { BLOB_CID_PATTERN } from "../blobs.ts";
 import { idText, MAX_LISTED_IDS } from "../ranges.ts";
 import { RejectedDataError } from "../rejected.ts";
+import { BATCH_ENVELOPES } from "../store.ts";
 
 const ID_BYTES = 16;
 
@@ -12,6 +13,7 @@ const ID_BYTES = 16;
 export const MAX_HELLO_BYTES = 16 * 1024;
 export const MAX_HELLO_IDENTITIES = 8;
 export const MAX_RANGES_PER_REQUEST = 4096;
+export const MAX_HAVES = 256;
 
 const bytes = z.codec(z.instanceof(BytesWrapper), z.custom<Uint8Array>(), {
   decode: (wrapper) => wrapper.buf,
@@ -26,25 +28,37 @@ const xor = z.codec(sixteenBytes, z.bigint(), {
   encode: (value) => fromHex(idText(value)),
 });
 const count = z.int().nonnegative();
-const ranges = z.array(z.object({
+/** The length is checked first, since zod would report on every item of a list that is too long. */
+const list = <Item extends z.ZodType>(item: Item, max: number) =>
+  z.custom<z.input<Item>[]>((value) => Array.isArray(value) && value.length <= max, {
+    message: `expected a list of at most ${max}`,
+  }).pipe(z.array(item) as z.ZodArray<Item> & z.ZodType<z.output<Item>[], z.input<Item>[]>);
+const ranges = list(z.object({
   prefix: z.string().regex(/^[0-9a-f]{0,32}$/),
   count,
   xor,
-  ids: z.array(id).max(MAX_LISTED_IDS).optional(),
-})).max(MAX_RANGES_PER_REQUEST);
+  ids: list(id, MAX_LISTED_IDS).optional(),
+}), MAX_RANGES_PER_REQUEST);
 
 const MESSAGE = z.discriminatedUnion("t", [
   z.object({
     t: z.literal("hello"),
     topic: id,
-    dids: z.array(z.string().max(300)).max(MAX_HELLO_IDENTITIES),
-    envelopes: z.array(bytes).max(2 * MAX_HELLO_IDENTITIES),
+    dids: list(z.string().max(300), MAX_HELLO_IDENTITIES),
+    envelopes: list(bytes, 2 * MAX_HELLO_IDENTITIES),
+    invitation: z.object({ secret: id, did: z.string().max(300), name: z.string().max(600).optional() })
+      .optional(),
   }),
   z.object({ t: z.literal("ranges"), ranges }),
-  z.object({ t: z.literal("envelopes"), envelopes: z.array(bytes) }),
+  z.object({ t: z.literal("envelopes"), envelopes: list(bytes, BATCH_ENVELOPES) }),
   z.object({ t: z.literal("unresolved"), ranges }),
   z.object({ t: z.literal("offer"), count, xor }),
   z.object({ t: z.literal("blob"), cid: z.string().regex(BLOB_CID_PATTERN) }),
+  z.object({
+    t: z.literal("code"),
+    artifact: z.string().max(1000),
+    have: list(z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/), MAX_HAVES),
+  }),
   z.object({ t: z.literal("chunk"), bytes }),
   z.object({ t: z.literal("done") }),
   z.object({ t: z.literal("absent") }),
