@@ -1,8 +1,10 @@
+import { isAbsolute } from "node:path";
 import { RadialError, UsageError } from "../core/errors.ts";
 import type { ArtifactView, ProjectView } from "../core/fold/views.ts";
 import { checkBranchName, checkCommitId } from "../core/git/branch.ts";
 import { runGit } from "../core/git/run.ts";
 import { parseGitUrl } from "../core/git/url.ts";
+import { lastIndex, openWorkspace } from "./scope.ts";
 import { askGit, identityOf, remotes } from "./working-copy.ts";
 
 const RESERVED_PREFIX = "radial/";
@@ -17,7 +19,7 @@ export interface CheckoutOptions {
 
 /**
  * Checks out the exact commit that an artifact names. It fetches only from a remote that the user
- * configured, and moves an existing branch only forward.
+ * configured or from a private space's peers, and moves an existing branch only forward.
  */
 export async function checkOut(
   artifact: ArtifactView,
@@ -34,7 +36,12 @@ export async function checkOut(
   // A record that says "main" must not move the user's own main.
   const usual = theirs?.startsWith(RESERVED_PREFIX) ? theirs : RESERVED_PREFIX + artifact.id;
   const branch = checkBranchName(options.branch ?? usual);
-  const remote = await chooseRemote(project, options.remote);
+  const space = lastIndex()?.space();
+  const fromPeer = options.remote === undefined && space?.private && await isElsewhere(project);
+  if (fromPeer) {
+    await (await import("./private/code.ts")).fetchFromPeer(space.uri, artifact, project);
+  }
+  const remote = fromPeer ? HERE : await chooseRemote(project, options.remote);
   await fetchCommit(remote, commit, theirs);
   if (options.detach) {
     await runGit(["switch", "--quiet", "--detach", commit]);
@@ -45,6 +52,13 @@ export async function checkOut(
     await askGit("branch", `--set-upstream-to=refs/remotes/${remote}/${branch}`);
   }
   return { commit, branch };
+}
+
+/** Whether the project is a path on another member's machine, which no remote here leads to. */
+async function isElsewhere(project: ProjectView): Promise<boolean> {
+  const own = openWorkspace().profiles.list().some(({ did }) => did === project.author);
+  return !own && isAbsolute(project.gitUrl) &&
+    await chooseRemote(project).then(() => false, () => true);
 }
 
 async function chooseRemote({ name, gitUrl }: ProjectView, wanted?: string): Promise<string> {

@@ -95,23 +95,33 @@ export const RADIAL: Program = {
     ],
     "Private spaces": [
       {
+        name: "invite",
+        summary: "Invite one person, with a ticket that works once",
+        load: () => import("./commands/invite.ts"),
+      },
+      {
+        name: "join",
+        summary: "Join with a ticket, and make its space the default",
+        load: () => import("./commands/join.ts"),
+      },
+      {
         name: "identity",
         summary: "Make and back up identities that need no account",
         load: () => import("./commands/identity.ts"),
       },
       {
         name: "ticket",
-        summary: "Invite a machine, or accept an invitation",
+        summary: "Bring a member's other machine into a space",
         load: () => import("./commands/ticket.ts"),
       },
       {
         name: "private",
-        summary: "Sync, inspect and back up replicas",
+        summary: "Sync, inspect, back up and repair replicas",
         load: () => import("./commands/private.ts"),
       },
       {
         name: "device",
-        summary: "List, rotate and retire device keys",
+        summary: "List, rotate, retire and revoke device keys",
         load: () => import("../core/command/device.ts"),
       },
     ],

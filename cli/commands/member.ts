@@ -33,10 +33,18 @@ export function define(member: Command): void {
         { ...options, actor },
         (_, { isPrivate, replica }) =>
           isPrivate
-            ? "They also need a ticket: radial ticket mint"
+            ? "They also need a ticket, from `radial ticket mint`. `radial invite` does both at once."
             : `Tell them to run: radial space join ${replica.space}`,
       )
     );
+
+  about("name", spaceCommand(member, "rename", "Set the name of a member who has no handle"))
+    .option("--actor <member>", "as an admin, name this member and not yourself")
+    .examples(
+      "radial member rename 'Bob Ross'",
+      "radial member rename Builder --actor did:key:z6Mk…",
+    )
+    .action((name, options) => write("renameMember", { ...options, name }));
 
   departure(member, "retire", "End a membership, keeping all that they wrote so far")
     .examples("radial member retire bob.example", "radial member retire @me")
@@ -56,11 +64,11 @@ export function define(member: Command): void {
     .option("--retired", "list those who were retired or left instead")
     .examples("radial member list")
     .action(async (options) => {
-      const { members, former } = (await perform("showSpace", options)).output;
+      const { members, former, names } = (await perform("showSpace", options)).output;
       if (options.retired) {
         return await printTable(former.filter(({ retired }) => retired), [
           { header: "did", value: ({ did }) => did },
-          { header: "handle", value: ({ did }) => handleOf(did) },
+          { header: "name", value: ({ did }) => handleOf(did) ?? names[did] },
           { header: "kind", value: ({ kind }) => kind },
           { header: "since", value: ({ createdAt }) => createdAt },
           {
@@ -71,9 +79,10 @@ export function define(member: Command): void {
           },
         ], "Nobody has been retired.");
       }
-      await printTable(members.map((member) => ({ ...member, handle: handleOf(member.did) })), [
+      const rows = members.map((it) => ({ ...it, handle: handleOf(it.did), name: names[it.did] }));
+      await printTable(rows, [
         { header: "did", value: ({ did }) => did },
-        { header: "handle", value: ({ handle }) => handle },
+        { header: "name", value: ({ handle, name }) => handle ?? name },
         { header: "kind", value: ({ kind }) => kind },
         { header: "role", value: ({ role, founder }) => founder ? "founder" : role },
       ]);

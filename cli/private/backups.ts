@@ -54,9 +54,7 @@ export async function restore(
   }
   const signal = interruptSignal();
   if (workspace.isPrivate(uri)) check(workspace.directory, uri);
-  using space = ticket
-    ? await openByTicket(workspace, ticket, signal)
-    : openSpace(workspace, uri);
+  using space = ticket ? await openByTicket(workspace, ticket, signal) : openSpace(workspace, uri);
   const imported = await importArchive(space, file, signal);
   takeSnapshot(space, { now: imported.envelopes > 0 });
   const cloned = cloneWarning(space);

@@ -72,7 +72,12 @@ export async function status(
         unsent: found.unsent && "something written here is on no other machine yet",
         warning: found.secondGenesis ?? found.dismissed ?? found.cloned,
       }),
-      section("Devices", found.devices.map(({ did, id, state, here }) => item(id, who(did), state, here && "this machine"))),
+      section(
+        "Devices",
+        found.devices.map(({ did, id, state, here }) =>
+          item(id, who(did), state, here && "this machine")
+        ),
+      ),
       section("Written on two machines, and both kept", found.forks.map((uri) => item(uri))),
       section(
         "Unreachable",

@@ -69,8 +69,9 @@ export async function invite(options: ScopeOptions & RelayOptions & InviteOption
       `They can then read all of ${spaceName(space)}, its projects' code included.`,
   );
   printResult({ ticket: text, space: space.uri, kind, role, expiresAt }, () => text);
-  if (options.wait ?? (!served && onTerminal())) await untilJoined(space, ticket.invitation, signal);
-  else if (!served) notice(NOT_SERVED);
+  if (options.wait ?? (!served && onTerminal())) {
+    await untilJoined(space, ticket.invitation, signal);
+  } else if (!served) notice(NOT_SERVED);
 }
 
 /** Keeps the endpoint up until the newcomer has taken everything. */
@@ -112,7 +113,12 @@ export async function join(options: ScopeOptions & RelayOptions & JoinOptions): 
   if (invitation) {
     const [{ endpoint }] = ticket.hints;
     const { secret } = invitation;
-    space.state.set("invited", { secret, did: actor.did, name: name ?? await usualName(), endpoint });
+    space.state.set("invited", {
+      secret,
+      did: actor.did,
+      name: name ?? await usualName(),
+      endpoint,
+    });
   }
   await invitations.joinAs(space, actor);
   const round = options.sync === false ? undefined : await exchange(space, options);
@@ -133,7 +139,9 @@ export async function join(options: ScopeOptions & RelayOptions & JoinOptions): 
   if (failed) process.exitCode = 1;
   notice(
     member
-      ? `You are ${nameIn(space, actor.did)} in ${spaceName(space)}, which is now the default space.`
+      ? `You are ${nameIn(space, actor.did)} in ${
+        spaceName(space)
+      }, which is now the default space.`
       : invitation
       ? "You have not joined yet. The inviter's machine must be running radiald or `radial web`. " +
         "Once it is, any command here completes the joining."

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import process from "node:process";
 import { notReplaced, ownSpaces, type Place, placeOf } from "../../core/checkout-space.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
@@ -5,7 +6,7 @@ import { currentCheckout } from "../../core/git/checkout.ts";
 import { heldSpaces, listed, projectNamed } from "../../core/names.ts";
 import { defaultSpace } from "../default-space.ts";
 import { openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
-import { identityOf, remotes } from "../working-copy.ts";
+import { askGit, identityOf, remotes } from "../working-copy.ts";
 
 /** The project that was named, else the one `radiald up` made here, else a remote's. */
 export async function findPlace(options: ScopeOptions & { project?: string }): Promise<Place> {
@@ -18,7 +19,13 @@ export async function findPlace(options: ScopeOptions & { project?: string }): P
     return here.length === 1 ? here[0] : { space, project: projectNamed(index, options.project) };
   }
   const workspace = openWorkspace();
-  const { root } = await currentCheckout();
+  const checkout = await currentCheckout().catch(async (error) => {
+    const elsewhere = await onlyPlaceElsewhere();
+    if (elsewhere && await askGit("rev-parse", "--git-dir") === undefined) return elsewhere;
+    throw error;
+  });
+  if ("project" in checkout) return checkout;
+  const { root } = checkout;
   const own = placeOf(await ownSpaces(workspace), root);
   if (own) return own;
   const shared = await clonedFrom(await heldSpaces(workspace), root);
@@ -42,10 +49,26 @@ export async function findPlace(options: ScopeOptions & { project?: string }): P
     );
 }
 
+/** Someone who has just joined has no working copy of the project, and needs none to ask for work. */
+async function onlyPlaceElsewhere(): Promise<Place | undefined> {
+  const space = (await heldSpaces(openWorkspace())).find(({ uri }) => uri === defaultSpace());
+  const [project, other] = space?.projects ?? [];
+  const joined = space?.private && project && !other && !isOwn(project);
+  return joined ? { space, project } : undefined;
+}
+
+function isOwn({ author }: Place["project"]): boolean {
+  return openWorkspace().profiles.list().some(({ did }) => did === author);
+}
+
 async function clonedFrom(spaces: Place["space"][], root: string): Promise<Place[]> {
   const known = [root, ...(await remotes()).values()].flatMap((url) => identityOf(url, root) ?? []);
   const places = spaces.flatMap((space) =>
-    space.projects.filter(({ gitUrl }) => known.includes(identityOf(gitUrl, root) ?? ""))
+    space.projects.filter((project) =>
+      known.includes(identityOf(project.gitUrl, root) ?? "") ||
+      // Its path means nothing here, so its first commit says whether this is a copy.
+      (isAbsolute(project.gitUrl) && !isOwn(project) && project.firstCommit !== undefined)
+    )
       .map((project) => ({ space, project }))
   );
   return notReplaced(places, root);

@@ -2,14 +2,13 @@
 // none runs.
 import { ControlClient, NoDaemonError } from "../../core/control/client.ts";
 import type { TurnView } from "../../core/control/types.ts";
-import { RadialError } from "../../core/errors.ts";
 import { page } from "../../core/operations/operation.ts";
 import { shortId } from "../../core/records/id.ts";
 import { listSpaces, type Scope } from "../scope.ts";
+import { PRIVATE_CALLS } from "./private.ts";
 
 const MAX_TURNS = 1000;
 const MAX_DAYS = 366;
-const MINT_TIMEOUT_MS = 30_000;
 
 export interface TurnRow extends TurnView {
   spaceId: string;
@@ -39,36 +38,10 @@ function turnRow(turn: TurnView): TurnRow {
   };
 }
 
-async function isServed({ workspace }: Scope): Promise<boolean> {
-  const { isEndpointHeld } = await import("../../core/private/endpoint/identity.ts");
-  return isEndpointHeld(workspace.directory);
-}
-
 export const MACHINE_CALLS = {
+  ...PRIVATE_CALLS,
+
   spaces: page(() => ({}), listSpaces),
-
-  /** Why what is shown may be behind. Only a daemon or `radial private` carries a private space. */
-  freshness: page(() => ({}), async (scope: Scope) => {
-    const local = new Set(scope.workspace.profiles.list().map(({ did }) => did));
-    const shared = scope.index.space().members.some(({ did }) => !local.has(did));
-    return {
-      failures: scope.failures,
-      stranded: scope.isPrivate && shared && !await isServed(scope),
-    };
-  }),
-
-  /** `served` says whether anything on this machine will answer the invitee. */
-  mintTicket: page(() => ({}), async (scope: Scope) => {
-    if (!scope.isPrivate) {
-      throw new RadialError("a public space needs no ticket; have them run `radial space join`");
-    }
-    const { mintTicket } = await import("../../core/private/invite.ts");
-    const { PrivateSpace } = await import("../../core/private/space.ts");
-    const { formatTicket } = await import("../../core/private/ticket.ts");
-    using space = PrivateSpace.open(scope.workspace, scope.replica.space);
-    const ticket = await mintTicket(space, undefined, AbortSignal.timeout(MINT_TIMEOUT_MS));
-    return { ticket: formatTicket(ticket), served: await isServed(scope) };
-  }),
 
   daemon: page(() => ({}), (scope: Scope) => ifRunning(daemonOf(scope).status())),
 

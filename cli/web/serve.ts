@@ -7,6 +7,7 @@ import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { ControlClient } from "../../core/control/client.ts";
 import { codeOf, messageOf, RadialError } from "../../core/errors.ts";
+import { StandIn } from "../../core/private/endpoint/stand-in.ts";
 import { shortId } from "../../core/records/id.ts";
 import { chooseSpace, openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
 import { Access } from "./access.ts";
@@ -28,6 +29,9 @@ export interface WebOptions extends ScopeOptions {
 export async function serve(options: WebOptions): Promise<void> {
   const space = await firstSpace(options);
   const signal = interruptSignal();
+  // It stays up, so peers may as well dial it.
+  await using standIn = StandIn.use(openWorkspace());
+  standIn.serving = true;
   const sessions = new Sessions(space, options.profile, signal);
   const home = shortId(space);
   await sessions.open(home);

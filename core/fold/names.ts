@@ -13,7 +13,7 @@ export function problemWithName(name: string): string | false {
     name.trim() === "" && "it is blank";
 }
 
-export function withKeyEnd(name: string, did: string): string {
+function withKeyEnd(name: string, did: string): string {
   return `${name}~${did.slice(-KEY_END_LENGTH)}`;
 }
 

@@ -2,7 +2,7 @@
 import { typeName } from "../actions/fields.ts";
 import { findType } from "../actions/lookup.ts";
 import { RadialError, UsageError } from "../errors.ts";
-import { isBuiltInTurn } from "../fold/rules.ts";
+import { isBuiltInTurn, nameKey } from "../fold/rules.ts";
 import type {
   ArtifactView,
   GoalView,
@@ -44,22 +44,30 @@ export function ifGiven<T>(text: string | undefined, resolve: (text: string) => 
   return text === undefined ? undefined : resolve(text);
 }
 
-/** A handle or DID, `@me`, or the first word of a member's handle. */
+/** A handle or DID, `@me`, a member's name, or the first word of that or of their handle. */
 export async function didOf(context: Context, text: string): Promise<string> {
   if (text.trim() === "@me") return context.me().did;
   const { identities, index, offline } = context;
   const name = normalizeActor(text);
-  if (/^[a-z0-9-]{1,63}$/.test(name)) {
-    const matches = [...index.space().members, ...index.space().former]
-      .map(({ did }) => ({ did, handle: identities.handleOf(did) }))
-      .filter(({ handle }) => handle?.startsWith(`${name}.`));
+  const { members, former, names } = index.space();
+  const known = [...members, ...former];
+  const exact = known.find(({ did }) =>
+    did === name || (did in names && nameKey(names[did]) === nameKey(name))
+  );
+  if (exact) return exact.did;
+  if (/^[\p{L}\p{N}-]{1,63}$/u.test(name)) {
+    const matches = known.map(({ did }) => ({
+      did,
+      handle: identities.handleOf(did) ?? names[did],
+    }))
+      .filter(({ handle }) => handle && nameKey(handle).split(/[. ~]/)[0] === name);
     if (matches.length === 1) return matches[0].did;
     if (matches.length > 1) {
       const handles = matches.map(({ handle }) => handle).join(", ");
-      throw new RadialError(`"${name}" fits ${handles}; give the whole handle`);
+      throw new RadialError(`"${name}" fits ${handles}; give the whole of one`);
     }
     throw new UsageError(
-      `no member's handle starts with "${name}."; see \`radial member list\`, or give a whole handle or a DID`,
+      `no member's handle starts with "${name}.", and none has that name; see \`radial member list\`, or give a whole handle or a DID`,
     );
   }
   return (offline && identities.didOf(name)) ||

@@ -33,7 +33,9 @@ function finishRecovery(space: PrivateSpace): void {
     state.set("begun", Date.now());
     // Nor which of the journal's envelopes have been sent.
     state.update("written", (count = 0) => count + 1);
-    for (const batch of journals(space)) admit(space, parseAll(batch).envelopes, { journal: false });
+    for (const batch of journals(space)) {
+      admit(space, parseAll(batch).envelopes, { journal: false });
+    }
   });
   rmSync(marker, { force: true });
 }

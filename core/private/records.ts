@@ -62,7 +62,9 @@ export function reconsiderRevocations(space: PrivateSpace): void {
     return { id: envelope.id, subject, device };
   });
   state.set("revocations", after);
-  const both = new Set(before?.map(({ id }) => id)).intersection(new Set(after.map(({ id }) => id)));
+  const both = new Set(before?.map(({ id }) => id)).intersection(
+    new Set(after.map(({ id }) => id)),
+  );
   const changed = new Set(
     [...before ?? [], ...after].filter(({ id }) => !both.has(id)).map(({ device }) => device),
   );
@@ -76,7 +78,9 @@ export function revocationsOver(space: PrivateSpace, envelopes?: Envelope[]): Re
   const signers = envelopes && new Set(envelopes.map(({ device }) => device));
   const ids = (space.state.get("revocations") ?? [])
     .filter(({ device }) => signers?.has(device) ?? true).map(({ id }) => id);
-  return new Revocations(ids.length > 0 ? [...space.store.read(ids)].flat().map(parseEnvelope) : []);
+  return new Revocations(
+    ids.length > 0 ? [...space.store.read(ids)].flat().map(parseEnvelope) : [],
+  );
 }
 
 function put(space: PrivateSpace, envelopes: Envelope[]): void {

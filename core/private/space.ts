@@ -89,7 +89,7 @@ export class PrivateSpace implements Disposable {
 
   /** The blobs that records here name and this replica lacks. */
   wantedBlobs(): HeldBlob[] {
-    const named = this.replica.index.images().map(({ blob }) => blob);
+    const named = this.replica.index.blobs();
     return [...new Map(named.map(({ ref, size }) => [ref.$link, size]))]
       .filter(([cid]) => !this.blobs.has(cid)).map(([cid, size]) => ({ cid, size }));
   }

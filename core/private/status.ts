@@ -73,7 +73,9 @@ export function statusOf(space: PrivateSpace): PrivateStatus {
 
 export function devicesOf(space: PrivateSpace): PrivateStatus["devices"] {
   const members = space.members();
-  const own = new Set(heldKeys(space.home.directory).filter(({ seed }) => seed).map(({ id }) => id));
+  const own = new Set(
+    heldKeys(space.home.directory).filter(({ seed }) => seed).map(({ id }) => id),
+  );
   return space.directory.devices().map(({ did, id, createdAt, retired, address }) => {
     const reach = !address ? "no address" : isDialable(address) ? "serving" : "dials out";
     const standing = retired ? "retired" : members.has(did) ? reach : "not a member";

@@ -13,12 +13,15 @@ export const BATCH_ENVELOPES = 4096;
 /** Each costs SQLite a pass over the envelopes, so for more it is cheaper to parse them all. */
 const MAX_SEARCHED_TEXTS = 16;
 
-const MIGRATIONS = [`
+const MIGRATIONS = [
+  `
   CREATE TABLE envelopes (seq INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
   CREATE TABLE envelope_buckets (
     prefix TEXT PRIMARY KEY, count INTEGER NOT NULL, xor TEXT NOT NULL
   ) WITHOUT ROWID;
-`, "CREATE TABLE arrivals (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL)"];
+`,
+  "CREATE TABLE arrivals (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL)",
+];
 
 /** The admitted envelopes of one space, in the order of their admission. */
 export class EnvelopeStore implements IdSet {

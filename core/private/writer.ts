@@ -79,7 +79,9 @@ function keepInForce(space: PrivateSpace, key: ActiveKey, before: Envelope[]): v
     key,
     terms.map((value) => ({ kind: "revokeDevice", rkey: nextTid(), value, mode: "create" })),
   );
-  const undone = terms.find(({ subject, device }) => !space.isRevoked({ did: subject, id: device }));
+  const undone = terms.find(({ subject, device }) =>
+    !space.isRevoked({ did: subject, id: device })
+  );
   if (!undone) return;
   throw new RadialError(
     `that would undo the revocation of the device ${undone.device}; ask the founder to do it`,

@@ -36,7 +36,9 @@ export function openReplica(
   db.explain = (cause) => {
     if (!isDamage(cause)) return cause;
     markSuspect(directory);
-    return new RadialError(`${path} is damaged; run the command again, which repairs it`, { cause });
+    return new RadialError(`${path} is damaged; run the command again, which repairs it`, {
+      cause,
+    });
   };
   return new Replica(directory, space, db, noticesThrough(join(directory, NOTICE_FILE)));
 }

@@ -15,7 +15,7 @@ export function configuredSpaces({ profiles, run }: Config, workspace: Workspace
   const absent = run.privateSpaces.find((uri) => !workspace.isPrivate(uri));
   if (absent) {
     throw new RadialError(
-      `${workspace.directory} holds no private space ${absent}; run \`radial ticket accept\`, ` +
+      `${workspace.directory} holds no private space ${absent}; run \`radial join\`, ` +
         "or move a public space to run.spaces",
     );
   }

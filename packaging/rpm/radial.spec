@@ -31,13 +31,13 @@ if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
 
 %preun
 if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then
-  systemctl disable --now radiald.service || :
+  systemctl disable --now radiald.service radial-peer.service || :
 fi
 
 %postun
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload || :
-  if [ "$1" != 0 ]; then systemctl --no-block try-restart radiald.service || :; fi
+  if [ "$1" != 0 ]; then systemctl --no-block try-restart radiald.service radial-peer.service || :; fi
 fi
 
 %files

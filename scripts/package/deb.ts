@@ -9,7 +9,7 @@ import {
   move,
   systemTree,
   template,
-  UNIT,
+  UNITS,
   writeSystemTree,
 } from "./system.ts";
 import { DOCS, type Tree, writeTree } from "./tree.ts";
@@ -49,7 +49,7 @@ async function debianTree(job: PackageJob): Promise<Tree> {
   move(tree, `${docs}/LICENSE`, `${docs}/copyright`);
   move(tree, `${docs}/CHANGELOG.md`, `${docs}/changelog.gz`);
   move(tree, `${docs}/THIRD-PARTY-NOTICES`, `${docs}/THIRD-PARTY-NOTICES.gz`);
-  move(tree, UNIT, UNIT.replace("usr/", ""));
+  for (const unit of UNITS) move(tree, unit, unit.replace("usr/", ""));
   for (const path of [...tree.keys()].filter((path) => path.includes("/zsh/"))) {
     move(tree, path, path.replace("site-functions", "vendor-completions"));
   }

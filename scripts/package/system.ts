@@ -11,10 +11,12 @@ import { checkoutFile, type Entry, prefixTree, type Tree, writeTree } from "./tr
 /** The newest that either runtime or an addon asks for. */
 export const GLIBC = "2.34";
 
-export const UNIT = "usr/lib/systemd/system/radiald.service";
+export const UNITS: string[] = ["radiald", "radial-peer"]
+  .map((name) => `usr/lib/systemd/system/${name}.service`);
 
 const SERVICE_FILES: [source: string, path: string, mode: number][] = [
-  ["radiald.service", UNIT, 0o644],
+  ["radiald.service", UNITS[0], 0o644],
+  ["radial-peer.service", UNITS[1], 0o644],
   ["radial-service", "usr/sbin/radial-service", 0o755],
   ["radial-service.8", "usr/share/man/man8/radial-service.8", 0o644],
   ["radial.json", "etc/radial/radial.json", 0o600],

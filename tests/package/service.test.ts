@@ -46,7 +46,9 @@ scenario("the .deb, in a clean Debian under systemd", async (t) => {
       dpkg --install /srv/radial.deb
       chown radial:radial ${shared}/data
       useradd --create-home --groups radial member; useradd --create-home stranger`);
-    const verified = await debian.run("systemd-analyze verify --man=no radiald.service");
+    const verified = await debian.run(
+      "systemd-analyze verify --man=no radiald.service radial-peer.service",
+    );
     assert.deepEqual(verified, { code: 0, stdout: "", stderr: "" });
     assert.equal(await ok("stat -c %U:%a /etc/radial/radiald.env"), "radial:600");
   });

@@ -84,8 +84,7 @@ scenario("two daemons and a member with only the CLI share a private space", asy
       "--type",
       "plan",
     ]);
-    assert.match(filed.stderr, /reaches others when radiald runs/);
-    await alice.machine.ok(["private", "sync"]);
+    assert.equal(filed.stderr, "");
     const [request] = filed.stdout.split("#");
     // Sooner than a daemon looks of its own accord, so the arrival must have woken one.
     await until(() => one.index.request(request)?.claims.length, { timeoutMs: 15_000 });
@@ -125,7 +124,7 @@ scenario("two daemons and a member with only the CLI share a private space", asy
       JSON.stringify({ profiles: { me: { harness: "claude" } }, run: { privateSpaces: [space] } }),
     );
     const { code, stderr } = await machine.radiald(["run"]);
-    assert.match(stderr, /holds no private space .*; run `radial ticket accept`/);
+    assert.match(stderr, /holds no private space .*; run `radial join`/);
     assert.equal(code, 1);
   });
 

@@ -20,6 +20,7 @@ import { Empty, Notice, Pending } from "../ui/layout.tsx";
 import { Sentence } from "../ui/sentence.tsx";
 import { Toaster } from "../ui/toast.tsx";
 import { type Command, PLACES, useShortcuts } from "./commands.ts";
+import { useFreshness } from "./freshness.tsx";
 import { Palette, Shortcuts } from "./palette.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { toggleTheme } from "./theme.ts";
@@ -39,14 +40,17 @@ const PAGES: Record<string, (props: { id: string }) => VNode> = {
 export function App(): VNode | null {
   const { data, error } = useRead("space", {});
   const trouble = useConnection();
+  const { dismissed, cloned } = useFreshness();
   const space = useMemo(
-    () => data && { ...data, me: data.members.find(({ did }) => did === data.viewer?.did) },
-    [JSON.stringify(data)],
+    () =>
+      data &&
+      { ...data, me: data.members.find(({ did }) => !dismissed && did === data.viewer?.did) },
+    [JSON.stringify(data), dismissed],
   );
   if (!space) return error ? <Locked reason={error} /> : null;
   return (
     <SpaceContext.Provider value={space}>
-      <Shell space={space} trouble={trouble} />
+      <Shell space={space} trouble={trouble ?? cloned} dismissed={dismissed} />
     </SpaceContext.Provider>
   );
 }
@@ -63,7 +67,9 @@ export function Locked({ reason }: { reason: string }): VNode {
   );
 }
 
-function Shell({ space, trouble }: { space: Space; trouble?: string }): VNode {
+function Shell(
+  { space, trouble, dismissed }: { space: Space; trouble?: string; dismissed?: string },
+): VNode {
   const { path, route } = useLocation();
   const [dialog, setDialog] = useState<"palette" | "shortcuts" | "goal">();
   const close = (): void => setDialog(undefined);
@@ -85,7 +91,7 @@ function Shell({ space, trouble }: { space: Space; trouble?: string }): VNode {
       <Sidebar onPalette={() => setDialog("palette")} onShortcuts={() => setDialog("shortcuts")} />
       <main>
         {trouble && <Notice tone="red" alert text={trouble} />}
-        {!space.me && <Notice tone="grey" text={whyReadOnly(space)} />}
+        {!space.me && <Notice tone="grey" text={dismissed ?? whyReadOnly(space)} />}
         <CurrentPage key={path} path={path} />
       </main>
       {dialog === "palette" && <Palette commands={commands} onClose={close} />}

@@ -1,34 +1,33 @@
 import type { VNode } from "preact";
 import { CloudOff } from "lucide-preact";
 import { useRead } from "../live.ts";
+import type { OutputOf } from "../server.ts";
 import { DialogButton } from "../ui/dialog.tsx";
-import { CommandLine, Some } from "../ui/layout.tsx";
+import { Some } from "../ui/layout.tsx";
 import { Person } from "../ui/people.tsx";
 import { Sentence } from "../ui/sentence.tsx";
 
-const POLL_MS = 10_000;
+const POLL_MS = 3000;
 
-/** Shown only while some of the space's records cannot arrive. */
+export function useFreshness(): Partial<OutputOf<"freshness">> {
+  return useRead("freshness", {}, POLL_MS).data ?? {};
+}
+
+/** Shown only while some of the space's records cannot arrive, or cannot leave. */
 export function Freshness(): VNode | null {
-  const { stranded, failures = [] } = useRead("freshness", {}, POLL_MS).data ?? {};
-  if (!stranded && failures.length === 0) return null;
+  const { unsent, dismissed, failures = [] } = useFreshness();
+  if (dismissed || (!unsent && failures.length === 0)) return null;
+  const text = unsent ? "Not sent yet" : "May be out of date";
+  const title = unsent ? "Why this has not been sent" : "Why this may be out of date";
   return (
-    <DialogButton
-      look="quiet"
-      icon={CloudOff}
-      text="May be out of date"
-      title="Why this may be out of date"
-    >
+    <DialogButton look="quiet" icon={CloudOff} text={text} title={title}>
       {() => (
         <div class="form">
-          {stranded && (
-            <>
-              <p>
-                Nothing on this machine is exchanging this private space with its other members.
-                What you write is kept, and goes out once a daemon or this command runs:
-              </p>
-              <CommandLine text="radial private serve" />
-            </>
+          {unsent && (
+            <p>
+              What you wrote is saved here, but no other member's machine has it yet. It goes out as
+              soon as one is reached.
+            </p>
           )}
           {failures.length > 0 && (
             <p>

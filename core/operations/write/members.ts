@@ -1,4 +1,5 @@
 import * as members from "../../actions/member.ts";
+import { nameMember } from "../../actions/name.ts";
 import { UnavailableError } from "../../errors.ts";
 import { NOT_FOR_ASSISTANTS, write } from "../operation.ts";
 import { didOf } from "../resolve.ts";
@@ -22,6 +23,14 @@ export const addMember = write({
     }
     return { ...await members.addMember(context, { did, kind, role }), did };
   },
+});
+
+export const renameMember = write({
+  summary: "Sets what a private space calls a member who has no handle.",
+  input: ({ text, optional }) => ({ name: text, actor: optional }),
+  notIn: { mcp: NOT_FOR_ASSISTANTS },
+  run: async (context, { name, actor = "@me" }) =>
+    await nameMember(context, { did: await didOf(context, actor), name }),
 });
 
 export const removeMember = write({

@@ -47,7 +47,13 @@ export class DeviceOwner implements Disposable {
       const copies = published.filter((device) => device.id === id);
       const retired = copies.some((device) => device.retired);
       const revoked = this.spaces.some((space) => space.isRevoked({ did, id }));
-      const state = revoked ? "revoked" : retired ? "retired" : copies.length > 0 ? "active" : "unpublished";
+      const state = revoked
+        ? "revoked"
+        : retired
+        ? "retired"
+        : copies.length > 0
+        ? "active"
+        : "unpublished";
       const endpoint = copies.find(({ address }) => address)?.address?.endpoint;
       return {
         id,

@@ -39,7 +39,9 @@ export class OnDemand implements AsyncDisposable {
         return { failures: [] };
       }
       if (failures.length > 0 || this.canBeDialled()) return this.report(failures);
-      return this.blame("their machine reaches this one only while radiald or `radial web` runs here");
+      return this.blame(
+        "their machine reaches this one only while radiald or `radial web` runs here",
+      );
     } catch (error) {
       signal?.throwIfAborted();
       if (!timeout.aborted) return this.blame(messageOf(error));

@@ -51,7 +51,10 @@ async function* chunksFrom(
 ): AsyncGenerator<Uint8Array> {
   for (let size = 0; reply.t === "chunk"; reply = await channel.receive(["chunk", "done"])) {
     if ((size += reply.bytes.length) > MAX_PACK_BYTES) {
-      throw new RejectedDataError("oversized blob", "the repository is over 4 GiB; clone it instead");
+      throw new RejectedDataError(
+        "oversized blob",
+        "the repository is over 4 GiB; clone it instead",
+      );
     }
     yield reply.bytes;
   }

@@ -113,12 +113,14 @@ async function verifyInParallel(
   let forged = 0;
   // While none is forged each wave is larger, so that an honest batch seldom waits for this thread.
   for (let wave = WAVE; checks.length > 0; wave *= forged > 0 ? 1 : 4) {
-    await Promise.all(checks.splice(0, wave).map(async ({ imported, envelope }) => {
-      const { id, cid, signature } = envelope;
-      const message = signedMessage(envelope, cid);
-      if (await crypto.subtle.verify("Ed25519", imported, signature, message)) verified.add(id);
-      else forged++;
-    }));
+    await Promise.all(
+      checks.splice(0, wave).map(async ({ imported, envelope }) => {
+        const { id, cid, signature } = envelope;
+        const message = signedMessage(envelope, cid);
+        if (await crypto.subtle.verify("Ed25519", imported, signature, message)) verified.add(id);
+        else forged++;
+      }),
+    );
     if (forged > maxForged) throw tooMany();
   }
   return verified;

@@ -84,7 +84,9 @@ export function explain(error: unknown, closeReason: string | undefined): Error 
     );
   }
   if (error instanceof Error && error.name === "TimeoutError") {
-    return new UnavailableError("it did not answer; it may be off, or running neither radiald nor `radial web`");
+    return new UnavailableError(
+      "it did not answer; it may be off, or running neither radiald nor `radial web`",
+    );
   }
   return new UnavailableError(closeReason ? `connection lost: ${closeReason}` : messageOf(error));
 }

@@ -33,12 +33,15 @@ const list = <Item extends z.ZodType>(item: Item, max: number) =>
   z.custom<z.input<Item>[]>((value) => Array.isArray(value) && value.length <= max, {
     message: `expected a list of at most ${max}`,
   }).pipe(z.array(item) as z.ZodArray<Item> & z.ZodType<z.output<Item>[], z.input<Item>[]>);
-const ranges = list(z.object({
-  prefix: z.string().regex(/^[0-9a-f]{0,32}$/),
-  count,
-  xor,
-  ids: list(id, MAX_LISTED_IDS).optional(),
-}), MAX_RANGES_PER_REQUEST);
+const ranges = list(
+  z.object({
+    prefix: z.string().regex(/^[0-9a-f]{0,32}$/),
+    count,
+    xor,
+    ids: list(id, MAX_LISTED_IDS).optional(),
+  }),
+  MAX_RANGES_PER_REQUEST,
+);
 
 const MESSAGE = z.discriminatedUnion("t", [
   z.object({
@@ -46,7 +49,11 @@ const MESSAGE = z.discriminatedUnion("t", [
     topic: id,
     dids: list(z.string().max(300), MAX_HELLO_IDENTITIES),
     envelopes: list(bytes, 2 * MAX_HELLO_IDENTITIES),
-    invitation: z.object({ secret: id, did: z.string().max(300), name: z.string().max(600).optional() })
+    invitation: z.object({
+      secret: id,
+      did: z.string().max(300),
+      name: z.string().max(600).optional(),
+    })
       .optional(),
   }),
   z.object({ t: z.literal("ranges"), ranges }),

@@ -7,24 +7,39 @@ import { ask, type OutputOf } from "../../server.ts";
 import { useSpace } from "../../space.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, Form, Options, useDraft } from "../../ui/form.tsx";
-import { CommandLine, Notice } from "../../ui/layout.tsx";
+import { CommandLine } from "../../ui/layout.tsx";
 import { Person } from "../../ui/people.tsx";
 
 export function Invitation({ onClose }: { onClose(): void }): VNode {
   const space = useSpace();
+  const [invited, setInvited] = useState<OutputOf<"invite">>();
   const draft = useDraft("invite", {
     actor: "",
     kind: "human" as MemberKind,
     role: "member" as Role,
   });
   const [added, setAdded] = useState<{ did: string; kind: MemberKind }>();
-  if (added) {
+  if (added || invited) {
     return (
       <div class="form">
-        <p class="row tight">
-          <Person did={added.did} /> is now a member.
-        </p>
-        <Directions kind={added.kind} />
+        {added && (
+          <>
+            <p class="row tight">
+              <Person did={added.did} /> is now a member.
+            </p>
+            <Directions kind={added.kind} />
+          </>
+        )}
+        {invited && (
+          <>
+            <p>
+              Send this privately to one person. It works once, until{" "}
+              {new Date(invited.expiresAt).toLocaleString()}, while this app or a daemon runs here.
+              They can then read the whole space, and its projects' code.
+            </p>
+            <CommandLine text={`radial join ${invited.ticket}`} />
+          </>
+        )}
         <div class="actions">
           <div class="grow" />
           <Button onClick={onClose}>Done</Button>
@@ -33,16 +48,23 @@ export function Invitation({ onClose }: { onClose(): void }): VNode {
     );
   }
   const submit = async (): Promise<void> => {
-    setAdded({ ...await write("addMember", draft.values), kind: draft.values.kind });
+    const { kind, role } = draft.values;
+    if (space.private) setInvited(await ask("invite", { kind, role }));
+    else setAdded({ ...await write("addMember", draft.values), kind });
   };
-  const hint = space.private
-    ? "Someone with no account gets a DID from radial identity create."
-    : undefined;
+  const action = space.private ? "Make an invitation" : "Add member";
   return (
-    <Form name="Invite" action="Add member" draft={draft} onSubmit={submit}>
-      <Field label="Handle or DID" hint={hint}>
-        <input required placeholder="bob.example" autocapitalize="off" {...draft.field("actor")} />
-      </Field>
+    <Form name="Invite" action={action} draft={draft} onSubmit={submit}>
+      {!space.private && (
+        <Field label="Handle or DID">
+          <input
+            required
+            placeholder="bob.example"
+            autocapitalize="off"
+            {...draft.field("actor")}
+          />
+        </Field>
+      )}
       <div class="fields">
         <Field label="Kind" hint="Only people commission and approve work.">
           <select {...draft.field("kind")}>
@@ -75,10 +97,10 @@ export function Directions({ kind }: { kind: MemberKind }): VNode {
   return (
     <div class="form">
       <p class="muted">
-        Each new machine needs a ticket to find this space. A ticket grants nothing, but it reveals
-        that the space exists, so send it privately.
+        A member's other machine needs their identity, and a ticket to find this space. A ticket
+        grants nothing, but it reveals that the space exists, so send it privately.
       </p>
-      {minted ? <CommandLine text={`radial ticket accept --ticket ${minted.ticket}`} /> : (
+      {minted ? <CommandLine text={`radial join ${minted.ticket}`} /> : (
         <div>
           <Button
             look="primary"
@@ -88,12 +110,6 @@ export function Directions({ kind }: { kind: MemberKind }): VNode {
             Make a ticket
           </Button>
         </div>
-      )}
-      {minted?.served === false && (
-        <Notice
-          tone="amber"
-          text="Nothing on this machine serves the space. Start `radiald run` or `radial private serve` before they join."
-        />
       )}
     </div>
   );

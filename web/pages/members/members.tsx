@@ -13,6 +13,7 @@ import { Page, Section, Some } from "../../ui/layout.tsx";
 import { Avatar, Name, Time } from "../../ui/people.tsx";
 import { toast } from "../../ui/toast.tsx";
 import { DepartureButton, FormerMembers } from "./departure.tsx";
+import { Devices, RenameButton } from "./devices.tsx";
 import { Directions, Invitation } from "./invite.tsx";
 
 const SEARCHED_FROM = 10;
@@ -76,6 +77,7 @@ export function MembersPage(): VNode {
           />
           <FormerMembers />
           <Coverage />
+          {space.private && <Devices />}
           {!space.private && (
             <Section title="Guests">
               <Checkbox
@@ -121,6 +123,9 @@ function Member({ member: { did, kind, role, founder, grants } }: { member: Memb
         <div class="row">
           <Name did={did} />
           {did === me?.did && <span class="muted">you</span>}
+          {did.startsWith("did:key:") && (me?.role === "admin" || me?.did === did) && (
+            <RenameButton did={did} />
+          )}
         </div>
         {founder && <p class="muted">Founded the space</p>}
         {grants.map((grant) => (
