@@ -83,7 +83,10 @@ async function showTurns(
       const wait = status && waitOf(status, uri, turns[0]);
       if (wait?.lasting && alone) return wait.reason;
       const unclaimed = !status && claimants(request).length === 0;
-      const reason = unclaimed ? "no agent has taken it yet" : wait?.reason;
+      const untaken = (await scope.openBus()).hasUnsent?.()
+        ? "it has not left this machine, as no other member's can be reached"
+        : "no agent has taken it yet";
+      const reason = unclaimed ? untaken : wait?.reason;
       if (reason && reason !== said && Date.now() > quietUntil) notice(`Waiting: ${said = reason}`);
     } catch (error) {
       // A daemon that ends drops its connections, and the next look finds it gone.

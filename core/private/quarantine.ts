@@ -27,13 +27,16 @@ export class Quarantine {
   /** Call in a transaction. No limit evicts `kept` envelopes, once admitted or signed here. */
   add(envelopes: Envelope[], { kept = false } = {}): void {
     if (envelopes.length === 0) return;
-    for (const { id, did, bytes } of envelopes) {
-      this.db.run(
-        `INSERT INTO quarantine (id, did, kept, bytes) VALUES (?, ?, ?, ?)
-         ON CONFLICT (id) DO UPDATE SET kept = max(kept, excluded.kept)`,
-        [id, did, Number(kept), Buffer.from(bytes)],
-      );
-    }
+    let end = 1;
+    const slices = envelopes.map((
+      { id, did, bytes: { length } },
+    ) => [id, did, (end += length) - length, length]);
+    this.db.run(
+      `INSERT INTO quarantine (id, did, kept, bytes)
+       SELECT value ->> 0, value ->> 1, ?1, substr(?2, value ->> 2, value ->> 3) FROM json_each(?3)
+       WHERE true ON CONFLICT (id) DO UPDATE SET kept = max(kept, excluded.kept)`,
+      [Number(kept), Buffer.concat(envelopes.map(({ bytes }) => bytes)), JSON.stringify(slices)],
+    );
     this.db.run(
       `DELETE FROM quarantine WHERE seq IN (
          SELECT seq FROM (

@@ -63,7 +63,7 @@ function replace(directory: string): string {
     existsSync(snapshots)
       ? "It has been restored from this machine's snapshots."
       : "It starts again empty: fill it with `radial join`, `radial private import` or any read."
-  } Restart radiald if it is running.`;
+  } A radiald that was running must be restarted.`;
 }
 
 function isLost(directory: string): boolean {
@@ -72,6 +72,7 @@ function isLost(directory: string): boolean {
 }
 
 function isSound(path: string): boolean {
+  if (!existsSync(path)) return true;
   const db = connect(path);
   try {
     return db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check === "ok";

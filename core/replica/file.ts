@@ -25,9 +25,14 @@ export function openReplica(
   const open = (suspect: boolean): Database => {
     const told = suspect && recover(directory);
     if (told) warn?.(told);
+    let db: Database | undefined;
     try {
-      return openDatabase(path, { name: "replica", migrations: MIGRATIONS, durable });
+      db = openDatabase(path, { name: "replica", migrations: MIGRATIONS, durable });
+      // While another process has the file open, only a read shows that it was cut short.
+      db.get("SELECT (SELECT max(seq) FROM records), (SELECT length(json) FROM space)");
+      return db;
     } catch (error) {
+      db?.close();
       if (suspect || !isDamage(error)) throw error;
       return open(true);
     }

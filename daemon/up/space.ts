@@ -1,13 +1,17 @@
 // Each step first looks for its own result, so a start that was cut short is finished by the next.
 import { basename } from "node:path";
 import { addMember } from "../../core/actions/member.ts";
+import { nameLike, nameMember } from "../../core/actions/name.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { createSpace, newSpaceUri } from "../../core/actions/space.ts";
 import type { Actor } from "../../core/bus.ts";
 import { ownSpaces, type Place, placeOf } from "../../core/checkout-space.ts";
 import { firstCommitOf, isRepository } from "../../core/git/local.ts";
+import { isDidKey } from "../../core/identity/did-key.ts";
 import { ensureLocalIdentity } from "../../core/identity/local.ts";
+import { usualName } from "../../core/identity/usual-name.ts";
 import { createPrivateSpace } from "../../core/private/create.ts";
+import { readPins } from "../../core/private/pins.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { ConfigFile } from "../config/file.ts";
 import { findAllowed } from "../forge/allow.ts";
@@ -46,7 +50,8 @@ export async function settleSpace(
 
   const unfinished = own.find((space) =>
     space.founder === actor.did && space.projects.length === 0 &&
-    (space.cid === undefined || space.description === description)
+    // One that has pins but no record has lost its replica, and is waiting for an archive.
+    (space.description === description || !readPins(workspace.directory, space.uri)?.genesis)
   );
   const uri = (known?.space ?? unfinished)?.uri ?? newSpaceUri(actor.did);
   if (!workspace.holds(uri)) await createPrivateSpace(workspace, actor, uri);
@@ -57,9 +62,14 @@ export async function settleSpace(
     await createSpace(context, { name: freeName(name, taken), description, private: true });
   }
   if (!known) await createProject(context, { name, gitUrl: root, firstCommit });
+  const person = index.space().names[actor.did] ?? await usualName();
+  const christen = async (did: string, name: string): Promise<unknown> =>
+    isDidKey(did) && !index.space().names[did] && await nameMember(context, { did, name });
+  await christen(actor.did, person);
   for (const identity of identities) {
     const { did } = await ensureLocalIdentity(workspace.directory, identity);
     if (!index.member(did)) await addMember(context, { did, kind: "agent", role: "member" });
+    await christen(did, nameLike(`${person.split(" ")[0]}'s ${identity}`)!);
   }
 
   if (!privateSpaces.includes(uri)) file.set(["run", "privateSpaces", privateSpaces.length], uri);

@@ -54,10 +54,10 @@ scenario("a replica serves only its members' devices", async (t) => {
     await alice.grant(person.did);
     return await person.accept(ticket);
   };
-  const assertShutOut = async (person: Person) => {
+  const assertShutOut = async (person: Person, told = /does not serve this device/) => {
     await alice.goal("Secret");
     const { code, stderr } = await person.machine.radial(["private", "sync"]);
-    assert.match(stderr, /does not serve this device/);
+    assert.match(stderr, told);
     assert.equal(code, 1);
   };
 
@@ -106,7 +106,7 @@ scenario("a replica serves only its members' devices", async (t) => {
     await connection.accept().catch(() => {});
     await until(() => connection.closeReason()?.includes("not authorised"));
     const count = bob.count();
-    await assertShutOut(bob);
+    await assertShutOut(bob, /no longer a member/);
     assert.equal(bob.count(), count);
   });
 

@@ -116,7 +116,7 @@ Deno.test("a ticket", async (t) => {
   });
 
   await t.step("is refused if newer, or if its space would name another folder", () => {
-    assert.throws(() => parseTicket(text.replace("-1.", "-2.")), /newer Radial/);
+    assert.throws(() => parseTicket(text.replace("-1.", "-3.")), /newer Radial/);
     const escaping = formatTicket({ ...ticket, space: space.replace(key.did, "did:web:../..") });
     assert.throws(() => parseTicket(escaping), /not valid/);
   });

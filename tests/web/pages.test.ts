@@ -19,6 +19,7 @@ import {
   startWeb,
   visit,
 } from "../../rig/browser.ts";
+import { Machine } from "../../rig/machine.ts";
 import { tellStory } from "./story.ts";
 import { foundTeam } from "./team.ts";
 
@@ -63,22 +64,31 @@ Deno.test("a new private space leads from its empty pages to a first goal and an
   await link(page, "Members").click();
   await shown(page, "No agents yet");
   await inspect(page, "empty-members");
-  await using invitee = await foundTeam({ closed: true });
-  const { did } = invitee.alice.actor;
+  const invitee = new Machine();
   await button(page, "Invite").click();
-  await field(dialog, "Handle or DID").fill(did);
-  await button(dialog, "Add member").click();
-  await button(dialog, "Make a ticket").click();
-  const command = await dialog.getByText(/^radial ticket accept/).textContent();
+  await button(dialog, "Make an invitation").click();
+  const command = await dialog.getByText(/^radial join/).textContent();
   await inspect(page, "invitation");
-  assert.equal(team.index.member(did).kind, "human");
-  assert.equal(await invitee.machine.ok([...command.split(" ").slice(1), "--no-sync"]), team.space);
-
+  assert.equal(await invitee.ok([...command.split(" ").slice(1), "--name", "Bob"]), team.space);
   await confirm(page, "Done");
-  await page.reload();
-  await button(page, "May be out of date").click();
-  await shown(dialog, "Nothing on this machine is exchanging");
-  await inspect(page, "stranded");
+
+  await button(page, "Rename Bob").click();
+  await field(dialog, "Name").fill("Robert");
+  await confirm(page, "Rename");
+  await button(page, "Rename Robert").waitFor();
+  await button(page, "Not sent yet").click();
+  await shown(dialog, "no other member's machine has it yet");
+  await inspect(page, "unsent");
+  await page.keyboard.press("Escape");
+  assert.match(await invitee.ok(["member", "list"]), /\tRobert\t/);
+
+  await using theirWeb = await startWeb(invitee);
+  const theirs = await openApp(browser, theirWeb);
+  await button(page, /^Revoke the device/).click();
+  await inspect(page, "revocation");
+  await confirm(page, "Revoke device");
+  await shown(theirs, "this device's key has been revoked");
+  await theirs.close();
 
   await team.machine.ok(["space", "create", "--private", "--name", "Second"]);
   await visit(page, "/goals/aaaaaaaa");

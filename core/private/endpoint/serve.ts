@@ -1,6 +1,8 @@
 import { RadialError } from "../../errors.ts";
 import type { Home } from "../../home.ts";
 import { waitForLock } from "../../lock.ts";
+import { recover } from "../../replica/damage.ts";
+import { privateSpaces, replicaDirectory } from "../pins.ts";
 import { wakeEndpoint } from "../wake.ts";
 import { Endpoint, type EndpointOptions } from "./endpoint.ts";
 import { claimServing, endpointLockPath } from "./identity.ts";
@@ -27,6 +29,11 @@ export async function serveSpaces(
   opening.use(
     await waitForLock(endpointLockPath(directory), AbortSignal.timeout(LOCK_WAIT_MS)).catch(taken),
   );
+  // Damage that a turn met later would stop the work of every space.
+  for (const uri of privateSpaces(directory)) {
+    const told = recover(replicaDirectory(directory, uri));
+    if (told) options.log?.warn(told);
+  }
   const endpoint = opening.use(await Endpoint.open(home, { ...options, serving: true }));
   endpoint.serveAll();
   const held = opening.move();

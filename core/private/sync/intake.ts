@@ -9,7 +9,7 @@ import type { PrivateSpace } from "../space.ts";
 /** Below this many, checking signatures on this thread is quicker than handing them to others. */
 const PARALLEL_FROM = 64;
 /** How many signatures are checked before the forged ones are counted. */
-const WAVE = 256;
+const WAVE = 128;
 /** How many refusals one run names. A peer that sends more at once is not checking what it holds. */
 export const MAX_REFUSALS = 100;
 /** Of the records in one frame. A full one of everyday records holds about half as many. */

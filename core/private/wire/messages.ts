@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { BytesWrapper } from "@atcute/cbor";
 import { z } from "zod";
 import { BLOB_CID_PATTERN } from "../blobs.ts";
-import { idText, MAX_LISTED_IDS } from "../ranges.ts";
+import { idText, MAX_LISTED_IDS, type Range } from "../ranges.ts";
 import { RejectedDataError } from "../rejected.ts";
 import { BATCH_ENVELOPES } from "../store.ts";
 
@@ -20,7 +20,8 @@ const bytes = z.codec(z.instanceof(BytesWrapper), z.custom<Uint8Array>(), {
   encode: (buffer) => new BytesWrapper(buffer),
 });
 const sixteenBytes = z.instanceof(BytesWrapper).refine(({ buf }) => buf.length === ID_BYTES);
-const toHex = ({ buf }: BytesWrapper): string => Buffer.from(buf).toString("hex");
+const toHex = ({ buf }: BytesWrapper): string =>
+  Buffer.from(buf.buffer, buf.byteOffset, buf.length).toString("hex");
 const fromHex = (hex: string): BytesWrapper => new BytesWrapper(Buffer.from(hex, "hex"));
 const id = z.codec(sixteenBytes, z.string(), { decode: toHex, encode: fromHex });
 const xor = z.codec(sixteenBytes, z.bigint(), {
@@ -33,15 +34,36 @@ const list = <Item extends z.ZodType>(item: Item, max: number) =>
   z.custom<z.input<Item>[]>((value) => Array.isArray(value) && value.length <= max, {
     message: `expected a list of at most ${max}`,
   }).pipe(z.array(item) as z.ZodArray<Item> & z.ZodType<z.output<Item>[], z.input<Item>[]>);
-const ranges = list(
-  z.object({
-    prefix: z.string().regex(/^[0-9a-f]{0,32}$/),
-    count,
-    xor,
-    ids: list(id, MAX_LISTED_IDS).optional(),
-  }),
-  MAX_RANGES_PER_REQUEST,
+
+// A full request has some 50,000 values, on which a schema would spend most of a frame's budget.
+const ranges = z.codec(
+  z.custom<WireRange[]>(areRanges, "they are not valid"),
+  z.custom<Range[]>(),
+  {
+    decode: (wire) =>
+      wire.map(({ prefix, count, xor, ids }) => (
+        { prefix, count, xor: BigInt(`0x${toHex(xor)}`), ...ids && { ids: ids.map(toHex) } }
+      )),
+    encode: (ranges) =>
+      ranges.map(({ prefix, count, xor, ids }) => (
+        { prefix, count, xor: fromHex(idText(xor)), ...ids && { ids: ids.map(fromHex) } }
+      )),
+  },
 );
+
+type WireRange = { prefix: string; count: number; xor: BytesWrapper; ids?: BytesWrapper[] };
+
+function areRanges(value: unknown): boolean {
+  const isId = (id: unknown): boolean => id instanceof BytesWrapper && id.buf.length === ID_BYTES;
+  const isList = (list: unknown, max: number): list is Partial<WireRange>[] =>
+    Array.isArray(list) && list.length <= max;
+  return isList(value, MAX_RANGES_PER_REQUEST) && value.every((range) => {
+    const { prefix, count = -1, xor, ids = [] } = range ?? {};
+    return typeof prefix === "string" && /^[0-9a-f]{0,32}$/.test(prefix) &&
+      Number.isSafeInteger(count) && count >= 0 && isId(xor) &&
+      isList(ids, MAX_LISTED_IDS) && ids.every(isId);
+  });
+}
 
 const MESSAGE = z.discriminatedUnion("t", [
   z.object({
