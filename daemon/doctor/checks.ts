@@ -77,7 +77,11 @@ async function judge([check, run]: Check, signal: AbortSignal): Promise<Diagnosi
   } catch (error) {
     signal.throwIfAborted();
     const silence = `it had no answer in ${CHECK_TIMEOUT_MS / 1000} s; check the network`;
-    return { check, ok: false, detail: limit.aborted ? silence : messageOf(error) };
+    return {
+      check,
+      ok: false,
+      detail: limit.aborted ? silence : messageOf(error).replace("; run `radiald doctor`", ""),
+    };
   }
 }
 

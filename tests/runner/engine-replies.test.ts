@@ -9,7 +9,7 @@ import { tempDir } from "../../rig/temp.ts";
 import { CHECK, never, testRunner } from "../../rig/runner.ts";
 
 /** It makes no container, and answers removals from `removals` and then with 404. */
-async function scriptedEngine(product: string, SecurityOptions: string[] = []) {
+async function scriptedEngine(product: string, SecurityOptions: string[] = [], info = {}) {
   const created: Dockerode.HostConfig[] = [];
   const removals: [status: number, message: string][] = [];
   const Arch = Deno.build.arch === "x86_64" ? "amd64" : "arm64";
@@ -24,7 +24,7 @@ async function scriptedEngine(product: string, SecurityOptions: string[] = []) {
       answer(400, { message: "only scripted" });
     } else {
       const version = { Os: "linux", Arch, Components: [{ Name: product }] };
-      answer(200, { ...version, OperatingSystem: "Linux", SecurityOptions });
+      answer(200, { ...version, OperatingSystem: "Linux", SecurityOptions, ...info });
     }
   });
   return { ...server, created, removals, env: { DOCKER_HOST: server.url } };
@@ -42,6 +42,20 @@ Deno.test("a sandbox is asked for in the terms that its engine takes", async () 
     assert.match(engine.created[0].Tmpfs!["/home/radial"], home);
     assert.deepEqual(engine.created[0].SecurityOpt, options);
   }
+});
+
+Deno.test("rootless Podman is known by its own field", async () => {
+  await using engine = await scriptedEngine("Podman Engine", [], { Rootless: true });
+  assert.match((await findEngine({ env: engine.env })).description, /^rootless Podman/);
+});
+
+Deno.test("Docker Desktop is asked for no network, and for mounts from the data directory", async () => {
+  await using engine = await scriptedEngine("Engine", [], { OperatingSystem: "Docker Desktop" });
+  await using runner = await testRunner({}, tempDir(), { env: engine.env });
+  await assert.rejects(runner.acquire(CHECK, never), /only scripted/);
+  const [{ NetworkMode, Mounts }, ...others] = engine.created;
+  assert.deepEqual([NetworkMode, others], ["none", []]);
+  assert.deepEqual(Mounts!.filter(({ Source }) => !Source.startsWith(runner.dataDir)), []);
 });
 
 Deno.test("a container counts as removed only once the engine says so", async () => {

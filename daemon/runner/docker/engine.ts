@@ -120,14 +120,17 @@ async function connect(
         docker.modem.dial(call, (error, body) => error ? reject(error) : resolve(body as T));
       });
     const [info, version] = await Promise.all([
-      get<{ NCPU: number; OperatingSystem: string; SecurityOptions?: string[] }>("/info"),
+      get<
+        { NCPU: number; OperatingSystem: string; SecurityOptions?: string[]; Rootless?: boolean }
+      >("/info"),
       get<Dockerode.DockerVersion>("/version"),
     ]);
     if (version.Os !== "linux") {
       throw new RadialError(`the engine at ${host} runs ${version.Os} containers; switch to Linux`);
     }
     const security = info.SecurityOptions ?? [];
-    const rootless = security.includes("name=rootless");
+    // Podman 4 says so only in a field of its own.
+    const rootless = security.includes("name=rootless") || info.Rootless === true;
     const desktop = info.OperatingSystem.includes("Docker Desktop");
     const podman = version.Components?.some(({ Name }) => Name.includes("Podman")) ?? false;
     const product = podman ? "Podman" : desktop ? "Docker Desktop, engine" : "Docker";
