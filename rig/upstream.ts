@@ -17,6 +17,7 @@ const REGISTRIES = [
   "deb.debian.org:80",
   "deb.debian.org:443",
 ];
+const CHALLENGE = 'Basic realm="company"';
 const CA_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
 
 /** Where a company proxy sends `HOST:PORT`. For anything else it answers 403. */
@@ -29,7 +30,9 @@ export function companyProxy(find: Directory, login?: string): Server {
     const url = URL.parse(request.url!);
     const authority = `${url?.hostname}:${url?.port || 80}`;
     server.emit("asked", authority);
-    if (request.headers["proxy-authorization"] !== expected) return response.writeHead(407).end();
+    if (request.headers["proxy-authorization"] !== expected) {
+      return response.writeHead(407, { "proxy-authenticate": CHALLENGE }).end();
+    }
     const found = find(authority);
     if (!url || !found) return response.writeHead(403).end();
     const destination = { host: url.hostname, port: found.port };
@@ -40,7 +43,9 @@ export function companyProxy(find: Directory, login?: string): Server {
     const refuse = (status: string) => void client.resume().end(`HTTP/1.1 ${status}\r\n\r\n`);
     client.on("error", () => {});
     server.emit("asked", request.url);
-    if (request.headers["proxy-authorization"] !== expected) return refuse("407 Log in");
+    if (request.headers["proxy-authorization"] !== expected) {
+      return refuse(`407 Log in\r\nproxy-authenticate: ${CHALLENGE}\r\nconnection: close`);
+    }
     const found = find(request.url!);
     if (!found) return refuse("403 Forbidden");
     const target = await dial(found.route, { host: "", port: found.port }).catch(() => undefined);
