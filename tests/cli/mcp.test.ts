@@ -118,6 +118,13 @@ Deno.test("an assistant reads and files work over MCP", async (t) => {
     assert.equal(await alice.revision(), before);
   });
 
+  await t.step("it steers a request, and sees that no agent has read that yet", async () => {
+    const { id: request } = await call("create_request", { goal: "Ship it", type: "plan" });
+    const { uri } = await theirs.call("steer_request", { request, body: "Keep it small." });
+    const { deliveries } = await call("show_request", { request });
+    assert.partialDeepStrictEqual(deliveries, [{ uri, state: "pending" }]);
+  });
+
   await t.step("--space keeps it out of other spaces, even by URI", async () => {
     await bob.ok`space create --name Other`;
     const project = await bob.ok`project create --git-url https://example.com/other`;

@@ -74,6 +74,22 @@ Deno.test("talking to the real harnesses", async (t) => {
       assert.ok(second.body.includes("The budget is running out"));
     });
 
+    await t.step(`${name} resumes after it was killed in the middle of a command`, async () => {
+      const request = await shop.request("plan");
+      const cancel = new AbortController();
+      model.script = shell(() => ["echo before-$((6 * 7))", "sleep 600"]);
+      const { outcome } = await shop.turn(request, harness, {
+        kept: { store, turn: ++turns, profile: "bot" },
+        signal: cancel.signal,
+        // Claude Code writes its transcript a moment after the event.
+        log: ({ input }) => input?.includes("sleep 600") && setTimeout(() => cancel.abort(), 500),
+      });
+      assert.equal(outcome.kind, "stopped");
+      await run(request, shell(() => [submitFor("plan")]));
+      assert.equal(callAt(0).turns.length, 2);
+      assert.ok(callAt(0).body.includes("before-42"));
+    });
+
     const plan = () => shop.resultOf(request);
     await t.step(`${name} resumes for a revision, and a review starts afresh`, async () => {
       await run(

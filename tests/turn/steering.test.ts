@@ -1,9 +1,11 @@
 // What is passed on mid-turn, and which conversation a turn continues. No harness runs.
 import assert from "node:assert/strict";
+import { Readable } from "node:stream";
 import * as fc from "fast-check";
 import { addMember, removeMember } from "../../core/actions/member.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { steerRequest } from "../../core/actions/steer.ts";
+import { Agent } from "../../daemon/turn/agent.ts";
 import { buildBundle } from "../../daemon/turn/bundle.ts";
 import { bundleNews, describeFor, findResumption } from "../../daemon/turn/conversation.ts";
 import { TurnLog } from "../../daemon/turn/log.ts";
@@ -60,6 +62,36 @@ Deno.test("a flood reaches the agent in parts, and all of it does", async () => 
   await turn.said[2].hear(true);
   turn.steering.requireRead();
   assert.equal(turn.receipts.length, 6);
+});
+
+Deno.test("an agent is warned when a fifth of its time is left", async () => {
+  using turn = await startTurn();
+  const { index, steering } = turn;
+  const ended = new AbortController();
+  const warned = Promise.withResolvers();
+  const never = new Promise(() => {});
+  const say = (text) => (text.startsWith("# Time") && warned.resolve(text), never);
+  const harness = { begin: () => ({ say, stopped: never }) };
+  const limits = {
+    timeoutMs: 3_600_000,
+    silenceMs: 900_000,
+    budget: { tokens: 9, costMicroUsd: 9 },
+  };
+  const streams = { stdout: Readable.from([]), stderr: Readable.from([]) };
+  const agent = await Agent.prepare({
+    job: { index, request: index.requests()[0], actor: BOT, harness, limits },
+    site: { signal: ended.signal },
+    sandbox: { exec: () => ({ ...streams, exited: never }) },
+    log: new TurnLog(() => {}, () => []),
+    steering,
+    bundle: "",
+    deadline: Date.now() + 720_100,
+  });
+  const prompt = { request: index.requests()[0] };
+  const working = agent.work({ env: {}, prompt, sidecar: { accepted: never } });
+  assert.match(await warned.promise, /stopped in 1[12] minutes/);
+  ended.abort();
+  await assert.rejects(working, { name: "AbortError" });
 });
 
 Deno.test("a conversation is continued only by its own unit and agent, while it fits", async () => {

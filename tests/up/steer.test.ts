@@ -39,7 +39,7 @@ Deno.test("steering", async (t) => {
       if (results.at(-1)?.includes("is recorded")) return { text: "Done." };
       return { run: body.includes("Be brief.") ? submit.answer("Because.") : "sleep 0.2" };
     };
-    const { id } = await machine.json(
+    const id = await machine.ok(
       ["request", "create", "--goal", "Restyle it", "--type", "answer", "--body", "Why?"],
       { cwd: root },
     );

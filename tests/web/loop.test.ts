@@ -52,7 +52,9 @@ Deno.test("the whole loop, by clicking", async (t) => {
     const watched = Promise.withResolvers();
     model.script = shell(async ({ step }) => {
       if (step === 1) await watched.promise;
-      return ["cat README.md", submit.artifact("Serve /healthz", "Answer 200 at once.")];
+      const hand = submit.artifact("Serve /healthz", "Answer 200 at once.");
+      // The first submission may be sent back to read the steering message.
+      return ["cat README.md", hand, hand];
     });
     await link(page, "Goals").click();
     await button(page, "New goal").click();
@@ -61,6 +63,10 @@ Deno.test("the whole loop, by clicking", async (t) => {
     await button(page, "Request work").click();
     await confirm(page, "Send request");
     await shown(page.getByRole("article", { name: "Plan request" }), "Running");
+    await button(page, "Steer").click();
+    await field(dialog, "Send").fill("Keep it small.");
+    await confirm(page, "Send");
+    await shown(page.getByRole("article", { name: "Plan request" }), "Keep it small.");
     await inspect(page, "goal-working");
     await link(page, "Watch live").click();
 
@@ -74,6 +80,9 @@ Deno.test("the whole loop, by clicking", async (t) => {
     await link(page, "See the result").click();
     await shown(plan, "Answer 200 at once.");
     assert.match(await plan.textContent(), /claude.* tokens/);
+    assert.ok(model.calls.at(-1).body.includes("Keep it small."));
+    await openGoal();
+    await shown(page, "Delivered to the agent");
   });
 
   await t.step("requesting changes brings v2, which is approved", async () => {
