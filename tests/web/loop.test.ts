@@ -152,7 +152,10 @@ Deno.test("the whole loop, by clicking", async (t) => {
     const steps = [{ run: `echo ${quote(trap.line("output"))}` }, { text: trap.document("said") }];
     let calls = 0;
     // It submits nothing, and any further attempt waits to be retracted.
-    model.script = ({ step }) => calls++ < steps.length ? steps[step] : { hang: true };
+    model.script = ({ step, prompt }) => {
+      if (!prompt.includes("Say something.")) return { text: "Done." };
+      return calls++ < steps.length ? steps[step] : { hang: true };
+    };
     await button(page, "Ask an agent").click();
     await field(dialog, "Question").fill("Say something.");
     await confirm(page, "Ask");
