@@ -1,3 +1,4 @@
+import { isBuiltInTurn } from "../../core/fold/rules.ts";
 import type { RequestView, TypeView } from "../../core/fold/views.ts";
 import { quote } from "./quote.ts";
 
@@ -91,6 +92,10 @@ export function buildPrompt(parts: PromptParts): string {
     '    radial message post --body "<your question>"',
     request.assignee && "If the request should not be done at all, add `--decline` and say why.",
     ...task(parts),
+    !isBuiltInTurn(request.type) &&
+    "If you find that nothing needs changing, that is a result too. Do not invent work:\n\n" +
+      '    radial artifact submit --unchanged --body "<why, and how you checked>"',
+    "To show a screenshot or another file with what you hand in, add `--attach FILE`.",
     !request.producesCode && `${parts.writable ? SCRATCH : READ_ONLY} ${DRAFTS}`,
     parts.checkoutNotes?.length &&
     `About the checkout:\n\n${quote(parts.checkoutNotes.join("\n"))}`,
