@@ -118,8 +118,13 @@ async function showTurn(
 ): Promise<void> {
   const attempt = turn.attempt > 1 ? ` (attempt ${turn.attempt})` : "";
   notice(`${turn.profile} is working on it, in turn ${turn.id}${attempt}.`);
+  // Until the harness runs, notices are the only sign of progress, as while a toolchain installs.
+  let starting = false;
   for await (const line of control.log(String(turn.id), { follow: true, signal })) {
-    if (line.kind === "timing" || line.kind === "notice") continue;
+    if (line.kind === "timing") {
+      starting = line.step === "checkout" || starting && line.step !== "harness";
+    }
+    if (line.kind === "timing" || line.kind === "notice" && !starting) continue;
     for (const row of logText(line).split("\n")) notice(`  ${row}`);
   }
   const ended = (await control.turns({ request: turn.request.uri })).find(({ id }) =>

@@ -31,7 +31,8 @@ const CHROMIUM: Recipe = {
   finish: `ln -s "$P/usr/lib/$(uname -m)-linux-gnu" "$P/libraries"
 find "$P/lib" "$P/libraries/pulseaudio" -name '*.so*' -exec ln -sft "$P/libraries/" {} + || true
 echo "<fontconfig><dir>$P/usr/share/fonts</dir><cachedir>/tmp/fonts</cachedir></fontconfig>" >"$P/fonts.conf"
-run="LD_LIBRARY_PATH=$P/libraries FONTCONFIG_FILE=$P/fonts.conf exec"
+# Its calls home bypass the proxy, so that they fail without being reported as refused hosts.
+run="no_proxy=\\$no_proxy,google.com,gvt1.com LD_LIBRARY_PATH=$P/libraries FONTCONFIG_FILE=$P/fonts.conf exec"
 ${wrapper("chromium", "$run $P/usr/lib/chromium/chromium --no-sandbox --disable-dev-shm-usage")}
 ${wrapper("chromedriver", "$run $P/usr/bin/chromedriver")}
 ln -s chromium "$P/path/google-chrome"`,

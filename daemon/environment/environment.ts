@@ -117,6 +117,11 @@ export class Environment {
     return this.image;
   }
 
+  /** Its image did not start. If that was built here and has been pruned, it is built again. */
+  doubtImage(): void {
+    this.shared.forgetBuild(this.image);
+  }
+
   /** As much of `prepare` as needs no sandbox. What another image lacks is known only in one. */
   async installAhead(checkout: Checkout): Promise<void> {
     const { shared, signal } = this;

@@ -122,8 +122,12 @@ export class Environments {
       return { image, devcontainer, note: `The image is that of ${path}${without}.` };
     } catch (error) {
       signal.throwIfAborted();
-      return { note: `${path} is not used, and the detected tools are: ${messageOf(error)}` };
+      return { note: `${path} is not used: ${messageOf(error)}. The detected tools are.` };
     }
+  }
+
+  forgetBuild(image: string): void {
+    this.#builds.delete(image);
   }
 
   async close(): Promise<void> {

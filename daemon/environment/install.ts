@@ -1,3 +1,5 @@
+import coerce from "semver/functions/coerce.js";
+import satisfies from "semver/functions/satisfies.js";
 import { unavailable } from "../../core/environment/tools.ts";
 import { RadialError } from "../../core/errors.ts";
 import { describeRefusal } from "../../core/network/refusal.ts";
@@ -33,7 +35,7 @@ export interface Installation {
  * scripts can therefore alter only the folder that is named for that very package.
  */
 export async function install(
-  { key, tools, attempts, finish }: Toolchain,
+  { key, tools, recipe, attempts, finish }: Toolchain,
   { runner, image, to, progress }: Installation,
   signal: AbortSignal,
 ): Promise<Installed> {
@@ -91,6 +93,11 @@ export async function install(
     const finished = await run(`${finish}\ndu -sb "$P" | cut -f1`);
     if (finished.exitCode !== 0) throw failure(finished);
     const [version, bytes] = finished.output.trim().split("\n").slice(-2);
+    // Debian has one version of each package, so there was none to ask for.
+    const fits = (range: string): boolean => satisfies(coerce(version) ?? "", range);
+    if ("debian" in recipe.from && !tools[0].ranges.some(fits)) {
+      throw unavailable(tools[0], `of which Debian has only ${coerce(version)}`);
+    }
     await sandbox.saveTools(key, to, signal);
     return { version: version.replace(/[^\w.+-]/g, "").slice(0, 40), bytes: Number(bytes) || 0 };
   } finally {

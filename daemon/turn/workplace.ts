@@ -48,7 +48,10 @@ export function prepareWorkplace(options: WorkplaceOptions, signal: AbortSignal)
       await (await sandbox.catch(absent))?.destroy();
       sandbox = acquire(image);
     }
-    const made = await sandbox;
+    const made = await sandbox.catch((error) => {
+      if (!signal.aborted) environment.doubtImage();
+      throw error;
+    });
     await Promise.all([environment.prepare(checkout, made), beforeAttach?.(checkout, made)]);
     const writable = options.writable || environment.needsWritableCheckout;
     const giveBack = writable ? undefined : checkout.giveBack;

@@ -16,6 +16,8 @@ import { FILES } from "./sample.ts";
 import type { Stage } from "./story.ts";
 
 const PROJECT = "slug";
+/** How this machine reaches the package registries. */
+const NETWORK_VARIABLE = /^((HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
 
 /** The programs stay in this machine's network, from which the daemon reaches a real model. */
 export async function setUpSolo(
@@ -32,15 +34,16 @@ export async function setUpSolo(
   writeFiles(checkout, FILES);
   await git(checkout, "init", "--initial-branch", "main");
   await git(checkout, "add", "--all");
-  await git(checkout, "commit", "--message", "Add slug.sh and its test");
+  await git(checkout, "commit", "--message", "Add slug.py and its tests");
 
   // The caller's own Radial settings must not steer the demo to their spaces.
   const kept = Object.entries(given).filter(([name]) => !/^RADIAL_(?!SIDECAR$)/.test(name));
+  const network = Object.entries(process.env).filter(([name]) => NETWORK_VARIABLE.test(name));
   const env = {
     PATH: process.env.PATH,
     HOME: directory,
     DENO_DIR: await denoDirectory(),
-    ...Object.fromEntries(kept),
+    ...Object.fromEntries([...network, ...kept]),
     DOCKER_HOST: engine.dockerHost,
     RADIAL_DATA_DIR: dataDir,
   };
@@ -63,6 +66,8 @@ export async function setUpSolo(
     project: PROJECT,
     radial: (args) =>
       Promise.resolve(stack.use(new Child([...programCommand("radial"), ...args], options))),
+    radiald: (args) =>
+      Promise.resolve(stack.use(new Child([...programCommand("radiald"), ...args], options))),
     farewell: [
       `The checkout and its records are in ${directory}. To see them in the browser:`,
       `  deno task radial web --data-dir ${shellWord(dataDir)}`,

@@ -1,5 +1,5 @@
 import type { ArtifactView } from "../../core/fold/views.ts";
-import { type Child, run } from "../../rig/child.ts";
+import type { Child } from "../../rig/child.ts";
 import { until } from "../../rig/until.ts";
 import { chapter, quote, relay, say, typed } from "./narrate.ts";
 import { GOAL, REVIEW, TEST_COMMAND } from "./sample.ts";
@@ -14,15 +14,20 @@ export interface Stage {
   project: string;
   /** Starts the person's `radial` in the checkout. */
   radial(args: string[]): Promise<Child>;
+  /** The same for an operator's `radiald`. */
+  radiald(args: string[]): Promise<Child>;
   farewell: string[];
 }
 
 export async function tellStory(stage: Stage): Promise<void> {
-  chapter("The sample repository has a failing test");
-  typed(TEST_COMMAND.split(" "));
-  const before = await run(TEST_COMMAND.split(" "), { cwd: stage.checkout });
-  quote(before.stdout);
-  if (before.code === 0) throw new Error("the sample's test passes before any work");
+  chapter("The sample is in Python, which Radial installs at the version that it asks for");
+  await type(stage, ["project", "env", stage.project]);
+
+  chapter("It has a failing test");
+  const shell = ["shell", stage.project, "-c", `python --version; ${TEST_COMMAND}`];
+  typed(["radiald", ...shell]);
+  const before = await relay(await stage.radiald(shell));
+  if (!before.stderr.includes("FAIL: ")) throw new Error("the sample's test did not run and fail");
   await type(stage, ["project", "edit", stage.project, "--check", `test=${TEST_COMMAND}`]);
 
   chapter("A goal becomes a plan");

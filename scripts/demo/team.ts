@@ -5,6 +5,7 @@ import { git, startGitServer } from "../../rig/git.ts";
 import { Machine } from "../../rig/machine.ts";
 import { startOperator } from "../../rig/operator.ts";
 import { rig } from "../../rig/state.ts";
+import { wayOut } from "../../rig/upstream.ts";
 import { chapter, say, typed } from "./narrate.ts";
 import { FILES } from "./sample.ts";
 import type { Stage } from "./story.ts";
@@ -24,7 +25,7 @@ export async function setUpTeam(
   }
   // Each operator keeps the home and data directory of its own machine.
   const env = Object.fromEntries(
-    Object.entries(given).filter(([name]) => !/^(RADIAL_|HOME$)/.test(name)),
+    Object.entries({ ...wayOut(), ...given }).filter(([name]) => !/^(RADIAL_|HOME$)/.test(name)),
   );
   const server = stack.use(await startGitServer());
   const { url } = await server.createRepository(FILES, { name: PROJECT });
@@ -42,11 +43,13 @@ export async function setUpTeam(
   say(`You are ${account.handle}, on ${account.pds}.`);
   const [space] = (await radial("space", "create", "--name", "Demo")).split("#");
   await radial("project", "create", "--name", PROJECT, "--git-url", url);
+  const machines: Machine[] = [];
   for (const { pds, type } of OPERATORS) {
     const grant = (did: string): Promise<string> =>
       radial("member", "add", "--actor", did, "--kind", "agent", "--role", "member");
     const options = { space, grant, env, harness, pds, types: [type], repos: [url] };
-    const { account } = stack.use(await startOperator(options));
+    const { account, machine: theirs } = stack.use(await startOperator(options));
+    machines.push(theirs);
     say(`A daemon for ${account.handle} (${account.did}), on ${account.pds}, takes each ${type}.`);
   }
   return {
@@ -54,6 +57,8 @@ export async function setUpTeam(
     project: PROJECT,
     radial: async (args) =>
       stack.use(await machine.spawn("radial", args, { cwd: checkout, input: "" })),
+    radiald: async (args) =>
+      stack.use(await machines[0].spawn("radiald", args, { env, input: "" })),
     farewell: ["In a space of your own, `radial web` shows all of this in the browser."],
   };
 }

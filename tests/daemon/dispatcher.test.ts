@@ -12,6 +12,7 @@ import { TURN_IMAGE } from "../../daemon/environment/blueprint.ts";
 import { Environments } from "../../daemon/environment/environments.ts";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { cidOf, did, SPACE, startTeam } from "../core/team.ts";
+import { createRepository } from "../../rig/git.ts";
 import { shellHarness } from "../../rig/model-harness.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
@@ -43,7 +44,11 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   };
   const acquire = (spec) => (seen.sandboxes.push(spec), Promise.resolve(sandbox));
   const repository = {
-    ...{ warm() {}, checkout: done({ dir: tempDir(), notes: [] }), observe: done() },
+    ...{ warm() {}, observe: done() },
+    async checkout() {
+      const { workDir } = await createRepository({ "README.md": "" });
+      return { dir: workDir, commit: "HEAD", baseCommit: "HEAD", trusted: "HEAD", notes: [] };
+    },
     begin: done({ env: {}, files: [], secrets: () => [] }),
   };
   const begin = (site, budget) => (seen.budgets.push(budget), shellHarness("").begin(site, budget));
@@ -60,7 +65,7 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   const runner = { acquire, warm() {}, inspect: done([]) };
   const environments = Object.assign(
     new Environments({ settings: config.run, dataDir: tempDir(), runner, log: { warn: log } }),
-    { filesAt: done({ entries: new Map(), texts: new Map() }), contentsOf: done(TURN_IMAGE) },
+    { contentsOf: done(TURN_IMAGE) },
   );
   const services = {
     ...{ settings: config.run, ledger, log: { info: log, warn: log } },

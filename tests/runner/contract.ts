@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
+import { INSIDE, toolsDirectory } from "../../daemon/runner/layout.ts";
 import { output } from "../../rig/child.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
@@ -36,6 +37,20 @@ export async function runnerContract(t: Deno.TestContext, subject: Subject): Pro
 
   await t.step("inspect names the image", async () => {
     assert.ok((await runner.inspect(TURN.image, never)).join("\n").includes(TURN.image));
+  });
+
+  await t.step("a toolchain that one sandbox installed runs in another, read-only", async () => {
+    const folder = `${INSIDE.tools}/kit`;
+    const installer = await runner.acquire({ ...TURN, purpose: "install" }, never);
+    await sh(installer, `mkdir ${folder} && cd ${folder} && cp /bin/echo say && ln -s say link`);
+    const path = join(toolsDirectory(runner.dataDir), "kit");
+    mkdirSync(dirname(path), { recursive: true });
+    await installer.saveTools("kit", path, never);
+    await installer.destroy();
+    await check.attachTools([path], never);
+    const { stdout, stderr } = await sh(check, `${folder}/link hello; touch ${folder}/x`);
+    assert.equal(stdout, "hello\n");
+    assert.match(stderr, /Read-only file system/);
   });
 
   await t.step("a process has no privilege, and no way to the engine or the cluster", async () => {

@@ -8,9 +8,11 @@ import { git } from "../../rig/git.ts";
 import { Machine } from "../../rig/machine.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { until } from "../../rig/until.ts";
+import { wayOut } from "../../rig/upstream.ts";
 
 const STORY = [
   "The model is scripted",
+  "Python 3\\.12\\.",
   "FAIL: ",
   "version: +1 of 1",
   "radial run --revise",
@@ -24,11 +26,16 @@ const STORY = [
 /** Every process and container of the demo carries a path under `temp`. */
 async function startDemo(flags: string[]) {
   const temp = tempDir();
-  const { RADIAL_RIG, RADIAL_TEST_BUNDLES, RADIAL_TEST_DIST, HOME } = process.env;
-  const inherited = { RADIAL_RIG, RADIAL_TEST_BUNDLES, RADIAL_TEST_DIST, HOME };
+  const { RADIAL_RIG, RADIAL_TEST_BUNDLES, RADIAL_TEST_DIST, RADIAL_RIG_PROXY, HOME } = process.env;
+  const inherited = { RADIAL_RIG, RADIAL_TEST_BUNDLES, RADIAL_TEST_DIST, RADIAL_RIG_PROXY, HOME };
   const script = join(ROOT, "scripts/demo.ts");
   const RADIAL_RIG_SCRIPT = new URL(`file://${script}`).href;
-  const env = await new Machine().env({ ...inherited, RADIAL_RIG_SCRIPT, TMPDIR: temp });
+  const env = await new Machine().env({
+    ...inherited,
+    ...wayOut(),
+    RADIAL_RIG_SCRIPT,
+    TMPDIR: temp,
+  });
   const command = [Deno.execPath(), "run", "-A", "--no-check", script, ...flags];
   return { temp, demo: new Child(command, { cwd: ROOT, env, input: "" }) };
 }
@@ -47,7 +54,7 @@ Deno.test("the demo takes a failing test to a branch on which it passes", async 
   assert.match(stdout, new RegExp(STORY));
   const [, checkout] = /checkout +(.*) \(main\)/.exec(stdout)!;
   assert.match(await git(checkout, "branch", "--show-current"), /^radial\/impl-/);
-  assert.match(await output(["sh", "test.sh"], { cwd: checkout }), /ready-set-go/);
+  assert.match(await git(checkout, "show", "HEAD:slug.py"), /re\.sub/);
   await assertNothingRuns(temp);
 });
 
