@@ -21,6 +21,8 @@ export function claudeSetup(
     !NOT_THE_REPOSITORYS.test(name)
   );
   const settings = {
+    // WebFetch would first ask Anthropic about each host, which the proxy refuses.
+    skipWebFetchPreflight: true,
     hooks: setup.runnable("hooks", fields(project.hooks)),
     env: setup.runs ? Object.fromEntries(env) : {},
     permissions: { deny: fields(project.permissions).deny },
