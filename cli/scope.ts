@@ -182,6 +182,7 @@ async function open(
       (await (await import("../core/pds/write.ts")).writePublic(workspace, me(), [record]))[0],
     warn: notice,
     localBase: async (...where) => (await import("../core/git/local.ts")).localBase(...where),
+    localFile: async (...where) => (await import("../core/git/local-file.ts")).localFile(...where),
     localFolder: async (gitUrl) => (await import("./folder.ts")).localFolder(gitUrl),
   };
 }

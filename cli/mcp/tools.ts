@@ -36,7 +36,7 @@ const ABRIDGED: Record<string, (output: never) => unknown> = {
 
 function abridgeTarget({ units, messages, ...target }: TargetView): object {
   const versions = units.flatMap((unit) => unit.versions);
-  const artifacts = versions.map(({ body: _, checks: __, ...rest }) => rest);
+  const artifacts = versions.map(({ body: _, checks: __, change: ___, ...rest }) => rest);
   return { ...target, artifacts, messages: messages.slice(-DEFAULT_LIMIT) };
 }
 

@@ -1,6 +1,8 @@
 // The pages for goals and what is filed under them.
 import { isLive } from "../../core/claims/lease.ts";
 import { describeChoice } from "../../core/claims/rank.ts";
+import { commentsOn } from "../../core/fold/comments.ts";
+import { checksState, mergeState } from "../../core/fold/standing.ts";
 import type {
   ArtifactSummary,
   ArtifactView,
@@ -12,13 +14,14 @@ import type {
   ReviewView,
   TargetView,
 } from "../../core/fold/views.ts";
-import type { Finding, Ref } from "../../core/records/types.ts";
+import type { Ref } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { costOf, dollars } from "../../core/text/money.ts";
 import { plural } from "../../core/text/plural.ts";
 import { firstLine } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
+import { commentsSection, filesSection, findingText } from "./change.ts";
 import { byline, heading, item, page, quoted, section } from "./layout.ts";
 
 const FAILED_CHECK_LINES = 20;
@@ -83,18 +86,20 @@ function artifactItem(artifact: ArtifactSummary): string {
 }
 
 /** How an implementation is doing outside Radial. */
-function progressOf({ unchanged, checksPassed, pull }: ArtifactSummary): string {
+function progressOf(artifact: ArtifactSummary): string {
+  const { unchanged, pull } = artifact;
+  const checks = checksState(artifact);
   return [
     unchanged && "nothing changed",
-    checksPassed !== undefined && `checks ${checksPassed ? "passed" : "failed"}`,
+    checks && `checks ${checks}`,
     pull?.ci && `CI ${pull.ci}`,
-    pull?.state,
+    mergeState(artifact) === "conflicts" ? "no longer merges cleanly" : pull?.state,
   ].filter(Boolean).join(", ");
 }
 
 function messageItem(message: MessageView): string {
   return `${item(message.id, byline(message), message.flags.join(","))}\n${
-    quoted(message.body, 4)
+    quoted(findingText({ ...message.place, body: message.body }), 4)
   }`;
 }
 
@@ -156,7 +161,9 @@ export function describeRef(index: SpaceIndex, ref: Ref): string {
 }
 
 export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string {
-  const versions = index.unit(artifact.uri)?.versions ?? [];
+  const unit = index.unit(artifact.uri)!;
+  const { versions } = unit;
+  const comments = commentsOn(unit, index.target(artifact.target)!.messages, artifact.version);
   return page(
     heading(artifact.title, {
       id: artifact.id,
@@ -180,6 +187,7 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
     artifact.prev && artifact.unchanged &&
       section("Why nothing changed", [quoted(artifact.unchanged)]),
     quoted(artifact.body),
+    filesSection(artifact),
     section(
       "Checks",
       (artifact.checks?.results ?? []).flatMap(({ name, exitCode, output }) =>
@@ -195,6 +203,7 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
       "Open reviews of earlier versions, which the next revision gets",
       artifact.carried.map(reviewItem),
     ),
+    commentsSection(artifact, comments),
   );
 }
 
@@ -202,13 +211,7 @@ function reviewItem(review: ReviewView): string {
   return [
     item(review.id, review.verdict, byline(review), !review.human && "(an agent's advice)"),
     quoted(review.body, 4),
-    ...review.findings.map((finding) => quoted(findingText(finding), 4)),
   ].filter(Boolean).join("\n");
-}
-
-function findingText({ severity, path, line, body }: Finding): string {
-  const place = [path, line].filter((part) => part !== undefined).join(":");
-  return `[${severity}] ${place && `${place}: `}${body}`;
 }
 
 export function reviewPage(index: SpaceIndex, review: ReviewView): string {
@@ -237,7 +240,7 @@ export function messagePage(index: SpaceIndex, message: MessageView): string {
       ...provenance(message),
       ref: formatRef(message),
     }),
-    quoted(message.body),
+    quoted(findingText({ ...message.place, body: message.body })),
   );
 }
 

@@ -6,6 +6,7 @@ import { page } from "../../core/operations/operation.ts";
 import { shortId } from "../../core/records/id.ts";
 import { listSpaces, type Scope } from "../scope.ts";
 import { PRIVATE_CALLS } from "./private.ts";
+import { mergeArtifact } from "./merge.ts";
 
 const MAX_TURNS = 1000;
 const MAX_DAYS = 366;
@@ -42,6 +43,8 @@ export const MACHINE_CALLS = {
   ...PRIVATE_CALLS,
 
   spaces: page(() => ({}), listSpaces),
+
+  mergeArtifact,
 
   daemon: page(() => ({}), (scope: Scope) => ifRunning(daemonOf(scope).status())),
 

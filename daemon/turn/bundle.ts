@@ -1,3 +1,5 @@
+import { findingId } from "../../core/fold/comments.ts";
+import { mergeState } from "../../core/fold/standing.ts";
 import { headOf } from "../../core/fold/units.ts";
 import type {
   ArtifactView,
@@ -10,6 +12,7 @@ import { shortId } from "../../core/records/id.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
+import { commentText, placeText } from "./comments.ts";
 import { quote, quoteInline } from "./quote.ts";
 import { revisionOf } from "./revision.ts";
 
@@ -196,23 +199,36 @@ function withVerdicts(artifact: ArtifactView): string {
         quote(`$ ${command}\n${output}`),
       )
     ),
+    mergeState(artifact) === "conflicts" &&
+      "#### It no longer merges cleanly\n\nIts base has moved on. Bring the branch up to date " +
+        "with the base, resolve the conflicts, and run the checks again.",
     pull?.ci === "failed" && blocks("#### The forge's CI failed", quote(pull.ciDetail ?? "")),
   );
 }
 
-export function reviewText({ verdict, author, human, body, findings }: ReviewView): string {
+export function reviewText({ id, verdict, author, human, body, findings }: ReviewView): string {
   return blocks(
     `#### Review by ${author} (${human ? "a person" : "an agent, so advice"}): ${verdict}`,
     quote(body),
-    ...findings.map(({ severity, path, line, body }) => {
-      const place = path ? ` in ${quoteInline(path)}${line ? `, line ${line}` : ""}` : "";
-      return blocks(`Finding (${severity})${place}:`, quote(body));
-    }),
+    ...findings.map((finding, at) =>
+      blocks(
+        `Finding ${findingId({ id }, at)} (${finding.severity})${placeText(finding)}:`,
+        commentText(finding, finding.body),
+      )
+    ),
   );
 }
 
-export function messageText({ id, author, createdAt, flags, parent, body }: MessageView): string {
-  const kind = flags.includes("question") ? "Question" : "Message";
-  const reply = parent ? `, in reply to ${shortId(parent.uri)}` : "";
-  return blocks(`### ${kind} ${id} from ${author} at ${createdAt}${reply}`, quote(body));
+export function messageText(message: MessageView): string {
+  const { id, author, createdAt, flags, parent, comment, place = {}, body } = message;
+  const kind = flags.includes("question") ? "Question" : message.place ? "Comment" : "Message";
+  const answered = comment === undefined
+    ? parent && shortId(parent.uri)
+    : comment.replace(/[^\w.]/g, "");
+  const reply = answered ? `, in reply to ${answered}` : "";
+  const on = message.place ? `, on ${shortId(message.artifact!.uri)}${placeText(place)}` : "";
+  return blocks(
+    `### ${kind} ${id} from ${author} at ${createdAt}${on}${reply}`,
+    commentText(place, body),
+  );
 }

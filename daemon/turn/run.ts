@@ -22,6 +22,7 @@ import { AttachedFiles } from "./attached-files.ts";
 import { reservedBranch } from "./branch.ts";
 import { briefing } from "./briefing.ts";
 import { buildBundle } from "./bundle.ts";
+import { forgeComments } from "./comments.ts";
 import { earlierText, keeperFor } from "./earlier.ts";
 import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
 import { mapStrings, TurnLog } from "./log.ts";
@@ -150,13 +151,14 @@ class SandboxedTurn {
         void (agentSetup = await readRepositorySetup(checkout, signal)),
       onStep: (step) => log.timing(step),
     }, signal);
-    const [workplace, { texts, steering }] = await Promise.all([
+    const [workplace, { texts, steering }, outside] = await Promise.all([
       this.#workplace.ready,
       // The checkout and the sandbox get their requests out first.
       sleep(0).then(() => ({
         texts: buildBundle(index, request),
         steering: new Steering(this.#job, log),
       })),
+      forgeComments(repository, role.kind === "implementation" ? role.previous : undefined, signal),
     ]);
     const { sandbox, checkout, workdir } = workplace;
     log.timing("attach");
@@ -170,7 +172,7 @@ class SandboxedTurn {
     };
 
     const attached = steering.files = new AttachedFiles(this.#job, sandbox, signal);
-    const bundle = await attached.deliverFor(request, texts);
+    const bundle = await attached.deliverFor(request, texts) + outside;
 
     // The setup command runs before any credential is in the sandbox.
     const entered = await environment.enter(workplace);
@@ -226,6 +228,7 @@ class SandboxedTurn {
       secrets: this.#secrets,
       provenance: this.#provenance,
       base: recorded({ name: checkout.base, commit: checkout.baseCommit }),
+      sourceOf: (artifact) => repository.code.files(artifact, checkout.commit, signal),
       deliver: (delivery) => forge.deliver(delivery, signal),
       submit: (submission) => this.#job.submit(submission),
     });

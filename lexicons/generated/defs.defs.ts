@@ -98,29 +98,6 @@ const checkResult = l.typedObject<CheckResult>(
 
 export { checkResult };
 
-type Finding = {
-  $type?: "com.disnetdev.radial.defs#finding";
-  "severity": "info" | "warning" | "error";
-  "body": string;
-  "path"?: string;
-  "line"?: number;
-};
-
-export type { Finding };
-
-const finding = l.typedObject<Finding>(
-  $nsid,
-  "finding",
-  l.object({
-    "severity": l.enum(["info", "warning", "error"]),
-    "body": l.string({ "maxLength": 20000, "minLength": 1 }),
-    "path": l.optional(l.string({ "maxLength": 1000 })),
-    "line": l.optional(l.integer({ "minimum": 1 })),
-  }),
-);
-
-export { finding };
-
 type AgentScope = {
   $type?: "com.disnetdev.radial.defs#agentScope";
   "space": l.AtUriString;

@@ -90,7 +90,6 @@ Deno.test("the whole loop, by clicking", async (t) => {
     await button(plan, "Review").click();
     await plan.getByRole("radio", { name: "Request changes" }).check();
     await button(plan, "Add finding").click();
-    await field(plan, "File").fill("src/health.ts");
     await field(plan, "Finding").fill("It must ping the database.");
     await inspect(page, "verdict");
     await button(plan, "Submit review").click();
@@ -98,8 +97,10 @@ Deno.test("the whole loop, by clicking", async (t) => {
     assert.match(model.calls.at(-1).prompt, /It must ping the database/);
 
     await link(plan, "Changes").click();
-    await shown(plan.locator("ins"), "ping");
+    await shown(page.locator(".lines .added"), "ping");
+    await page.goBack();
     await button(plan, "Review").click();
+    await plan.getByRole("radio", { name: "Approve" }).check();
     await button(plan, "Submit review").click();
     await shown(plan, /^Approved$/);
     const approvals = goal().units[0].versions.map(({ approval }) => approval);

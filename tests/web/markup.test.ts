@@ -138,7 +138,7 @@ Deno.test("markup in every text field is shown as text, and loads nothing", asyn
     [goalPage]:
       "title goal label request question artifact model branch brief body check command output ci review path finding guest"
         .split(" "),
-    [`${goalPage}?artifact=${shortId(second.uri)}&from=${shortId(first.uri)}`]: ["old", "body"],
+    [`/review/${shortId(second.uri)}?from=${shortId(first.uri)}`]: ["old", "body"],
     [`/projects/${shortId(project.uri)}`]: ["type", "url"],
     [`/projects/${shortId(project.uri)}?tab=thread`]: ["message"],
     "/members": ["type"],

@@ -210,11 +210,12 @@ Deno.test("a busy space", async (t) => {
       );
       await inspect(page, "goal");
 
-      await link(page, "Changes").click();
+      await link(page.getByRole("article", { name: "Plan:" }), "Changes").click();
       await page.reload();
-      await shown(page.locator(".diff ins"), "Redis");
-      await shown(page.locator(".diff del"), "memory");
+      await shown(page.locator(".lines ins"), "Redis");
+      await shown(page.locator(".lines del"), "memory");
       await inspect(page, "goal-diff");
+      await page.goBack();
       await link(page, /^v1$/).click();
       await shown(page, "src/server.ts:42");
       await page.getByRole("region", { name: "Community" }).scrollIntoViewIfNeeded();

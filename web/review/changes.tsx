@@ -14,7 +14,7 @@ import { Options } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
 import { Comment } from "./comment.tsx";
 import { Counts, File } from "./file.tsx";
-import { FileKeys } from "./keys.tsx";
+import { FileKeys, showFile } from "./keys.tsx";
 import { useReviewing, useTicks } from "./state.ts";
 import { Tree } from "./tree.tsx";
 
@@ -41,6 +41,8 @@ export function Changes({ page, change: { data, error }, onSplit, children }: Ch
   const [treeToggled, setTreeToggled] = useState(false);
   const [settled, setSettled] = useState<unknown>();
   useEffect(() => setSettled(data), [data]);
+  const linked = query.get("file");
+  useEffect(() => void (settled && linked && showFile(linked)), [settled, linked]);
   const placed = useRead("placedComments", { artifact: artifact.id });
   const isDocument = artifact.commit === undefined;
   const all = data?.files ?? [];
@@ -61,7 +63,7 @@ export function Changes({ page, change: { data, error }, onSplit, children }: Ch
   const viewed = all.filter((file) => ticks.of(file) === "viewed").length;
 
   return (
-    <div class={`review ${treeToggled ? "tree-toggled" : ""}`}>
+    <div class={`review ${split ? "split" : ""} ${treeToggled ? "tree-toggled" : ""}`}>
       {!isDocument && (
         <nav class="review-tree" aria-label="Changed files">
           <label class="search">
@@ -128,7 +130,7 @@ export function Changes({ page, change: { data, error }, onSplit, children }: Ch
           {isDocument
             ? <span class="muted clip">Pick a line's number to comment on it</span>
             : data && (
-              <span class="muted row progress">
+              <span class="muted row">
                 <progress aria-label="Files viewed" value={viewed} max={all.length} />
                 {viewed} of {plural(all.length, "file")} viewed
               </span>

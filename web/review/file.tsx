@@ -124,7 +124,7 @@ export function File({ file, given, comments, viewed, onViewed }: FileProps): VN
           <span>
             {file.from !== undefined && (
               <span class="muted">
-                <Visible text={file.from} /> →
+                <Visible text={`${file.from} → `} />
               </span>
             )}
             <span class="muted">

@@ -24,7 +24,7 @@ export function Tree({ files, ticks, comments, onPick }: TreeProps): VNode {
     follow();
     document.addEventListener("scroll", follow, { capture: true, passive: true });
     return () => document.removeEventListener("scroll", follow, { capture: true });
-  }, []);
+  }, [files.length]);
   useEffect(
     () => document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "nearest" }),
     [current],

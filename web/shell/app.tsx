@@ -13,6 +13,7 @@ import { MembersPage } from "../pages/members/members.tsx";
 import { ProjectPage } from "../pages/project/project.tsx";
 import { TurnPage } from "../pages/turns/turn.tsx";
 import { TurnsPage } from "../pages/turns/turns.tsx";
+import { ReviewPage } from "../review/page.tsx";
 import { href } from "../server.ts";
 import { type Space, SpaceContext } from "../space.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -31,6 +32,7 @@ const PAGES: Record<string, (props: { id: string }) => VNode> = {
   "/:space/goals": GoalsPage,
   "/:space/goals/:id": GoalPage,
   "/:space/projects/:id": ProjectPage,
+  "/:space/review/:id": ReviewPage,
   "/:space/members": MembersPage,
   "/:space/turns": TurnsPage,
   "/:space/turns/:id": TurnPage,

@@ -1,24 +1,22 @@
 // What is known about one version: where its code is, how its checks went, and who said what.
 import type { VNode } from "preact";
-import { Check, GitBranch, GitCommitHorizontal, RotateCcw } from "lucide-preact";
+import { Check, GitBranch, GitCommitHorizontal, GitMerge, RotateCcw } from "lucide-preact";
 import type { ArtifactSummary, CheckRunView, ReviewView } from "../../core/fold/views.ts";
-import type { Finding } from "../../core/records/types.ts";
-import { capitalised, duration } from "../format.ts";
+import { checksState, mergeState } from "../../core/fold/standing.ts";
+import { splitUri } from "../../core/records/uri.ts";
+import { plural } from "../../core/text/plural.ts";
+import { duration } from "../format.ts";
 import { Link } from "../text/link.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { Avatar, Cost, Name, Time } from "../ui/people.tsx";
-import { Badge, Mark, outcome, PULLS, type Tone } from "../ui/status.tsx";
+import { Badge, Mark, outcome, PULLS } from "../ui/status.tsx";
 
 const SHORT_COMMIT_LENGTH = 7;
-const SEVERITIES: Record<Finding["severity"], Tone> = {
-  info: "blue",
-  warning: "amber",
-  error: "red",
-};
 
 export function Delivery({ artifact }: { artifact: ArtifactSummary }): VNode | null {
-  const { pr, pull, branch, commit, base, baseCommit, checksPassed } = artifact;
-  if (!pr && !branch && !commit && checksPassed === undefined) return null;
+  const { pr, pull, branch, commit, base, baseCommit } = artifact;
+  const checks = checksState(artifact);
+  if (!pr && !branch && !commit) return null;
   const [state, tone, icon] = PULLS[pull?.state ?? "open"];
   const number = pr && /\/(\d+)\/?$/.exec(pr)?.[1];
   const name = number ? `#${number}` : "Pull request";
@@ -32,9 +30,8 @@ export function Delivery({ artifact }: { artifact: ArtifactSummary }): VNode | n
         </Link>
       )}
       {!pr && pull && pull.state !== "open" && <Badge of={[state, tone, icon]} />}
-      {checksPassed !== undefined && (
-        <Badge of={outcome("Checks", checksPassed ? "passed" : "failed")} />
-      )}
+      {mergeState(artifact) === "conflicts" && <Badge of={["Conflicts", "red", GitMerge]} />}
+      {checks && <Badge of={outcome("Checks", checks)} />}
       {pull?.ci && (
         <span title={pull.ciDetail}>
           <Badge of={outcome("CI", pull.ci)} />
@@ -84,6 +81,7 @@ export function Checks({ run }: { run: CheckRunView }): VNode {
 
 export function Review({ review }: { review: ReviewView }): VNode {
   const { author, verdict, human, duplicate, body, findings, createdAt } = review;
+  const own = verdict === "approve" && splitUri(review.subject.uri).did === author;
   return (
     <div class="card-part message">
       <Avatar did={author} />
@@ -91,7 +89,7 @@ export function Review({ review }: { review: ReviewView }): VNode {
         <Name did={author} />
         {verdict === "approve"
           ? (
-            <span class="verdict green">
+            <span class={`verdict ${own ? "grey" : "green"}`}>
               <Check />
               {human ? "approved" : "advises approval"}
             </span>
@@ -102,23 +100,15 @@ export function Review({ review }: { review: ReviewView }): VNode {
               {human ? "requested changes" : "advises changes"}
             </span>
           )}
+        {findings.length > 0 && <span class="muted">with {plural(findings.length, "comment")}
+        </span>}
         <Time at={createdAt} />
+        {own && <span class="badge grey">Their own work, so this does not count</span>}
         {duplicate && <span class="badge grey">Duplicate</span>}
         <Cost {...review} />
       </div>
       <div class="message-body">
         {body && <Markdown text={body} />}
-        {findings.map(({ severity, path, line, body }, at) => (
-          <div key={at} class={`finding ${SEVERITIES[severity]}`}>
-            <div class="row">
-              <b>{capitalised(severity)}</b>
-              {(path || line) && (
-                <code class="muted clip">{[path, line].filter(Boolean).join(":")}</code>
-              )}
-            </div>
-            <Markdown text={body} />
-          </div>
-        ))}
       </div>
     </div>
   );

@@ -1,21 +1,24 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ChevronDown, ChevronRight, FileDiff } from "lucide-preact";
+import { ChevronDown, ChevronRight, FileDiff, History } from "lucide-preact";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import type { UnitRow } from "../../core/operations/pages/rows.ts";
 import { typeTitle } from "../format.ts";
 import { useRead } from "../live.ts";
 import { useQuery } from "../query.ts";
+import { Comment } from "../review/comment.tsx";
+import { MergeButton } from "../review/merge.tsx";
+import { Trouble } from "../review/trouble.tsx";
+import { href } from "../server.ts";
 import { useSpace } from "../space.ts";
-import { Diff } from "../text/diff.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { Button } from "../ui/button.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
-import { Options } from "../ui/form.tsx";
 import { Notice, Some, Tabs } from "../ui/layout.tsx";
 import { Cost, Person, Time } from "../ui/people.tsx";
 import { APPROVALS, Badge } from "../ui/status.tsx";
 import { Checks, Delivery, Review } from "./evidence.tsx";
+import { FileList } from "./file-list.tsx";
 import { CarriedReviews, MadeFrom } from "./inputs.tsx";
 import { AskForm, ReviseForm } from "./request-form.tsx";
 import { VerdictForm } from "./verdict-form.tsx";
@@ -30,7 +33,7 @@ interface UnitProps {
   tag?: string;
 }
 
-/** A unit, at the version in `?artifact=`, compared with the one in `?from=`. */
+/** A unit, at the version in `?artifact=`. */
 export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): VNode {
   const query = useQuery();
   const all = [...unit.versions, ...unit.duplicates];
@@ -38,7 +41,6 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
     all.find(({ id }) => id === wanted);
   const linked = withId(query.get("artifact"));
   const shown = linked ?? withId(version) ?? unit.versions.at(-1)!;
-  const from = linked && withId(query.get("from"));
   const [open, setOpen] = useState(expanded || linked !== undefined);
   const ref = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -49,7 +51,7 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
   const before = unit.versions[shown.version - 2];
   const versions = all.map((each) => ({
     label: `v${each.version}${each.duplicate ? " duplicate" : ""}`,
-    url: query.with({ artifact: each.id, from: undefined }),
+    url: query.with({ artifact: each.id }),
     current: each === shown,
   }));
   return (
@@ -68,6 +70,7 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
             <bdi>{shown.title}</bdi>
           </button>
         </h3>
+        {!shown.head && !shown.duplicate && <Badge of={["Old version", "grey", History]} />}
         <Badge of={APPROVALS[shown.approval]} />
       </div>
       <div class="meta">
@@ -76,39 +79,21 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
         <Cost {...shown} />
         <div class="grow" />
         {all.length > 1 && <Tabs name="Versions" tabs={versions} />}
-        {before && (
-          <a
-            class="button quiet"
-            aria-current={from ? "true" : undefined}
-            href={query.with({ artifact: shown.id, from: from ? undefined : before.id })}
-          >
-            <FileDiff />Changes
-          </a>
-        )}
+        <a
+          class="button quiet"
+          href={href(`/review/${shown.id}${before && !shown.commit ? `?from=${before.id}` : ""}`)}
+        >
+          <FileDiff />
+          {before || shown.commit ? "Changes" : "Comment on lines"}
+        </a>
       </div>
       <Delivery artifact={shown} />
-      {open && from && unit.versions.length > 2 && (
-        <label class="meta muted">
-          Compared with
-          <select
-            class="small"
-            value={from.id}
-            onChange={(e) => query.set({ from: e.currentTarget.value })}
-          >
-            <Options
-              of={unit.versions.filter((it) =>
-                it !== shown
-              ).map((it) => [it.id, `v${it.version}`])}
-            />
-          </select>
-        </label>
-      )}
-      {open && <Version key={shown.uri} summary={shown} from={from?.uri} />}
+      {open && <Version key={shown.uri} summary={shown} />}
     </article>
   );
 }
 
-function Version({ summary, from }: { summary: ArtifactSummary; from?: string }): VNode {
+function Version({ summary }: { summary: ArtifactSummary }): VNode {
   const { data, error } = useRead("showArtifact", { artifact: summary.uri });
   if (!data) {
     return error
@@ -130,23 +115,30 @@ function Version({ summary, from }: { summary: ArtifactSummary; from?: string })
         />
       )}
       {summary.inputs.map((input) => <MadeFrom key={input.uri} artifact={summary} input={input} />)}
-      {from ? <Diff key={from} from={from} to={data.uri} /> : (
-        <div class="card-part">
-          {data.brief && (
-            <details class="brief">
-              <summary class="muted">What was asked</summary>
-              <Markdown text={data.brief} />
-            </details>
-          )}
-          <Markdown text={data.body} />
-        </div>
-      )}
+      <Trouble artifact={summary} />
+      <div class="card-part">
+        {data.brief && (
+          <details class="brief">
+            <summary class="muted">What was asked</summary>
+            <Markdown text={data.brief} />
+          </details>
+        )}
+        <Markdown text={data.body} />
+      </div>
+      {data.commit && <FileList artifact={data} />}
       {data.checks && <Checks run={data.checks} />}
       {data.pull?.ci === "failed" && data.pull.ciDetail && (
         <Notice tone="red" text={`CI: ${data.pull.ciDetail}`} />
       )}
       <Some of={data.reviews}>{(review) => <Review key={review.uri} review={review} />}</Some>
       <CarriedReviews carried={data.carried} />
+      {data.comments.length > 0 && (
+        <div class="notes">
+          <Some of={data.comments}>
+            {(each) => <Comment key={each.id} comment={each} artifact={summary} />}
+          </Some>
+        </div>
+      )}
       <Actions artifact={summary} />
     </>
   );
@@ -156,36 +148,42 @@ function Actions({ artifact }: { artifact: ArtifactSummary }): VNode | null {
   const { me, types } = useSpace();
   const query = useQuery();
   const [reviewing, setReviewing] = useState(false);
-  const { id, type, target, head, ended, approval, version } = artifact;
+  const { id, type, target, head, ended, approval, version, commit } = artifact;
   if (!me) return null;
+  const due = head && approval === "unreviewed";
   const revisable = !ended &&
     types.find(({ name }) => name === type)?.lifecycle !== "append-only";
   // While the form is open the URL holds this version, so that a newer one cannot replace it.
   const review = (on: boolean): void => {
     setReviewing(on);
-    if (on) {
-      query.set({
-        artifact: id,
-        from: query.get("artifact") === id ? query.get("from") : undefined,
-      });
-    } else if (head) query.set({ artifact: undefined, from: undefined });
+    if (on || head) query.set({ artifact: on ? id : undefined });
   };
   if (reviewing) {
     return (
       <div class="card-foot">
-        <VerdictForm artifact={artifact} revisable={revisable} onClose={() => review(false)} />
+        <VerdictForm artifact={artifact} onClose={() => review(false)} />
       </div>
     );
   }
   return (
     <div class="card-foot row wrap">
+      {commit && (
+        <a
+          class={`button ${due ? "primary" : ""}`}
+          aria-keyshortcuts="v"
+          href={href(`/review/${id}`)}
+        >
+          Read the code
+        </a>
+      )}
       <Button
-        look={head && approval === "unreviewed" ? "primary" : undefined}
-        hotkey="v"
+        look={due && !commit ? "primary" : undefined}
+        hotkey={commit ? undefined : "v"}
         onClick={() => review(true)}
       >
         Review
       </Button>
+      <MergeButton artifact={artifact} />
       {head && revisable && (
         <DialogButton text="Revise" title={`Ask for v${version + 1}`}>
           {(close) => <ReviseForm artifact={artifact} onClose={close} />}

@@ -1,118 +1,128 @@
 import type { VNode } from "preact";
 import { Plus, Trash2 } from "lucide-preact";
+import { describePlace } from "../../core/change/wording.ts";
 import { messageOf } from "../../core/errors.ts";
+import { doubtsAbout } from "../../core/fold/standing.ts";
 import type { ArtifactSummary, ReviewView } from "../../core/fold/views.ts";
 import type { Finding } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { write } from "../live.ts";
+import { SEVERITY_NAMES } from "../review/composer.tsx";
+import { useUnsentReview } from "../review/state.ts";
+import { useSpace } from "../space.ts";
 import { Editor } from "../text/editor.tsx";
 import { Button } from "../ui/button.tsx";
-import { Checkbox, Form, Options, useDraft } from "../ui/form.tsx";
+import { Checkbox, Form, Options } from "../ui/form.tsx";
+import { Notice } from "../ui/layout.tsx";
 import { toast } from "../ui/toast.tsx";
-
-type TypedFinding = Record<"path" | "line" | "body", string> & Pick<Finding, "severity">;
 
 const VERDICTS: [ReviewView["verdict"], string][] = [
   ["approve", "Approve"],
   ["request_changes", "Request changes"],
 ];
-const BLANK: TypedFinding = { severity: "warning", path: "", line: "", body: "" };
+const BLANK: Finding = { severity: "warning", body: "" };
 
-interface VerdictFormProps {
-  artifact: ArtifactSummary;
-  /** Whether to offer to commission the next version. */
-  revisable: boolean;
-  onClose(): void;
+/** A browser takes Enter in any input for the form's button. A verdict is never given by accident. */
+function holdEnter(event: KeyboardEvent): void {
+  const plain = event.key === "Enter" && !event.ctrlKey && !event.metaKey;
+  if (plain && (event.target as Element).matches("input, select")) event.preventDefault();
 }
 
-export function VerdictForm({ artifact, revisable, onClose }: VerdictFormProps): VNode {
-  const draft = useDraft(`verdict ${artifact.uri}`, {
-    verdict: "approve" as ReviewView["verdict"],
-    body: "",
-    findings: [] as TypedFinding[],
-    revise: true,
-  });
+export function VerdictForm(
+  { artifact, onClose }: { artifact: ArtifactSummary; onClose(): void },
+): VNode {
+  const { me, types } = useSpace();
+  const { type, ended, head, version, author } = artifact;
+  const draft = useUnsentReview(artifact);
   const { verdict, body, findings, revise } = draft.values;
-  const offersRevision = revisable && verdict === "request_changes";
+  const offersRevision = verdict === "request_changes" && !ended &&
+    types.find(({ name }) => name === type)?.lifecycle !== "append-only";
+  const doubts = [
+    ...doubtsAbout(artifact),
+    ...head ? [] : ["it is not the latest version"],
+    ...me?.did === author ? ["you wrote it, so your approval does not count"] : [],
+  ];
   const submit = async (): Promise<void> => {
+    if (verdict === undefined) throw new Error("Choose a verdict first.");
     const subject = formatRef(artifact);
-    await write("postReview", {
-      subject,
-      verdict,
-      body,
-      findings: findings.map(({ path, line, ...rest }) => (
-        { ...rest, path: path.trim() || undefined, line: line ? Number(line) : undefined }
-      )),
-    });
+    const given = findings.map(({ code: _code, ...finding }) => finding);
+    await write("postReview", { subject, verdict, body, findings: given });
     if (!offersRevision || !revise) return;
     // The review stands by now, so sending the form again would post it twice.
     await write("reviseArtifact", { artifact: subject }).catch((error) =>
       toast(`The review was posted, but no revision was requested: ${messageOf(error)}`, "failure")
     );
   };
-  const change = (at: number, to: TypedFinding[]): void =>
+  const change = (at: number, to: Finding[]): void =>
     draft.set({ findings: findings.toSpliced(at, 1, ...to) });
   const aside = offersRevision && (
     <Checkbox
       checked={revise}
       onChange={(revise) => draft.set({ revise })}
     >
-      Ask for {artifact.head ? `v${artifact.version + 1}` : "the next version"} with this review
+      Ask for {head ? `v${version + 1}` : "the next version"} with this review
     </Checkbox>
   );
   return (
-    <Form
-      name="Review"
-      action="Submit review"
-      draft={draft}
-      onSubmit={submit}
-      onClose={onClose}
-      aside={aside}
-    >
-      <div class="row" role="radiogroup" aria-label="Verdict">
-        {VERDICTS.map(([value, label]) => (
-          <label key={value} class="choice boxed">
-            <input
-              type="radio"
-              name="verdict"
-              checked={verdict === value}
-              onChange={() => draft.set({ verdict: value })}
-            />
-            {label}
-          </label>
+    <div onKeyDown={holdEnter}>
+      <Form
+        name="Review"
+        action="Submit review"
+        draft={draft}
+        onSubmit={submit}
+        onClose={onClose}
+        aside={aside}
+      >
+        <div class="row" role="radiogroup" aria-label="Verdict">
+          {VERDICTS.map(([value, label]) => (
+            <label key={value} class="choice boxed">
+              <input
+                type="radio"
+                name="verdict"
+                checked={verdict === value}
+                onChange={() => draft.set({ verdict: value })}
+              />
+              {label}
+            </label>
+          ))}
+        </div>
+        {verdict === "approve" && doubts.length > 0 && (
+          <Notice tone="amber" alert text={`${doubts.join(", and ")}.`} />
+        )}
+        <Editor label="Summary" placeholder="Leave a summary (optional)" draft={draft} focus />
+        {findings.map((finding, at) => (
+          <FindingFields
+            key={at}
+            finding={finding}
+            onChange={(...to) => change(at, to)}
+          />
         ))}
-      </div>
-      <Editor label="Summary" placeholder="Leave a summary (optional)" draft={draft} focus />
-      {findings.map((finding, at) => (
-        <FindingFields
-          key={at}
-          finding={finding}
-          onChange={(...to) => change(at, to)}
-        />
-      ))}
-      <div>
-        <Button look="quiet" icon={Plus} onClick={() => change(findings.length, [BLANK])}>
-          Add finding
-        </Button>
-      </div>
-    </Form>
+        <div>
+          <Button look="quiet" icon={Plus} onClick={() => change(findings.length, [BLANK])}>
+            Add finding
+          </Button>
+        </div>
+      </Form>
+    </div>
   );
 }
 
 function FindingFields(
-  { finding, onChange }: { finding: TypedFinding; onChange(...to: TypedFinding[]): void },
+  { finding, onChange }: { finding: Finding; onChange(...to: Finding[]): void },
 ): VNode {
-  const field = (name: keyof TypedFinding): { value: string; onInput(event: Event): void } => ({
+  const field = (name: "severity" | "body"): { value: string; onInput(event: Event): void } => ({
     value: finding[name],
     onInput: ({ target }) => onChange({ ...finding, [name]: (target as HTMLInputElement).value }),
   });
   return (
     <div class="finding-fields">
       <select aria-label="Severity" {...field("severity")}>
-        <Options of={[["info", "Info"], ["warning", "Warning"], ["error", "Error"]]} />
+        <Options of={SEVERITY_NAMES} />
       </select>
-      <input aria-label="File" placeholder="File (optional)" {...field("path")} />
-      <input aria-label="Line" placeholder="Line" type="number" min={1} {...field("line")} />
+      <code class="muted clip">
+        {describePlace(finding)}
+        {finding.suggestion !== undefined && ", with a suggested change"}
+      </code>
       <Button look="quiet" icon={Trash2} label="Remove finding" onClick={() => onChange()} />
       <textarea
         aria-label="Finding"
