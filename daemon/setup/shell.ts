@@ -101,7 +101,9 @@ async function findProject(
       found.push({ space: index.space(), project: projectNamed(index, name ?? only?.uri) });
     } catch (error) {
       if (error instanceof UsageError) throw error;
-      refusal = error;
+      refusal = uris.length === 1 ? error : new RadialError(
+        `no configured space has a project${name ? ` "${name}"` : ""}; see \`radial project list\``,
+      );
     }
   }
   if (found.length === 0) throw refusal;

@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
+import { removeTree } from "../../daemon/remove-tree.ts";
 import { INSIDE, toolsDirectory } from "../../daemon/runner/layout.ts";
 import { output } from "../../rig/child.ts";
 import { tempDir } from "../../rig/temp.ts";
@@ -49,6 +50,7 @@ export async function runnerContract(t: Deno.TestContext, subject: Subject): Pro
     await installer.destroy();
     await check.attachTools([path], never);
     const { stdout, stderr } = await sh(check, `${folder}/link hello; touch ${folder}/x`);
+    await removeTree(path);
     assert.equal(stdout, "hello\n");
     assert.match(stderr, /Read-only file system/);
   });
