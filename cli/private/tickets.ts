@@ -130,8 +130,10 @@ export async function join(options: ScopeOptions & RelayOptions & JoinOptions): 
   }
   await setDefaultSpace(space.uri);
   const member = index.member(actor.did) && !space.state.get("dismissed");
-  if (member && name && isDidKey(actor.did) && index.space().names[actor.did] !== name) {
-    await nameMember({ bus: await workspace.bus(space.uri), actor }, { did: actor.did, name });
+  const known = index.space().names[actor.did];
+  if (member && round && isDidKey(actor.did) && (!known || (name ?? known) !== known)) {
+    const naming = { did: actor.did, name: name ?? await usualName() };
+    await nameMember({ bus: await workspace.bus(space.uri), actor }, naming);
     await exchangeOnce(space, {}, interruptSignal());
   }
   takeSnapshot(space);

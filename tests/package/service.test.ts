@@ -6,6 +6,7 @@ import { scenario, startTeam } from "../daemon/team.ts";
 import { createAccount } from "../../rig/accounts.ts";
 import { Child } from "../../rig/child.ts";
 import { startGitServer } from "../../rig/git.ts";
+import { Machine } from "../../rig/machine.ts";
 import { quote, shell, startModel, submit } from "../../rig/model.ts";
 import { rig, rigEnv } from "../../rig/state.ts";
 import { until } from "../../rig/until.ts";
@@ -97,10 +98,26 @@ scenario("the .deb, in a clean Debian under systemd", async (t) => {
     assert.match((await debian.run("radiald status", "stranger")).stderr, /no daemon/i);
   });
 
+  await t.step("can be a peer with no agent in place of the daemon", async () => {
+    const founder = new Machine();
+    await founder.ok(["identity", "create"]);
+    await founder.ok(["space", "create", "--private", "Skunkworks"]);
+    await using serving = await founder.spawn("radial", ["private", "serve"]);
+    await serving.waitFor("Serving");
+    const ticket = await founder.ok(["invite", "--kind", "agent"]);
+    await ok(`radial-service radial join --profile peer --name Peer ${ticket}
+      systemctl start radial-peer`);
+    const states = async () =>
+      (await founder.json(["private", "status"])).devices.map(({ state }) => state).join();
+    await until(async () => await states() === "serving,serving");
+    await ok("systemctl start radiald; ! systemctl is-active radial-peer");
+    await ready(2);
+  });
+
   await t.step("keeps settings and data through a reinstall and a removal", async () => {
     const before = await ok(FINGERPRINT);
     await ok("dpkg --install /srv/radial.deb");
-    await ready(2);
+    await ready(3);
     assert.equal(await ok(FINGERPRINT), before);
     assert.equal((await turns()).at(-1).state, "done");
 

@@ -56,6 +56,14 @@ scenario("the files of format 1 still open", async () => {
   assert.equal(JSON.parse(readFileSync(memory, "utf8")).port, 41234);
 });
 
+scenario("an invitation of format 2 still reads", () => {
+  const text = readFileSync(fixture("../private-2/invitation.txt"), "utf8");
+  assert.deepEqual(parseTicket(text).invitation, {
+    secret: "0123456789abcdef0123456789abcdef",
+    expiresAt: Date.parse("2027-01-01T00:00:00Z"),
+  });
+});
+
 scenario("a record of each kind, as first defined, is still valid", () => {
   const records = readFileSync(fixture("../records-1.jsonl"), "utf8").trim().split("\n")
     .map((line) => JSON.parse(line));

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { shortId } from "../../core/records/id.ts";
 import { startWeb, type Web } from "../../rig/browser.ts";
 import { git } from "../../rig/git.ts";
-import { Machine } from "../../rig/machine.ts";
+import { Machine, programCommand } from "../../rig/machine.ts";
 import { shell, startModel, submit } from "../../rig/model.ts";
 import { until } from "../../rig/until.ts";
 import { credential, makeCheckout, refused, startUp } from "../up/desk.ts";
@@ -123,6 +125,22 @@ scenario("the endpoint passes between commands and servers", async (t) => {
     const account = await Person.signIn();
     await account.machine.ok(["join", ticket]);
     assert.equal(ann.index.member(account.did)?.role, "member");
+  });
+
+  await t.step("an assistant's write is sent, or it is told that it was not", async () => {
+    const { machine } = new Person();
+    const [command, ...args] = [...programCommand("radial"), "mcp"];
+    const client = new Client({ name: "test", version: "1" });
+    const file = async (title: string) =>
+      (await client.callTool({ name: "create_goal", arguments: { title } })).content.at(-1).text;
+    await using server = await ann.serve();
+    await machine.ok(["join", await ann.machine.ok(["invite"])]);
+    await client.connect(new StdioClientTransport({ command, args, env: await machine.env() }));
+    await using _closing = { [Symbol.asyncDispose]: () => client.close() };
+    await file("Sent");
+    assert.deepEqual(ann.titles(), ["Sent"]);
+    await server.stop();
+    assert.match(await file("Unsent"), /no other member's machine has it yet/);
   });
 
   await t.step("an invitation that waits needs nothing else to run", async () => {
