@@ -129,11 +129,8 @@ function refuseSharedStdin(command: { opts(): Record<string, unknown> }): void {
 /** Says so if a verdict does not have the effect that its author will expect. */
 function whatFollows(index: SpaceIndex, review: ReviewView): string | false {
   const { id, author, approval, head } = index.artifact(review.subject.uri)!;
-  if (!head) {
-    const latest = index.unit(review.subject.uri)!.versions.at(-1)!;
-    return `This verdict is on an earlier version. The latest is v${latest.version}: ` +
-      `radial artifact show ${latest.id}`;
-  }
+  // The operation has warned of that.
+  if (!head) return false;
   if (review.verdict !== "approve") {
     return onTerminal() && `Ask for the next version: radial request revise ${id}`;
   }

@@ -110,7 +110,7 @@ Deno.test("requests, artifacts and reviews", async (t) => {
       );
       assert.match(await alice.ok`artifact diff ${request} ${again} --offline`, /-Two\n\+Three$/);
       const late = await bob.run`review post ${v1} --verdict approve`;
-      assert.match(late.stderr, /earlier version\. The latest is v2/);
+      assert.match(late.stderr, /The latest version is now v2\./);
       assert.match(await alice.ok`request show ${queued}`, /state: +waiting/);
       await alice.ok`review post ${v2} --verdict approve`;
       const { state, inputs } = await bob.json`request show ${queued}`;

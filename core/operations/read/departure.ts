@@ -39,7 +39,7 @@ export const previewDeparture = read({
     const stranded = pending.filter(({ author, assignee }) => assignee === did && author !== did);
     const names = (dids: string[]): string => dids.map(nameOf).join(", ");
     const effects = [
-      own.length === 0 && "They have written nothing.",
+      own.length === 0 && "Nothing was written that could be kept.",
       dropped.length > 0 && `Goes: ${tally(dropped)}.`,
       orphans.length > 0 &&
       `Goes with their artifacts: ${plural(orphans.length, "review")} by others.`,
