@@ -57,12 +57,12 @@ function keyOf({ index, request, actor, harness }: Job): string {
 
 /** The request, and each other entry that is not among `given`, under its section's heading. */
 export function bundleNews(bundle: string, given: Set<string>): string {
-  let shown = "";
+  let shown = { section: "", parent: "" };
   return entriesOf(bundle).flatMap(({ section, parent, text, digest }) => {
     if (given.has(digest) && section !== "## Request") return [];
-    const above = [section !== shown && section, parent]
+    const above = [section !== shown.section && section, parent !== shown.parent && parent]
       .filter((line) => line && !text.startsWith(line));
-    shown = section;
+    shown = { section, parent };
     return [...above, text];
   }).join("\n\n");
 }
