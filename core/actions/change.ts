@@ -1,4 +1,5 @@
-import { CHANGE_MEDIA_TYPE, type ChangedFile, packPart, type Part } from "../change/format.ts";
+import { CHANGE_MEDIA_TYPE, type ChangedFile, type Part } from "../change/format.ts";
+import { packPart } from "../change/parts.ts";
 import { derivedKey } from "../records/id.ts";
 import type { Locator } from "../records/ref.ts";
 import type { BlobRef, Ref } from "../records/types.ts";

@@ -3,7 +3,8 @@ import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
 import { RadialError } from "../errors.ts";
 import type { ArtifactView } from "../fold/views.ts";
 import type { Context } from "../operations/operation.ts";
-import { type ChangedFile, type Content, contentKey, type Part, unpackPart } from "./format.ts";
+import { type ChangedFile, type Content, contentKey, type Part } from "./format.ts";
+import { unpackPart } from "./parts.ts";
 import { splitLines } from "./rows.ts";
 import { howToGetAll, whyNoChange } from "./wording.ts";
 

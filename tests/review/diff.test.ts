@@ -3,7 +3,7 @@ import { chmodSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
-import { unpackPart } from "../../core/change/format.ts";
+import { unpackPart } from "../../core/change/parts.ts";
 import { openChange } from "../../core/change/read.ts";
 import { linesOn, rowsOf, splitLines } from "../../core/change/rows.ts";
 import { diffArtifacts } from "../../core/operations/diff.ts";
