@@ -41,8 +41,7 @@ export type Dismissal = "removed" | "revoked";
 export const DISMISSALS: Record<Dismissal, string> = {
   removed: "you are no longer a member of this space, so it is read-only here and gets nothing " +
     "new; ask an admin to invite you again",
-  revoked: "this device's key has been revoked, so the space is read-only here; " +
-    "`radial device rotate` enrols a new one",
+  revoked: "this device's key has been revoked, so the space is read-only here; ask an admin",
 };
 
 interface Values {
