@@ -12,8 +12,8 @@ import { wayOut } from "../../rig/upstream.ts";
 
 const STORY = [
   "The model is scripted",
-  "Python 3\\.12\\.",
   "FAIL: ",
+  "Python 3\\.12\\.",
   "version: +1 of 1",
   "radial run --revise",
   "version: +2 of 2",
