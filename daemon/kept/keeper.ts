@@ -41,7 +41,7 @@ export class Keeper {
   readonly #facts: TurnFacts;
   readonly #finished = Promise.withResolvers<boolean>();
   readonly #packed: Partial<Record<Part, Packed>> = {};
-  #sandbox: Sandbox | undefined;
+  #sandbox: Pick<Sandbox, "exec" | "preserve" | "destroy"> | undefined;
   #saved: Promise<void> | undefined;
 
   constructor(options: KeeperOptions) {
@@ -54,8 +54,18 @@ export class Keeper {
    * Throws if the engine, the disk or the sandbox failed, which leaves the work for the attempt after this.
    * Work that cannot be applied, as when its base commit is gone, is reported instead.
    */
-  async restore(sandbox: Sandbox, workdir: string, base?: string): Promise<Restored | undefined> {
-    this.#sandbox = sandbox;
+  async restore(
+    sandbox: Sandbox,
+    workdir: string,
+    base?: string,
+    env: Record<string, string> = {},
+  ): Promise<Restored | undefined> {
+    this.#sandbox = {
+      // An image that lacks git has it mounted, and only the turn's own variables say where.
+      exec: (command) => sandbox.exec({ ...command, env: { ...env, ...command.env } }),
+      preserve: sandbox.preserve,
+      destroy: () => sandbox.destroy(),
+    };
     if (base && this.#facts.repository) {
       this.#facts.bases = [...new Set([base, ...this.earlier?.bases ?? []])];
     }

@@ -27,7 +27,7 @@ interface Packing {
   store: KeptStore;
   kept: KeptTurn;
   part: Part;
-  sandbox: Sandbox;
+  sandbox: Pick<Sandbox, "exec">;
   /** Where the turn's `/work` is inside it. */
   root: string;
   /** What the bundle holds already. */

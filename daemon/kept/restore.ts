@@ -25,7 +25,7 @@ export interface Restoration {
 
 /** Without `workdir`, only the folder is put back. */
 export async function restoreIn(
-  sandbox: Sandbox,
+  sandbox: Pick<Sandbox, "exec">,
   { bundle, folder, workdir }: { bundle: string; folder: string; workdir?: string },
   signal: AbortSignal,
 ): Promise<Restoration> {
@@ -55,7 +55,7 @@ export async function restoreIn(
 
 /** Returns the start of what the program printed. A lost sandbox or a full disk is an `UnavailableError`. */
 export async function runIn(
-  sandbox: Sandbox,
+  sandbox: Pick<Sandbox, "exec">,
   command: Partial<Command> & Pick<Command, "argv">,
   signal: AbortSignal,
 ): Promise<string> {
