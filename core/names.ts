@@ -82,8 +82,10 @@ export function goalNamed(index: SpaceIndex, text: string): string {
   const titled = goals.filter((goal) => sameName(goal.name, text));
   if (titled.length > 0) {
     // A short title may also be the start of another goal's id.
-    const rivals = goals.filter((goal) => byId.some(({ uri }) => uri === goal.uri));
-    return only("goal", text, [...new Set([...titled, ...rivals])]).uri;
+    const rivals = byId.flatMap(({ uri }) => index.target(uri)?.goal ?? [])
+      .filter(({ uri }) => !titled.some((goal) => goal.uri === uri))
+      .map(({ uri, id, title }) => ({ uri, id, name: title }));
+    return only("goal", text, [...titled, ...rivals]).uri;
   }
   if (goals.length === 0 || byId.length > 0) return recordNamed(index, "goal", text).uri;
   throw new RadialError(

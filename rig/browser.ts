@@ -2,7 +2,14 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import process from "node:process";
 import axe from "axe-core";
-import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+import {
+  type Browser,
+  type BrowserContext,
+  chromium,
+  firefox,
+  type Locator,
+  type Page,
+} from "playwright-core";
 import type { Child } from "./child.ts";
 import type { Machine } from "./machine.ts";
 import { program } from "./programs.ts";
@@ -31,9 +38,15 @@ export async function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath: await program("chromium"), timeout: WAIT_MS });
 }
 
+/** Debian's own Firefox, driven over WebDriver BiDi, since Playwright's build is not in any registry. */
+export async function launchFirefox(): Promise<Browser> {
+  const executablePath = await program("firefox-esr");
+  return firefox.launch({ channel: "moz-firefox", executablePath, timeout: WAIT_MS });
+}
+
 /** A signed-in page. `faults` gathers its uncaught errors and the policy's refusals. */
 export async function openApp(
-  browser: Browser,
+  browser: Browser | BrowserContext,
   { url }: Pick<Web, "url">,
   deviceScaleFactor = 1,
 ): Promise<Page & { faults: string[] }> {

@@ -19,6 +19,7 @@ const SOURCES: Record<string, Source> = {
   actionlint: { conda: "actionlint" },
   chromium: { apt: ["chromium"] },
   dockerd: { apt: ["docker.io", "iptables"] },
+  "firefox-esr": { apt: ["firefox-esr"] },
   gh: { conda: "gh=2.102", atLeast: "2.80" },
   git: { apt: ["git"] },
   "git-lfs": { apt: ["git-lfs"] },

@@ -1,11 +1,13 @@
 // Keeps what is on the page equal to what the server holds.
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../core/errors.ts";
-import { ask, type CallName, type InputOf, type OutputOf, request } from "./server.ts";
+import { ask, type CallName, type InputOf, nextVersion, type OutputOf, spaceId } from "./server.ts";
 
 const RECONNECT_MS = 1000;
 /** Bounds the reads that a flood of changes can cause. */
 const MIN_REFRESH_GAP_MS = 100;
+/** A poll that takes longer says nothing of the present. */
+const STALE_AFTER_MS = 8000;
 /** Answers kept so that going back to a page shows it at once. */
 const CACHED_ANSWERS = 60;
 
@@ -14,7 +16,10 @@ const answers = new Map<string, unknown>();
 
 export interface Reading<Data> {
   data?: Data;
+  /** With `data`, it says why that may no longer be so. */
   error?: string;
+  /** `data` answers an earlier input, and this one's answer is on its way. */
+  outdated?: boolean;
 }
 
 /** Reads now, after every change, and every `pollMs`. Until a new input is answered, the old answer stays. */
@@ -24,11 +29,15 @@ export function useRead<Name extends CallName>(
   pollMs?: number,
 ): Reading<OutputOf<Name>> {
   const key = JSON.stringify([name, input]);
-  const [reading, setReading] = useState<Reading<unknown>>({ data: answers.get(key) });
+  const [reading, setReading] = useState<Reading<unknown> & { key: string }>({
+    key,
+    data: answers.get(key),
+  });
   useLayoutEffect(() => {
     const left = new AbortController();
-    let [started, shown] = [0, 0];
+    let [started, shown, askedAt] = [0, 0, 0];
     const read = async (): Promise<void> => {
+      if (started === shown) askedAt = Date.now();
       const turn = ++started;
       const next = await ask(name, input, left.signal).then(
         (data): Reading<unknown> => ({ data }),
@@ -37,12 +46,18 @@ export function useRead<Name extends CallName>(
       if (left.signal.aborted || turn < shown) return;
       shown = turn;
       remember(key, next.data);
-      setReading(next);
+      setReading({ ...next, key });
     };
-    if (answers.has(key)) setReading({ data: answers.get(key) });
+    if (answers.has(key)) setReading({ key, data: answers.get(key) });
     read();
     readers.add(read);
-    const poll = (): unknown => document.hidden || started > shown || read();
+    const poll = (): void => {
+      if (document.hidden) return;
+      if (started === shown) read();
+      else if (Date.now() > askedAt + STALE_AFTER_MS) {
+        setReading({ key, data: answers.get(key), error: "`radial web` is not answering" });
+      }
+    };
     const timer = pollMs === undefined ? undefined : setInterval(poll, pollMs);
     return () => {
       left.abort();
@@ -50,7 +65,8 @@ export function useRead<Name extends CallName>(
       clearInterval(timer);
     };
   }, [key, pollMs]);
-  return reading as Reading<OutputOf<Name>>;
+  const { data, error } = reading as Reading<OutputOf<Name>>;
+  return { data, error, outdated: reading.key !== key };
 }
 
 /** Resolves once the page shows what was written. */
@@ -63,10 +79,7 @@ export async function write<Name extends CallName>(
   return output;
 }
 
-/**
- * Follows the space, and returns why it cannot, if it cannot. A hidden tab holds no connection,
- * since a browser allows only six to one server.
- */
+/** Follows the space while the tab is in view, and returns why it cannot, if it cannot. */
 export function useConnection(): string | undefined {
   const [trouble, setTrouble] = useState<string>();
   useEffect(() => {
@@ -76,31 +89,50 @@ export function useConnection(): string | undefined {
       watching = new AbortController();
       if (!document.hidden) watch(watching.signal, setTrouble);
     };
+    const resume = (): void => {
+      restart();
+      setTrouble(undefined);
+      if (!document.hidden) refresh();
+    };
     restart();
-    document.addEventListener("visibilitychange", restart);
+    document.addEventListener("visibilitychange", resume);
     return () => {
       watching?.abort();
-      document.removeEventListener("visibilitychange", restart);
+      document.removeEventListener("visibilitychange", resume);
     };
   }, []);
   return trouble;
 }
 
-async function watch(signal: AbortSignal, report: (trouble?: string) => void): Promise<void> {
+interface News {
+  version?: number;
+  trouble?: string;
+}
+
+/** A browser allows six connections to a server, so one tab waits for changes and tells the rest. */
+function watch(signal: AbortSignal, report: (trouble?: string) => void): void {
+  const name = `radial ${spaceId()}`;
+  const tabs = new BroadcastChannel(name);
   let seen: number | undefined;
-  while (!signal.aborted) {
-    try {
-      const version = await (await request(`version?seen=${seen}`, { signal })).json();
-      report(undefined);
-      if (version !== seen) await refresh();
-      seen = version;
-    } catch (error) {
-      if (!signal.aborted) report(messageOf(error));
-      seen = undefined;
+  const take = async ({ version, trouble }: News): Promise<void> => {
+    const changed = version !== undefined && version !== seen;
+    seen = version;
+    report(trouble);
+    if (changed) await refresh();
+  };
+  tabs.onmessage = ({ data }) => take(data);
+  signal.addEventListener("abort", () => tabs.close());
+  navigator.locks.request(name, { signal }, async () => {
+    while (true) {
+      const news: News = await nextVersion(seen, signal)
+        .then((version) => ({ version }), (error) => ({ trouble: messageOf(error) }));
+      if (signal.aborted) return;
+      tabs.postMessage(news);
+      await take(news);
+      const pause = news.trouble ? RECONNECT_MS : MIN_REFRESH_GAP_MS;
+      await new Promise((resolve) => setTimeout(resolve, pause));
     }
-    const pause = seen === undefined ? RECONNECT_MS : MIN_REFRESH_GAP_MS;
-    await new Promise((resolve) => setTimeout(resolve, pause));
-  }
+  }).catch(() => {});
 }
 
 async function refresh(): Promise<void> {

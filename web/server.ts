@@ -1,4 +1,4 @@
-// Everything that the app asks of `radial web`.
+// Everything that the app asks of `radial web`. No other file of the app makes a request.
 import type { MACHINE_CALLS } from "../cli/web/machine.ts";
 import type { OPERATIONS } from "../core/operations/catalogue.ts";
 import type { InputTo, OutputFrom } from "../core/operations/operation.ts";
@@ -10,6 +10,8 @@ export type OutputOf<Name extends CallName> = OutputFrom<Calls[Name]>;
 
 /** Storage is per origin, port included, so no other server on this machine can read it. */
 const TOKEN_KEY = "radial.token";
+/** Longer than the server holds the question. */
+const VERSION_TIMEOUT_MS = 35_000;
 
 export class CallError extends Error {
   constructor(message: string, readonly status: number) {
@@ -40,7 +42,7 @@ export async function signIn(): Promise<void> {
   if (!spaceId()) history.replaceState(null, "", `/${home}/inbox`);
 }
 
-export function request(path: string, init?: RequestInit): Promise<Response> {
+function request(path: string, init?: RequestInit): Promise<Response> {
   return send(`/api/${spaceId()}/${path}`, init);
 }
 
@@ -51,6 +53,22 @@ export async function ask<Name extends CallName>(
 ): Promise<OutputOf<Name>> {
   const init = { method: "POST", body: JSON.stringify(input), signal };
   return await (await request(`call/${name}`, init)).json();
+}
+
+/** A number that differs once anything has changed. The answer waits while it is `seen`. */
+export async function nextVersion(seen: number | undefined, signal: AbortSignal): Promise<number> {
+  const limit = AbortSignal.any([signal, AbortSignal.timeout(VERSION_TIMEOUT_MS)]);
+  return await (await request(`version?seen=${seen}`, { signal: limit })).json();
+}
+
+/** Adds a file to the space, and returns the Markdown that links to it. */
+export async function attachFile(file: File): Promise<string> {
+  const path = `images?name=${encodeURIComponent(file.name)}`;
+  return (await (await request(path, { method: "POST", body: file })).json()).body;
+}
+
+export async function readFile(name: string, signal?: AbortSignal): Promise<Blob> {
+  return await (await request(`images?name=${encodeURIComponent(name)}`, { signal })).blob();
 }
 
 async function send(

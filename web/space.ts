@@ -2,9 +2,8 @@ import { type Context, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { MemberView } from "../core/fold/views.ts";
 import { kindOf } from "../core/records/uri.ts";
+import { shortName } from "../core/text/mentions.ts";
 import type { OutputOf } from "./server.ts";
-
-const DID_ENDING_LENGTH = 6;
 
 export type Space = OutputOf<"space"> & {
   /** Absent for a reader who holds no grant. It only hides controls: the actions decide. */
@@ -19,7 +18,7 @@ export function useSpace(): Space {
 
 /** A member's name. A DID with no verified handle is shortened. */
 export function nameIn({ names }: Space, did: string, name: string = names[did] ?? did): string {
-  return name.startsWith("did:") ? `${did.split(":")[1]}~${did.slice(-DID_ENDING_LENGTH)}` : name;
+  return name.startsWith("did:") ? shortName(did.split(":")[1], did) : name;
 }
 
 export function mayChange({ me }: Space, { author }: { author: string }): boolean {

@@ -29,6 +29,13 @@ export function define(message: Command): void {
     )
     .action((options) => write("postMessage", options));
 
+  withRequiredBody(
+    "the new text",
+    about("message", spaceCommand(message, "edit", "Reword a message that you wrote")),
+  )
+    .examples(`radial message edit "$MESSAGE" --body 'Use the new queue.'`)
+    .action((message, options) => write("editMessage", { ...options, message }));
+
   readCommand(message, "list", "Print a thread, the oldest message first")
     .option("--goal <goal>", "this goal's, with the messages on its artifacts")
     .option("--project <project>", "this project's own")

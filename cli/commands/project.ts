@@ -10,6 +10,7 @@ import { ifGiven } from "../../core/operations/resolve.ts";
 import type { Check } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { shellWord } from "../../core/text/shell.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
 import { about, commaList, readCommand, spaceCommand } from "../options.ts";
 import { perform, show, write } from "../perform.ts";
 import { byline, heading, ID, item, page, section, text } from "../show/layout.ts";
@@ -154,7 +155,7 @@ async function originUrl(): Promise<string> {
   throw new UsageError("this directory has no git remote named origin; give --git-url");
 }
 
-function projectPage(_: unknown, project: ProjectView & TargetView): string {
+function projectPage(index: SpaceIndex, project: ProjectView & TargetView): string {
   return page(
     heading(project.name, {
       id: project.id,
@@ -172,6 +173,6 @@ function projectPage(_: unknown, project: ProjectView & TargetView): string {
       "Checks",
       project.checks.map(({ name, command }) => item(name !== command && `${name}:`, command)),
     ),
-    ...targetSections(project),
+    ...targetSections(index, project),
   );
 }

@@ -4,9 +4,11 @@ import { collect, duration } from "../../core/command/options.ts";
 import { notice, onTerminal, printRef, progress } from "../../core/command/output.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
 import type { RequestState, RequestView } from "../../core/fold/views.ts";
+import { delayOf } from "../../core/operations/delay.ts";
 import { REQUEST_STATES } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { readStdin } from "../../core/text/input.ts";
+import { safeLine } from "../../core/text/terminal.ts";
 import {
   about,
   attachOption,
@@ -134,6 +136,7 @@ export function define(request: Command): void {
         person("with", (request) => request.assignee ?? claimants(request)[0]),
         text("for", ({ targetTitle }) => targetTitle),
         CREATED,
+        text("why", ({ delay }) => delay?.text),
       ], "No requests match. --state all includes the settled ones.")
     );
 
@@ -198,16 +201,14 @@ async function wait(
   interruptSignal().throwIfAborted();
   throw new RadialError(
     obstacle(scope.index, request) ??
-      `timed out with request ${request.id} still ${standing(scope.index, request)}; ` +
-        "see `radial inbox` and `radial agent list`, or raise --timeout",
+      `timed out with request ${request.id} still ${standing(scope.index, request)}. ` +
+        "To wait longer, raise --timeout",
   );
 }
 
 function standing(index: SpaceIndex, request: RequestView): string {
-  const { state, assignee, type } = request;
   const [claimant] = claimants(request);
   if (claimant) return `running, with ${nameOf(claimant)}`;
-  if (assignee) return `${state}, assigned to ${nameOf(assignee)}`;
-  const taken = index.space().agents.some(({ artifactTypes }) => artifactTypes.includes(type));
-  return taken ? state : `${state}, with no agent that takes ${type}`;
+  const delay = delayOf({ index, nameOf }, request);
+  return delay ? `${request.state}: ${safeLine(delay.text)}` : request.state;
 }

@@ -17,6 +17,7 @@ export function define(view: Command): void {
         .choices(["live", "ended", "all"] as const).default("live" as const),
     )
     .option("--project <project>", "goals must be under this project")
+    .option("--search <words>", "goals must contain each of these words")
     .examples("radial view save --name 'My bugs' --label bug --project app")
     .action((name, options) => write("saveView", { ...options, name }));
 
@@ -46,6 +47,9 @@ export function define(view: Command): void {
           id: view.id,
           state: view.state,
           labels: view.labels.join(", "),
+          search: view.search,
+          stage: view.stage,
+          layout: view.layout,
           project: view.project && index.project(view.project)?.name,
           author: byline(view),
           ref: formatRef(view),

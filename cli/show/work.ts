@@ -14,12 +14,13 @@ import type {
   ReviewView,
   TargetView,
 } from "../../core/fold/views.ts";
+import { delayOf } from "../../core/operations/delay.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { costOf, dollars } from "../../core/text/money.ts";
 import { plural } from "../../core/text/plural.ts";
-import { firstLine } from "../../core/text/terminal.ts";
+import { firstLine, withoutEscapes } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
 import { commentsSection, filesSection, findingText } from "./change.ts";
 import { byline, heading, item, page, quoted, section } from "./layout.ts";
@@ -39,7 +40,7 @@ export function goalPage(index: SpaceIndex, goal: GoalView, target: TargetView):
       ref: formatRef(goal),
     }),
     quoted(goal.body),
-    ...targetSections(target),
+    ...targetSections(index, target),
   );
 }
 
@@ -51,10 +52,11 @@ function spendOf({ spend }: GoalView): string | undefined {
     (agents.length > 1 ? ` (${shares})` : "");
 }
 
-export function targetSections({ requests, units, messages, blessings }: TargetView): string[] {
+export function targetSections(index: SpaceIndex, target: TargetView): string[] {
+  const { requests, units, messages, blessings } = target;
   const artifacts = units.flatMap((unit) => [...unit.versions, ...unit.duplicates]);
   return [
-    section("Requests", requests.map(requestItem)),
+    section("Requests", requests.map((request) => requestItem(index, request))),
     section("Artifacts", artifacts.map(artifactItem)),
     section("Thread", messages.map(messageItem)),
     section(
@@ -67,9 +69,17 @@ export function targetSections({ requests, units, messages, blessings }: TargetV
   ];
 }
 
-function requestItem(request: RequestView): string {
+function requestItem(index: SpaceIndex, request: RequestView): string {
   const { id, type, assignee, body } = request;
-  return item(id, type, stateOf(request), assignee && `for ${nameOf(assignee)}`, firstLine(body));
+  const line = item(
+    id,
+    type,
+    stateOf(request),
+    assignee && `for ${nameOf(assignee)}`,
+    firstLine(body),
+  );
+  const delay = !request.ended && delayOf({ index, nameOf }, request);
+  return delay ? `${line}\n${quoted(delay.text, 4)}` : line;
 }
 
 function artifactItem(artifact: ArtifactSummary): string {
@@ -122,6 +132,7 @@ export function requestPage(index: SpaceIndex, request: RequestView): string {
     heading(`${request.type} request for ${request.targetTitle}`, {
       id: request.id,
       state: stateOf(request) + (request.ended ? " (its goal has ended)" : ""),
+      why: delayOf({ index, nameOf }, request)?.text,
       author: byline(request),
       assignee: request.assignee && nameOf(request.assignee),
       "claimed by": claimants(request).map(nameOf).join(", "),
@@ -193,7 +204,10 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
       (artifact.checks?.results ?? []).flatMap(({ name, exitCode, output }) =>
         exitCode === 0 ? [item(name, "passed")] : [
           item(name, `failed with exit code ${exitCode}`),
-          quoted(output.trimEnd().split("\n").slice(-FAILED_CHECK_LINES).join("\n"), 4),
+          quoted(
+            withoutEscapes(output).trimEnd().split("\n").slice(-FAILED_CHECK_LINES).join("\n"),
+            4,
+          ),
         ]
       ),
     ),
@@ -233,6 +247,7 @@ export function messagePage(index: SpaceIndex, message: MessageView): string {
     heading(`Message from ${byline(message)}`, {
       id: message.id,
       flags: message.flags.join(","),
+      edited: message.editedAt,
       "in reply to": message.parent && describeRef(index, message.parent),
       artifact: message.artifact && describeRef(index, message.artifact),
       request: message.re && index.request(message.re.uri)?.id,

@@ -1,16 +1,15 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { stream } from "hono/streaming";
 import { MAX_RECORD_BYTES } from "../../core/actions/write.ts";
 import { notice } from "../../core/command/output.ts";
-import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
+import { RadialError, UnavailableError } from "../../core/errors.ts";
 import { checked, offeredBy, schemaOf } from "../../core/operations/catalogue.ts";
 import type { AnyOperation } from "../../core/operations/operation.ts";
 import { readImage } from "../../core/operations/resolve.ts";
 import { attachFile } from "../../core/operations/writes.ts";
 import { blobType, readAttachment } from "../../core/picture.ts";
 import { type Access, ownOriginOnly } from "./access.ts";
-import { daemonOf, MACHINE_CALLS } from "./machine.ts";
+import { MACHINE_CALLS } from "./machine.ts";
 import { pageRoutes, type WebBundle } from "./page.ts";
 import type { Session, Sessions } from "./session.ts";
 
@@ -70,21 +69,6 @@ export function createRoutes({ access, bundle, home, port, sessions }: Site): Ho
       const name = c.req.query("name") ?? "file";
       const bytes = await readAttachment(name, c.req.raw.body ?? []);
       return c.json(await attachFile.run(writer, { name, bytes }));
-    })
-    .get("/api/:space/log/:turn", async (c) => {
-      const daemon = daemonOf((await sessionOf(c)).scope);
-      return stream(c, async (out) => {
-        const left = new AbortController();
-        out.onAbort(() => left.abort());
-        const lines = daemon.log(c.req.param("turn"), { follow: true, signal: left.signal });
-        try {
-          for await (const line of lines) await out.writeln(JSON.stringify(line));
-        } catch (error) {
-          await out.writeln(
-            JSON.stringify({ at: Date.now(), kind: "notice", text: messageOf(error) }),
-          );
-        }
-      });
     })
     .post("/api/:space/call/:name", limit, async (c) => {
       const operation = CALLS.get(c.req.param("name"));

@@ -12,7 +12,6 @@ import { shortId } from "../../core/records/id.ts";
 import { chooseSpace, openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
 import { Access } from "./access.ts";
 import { loadAssets } from "./assets.ts";
-import { ifRunning } from "./machine.ts";
 import { createRoutes } from "./routes.ts";
 import { Sessions } from "./session.ts";
 
@@ -61,8 +60,9 @@ async function firstSpace(options: ScopeOptions): Promise<string> {
   const named = options.space !== undefined || !!process.env.RADIAL_SPACE;
   if (!named && workspace.spaces().length === 0) {
     // Someone who only looks after a system service holds no space, but has its turns to watch.
-    const daemon = await ifRunning(new ControlClient(workspace.directory).status());
-    if (daemon?.spaces[0]) return daemon.spaces[0].uri;
+    const daemon = new ControlClient(workspace.directory);
+    const [served] = await daemon.running() ? (await daemon.status()).spaces : [];
+    if (served) return served.uri;
   }
   const space = await chooseSpace(workspace, options);
   if (!workspace.holds(space)) await openScope({ ...options, space });

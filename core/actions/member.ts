@@ -55,6 +55,14 @@ export async function addMember(context: ActionContext, input: MemberInput): Pro
         "cannot undo; run `radial member remove` first",
     );
   }
+  if (member?.kind === "human" && kind === "agent") {
+    throw new RadialError(
+      `${
+        context.nameOf?.(did) ?? did
+      } is already a person in this space, and as an agent could no ` +
+        "longer ask for or approve work; give the agent an account of its own, or remove them first",
+    );
+  }
   const same = member?.grants.find((grant) =>
     grant.author === context.actor.did && grant.kind === kind && grant.role === role
   );

@@ -4,7 +4,7 @@ import type { Provenance } from "../fold/views.ts";
 import { derivedKey } from "../records/id.ts";
 import type { Locator } from "../records/ref.ts";
 import type { Place, Ref } from "../records/types.ts";
-import { pin } from "../records/uri.ts";
+import { pin, splitUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { requiredText } from "./fields.ts";
 import { findArtifact, findMessage, findRequest, findTarget, sameTarget } from "./lookup.ts";
@@ -17,6 +17,7 @@ import {
   now,
   placement,
   requireMember,
+  writeOne,
 } from "./write.ts";
 
 export interface MessageInput extends Provenance {
@@ -85,4 +86,19 @@ export function draftMessage(index: SpaceIndex, actor: Actor, input: MessageInpu
 export async function postMessage(context: ActionContext, input: MessageInput): Promise<Ref> {
   const record = draftMessage(indexOf(context), context.actor, input);
   return await writeTerminal(context, record, input.answers);
+}
+
+/** Rewrites the record in place. Replies name it by URI, and so stay. */
+export async function editMessage(
+  context: ActionContext,
+  input: { message: Locator; body: string },
+): Promise<Ref> {
+  requireMember(indexOf(context), context.actor);
+  const { uri, author } = findMessage(indexOf(context), input.message);
+  if (author !== context.actor.did) {
+    throw new RadialError("only its author can edit a message; reply to it instead");
+  }
+  const { value } = context.bus.replica.record<"message">(uri)!;
+  const edited = { ...value, body: requiredText(input.body, "message"), editedAt: now() };
+  return await writeOne(context, "message", edited, { rkey: splitUri(uri).rkey, mode: "put" });
 }

@@ -6,13 +6,15 @@ import { labelSet, requiredPhrase } from "./fields.ts";
 import { findProject } from "./lookup.ts";
 import { type ActionContext, indexOf, requireMember, supersede, writeOne } from "./write.ts";
 
-export type ViewInput = Pick<Records["savedView"], "name" | "labels" | "state" | "project">;
+export type ViewInput = Omit<Records["savedView"], "space" | "deleted" | "createdAt">;
 
 /** Saving a name again edits that view. */
 export async function saveView(context: ActionContext, input: ViewInput): Promise<Ref> {
-  const { name, labels = [], state = "live", project } = input;
+  const { name, labels = [], state = "live", project, stage, layout } = input;
+  const search = input.search?.trim() || undefined;
   if (project !== undefined) findProject(indexOf(context), project);
-  return await writeView(context, { name, labels: labelSet(labels), state, project });
+  const filter = { labels: labelSet(labels), state, project, search, stage };
+  return await writeView(context, { name, ...filter, layout });
 }
 
 /** Writes a tombstone: deleting the record would bring back the version before it. */

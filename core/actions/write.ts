@@ -7,6 +7,7 @@ import { nextTid } from "../records/tid.ts";
 import type { Kind, Records, Ref, Stored } from "../records/types.ts";
 import { problemWith, typed } from "../records/validate.ts";
 import type { SpaceIndex } from "../replica/index.ts";
+import { type Naming, withMentions } from "./mentions.ts";
 
 /** Of a record's JSON. A PDS takes requests of up to 1,000,000 bytes. */
 export const MAX_RECORD_BYTES = 950_000;
@@ -15,7 +16,7 @@ export const MAX_RECORD_BYTES = 950_000;
 const MAX_AHEAD_MS = 24 * 60 * 60_000;
 const LAST_INSTANT = "9999-12-31T23:59:59.999Z";
 
-export interface ActionContext {
+export interface ActionContext extends Naming {
   bus: Bus;
   actor: Actor;
   signal?: AbortSignal;
@@ -82,7 +83,10 @@ export function draft<K extends Kind>(
 
 /** Writes all of the drafts or none, and returns the first. */
 export async function write(context: ActionContext, ...drafts: Write[]): Promise<Ref> {
-  const all = context.alongside ? [...drafts, ...await context.alongside()] : drafts;
+  const named = context.nameOf
+    ? await Promise.all(drafts.map((each) => withMentions(context, each)))
+    : drafts;
+  const all = context.alongside ? [...named, ...await context.alongside()] : named;
   const [first] = await context.bus.write(context.actor, all, context.signal);
   return first;
 }

@@ -11,6 +11,8 @@ import {
   CONTROL_VERSION,
   type DaemonStatus,
   type Diagnosis,
+  type LogPage,
+  type TurnDetail,
   type TurnFilter,
   type TurnLogLine,
   type TurnView,
@@ -70,6 +72,14 @@ export class ControlClient implements Control {
     } finally {
       response.destroy();
     }
+  }
+
+  turn(turn: string): Promise<TurnDetail> {
+    return this.call("GET", "turn", { turn });
+  }
+
+  logPage(turn: string, from: number): Promise<LogPage> {
+    return this.call("GET", "page", { turn, from: from || undefined });
   }
 
   cancel(turn: string): Promise<TurnView> {

@@ -1,5 +1,9 @@
+import { Buffer } from "node:buffer";
+import { createReadStream, existsSync } from "node:fs";
 import type { Readable } from "node:stream";
-import type { TurnLogLine } from "./types.ts";
+import type { LogPage, TurnLogLine } from "./types.ts";
+
+const PAGE_BYTES = 1_000_000;
 
 /**
  * The whole lines of a turn's log; one that is still being written, or that a crash cut short, is
@@ -14,4 +18,16 @@ export async function* logLines(
     rest = texts.pop()!;
     for (const text of texts) yield { text, line: JSON.parse(text) };
   }
+}
+
+/** The events from a byte of a log's file on. `ended` must have been settled before the call. */
+export async function readLogPage(path: string, from: number, ended: boolean): Promise<LogPage> {
+  const page: LogPage = { lines: [], next: from, complete: ended };
+  if (!existsSync(path)) return page;
+  for await (const { text, line } of logLines(createReadStream(path, { start: from }))) {
+    if (page.next - from > PAGE_BYTES) return { ...page, complete: false };
+    page.lines.push(line);
+    page.next += Buffer.byteLength(text) + 1;
+  }
+  return page;
 }

@@ -1,4 +1,4 @@
-import { safeLine, safeText } from "../text/terminal.ts";
+import { safeLine, safeText, withoutEscapes } from "../text/terminal.ts";
 import type { TurnLogLine } from "./types.ts";
 
 const MAX_SHOWN_LINES = 12;
@@ -21,7 +21,7 @@ export function logText(line: TurnLogLine): string {
 }
 
 function excerpt(text: string): string {
-  const whole = text.trimEnd();
+  const whole = withoutEscapes(text).trimEnd();
   const shown = whole.slice(0, MAX_SHOWN_CHARACTERS).split("\n", MAX_SHOWN_LINES).join("\n");
   const hidden = whole.length - shown.length;
   return safeText(hidden > 0 ? `${shown}\n… ${hidden} more characters` : shown);

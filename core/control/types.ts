@@ -68,6 +68,19 @@ export type TurnLogLine =
     | { kind: "timing"; step: string; ms: number }
   );
 
+export interface LogPage {
+  lines: TurnLogLine[];
+  /** Where the following page starts. */
+  next: number;
+  /** The turn has ended, and these are its last events. */
+  complete: boolean;
+}
+
+export interface TurnDetail extends TurnView {
+  /** Why `retry` would be refused now. */
+  retryRefusal?: string;
+}
+
 export interface Spend {
   turns: number;
   /** Input and output, without cache reads. */
@@ -159,6 +172,9 @@ export interface Control {
     turn: string,
     options?: { follow?: boolean; signal?: AbortSignal },
   ): AsyncIterable<TurnLogLine>;
+  turn(turn: string): Promise<TurnDetail>;
+  /** For a reader that holds no connection open. `from` is 0, or the `next` of a page. */
+  logPage(turn: string, from: number): Promise<LogPage>;
   cancel(turn: string): Promise<TurnView>;
   retry(turn: string): Promise<TurnView>;
   resetClaim(request: string): Promise<void>;

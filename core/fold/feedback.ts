@@ -48,7 +48,7 @@ export function carryFeedback(unit: UnitView): void {
   head.carried.reverse();
 }
 
-function asksForWork({ verdict, findings }: ReviewView): boolean {
+export function asksForWork({ verdict, findings }: ReviewView): boolean {
   return verdict === "request_changes" || findings.length > 0;
 }
 

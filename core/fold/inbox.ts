@@ -1,36 +1,64 @@
 import { clip, firstLine } from "../text/terminal.ts";
 import { isUnsettled, strandedBy } from "./rules.ts";
 import { type Folding, mapByUri } from "./folding.ts";
+import { openMentions } from "./mentions.ts";
 import { artifactsOf, headOf } from "./units.ts";
 import type { Entry, InboxItem, TargetView } from "./views.ts";
 
 const SUMMARY_LENGTH = 200;
-/** For one person in one thread. A message names up to 50, so without it the inbox outgrows them. */
-const MAX_MENTIONS = 20;
+const DISMISSIBLE: InboxItem["kind"][] = ["failure", "mention", "missed"];
 
-/** What waits on whom in one goal or project. Nothing in an ended goal does. */
-export function foldInbox(
-  { placed, title, ended, rules }: Folding,
-  { requests, units, messages }: Pick<TargetView, "requests" | "units" | "messages">,
-  goalAuthor?: string,
-): InboxItem[] {
-  if (ended) return [];
+type Contents = Pick<TargetView, "requests" | "units" | "messages">;
+/** `cause` tells one failure of a version from its next, which a dismissal does not cover. */
+type Add = (
+  did: string,
+  kind: InboxItem["kind"],
+  about: Entry,
+  text: string,
+  cause?: Entry,
+) => void;
+
+/** What waits on whom in one goal or project. In an ended goal, only mentions do. */
+export function foldInbox(folding: Folding, contents: Contents, goalAuthor?: string): InboxItem[] {
+  const { placed, title, ended, rules, partition } = folding;
   const items: InboxItem[] = [];
+  const dismissed = new Set(
+    partition.of("dismissal").flatMap(({ did, value }) => value.items.map((it) => `${did} ${it}`)),
+  );
   // What would wait on someone who has gone must still wait on someone.
   const heir = rules.roster.member(goalAuthor ?? "")?.kind === "human"
     ? goalAuthor!
     : rules.view.founder;
-  const add = (did: string, kind: InboxItem["kind"], about: Entry, text: string): void => {
+  const add: Add = (to, kind, about, text, cause = about) => {
     const { uri, cid, id, author, createdAt } = about;
+    const did = rules.roster.former(to) ? heir : to;
+    const key = DISMISSIBLE.includes(kind) ? `${kind} ${cause.id}` : undefined;
+    if (key && dismissed.has(`${did} ${key}`)) return;
     items.push({
       ...placed,
-      did: rules.roster.former(did) ? heir : did,
+      did,
       kind,
+      key,
       subject: { uri, cid, id, author, createdAt },
       targetTitle: title,
       summary: clip(firstLine(text), SUMMARY_LENGTH),
     });
   };
+  if (!ended) addWork(folding, contents, add);
+  const listed = new Set(items.map(({ did, subject }) => `${did} ${subject.uri}`));
+  const settled = (did: string, { uri, id }: Entry): boolean =>
+    listed.has(`${did} ${uri}`) || dismissed.has(`${did} mention ${id}`);
+  for (const { did, about, text } of openMentions(folding, contents, settled)) {
+    add(did, "mention", about, text);
+  }
+  return items;
+}
+
+function addWork(
+  { title, rules }: Folding,
+  { requests, units, messages }: Contents,
+  add: Add,
+): void {
   const thread = mapByUri(messages);
   const artifacts = mapByUri(artifactsOf(units));
   const byUri = mapByUri(requests);
@@ -67,9 +95,9 @@ export function foldInbox(
     if (beingRevised.has(head.unit) || head.pull && head.pull.state !== "open") continue;
     const name = `${head.type} v${head.version}: ${head.title}`;
     if (head.checksPassed === false) {
-      add(head.requester, "failure", head, `checks failed on ${name}`);
+      add(head.requester, "failure", head, `checks failed on ${name}`, head.checks);
     } else if (head.pull?.ci === "failed") {
-      add(head.requester, "failure", head, `CI failed on ${name}`);
+      add(head.requester, "failure", head, `CI failed on ${name}`, head.pull);
     }
     if (head.approval === "unreviewed" && head.requester !== head.author) {
       add(head.requester, "review", head, name);
@@ -90,20 +118,4 @@ export function foldInbox(
     if (!message.flags.includes("missed") || Date.parse(message.createdAt) < lastAsked) continue;
     add(message.author, "missed", message, message.body);
   }
-
-  // A mention waits until the person it names has written in the thread since.
-  const lastWord = new Map(messages.map(({ author }, at) => [author, at]));
-  const questions = new Set(items.map(({ did, subject }) => `${did} ${subject.uri}`));
-  const counts = new Map<string, number>();
-  for (let at = messages.length - 1; at >= 0; at--) {
-    const message = messages[at];
-    for (const did of new Set(message.mentions)) {
-      const count = counts.get(did) ?? 0;
-      if (count === MAX_MENTIONS || !isMember(did)) continue;
-      if ((lastWord.get(did) ?? -1) >= at || questions.has(`${did} ${message.uri}`)) continue;
-      counts.set(did, count + 1);
-      add(did, "mention", message, message.body);
-    }
-  }
-  return items;
 }

@@ -5,6 +5,9 @@ import type { Entry, Problem } from "./views.ts";
 /** Holds what every other partition depends on: membership, types and projects. */
 export const SPACE_PARTITION = "";
 export const IMAGE_PARTITION = "images";
+export const STATUS_PARTITION = "statuses";
+/** These are read as they are: no view depends on them. */
+export const UNFOLDED_PARTITIONS: string[] = [IMAGE_PARTITION, STATUS_PARTITION];
 
 const SPACE_KINDS: ReadonlySet<Kind> = new Set([
   "space",
@@ -27,6 +30,7 @@ const SPACE_KINDS: ReadonlySet<Kind> = new Set([
 export function partitionOf({ uri, kind, value }: Pick<Stored, "uri" | "kind" | "value">): string {
   if (SPACE_KINDS.has(kind)) return SPACE_PARTITION;
   if (kind === "image") return IMAGE_PARTITION;
+  if (kind === "agentStatus") return STATUS_PARTITION;
   if (kind === "goal") return uri;
   const { goal, project } = value as { goal?: string; project?: string };
   return goal ?? project!;

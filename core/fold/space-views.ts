@@ -75,6 +75,7 @@ export interface ProjectView extends Entry {
   updatedAt: string;
 }
 
+export type GoalStage = "new" | "working" | "blocked" | "review" | "settled" | "ended";
 export type GoalState = "live" | "ended";
 
 export interface SavedView extends Entry {
@@ -82,6 +83,9 @@ export interface SavedView extends Entry {
   labels: string[];
   state: GoalState | "all";
   project?: string;
+  search?: string;
+  stage?: GoalStage;
+  layout?: "board";
 }
 
 /** One profile of an agent member, with the types that it takes in this space. */
@@ -93,6 +97,8 @@ export interface AgentView extends Entry {
   model?: string;
   /** What a request may name. Absent if its daemon is too old to honour a `Choice`. */
   offers?: { models: string[]; efforts: string[] };
+  /** Its daemon says why it leaves a request waiting. */
+  reports?: true;
 }
 
 /** A removal that counts, and so holds older work. */

@@ -8,7 +8,7 @@ import { foldNames } from "./names.ts";
 import { byCodeUnit } from "./order.ts";
 import { entryOf, Partition, partitionOf, SPACE_PARTITION } from "./partition.ts";
 import { foldProjects } from "./projects.ts";
-import { isBuiltInTurn, nameKey, NOT_A_MEMBER, Roster } from "./rules.ts";
+import { GOAL_STAGES, isBuiltInTurn, nameKey, NOT_A_MEMBER, Roster } from "./rules.ts";
 import type { AgentView, Problem, SavedView, SpaceView, TypeView } from "./views.ts";
 
 /** Folds the space's own partition. `kept` is what counts of former members, in any partition. */
@@ -86,10 +86,21 @@ function foldTypes(partition: Partition, roster: Roster): TypeView[] {
 function foldViews(partition: Partition, roster: Roster): SavedView[] {
   const views = new Map<string, SavedView>();
   for (const record of partition.of("savedView", roster.notMember)) {
-    const { name, labels = [], state = "live", project, deleted } = record.value;
+    const { name, labels = [], state = "live", project, search, deleted } = record.value;
+    const stage = GOAL_STAGES.find((it) => it === record.value.stage);
+    const layout = record.value.layout === "board" ? "board" : undefined;
     const key = `${record.did} ${nameKey(name)}`;
     if (deleted) views.delete(key);
-    else views.set(key, { ...entryOf(record), name, labels, state, project });
+    else {views.set(key, {
+        ...entryOf(record),
+        name,
+        labels,
+        state,
+        project,
+        search,
+        stage,
+        layout,
+      });}
   }
   return [...views.values()];
 }
@@ -112,6 +123,7 @@ function foldAgents(
       harness,
       model,
       offers: models && { models, efforts },
+      reports: understood.includes("agentStatus") || undefined,
       // A daemon that cannot read a type never sees its requests, so nobody should wait for it.
       artifactTypes: offered.filter((type) =>
         collections.get(type) !== "codeType" || understood.includes("codeType")

@@ -12,7 +12,7 @@ import type { Folding, SpaceRules } from "./folding.ts";
 import { foldSpend } from "./spend.ts";
 import { foldBlessings, foldThread } from "./thread.ts";
 import { foldUnits, headOf } from "./units.ts";
-import type { GoalSummary, InboxItem, Problem, RequestView, TargetView } from "./views.ts";
+import type { GoalSummary, InboxItem, Problem, TargetView } from "./views.ts";
 
 export interface FoldedTarget {
   /** Absent if the goal or project itself does not count. */
@@ -76,9 +76,9 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
       labels: partition.of("labelGoal").at(-1)?.value.labels ?? [],
       state: folding.ended ? "ended" : "live",
       disposition: folding.ended ? closure?.disposition : undefined,
-      stage: folding.ended ? "ended" : stageOf(requests, inbox),
+      stage: folding.ended ? "ended" : stageOf(view, inbox),
       updatedAt: partition.all().findLast(({ kind }) =>
-        kind !== "claim" && kind !== "turnSpend"
+        kind !== "claim" && kind !== "turnSpend" && kind !== "dismissal"
       )!.value.createdAt,
       counts: {
         units: units.length,
@@ -91,10 +91,15 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   return { view, inbox, problems };
 }
 
-function stageOf(requests: RequestView[], inbox: InboxItem[]): GoalSummary["stage"] {
+function stageOf({ requests, units }: TargetView, inbox: InboxItem[]): GoalSummary["stage"] {
   const waits = new Set(inbox.map((item) => item.kind));
   if (waits.has("question") || waits.has("held") || waits.has("failure")) return "blocked";
   if (waits.has("review")) return "review";
-  if (requests.some(isUnsettled)) return "working";
+  const unsettled = new Set(requests.filter(isUnsettled).map(({ unit }) => unit));
+  const unrevised = units.map(headOf).some(({ approval, unit, pull }) =>
+    approval === "changes_requested" && !unsettled.has(unit) && (pull?.state ?? "open") === "open"
+  );
+  if (unrevised) return "blocked";
+  if (unsettled.size > 0) return "working";
   return requests.some(({ state }) => state === "done") ? "settled" : "new";
 }

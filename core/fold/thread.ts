@@ -34,6 +34,7 @@ export function foldThread(
       place: artifact && record.value.place && placeOf(record.value.place),
       comment: record.value.comment,
       mentions,
+      editedAt: record.value.editedAt,
       depth: parent ? 1 : 0,
       flags,
     };

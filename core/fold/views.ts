@@ -8,7 +8,7 @@ import type {
   Response,
   Usage,
 } from "../records/types.ts";
-import type { Entry, GoalState } from "./space-views.ts";
+import type { Entry, GoalStage, GoalState } from "./space-views.ts";
 
 export type * from "./space-views.ts";
 
@@ -213,6 +213,7 @@ export interface MessageView extends Entry, Provenance {
   /** The id of the comment that it replies to. */
   comment?: string;
   mentions: string[];
+  editedAt?: string;
   depth: number;
   flags: MessageFlag[];
 }
@@ -244,7 +245,7 @@ export interface GoalSummary extends Entry {
   state: GoalState;
   disposition?: Records["closeGoal"]["disposition"];
   /** For a board: the most pressing thing about it. */
-  stage: "new" | "working" | "blocked" | "review" | "settled" | "ended";
+  stage: GoalStage;
   updatedAt: string;
   counts: { units: number; unsettled: number; messages: number };
   spend: SpendView;
@@ -271,7 +272,9 @@ export interface InboxItem extends Placed {
   /** Whom it waits on. */
   did: string;
   kind: "question" | "review" | "failure" | "assigned" | "held" | "mention" | "missed";
-  /** The message, artifact or request to act on. */
+  /** What a dismissal calls it. Absent if only acting on it takes it out of the inbox. */
+  key?: string;
+  /** The record to act on. */
   subject: Entry;
   targetTitle: string;
   summary: string;

@@ -21,8 +21,41 @@ export function schemaOf({ input }: Pick<AnyOperation, "input">): fields.z.ZodOb
 }
 
 export function checked(schema: fields.z.ZodObject, given: unknown): Record<string, unknown> {
-  const { data, error } = schema.safeParse(given);
+  const { data, error } = schema.safeParse(given, { error: inWords });
   if (!error) return data;
-  const causes = error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}`);
-  throw new UsageError(`the input does not fit (${causes.join(", ")}); correct it and try again`);
+  const causes = error.issues.map(({ path, message }) => `${fieldName(path)} ${message}`);
+  throw new UsageError(`${causes.join(", and ")}; correct that and try again`);
 }
+
+/** Such as `"line" of item 2 of "findings"`. */
+function fieldName(path: PropertyKey[]): string {
+  const parts = path.map((key) => typeof key === "number" ? `item ${key + 1}` : `"${String(key)}"`);
+  return parts.reverse().join(" of ") || "the input";
+}
+
+const NOUNS: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "an object",
+};
+
+const inWords: fields.z.core.$ZodErrorMap = (issue) => {
+  const unit = { string: " characters long", array: " items long" }[String(issue.origin)] ?? "";
+  switch (issue.code) {
+    case "invalid_type":
+      return issue.input === undefined ? "is missing" : `must be ${NOUNS[issue.expected]}`;
+    case "too_small":
+      return `must be ${issue.inclusive ? "at least" : "over"} ${issue.minimum}${unit}`;
+    case "too_big":
+      return `must be ${issue.inclusive ? "at most" : "under"} ${issue.maximum}${unit}`;
+    case "invalid_value":
+      return `must be one of ${issue.values.join(", ")}`;
+    case "unrecognized_keys":
+      return `has no field named ${issue.keys.join(" or ")}`;
+    default:
+      return "is not valid";
+  }
+};

@@ -98,8 +98,8 @@ export function goalFilterOf({ index, viewer }: Context, query: GoalQuery): Goal
     project: projectUri(index, query.project) ?? view?.project,
     state: query.state ?? view?.state ?? (query.stage === "ended" ? "ended" : "live"),
     labels: [...view?.labels ?? [], ...query.label ?? []],
-    stage: query.stage,
-    text: query.search,
+    stage: query.stage ?? view?.stage,
+    text: [view?.search, query.search].filter(Boolean).join(" ") || undefined,
   };
 }
 

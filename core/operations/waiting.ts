@@ -1,9 +1,9 @@
 import { RadialError } from "../errors.ts";
-import { strandedBy } from "../fold/rules.ts";
 import type { RequestView } from "../fold/views.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { firstLine } from "../text/terminal.ts";
 import { follow, type FollowOptions } from "../follow.ts";
+import { whyStranded } from "./delay.ts";
 import type { Context } from "./operation.ts";
 import { readRequest } from "./resolve.ts";
 
@@ -53,7 +53,6 @@ export function obstacle(index: SpaceIndex, request: RequestView): string | unde
   if (request.ended) {
     return `the goal of request ${request.id} has ended; \`radial goal reopen\` resumes it`;
   }
-  const before = request.after === undefined ? undefined : index.request(request.after);
-  const stranded = strandedBy(request, before, (did) => index.member(did) !== undefined);
+  const stranded = whyStranded(index, request);
   return stranded && `${name} ${stranded}; retract it and ask again`;
 }

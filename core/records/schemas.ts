@@ -1,6 +1,7 @@
 import type { l } from "@atproto/lex-schema";
 import { main as addMember } from "../../lexicons/generated/addMember.defs.ts";
 import { main as agent } from "../../lexicons/generated/agent.defs.ts";
+import { main as agentStatus } from "../../lexicons/generated/agentStatus.defs.ts";
 import { main as artifact } from "../../lexicons/generated/artifact.defs.ts";
 import { main as artifactRequest } from "../../lexicons/generated/artifactRequest.defs.ts";
 import { main as artifactType } from "../../lexicons/generated/artifactType.defs.ts";
@@ -13,6 +14,7 @@ import { main as closeGoal } from "../../lexicons/generated/closeGoal.defs.ts";
 import { main as codeType } from "../../lexicons/generated/codeType.defs.ts";
 import { main as device } from "../../lexicons/generated/device.defs.ts";
 import { main as deviceAddress } from "../../lexicons/generated/deviceAddress.defs.ts";
+import { main as dismissal } from "../../lexicons/generated/dismissal.defs.ts";
 import { main as editProject } from "../../lexicons/generated/editProject.defs.ts";
 import { main as formerMember } from "../../lexicons/generated/formerMember.defs.ts";
 import { main as goal } from "../../lexicons/generated/goal.defs.ts";
@@ -39,6 +41,7 @@ import type { Kind } from "./types.ts";
 export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   addMember,
   agent,
+  agentStatus,
   artifact,
   artifactRequest,
   artifactType,
@@ -51,6 +54,7 @@ export const SCHEMAS: Record<Kind, l.RecordSchema> = {
   codeType,
   device,
   deviceAddress,
+  dismissal,
   editProject,
   formerMember,
   goal,

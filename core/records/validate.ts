@@ -28,6 +28,7 @@ const TARGETED: ReadonlySet<Kind> = new Set([
   "checkRequest",
   "checkRun",
   "claim",
+  "dismissal",
   "message",
   "pullState",
   "receipt",

@@ -1,6 +1,15 @@
 import { nameKey } from "../fold/rules.ts";
 import type { GoalState, GoalSummary, RequestState } from "../fold/views.ts";
+import { SHORT_ID_LENGTH } from "../records/id.ts";
 import type { Parameter } from "../sqlite.ts";
+
+/** A shorter word would be the start of some random id by chance. */
+const MIN_ID_SEARCHED = 4;
+/** A goal's `text` opens with its id. */
+const EVERY_WORD = `NOT EXISTS (
+  SELECT 1 FROM json_each(?) WHERE instr(substr(text, ${SHORT_ID_LENGTH + 1}), value) = 0
+    AND (length(value) < ${MIN_ID_SEARCHED} OR substr(text, 1, length(value)) <> value)
+)`;
 
 export interface Page {
   limit?: number;
@@ -14,7 +23,7 @@ export interface GoalFilter extends Page {
   stage?: GoalSummary["stage"];
   /** A goal must carry every one. */
   labels?: string[];
-  /** Words that must each occur in its id, title, labels or body. */
+  /** Words that must each occur in its title, labels or body, or be the start of its id. */
   text?: string;
 }
 
@@ -60,7 +69,7 @@ export function whereGoals({ project, state, stage, labels, text }: GoalFilter):
     "NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))": list(
       labels?.map(nameKey),
     ),
-    "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value) = 0)": list(
+    [EVERY_WORD]: list(
       nameKey(text ?? "").split(" ").filter(Boolean),
     ),
   });

@@ -1,6 +1,13 @@
 import type { Need } from "../fold/needs.ts";
 import { byCodeUnit } from "../fold/order.ts";
-import { entryOf, IMAGE_PARTITION, Partition, SPACE_PARTITION } from "../fold/partition.ts";
+import {
+  entryOf,
+  IMAGE_PARTITION,
+  Partition,
+  SPACE_PARTITION,
+  STATUS_PARTITION,
+  UNFOLDED_PARTITIONS,
+} from "../fold/partition.ts";
 import { NOT_A_MEMBER } from "../fold/rules.ts";
 import { SpaceRules } from "../fold/folding.ts";
 import { foldTarget } from "../fold/target.ts";
@@ -103,12 +110,13 @@ export class SpaceIndex {
     return this.#db.json<number>(`SELECT count(*) AS json FROM goals WHERE ${sql}`, parameters)[0];
   }
 
-  /** The labels on live goals, each in one of its spellings, most used first. */
-  labels(): string[] {
+  /** The labels on the goals in a state, each in one of its spellings, most used first. */
+  labels(state: filters.GoalFilter["state"] = "live"): string[] {
     this.settle();
     return this.#db.json(
       `SELECT json_quote(min(value)) AS json FROM goals, json_each(goals.json, '$.labels')
-       WHERE state = 'live' GROUP BY lower(value) ORDER BY count(*) DESC, lower(value)`,
+       WHERE ? IN (state, 'all') GROUP BY lower(value) ORDER BY count(*) DESC, lower(value)`,
+      [state],
     );
   }
 
@@ -143,7 +151,7 @@ export class SpaceIndex {
       `SELECT part FROM ${table} WHERE uri = ?`,
       [uri],
     )?.part;
-    return part && part !== IMAGE_PARTITION ? this.target(part) : undefined;
+    return part && !UNFOLDED_PARTITIONS.includes(part) ? this.target(part) : undefined;
   }
 
   request(uri: string): views.RequestView | undefined {
@@ -197,6 +205,12 @@ export class SpaceIndex {
         const { blob, alt, name } = record.value;
         return { ...entryOf(record), blob, alt, name };
       });
+  }
+
+  /** What each daemon last said of itself, the latest last. */
+  statuses(): Stored<"agentStatus">[] {
+    const { notAgent } = this.#rules().roster;
+    return new Partition(this.records([STATUS_PARTITION])).of("agentStatus", notAgent);
   }
 
   /** Every blob that a member's record names. */

@@ -10,6 +10,9 @@ const TABLES = ["goals", "requests", "heads", "inbox", "problems"] as const;
 
 type Rows = Record<(typeof TABLES)[number], Parameters<Database["insert"]>[1]>;
 
+/** Its letters are random, so a search for a short word would find it. */
+const RECORD_URI = /at:\/\/[^\s)]+/g;
+
 const json = JSON.stringify;
 
 export function writeListings(
@@ -44,7 +47,8 @@ function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarg
       Date.parse(goal.updatedAt),
       json(goal.labels.map(nameKey)),
       json(summary),
-      nameKey([goal.id, goal.title, ...goal.labels, body].join(" ")).replaceAll("\0", " "),
+      nameKey([goal.id, goal.title, ...goal.labels, body.replace(RECORD_URI, "")].join(" "))
+        .replaceAll("\0", " "),
     ]);
   }
   for (const request of requests) {

@@ -3,7 +3,7 @@
 // A review marks its own goal alone. A grant to Bob marks the space's partition; folding that shows
 // that Bob's standing changed, which marks each goal with a record that mentions him. A removal or
 // a new type can change any goal, so it marks them all.
-import { IMAGE_PARTITION, partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
+import { partitionOf, SPACE_PARTITION, UNFOLDED_PARTITIONS } from "../fold/partition.ts";
 import type { SpaceRules } from "../fold/folding.ts";
 import { foldSpace } from "../fold/space.ts";
 import { foldTarget } from "../fold/target.ts";
@@ -56,10 +56,8 @@ export function refoldSpace(db: Database, uri: string): void {
 }
 
 export function refoldTargets(db: Database, rules: SpaceRules): void {
-  const dirty = db.json<string>(
-    "SELECT json_quote(part) AS json FROM dirty WHERE part <> ?",
-    [IMAGE_PARTITION],
-  );
+  const dirty = db.json<string>("SELECT json_quote(part) AS json FROM dirty")
+    .filter((part) => !UNFOLDED_PARTITIONS.includes(part));
   for (let at = 0; at < dirty.length; at += CHUNK) {
     const parts = dirty.slice(at, at + CHUNK);
     const records = Map.groupBy(readCounted(db, parts, rules.roster.dids()), partitionOf);

@@ -22,3 +22,11 @@ export function clip(text: string, length: number): string {
   if (text.length <= length) return text;
   return text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "") + "…";
 }
+
+// deno-lint-ignore no-control-regex
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])/g;
+
+/** A program's output, without the codes that colour it or move the cursor. */
+export function withoutEscapes(output: string): string {
+  return output.replace(ESCAPES, "");
+}

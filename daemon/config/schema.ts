@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { BUILTIN_TYPES } from "../../core/actions/builtin-types.ts";
 import { MAX_SOCKET_PATH_BYTES } from "../../core/control/socket.ts";
 import { kindOf } from "../../core/records/uri.ts";
 import { forgeSettings } from "../forge/settings.ts";
@@ -8,7 +9,7 @@ import { runnerSettings } from "../runner/settings.ts";
 import { dispatchSettings, milliseconds } from "./dispatch-settings.ts";
 
 export const CONFIG_VERSION = 1;
-export const DEFAULT_TYPES = ["plan", "implementation", "review", "answer"];
+export const DEFAULT_TYPES = [...BUILTIN_TYPES.map(({ name }) => name), "review", "answer"];
 export const PROFILE_NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 
 const name = z.string().trim().min(1);

@@ -1,6 +1,10 @@
+import { abandoned } from "../../core/control/ledger.ts";
+import { readLogPage } from "../../core/control/log-lines.ts";
 import type {
   Control,
   DaemonStatus,
+  LogPage,
+  TurnDetail,
   TurnFilter,
   TurnLogLine,
   TurnView,
@@ -12,7 +16,6 @@ import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { PendingRecord } from "../ledger/outbox.ts";
 import { readTurnLog } from "../ledger/turn-log.ts";
-import { INTERRUPTED } from "../ledger/turns.ts";
 
 const MIN_ID_LENGTH = 3;
 const MAX_QUOTED_LENGTH = 200;
@@ -33,30 +36,48 @@ export class LedgerControl implements Control {
       const request = filter.request && this.uriOf(filter.request);
       const turns = this.ledger.turns.list({ ...filter, request });
       if (this.dispatcher) return turns;
-      // The ledger learns of a crash only at the next start.
-      const died = ({ state }: TurnView): boolean => state === "claiming" || state === "running";
-      return filter.live
-        ? turns.filter((turn) => !died(turn))
-        : turns.map((turn) => died(turn) ? { ...turn, ...INTERRUPTED } : turn);
+      return turns.map(abandoned).filter(({ state }) => !filter.live || state !== "interrupted");
     });
+  }
+
+  turn(turn: string): Promise<TurnDetail> {
+    return Promise.try(() => {
+      const view = this.find(turn);
+      return { ...view, retryRefusal: this.running().retryRefusal(view) };
+    });
+  }
+
+  async logPage(turn: string, from: number): Promise<LogPage> {
+    const view = this.find(turn);
+    const ended = !this.dispatcher?.isLive(view.id);
+    const page = await readLogPage(this.ledger.turns.logPath(view.id), from, ended);
+    if (page.complete) page.lines.push(...this.epilogue(view, page.next === 0, true));
+    return page;
   }
 
   async *log(
     turn: string,
     { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {},
   ): AsyncIterable<TurnLogLine> {
-    const { id, startedAt, endedAt } = this.find(turn);
+    const view = this.find(turn);
+    const { id, endedAt } = view;
     const growing = (): boolean => follow && this.dispatcher?.isLive(id) === true;
-    const at = Date.parse(endedAt ?? startedAt);
     let empty = true;
     for await (const line of readTurnLog(this.ledger.turns.logPath(id), growing, signal)) {
       empty = false;
       yield line;
     }
+    yield* this.epilogue(view, empty, !follow || !!endedAt);
+  }
+
+  /** What a log's file cannot say of itself. */
+  private *epilogue(view: TurnView, empty: boolean, withWork: boolean): Iterable<TurnLogLine> {
+    const { id, startedAt, endedAt } = view;
+    const at = Date.parse(endedAt ?? startedAt);
     if (empty) yield { at, kind: "notice", text: "The log was removed to fit run.logs.totalKb." };
     const unwritten = this.ledger.turns.kept(id) ??
       this.ledger.outbox.all().find((entry) => entry.turn === id)?.record;
-    if (!unwritten || (follow && !endedAt)) return;
+    if (!unwritten || !withWork) return;
     yield { at, kind: "notice", text: `This ${unwritten.kind} has not been written:` };
     yield { at, kind: "text", text: textOf(unwritten) };
   }

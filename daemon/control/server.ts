@@ -40,6 +40,8 @@ function routes(control: Control, { doctor }: ControlOptions): Hono {
     ({ request, live, limit }) =>
       control.turns({ request, live: live === "true", limit: count("limit", limit) }),
   );
+  call("GET", "/turn", ({ turn = "" }) => control.turn(turn));
+  call("GET", "/page", ({ turn = "", from }) => control.logPage(turn, count("from", from) ?? 0));
   call("GET", "/usage", ({ days }) => control.usage(count("days", days) ?? 1));
   call("POST", "/cancel", ({ turn = "" }) => control.cancel(turn));
   call("POST", "/retry", ({ turn = "" }) => control.retry(turn));

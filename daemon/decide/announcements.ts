@@ -1,6 +1,12 @@
 // What a daemon tells the rest of a space about itself.
+import { STATUS_RENEW_MS } from "../../core/claims/status.ts";
+import { formatRef } from "../../core/records/uri.ts";
 import { nextDay } from "./budget.ts";
-import type { Decision, Situation, SpaceState } from "./situation.ts";
+import type { Decision, Situation, SpaceState, Status } from "./situation.ts";
+
+/** A shorter wait is part of any start, and not worth a write. */
+const REPORT_AFTER_MS = 5000;
+const MAX_REPORTED = 200;
 
 /** Brings each profile's `agent` record, as this space's readers see it, in line with the config. */
 export function publishProfiles(space: SpaceState, decision: Decision): void {
@@ -26,6 +32,37 @@ export function announceStalled({ now }: Situation, space: SpaceState, decision:
   for (const request of space.requests.filter(({ uri }) => stalled.has(uri))) {
     const worker = space.workers.find(({ did }) => did === request.assignee);
     const topic = [request.target, request.author, String(nextDay(now))];
-    if (worker) decision.steps.push({ kind: "stalled", space: space.uri, worker, request, topic });
+    if (!worker) continue;
+    const hindrance = decision.hindrances.get(request.uri);
+    decision.steps.push({ kind: "stalled", space: space.uri, worker, request, topic, hindrance });
+  }
+}
+
+/** Keeps each profile's `agentStatus` true. While nothing waits, nothing is written. */
+export function reportStatus(
+  { now, leaving }: Situation,
+  space: SpaceState,
+  decision: Decision,
+): void {
+  const lasting = space.requests.filter((request) =>
+    decision.hindrances.has(request.uri) &&
+    decision.reached((space.seenAt.get(formatRef(request)) ?? now) + REPORT_AFTER_MS)
+  );
+  for (const worker of space.workers) {
+    const waits = lasting
+      .filter(({ assignee, type }) =>
+        (assignee ?? worker.did) === worker.did && worker.types.includes(type)
+      )
+      .map(({ uri }) => ({ request: uri, ...decision.hindrances.get(uri)! }));
+    const status: Status = leaving
+      ? { waits: [], stopped: true }
+      : { waits: waits.slice(0, MAX_REPORTED), more: waits.length > MAX_REPORTED || undefined };
+    const last = space.reported?.get(worker.profile);
+    const same = JSON.stringify(status) === JSON.stringify(last?.status ?? { waits: [] });
+    if (
+      same &&
+      (status.waits.length === 0 || !decision.waited(last!.at + STATUS_RENEW_MS, STATUS_RENEW_MS))
+    ) continue;
+    decision.steps.push({ kind: "report", space: space.uri, worker, status });
   }
 }

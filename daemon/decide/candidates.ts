@@ -6,14 +6,17 @@
 import { backoff } from "../../core/backoff.ts";
 import { leaseEnd, winningClaim } from "../../core/claims/lease.ts";
 import { capableAgents, describeChoice, suits } from "../../core/claims/rank.ts";
+import type { Hindrance } from "../../core/claims/status.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
+import { clip, firstLine, withoutEscapes } from "../../core/text/terminal.ts";
 import { exhausted, noteOn } from "./attempts.ts";
 import type { Decision, Situation, SpaceState, Worker } from "./situation.ts";
 import { unitLeaders, unitOf } from "./units.ts";
 
 /** No refusal to open a repository is believed for longer. */
 const MAX_REOPEN_WAIT_MS = 60_000;
+const MAX_DETAIL_LENGTH = 200;
 
 export interface Candidate {
   space: SpaceState;
@@ -26,13 +29,15 @@ export interface Candidate {
   freeSince: number;
 }
 
-/** Records why a request waits. */
+/** Records why a request waits. The reason may name paths and limits, so it stays on this machine. */
 export function wait(
   decision: Decision,
   { space, request }: Pick<Candidate, "space" | "request">,
   reason: string,
+  hindrance: Hindrance | undefined,
   attention = false,
 ): void {
+  if (hindrance) decision.hindrances.set(request.uri, hindrance);
   decision.waits.push({
     space: space.uri,
     request: request.uri,
@@ -40,6 +45,12 @@ export function wait(
     reason,
     attention,
   });
+}
+
+/** For a wait that ends at a set time. `said` is what a failed turn ended with. */
+export function tried(cause: string, until: number | undefined, said?: string): Hindrance {
+  const detail = said && clip(firstLine(withoutEscapes(said)), MAX_DETAIL_LENGTH);
+  return { cause, until: until ? new Date(until).toISOString() : undefined, detail };
 }
 
 /** Whether a project's repository is open, asking for it if not. */
@@ -82,8 +93,8 @@ function consider(
 ): Candidate | undefined {
   const { space, request, capable, leads } = subject;
   const { assignee, type } = request;
-  const waits = (reason: string, attention?: boolean): undefined =>
-    void wait(decision, subject, reason, attention);
+  const waits = (reason: string, cause?: string, attention?: boolean): undefined =>
+    void wait(decision, subject, reason, cause ? { cause } : undefined, attention);
 
   const ours = space.workers.filter(({ did }) => assignee === undefined || did === assignee);
   const workers = ours.filter((worker) => worker.types.includes(type) && suits(worker, request));
@@ -92,43 +103,51 @@ function consider(
     const who = assignee ? `profile of ${assignee}` : "agent in this space";
     const choice = describeChoice(request);
     const remedy = choice ? ` with ${choice}; ask again` : "; add it to a profile's artifactTypes";
-    return waits(`no ${who} takes "${type}" requests${remedy}`, true);
+    return waits(`no ${who} takes "${type}" requests${remedy}`, undefined, true);
   }
-  if (unwritten.has(formatRef(request))) return waits("its result is waiting to be written");
-  if (space.unready) return waits(space.unready);
+  if (unwritten.has(formatRef(request))) {
+    return waits("its result is waiting to be written", "machine");
+  }
+  if (space.unready) return waits(space.unready, "unread");
 
   const note = noteOn(request, notes);
   if (request.state === "parked" && !note.retried) return undefined;
   if (note.cancelled) {
-    return waits(`it was cancelled here; \`radiald turn retry ${request.id}\` runs it again`);
+    return waits(
+      `it was cancelled here; \`radiald turn retry ${request.id}\` runs it again`,
+      "cancelled",
+    );
   }
   if (exhausted(note, settings)) {
     decision.steps.push({ kind: "park", space: space.uri, worker: workers[0], request, note });
     return undefined;
   }
-  if (halted) return waits(halted);
-  if (skewed && !assignee) return waits(skewed);
+  if (halted) return waits(halted, "machine");
+  if (skewed && !assignee) return waits(skewed, "machine");
   const holder = assignee ? undefined : winningClaim(request.claims, capable, now);
   if (holder) {
     decision.reached(leaseEnd(holder));
     return waits(`${holder.author} holds the claim`);
   }
   const unread = space.unreadInputs?.get(formatRef(request));
-  if (unread) return waits(`it is based on a record by ${unread}, whose repo has yet to be read`);
-  if (!leads) return waits("another request on the same unit goes first");
+  if (unread) {
+    return waits(`it is based on a record by ${unread}, whose repo has yet to be read`, "unread");
+  }
+  if (!leads) return waits("another request on the same unit goes first", "unit");
 
   const usable = opened(space, request.project, decision);
   const access = space.access.get(request.project);
   const refusal = access?.refusal ?? (request.producesCode ? access?.pushRefusal : undefined);
-  if (refusal) return waits(refusal, true);
-  if (!usable) return waits("its repository is being opened");
+  if (refusal) return waits(refusal, "repository", true);
+  if (!usable) return waits("its repository is being opened", "starting");
   const rest = backoff(settings.retryMs, note.failures, Infinity);
   if (!decision.waited(note.notBefore ?? 0, rest)) {
-    return waits(`it will be retried: ${note.cause}`);
+    const failing = { ...tried("retrying", note.notBefore, note.cause), failures: note.failures };
+    return void wait(decision, subject, `it will be retried: ${note.cause}`, failing);
   }
 
   const able = workers.filter(({ did }) => assignee || capable.includes(did));
-  if (able.length === 0) return waits("this agent's profile is not published yet");
+  if (able.length === 0) return waits("this agent's profile is not published yet", "starting");
   const ends = request.claims.map(leaseEnd).filter((end) => end <= now);
   const freeSince = ends.reduce(
     (a, b) => Math.max(a, b),

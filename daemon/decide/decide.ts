@@ -8,10 +8,10 @@
 //   then    `confirm` if that claim wins, which starts the harness, or `stop` if a rival's does
 //   40 s on `renew`, and again on every pass until the renewed claim shows in the replica
 import { rankAgents } from "../../core/claims/rank.ts";
-import { announceStalled, publishProfiles } from "./announcements.ts";
+import { announceStalled, publishProfiles, reportStatus } from "./announcements.ts";
 import { noteOn } from "./attempts.ts";
 import { nextDay, overBudget } from "./budget.ts";
-import { type Candidate, candidatesIn, opened, wait } from "./candidates.ts";
+import { type Candidate, candidatesIn, opened, tried, wait } from "./candidates.ts";
 import { publishChanges } from "./changes.ts";
 import { judgeTurn, keepClaims } from "./holding.ts";
 import { watchPulls } from "./pulls.ts";
@@ -44,6 +44,7 @@ export function decide(situation: Situation): Decision {
   const checks = halted ? 0 : startChecks(situation, free, decision);
   const candidates = spaces.flatMap((space) => candidatesIn(situation, space, decision));
   startTurns(situation, candidates, free - checks, decision);
+  for (const space of spaces) reportStatus(situation, space, decision);
   for (const space of spaces.filter(({ unready }) => !unready)) {
     autoReview(situation, space, decision);
     announceStalled(situation, space, decision);
@@ -95,14 +96,16 @@ function startTurns(
     const choice = workers.find(({ worker }) => rested(worker));
     if (spent) {
       decision.reached(nextDay(now));
-      wait(decision, candidate, spent, true);
+      wait(decision, candidate, spent, tried("budget", nextDay(now)), true);
     } else if (!choice) {
       const { profile } = workers[0].worker;
-      wait(decision, candidate, `profile ${profile} is paused: ${pauses.get(profile)?.reason}`);
+      const { until, reason } = pauses.get(profile)!;
+      const paused = tried("paused", until, reason);
+      wait(decision, candidate, `profile ${profile} is paused: ${reason}`, paused);
     } else if (started.length >= free) {
-      wait(decision, candidate, "no slot is free");
+      wait(decision, candidate, "no slot is free", { cause: "busy" });
     } else if (!decision.reached(freeSince + choice.rank * settings.claims.staggerMs)) {
-      wait(decision, candidate, "another agent ranks ahead for it");
+      wait(decision, candidate, "another agent ranks ahead for it", { cause: "starting" });
     } else {
       const claim = claimFor(situation, candidate, choice.worker);
       started.push({ kind: "start", space: space.uri, request, worker: choice.worker, claim });

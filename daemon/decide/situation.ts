@@ -1,7 +1,8 @@
 // What `decide` is told, and what it answers.
+import type { Hindrance } from "../../core/claims/status.ts";
 import type { Spend, TurnState, Wait } from "../../core/control/types.ts";
 import type { AgentView, ArtifactSummary, ClaimView, RequestView } from "../../core/fold/views.ts";
-import type { Ref } from "../../core/records/types.ts";
+import type { Records, Ref } from "../../core/records/types.ts";
 import type { DispatchSettings } from "../config/dispatch-settings.ts";
 import type { Note, Pause } from "./attempts.ts";
 
@@ -22,6 +23,8 @@ export interface Access {
   /** When a refusal is worth asking about again. */
   retryAt?: number;
 }
+
+export type Status = Pick<Records["agentStatus"], "waits" | "more" | "stopped">;
 
 export interface SpaceState {
   uri: string;
@@ -47,6 +50,8 @@ export interface SpaceState {
   seenAt: ReadonlyMap<string, number>;
   /** By request: a member who wrote one of its inputs, and must be read before it can start. */
   unreadInputs?: ReadonlyMap<string, string | undefined>;
+  /** By profile: what this daemon last told the space of itself, and when. */
+  reported?: ReadonlyMap<string, { status: Status; at: number }>;
   /** By project. Absent until the repository has been opened. */
   access: ReadonlyMap<string, Access>;
 }
@@ -82,6 +87,8 @@ export interface Situation {
   settings: DispatchSettings;
   /** Why nothing new may start anywhere, such as a drain or a missing engine. */
   halted?: string;
+  /** The daemon is shutting down. */
+  leaving?: boolean;
   /** Why this machine's clock cannot be trusted with a lease, if it cannot. */
   skewed?: string;
   spaces: SpaceState[];
@@ -126,7 +133,8 @@ export type Step =
   | Acting & { kind: "park"; request: RequestView; note: Note }
   | Acting & { kind: "retract"; request: Ref }
   | Acting & { kind: "review" | "check" | "change"; artifact: ArtifactSummary }
-  | Acting & { kind: "stalled"; request: RequestView; topic: string[] }
+  | Acting & { kind: "stalled"; request: RequestView; topic: string[]; hindrance?: Hindrance }
+  | Acting & { kind: "report"; status: Status }
   | Acting & { kind: "publish" }
   | { kind: "observe"; space: string; pulls: WatchedPull[] }
   | { kind: "open"; space: string; project: string };
@@ -134,6 +142,8 @@ export type Step =
 export class Decision {
   readonly steps: Step[] = [];
   readonly waits: Wait[] = [];
+  /** By request: what of its wait the space may be told. */
+  readonly hindrances: Map<string, Hindrance> = new Map();
   /** When to decide again if nothing else happens. */
   wakeAt: number = Infinity;
 

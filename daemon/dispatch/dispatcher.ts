@@ -151,26 +151,28 @@ export class Dispatcher {
     return true;
   }
 
-  /** Gives a turn's request fresh attempts, even if it is parked. Throws the reason if it cannot. */
-  retry(view: TurnView): void {
-    const { spaces, turns, outbox, context } = this;
-    const space = spaces.get(view.space);
-    const request = space?.index.request(view.request.uri);
+  /** Why a turn's request cannot be given fresh attempts, if it cannot. */
+  retryRefusal(view: TurnView): string | undefined {
+    const { spaces, turns, outbox, context: { ledger, settings } } = this;
+    const request = spaces.get(view.space)?.index.request(view.request.uri);
     const live = [...turns.live.values()].some((turn) => sameRef(turn.request, request));
     if (live || outbox.unwritten().has(formatRef(view.request))) {
-      throw new RadialError(`the request of turn ${view.id} is under way; wait, or cancel it`);
+      return `the request of turn ${view.id} is under way; wait, or cancel it`;
     }
-    if (!space || !request || request.ended || !["open", "parked"].includes(request.state)) {
+    if (!request || request.ended || !["open", "parked"].includes(request.state)) {
       const state = request?.ended ? "on an ended goal" : request?.state ?? "gone";
-      throw new RadialError(`the request of turn ${view.id} is ${state}; make a new request`);
+      return `the request of turn ${view.id} is ${state}; make a new request`;
     }
-    const spent = overBudget(
-      request.author,
-      context.ledger.usage.today(),
-      [],
-      context.settings.limits,
-    );
-    if (spent) throw new RadialError(spent);
+    return overBudget(request.author, ledger.usage.today(), [], settings.limits);
+  }
+
+  /** Gives a turn's request fresh attempts, even if it is parked. Throws the reason if it cannot. */
+  retry(view: TurnView): void {
+    const { spaces, turns, context } = this;
+    const refusal = this.retryRefusal(view);
+    if (refusal) throw new RadialError(refusal);
+    const space = spaces.get(view.space)!;
+    const request = space.index.request(view.request.uri)!;
     const { round, claims } = request;
     const generation = claims.reduce((most, claim) => Math.max(most, claim.generation), 0);
     const known = context.ledger.notes.all.get(formatRef(request))?.generation ?? generation;
@@ -233,6 +235,7 @@ export class Dispatcher {
       settings,
       halted: this.state === "draining" ? "the daemon is shutting down" : this.health.halted,
       skewed: this.health.skewed,
+      leaving: this.state === "draining",
       spaces,
       turns: [...this.turns.live.values()],
       checking: this.checks.running.size,
@@ -306,7 +309,8 @@ export class Dispatcher {
     }
     this.leaveAt = Math.min(this.leaveAt, now + FINAL_WRITES_MS);
     const unwritten = this.outbox.pending().length;
-    if (now < this.leaveAt && (unwritten > 0 || !this.retrier.idle("claim "))) return this.leaveAt;
+    const writing = !this.retrier.idle("claim ") || !this.retrier.idle("report ");
+    if (now < this.leaveAt && (unwritten > 0 || writing)) return this.leaveAt;
     if (unwritten > 0) this.context.log.warn(`${unwritten} unwritten, kept for the next start`);
     this.closing.abort();
     this.finished.resolve();

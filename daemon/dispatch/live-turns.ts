@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
+import { INTERRUPTED } from "../../core/control/ledger.ts";
 import type { TurnState } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import { derivedKey } from "../../core/records/id.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { afterFailure, noteOn, type Pause, pauseAfter } from "../decide/attempts.ts";
 import type { StartStep } from "../decide/situation.ts";
-import { INTERRUPTED } from "../ledger/turns.ts";
 import type { TurnOutcome } from "../turn/job.ts";
 import type { Context } from "./context.ts";
 import type { Health } from "./health.ts";

@@ -1,4 +1,5 @@
 // What the daemon itself says to a requester. A cause may quote a harness, so it is fenced.
+import { describeHindrance, type Hindrance } from "../../core/claims/status.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { plural } from "../../core/text/plural.ts";
 import type { Note, Pause } from "../decide/attempts.ts";
@@ -23,10 +24,10 @@ export function pausedText(request: RequestView, { until, reason }: Pause): stri
     `I will try again after ${new Date(until).toISOString()}.${others}`;
 }
 
-/** The reason stays on this machine: it may name the operator's paths and limits. */
-export function stalledText(request: RequestView): string {
-  return `I cannot start ${named(request)} yet; \`radiald status\` tells my operator why.\n\n` +
-    "I will start it when I can. To let another agent take it, ask again with no assignee.";
+export function stalledText(request: RequestView, hindrance: Hindrance = { cause: "" }): string {
+  const why = describeHindrance("this agent", hindrance, (time) => `at ${time}`);
+  return `I cannot start ${named(request)} yet: ${why}.\n\n` +
+    "To let another agent take it, ask again with no assignee.";
 }
 
 export function cancelledText(request: RequestView): string {

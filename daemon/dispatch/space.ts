@@ -8,7 +8,7 @@ import { formatRef, splitUri } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { offersOf } from "../config/agent.ts";
 import { typesIn } from "../config/schema.ts";
-import type { SpaceState, Worker } from "../decide/situation.ts";
+import type { SpaceState, Status, Worker } from "../decide/situation.ts";
 import type { Context } from "./context.ts";
 import { Projects } from "./projects.ts";
 import { Reader } from "./reader.ts";
@@ -37,6 +37,8 @@ export class Space {
   readonly index: SpaceIndex;
   readonly reader: Reader;
   readonly projects: Projects;
+  /** What it wrote, and not what the replica holds, so that two daemons never outbid each other. */
+  readonly reported = new Map<string, { status: Status; at: number }>();
   view: SpaceView;
   workers: Worker[] = [];
   /** Why nothing new may start here, if that is so. */
@@ -114,6 +116,7 @@ export class Space {
       unmerged,
       seenAt,
       unreadInputs,
+      reported: this.reported,
       access,
     };
   }
@@ -162,11 +165,24 @@ export class Space {
       request.claims.length > 0 || this.context.ledger.notes.all.has(formatRef(request));
     this.requests = this.index.requests({ states: ["open", "waiting"], live: true })
       .filter((request) => request.state === "open" || begun(request)).concat(this.retried());
+    this.recallReports();
     if (this.workers.length > 0) this.projects.update(this.view);
     this.scout();
     this.noteSightings();
     this.seekInputs();
     this.headsDueAt = Math.min(this.headsDueAt, Date.now() + HEADS_DELAY_MS);
+  }
+
+  /** What an earlier run left is out of date unless it says that nothing waits. */
+  private recallReports(): void {
+    const unknown = this.workers.filter(({ profile }) => !this.reported.has(profile));
+    for (const { did, value } of unknown.length > 0 ? this.index.statuses() : []) {
+      if (!unknown.some((it) => it.did === did && it.profile === value.profile)) continue;
+      this.reported.set(value.profile, {
+        status: { waits: value.waits, stopped: value.stopped },
+        at: 0,
+      });
+    }
   }
 
   /** A rival may have heard of a new request first. Reading it during the stagger spares a claim. */

@@ -1,7 +1,7 @@
 // How each step that is not part of a turn is carried out, and how often it may be repeated.
 import { releaseClaim, renewClaim } from "../../core/actions/claim.ts";
 import { createRequest, retractRequest } from "../../core/actions/request.ts";
-import { write } from "../../core/actions/write.ts";
+import { write, writeOne } from "../../core/actions/write.ts";
 import type { Actor } from "../../core/bus.ts";
 import { leaseEnd } from "../../core/claims/lease.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
@@ -22,6 +22,9 @@ type Needs = Pick<Context, "signal" | "settings" | "profiles" | "log">;
 
 const CLAIM_BACKOFF_MS = 4000;
 const CLAIM_COOLDOWN_MS = 100;
+const REPORT_COOLDOWN_MS = 2000;
+/** A shutdown waits for the write, so it must not hang. */
+const REPORT_TIMEOUT_MS = 5000;
 const WRITE_BACKOFF_MS = 30_000;
 const CHECK_BACKOFF_MS = 1_800_000;
 /** If a record never has the effect it was written for, this bounds how often it is repeated. */
@@ -100,15 +103,30 @@ export function taskFor(
         work: () => write(space.acting(actor), agentRecord(name, profile, shown)),
       };
     }
+    case "report": {
+      const { status } = step;
+      const key = { rkey: derivedKey(space.uri, name), mode: "put" } as const;
+      return {
+        key: `report ${name} ${space.uri}`,
+        what: `tell ${space.name} what profile ${name} waits for`,
+        maxBackoffMs: WRITE_BACKOFF_MS,
+        cooldownMs: status.stopped ? undefined : REPORT_COOLDOWN_MS,
+        async work(): Promise<void> {
+          const writer = space.acting(actor, REPORT_TIMEOUT_MS);
+          await writeOne(writer, "agentStatus", { ...status, profile: name }, key);
+          space.reported.set(name, { status, at: Date.now() });
+        },
+      };
+    }
     case "stalled": {
-      const { request, topic } = step;
+      const { request, topic, hindrance } = step;
+      const text = stalledText(request, hindrance);
       return {
         ...once,
         cooldownMs: DAY_MS,
         key: `stalled ${actor.did} ${topic}`,
         what: `say that ${request.uri} waits`,
-        work: () =>
-          outbox.tell(space, actor, request, derivedKey("stalled", ...topic), stalledText(request)),
+        work: () => outbox.tell(space, actor, request, derivedKey("stalled", ...topic), text),
       };
     }
   }

@@ -174,10 +174,11 @@ export class Environment {
   /** A setup that fails is reported and not thrown, since repairing it may be the very task. */
   async enter(
     { sandbox, checkout, workdir: cwd }: { sandbox: Sandbox; checkout: Checkout; workdir: string },
+    onRun?: SetupSite["onRun"],
   ): Promise<Entered> {
     const { timeoutMs, notice, use } = this.options;
     const { plan, setup: command, toolchains } = this.#blueprint;
-    const site = { sandbox, cwd, env: this.#env, timeoutMs, notice };
+    const site = { sandbox, cwd, env: this.#env, timeoutMs, notice, onRun };
     await placeCopiedFiles(this.#copied, sandbox, cwd, this.signal);
     const restored = await this.#setup?.restore(site);
     await this.#services("start", site);

@@ -27,6 +27,8 @@ export interface SetupSite {
   env: Record<string, string>;
   timeoutMs: number;
   notice(text: string): void;
+  /** Called as the command starts. It returns what to give the command's output to. */
+  onRun?(shown: string): (output: string) => void;
 }
 
 /** What a setup hands on to the commands after it. */
@@ -74,7 +76,8 @@ export class Setup {
     const { sandbox, cwd, env, timeoutMs } = site;
     const { script, shown } = this.command;
     const command = { name: "setup", command: recorded(script), cwd, env, timeoutMs };
-    const result = await runProjectCommand(sandbox, command, this.signal);
+    const onOutput = site.onRun?.(shown);
+    const result = await runProjectCommand(sandbox, { ...command, onOutput }, this.signal);
     const { stdout } = await runScript(sandbox, REPORT, { cwd }, this.signal);
     return { ...reportIn(stdout), result: { ...result, command: shown } };
   }

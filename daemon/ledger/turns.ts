@@ -1,36 +1,25 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import type { TurnFilter, TurnState, TurnView } from "../../core/control/types.ts";
+import {
+  listTurns,
+  logDirectory,
+  logPath,
+  readTurn,
+  UNFINISHED,
+} from "../../core/control/ledger.ts";
+import type { TurnFilter, TurnView } from "../../core/control/types.ts";
 import type { Database } from "../../core/sqlite.ts";
 import type { PendingRecord } from "./outbox.ts";
 
 /** Older turns are forgotten, unless they hold work that was never written. */
 const MAX_TURNS_LISTED = 5000;
-const DEFAULT_LIST_LENGTH = 30;
-const UNFINISHED: TurnState[] = ["claiming", "running", "submitted"];
-
-export const INTERRUPTED = {
-  state: "interrupted",
-  cause: "the daemon died during the turn",
-} as const;
-
-interface Row {
-  id: number;
-  state: TurnState;
-  value: string;
-}
-
-function viewOf({ id, state, value }: Row): TurnView {
-  return { id, state, ...JSON.parse(value) };
-}
 
 export class TurnTable {
-  constructor(private readonly db: Database, private readonly logDirectory: string) {
-    mkdirSync(logDirectory, { recursive: true });
+  constructor(private readonly db: Database, private readonly dataDir: string) {
+    mkdirSync(logDirectory(dataDir), { recursive: true });
   }
 
   logPath(id: number): string {
-    return join(this.logDirectory, `${id}.jsonl`);
+    return logPath(this.dataDir, id);
   }
 
   add({ state, ...value }: Omit<TurnView, "id">): TurnView {
@@ -50,20 +39,11 @@ export class TurnTable {
   }
 
   get(id: number): TurnView | undefined {
-    const row = this.db.get<Row>("SELECT id, state, value FROM turns WHERE id = ?", [id]);
-    return row && viewOf(row);
+    return readTurn(this.db, id);
   }
 
-  list({ request, live, limit = DEFAULT_LIST_LENGTH }: TurnFilter = {}): TurnView[] {
-    const conditions = [
-      request === undefined ? "?1 IS NULL" : "request = ?1",
-      ...live ? [`state IN ('${UNFINISHED.join("', '")}')`] : [],
-    ];
-    return this.db.all<Row>(
-      `SELECT id, state, value FROM turns WHERE ${conditions.join(" AND ")}
-       ORDER BY id DESC LIMIT ?2`,
-      [request ?? null, limit],
-    ).map(viewOf);
+  list(filter?: TurnFilter): TurnView[] {
+    return listTurns(this.db, filter);
   }
 
   /** The URIs of the requests that have had a turn. */

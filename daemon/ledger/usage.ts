@@ -1,13 +1,8 @@
+import { dayOf, MAX_USAGE_DAYS, usageRows } from "../../core/control/ledger.ts";
 import type { Spend, TurnView, UsageRow } from "../../core/control/types.ts";
 import type { Database } from "../../core/sqlite.ts";
-import { addSpend, DAY_MS, NOTHING_SPENT } from "../decide/budget.ts";
+import { addSpend, NOTHING_SPENT } from "../decide/budget.ts";
 import type { Spending } from "../decide/situation.ts";
-
-export const MAX_USAGE_DAYS = 400;
-
-function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, "2027-01-31".length);
-}
 
 /** Totals by day, so that a budget outlives the turns that the ledger no longer lists. */
 export class UsageTable {
@@ -20,22 +15,17 @@ export class UsageTable {
     this.db.run(
       `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
        turns = turns + excluded.turns, tokens = tokens + excluded.tokens, cost = cost + excluded.cost`,
-      [dayOf(Date.now()), turn.space, turn.profile, turn.requester, turns, tokens, costMicroUsd],
+      [dayOf(), turn.space, turn.profile, turn.requester, turns, tokens, costMicroUsd],
     );
     this.cached = undefined;
   }
 
-  /** The last `days` days, today included, newest first. */
   rows(days: number): UsageRow[] {
-    return this.db.all<UsageRow>(
-      `SELECT day, space, profile, requester, turns, tokens, cost AS costMicroUsd FROM usage
-       WHERE day > ? ORDER BY day DESC, profile, requester, space`,
-      [dayOf(Date.now() - Math.min(days, MAX_USAGE_DAYS) * DAY_MS)],
-    );
+    return usageRows(this.db, days);
   }
 
   today(): Spending {
-    const day = dayOf(Date.now());
+    const day = dayOf();
     if (this.cached?.day === day) return this.cached.spending;
     const byRequester = new Map<string, Spend>();
     for (const row of this.rows(1)) {
@@ -50,6 +40,6 @@ export class UsageTable {
   }
 
   prune(): void {
-    this.db.run("DELETE FROM usage WHERE day <= ?", [dayOf(Date.now() - MAX_USAGE_DAYS * DAY_MS)]);
+    this.db.run("DELETE FROM usage WHERE day <= ?", [dayOf(MAX_USAGE_DAYS)]);
   }
 }

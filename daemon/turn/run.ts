@@ -27,6 +27,7 @@ import { earlierText, keeperFor } from "./earlier.ts";
 import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
 import { mapStrings, TurnLog } from "./log.ts";
 import { SidecarHandler } from "./sidecar.ts";
+import { enterWithLog } from "./setup-log.ts";
 import { Steering } from "./steering.ts";
 import { type PendingWorkplace, prepareWorkplace } from "./workplace.ts";
 
@@ -175,12 +176,7 @@ class SandboxedTurn {
     const bundle = await attached.deliverFor(request, texts) + outside;
 
     // The setup command runs before any credential is in the sandbox.
-    const entered = await environment.enter(workplace);
-    const setup = entered.setup?.result;
-    if (setup) {
-      log.add({ kind: "tool", name: "setup", input: setup.command });
-      log.add({ kind: "result", output: setup.output, failed: setup.exitCode !== 0 });
-    }
+    const entered = await enterWithLog(environment, workplace, log);
     if (entered.setup) log.timing("setup");
     // After the setup, whose cached result must hold nothing of an agent's.
     const restored = await keeper?.restore(sandbox, workdir, checkout.baseCommit);

@@ -1,5 +1,4 @@
 import process from "node:process";
-import { BUILTIN_TYPES } from "../../core/actions/builtin-types.ts";
 import { notice } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { ConfigFile } from "../config/file.ts";
@@ -8,8 +7,6 @@ import { valueOf } from "../harness/access.ts";
 import { checkHarnessName, detectHarness, HARNESSES, openHarness } from "../harness/registry.ts";
 
 const DEFAULT_PROFILE = "agent";
-/** The only agent of a space has nobody to leave a type to. */
-const ALL_TYPES = [...new Set([...DEFAULT_TYPES, ...BUILTIN_TYPES.map(({ name }) => name)])];
 
 export interface AgentChoice {
   harness?: string;
@@ -31,7 +28,7 @@ export async function chooseAgent(
     // A model's name means nothing to another harness.
     if (before?.model) file.set(["profiles", name, "model"], undefined);
     if (before) notice(`The agent now runs ${harness} in place of ${before.harness}.`);
-    else file.set(["profiles", name, "artifactTypes"], ALL_TYPES);
+    else file.set(["profiles", name, "artifactTypes"], DEFAULT_TYPES);
   }
   if (choice.model?.trim()) file.set(["profiles", name, "model"], choice.model.trim());
 

@@ -91,6 +91,11 @@ type Main = {
    * What became of the comments on earlier versions.
    */
   "responses"?: (Response)[];
+
+  /**
+   * The members that its text names.
+   */
+  "mentions"?: (l.DidString)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -121,6 +126,7 @@ const main = l.record<"any", Main>(
     "inputs": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 100 })),
     "saw": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 2000 })),
     "responses": l.optional(l.array(l.ref(() => response), { "maxLength": 500 })),
+    "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

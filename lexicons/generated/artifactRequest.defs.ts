@@ -86,6 +86,11 @@ type Main = {
    * Only a profile that offers this effort may take it.
    */
   "effort"?: string;
+
+  /**
+   * The members that its text names.
+   */
+  "mentions"?: (l.DidString)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -111,6 +116,7 @@ const main = l.record<"tid", Main>(
     "profile": l.optional(l.string({ "maxLength": 64, "minLength": 1 })),
     "model": l.optional(l.string({ "maxLength": 200, "minLength": 1 })),
     "effort": l.optional(l.string({ "maxLength": 32, "minLength": 1 })),
+    "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -32,6 +32,11 @@ type Main = {
    * The foreign record this goal came from.
    */
   "origin"?: RadialDefs.Ref;
+
+  /**
+   * The members that its text names.
+   */
+  "mentions"?: (l.DidString)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -47,6 +52,7 @@ const main = l.record<"tid", Main>(
     "title": l.string({ "minLength": 1, "maxGraphemes": 300, "maxLength": 3000 }),
     "body": l.string({ "maxLength": 500000 }),
     "origin": l.optional(l.ref(() => RadialDefs.ref)),
+    "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -67,6 +67,11 @@ type Main = {
    * The comment that it replies to. A message's short id, or a review's followed by a full stop and its finding's number.
    */
   "comment"?: string;
+
+  /**
+   * When its author last reworded it.
+   */
+  "editedAt"?: l.DatetimeString;
   "createdAt": l.DatetimeString;
 };
 
@@ -93,6 +98,7 @@ const main = l.record<"any", Main>(
     "usage": l.optional(l.ref(() => RadialDefs.usage)),
     "place": l.optional(l.ref(() => place)),
     "comment": l.optional(l.string({ "maxLength": 32 })),
+    "editedAt": l.optional(l.string({ "format": "datetime" })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -41,6 +41,11 @@ type Main = {
    */
   "model"?: string;
   "usage"?: RadialDefs.Usage;
+
+  /**
+   * The members that its text names.
+   */
+  "mentions"?: (l.DidString)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -61,6 +66,7 @@ const main = l.record<"any", Main>(
     "request": l.optional(l.ref(() => RadialDefs.ref)),
     "model": l.optional(l.string({ "maxLength": 200 })),
     "usage": l.optional(l.ref(() => RadialDefs.usage)),
+    "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -24,6 +24,17 @@ type Main = {
   "state"?: "live" | "ended" | "all";
   "project"?: l.AtUriString;
   "deleted"?: boolean;
+
+  /**
+   * Words that each goal must contain.
+   */
+  "search"?: string;
+  "stage"?: string;
+
+  /**
+   * "board", or by default a list.
+   */
+  "layout"?: string;
   "createdAt": l.DatetimeString;
 };
 
@@ -44,6 +55,9 @@ const main = l.record<"tid", Main>(
     "state": l.optional(l.enum(["live", "ended", "all"])),
     "project": l.optional(l.string({ "format": "at-uri" })),
     "deleted": l.optional(l.boolean()),
+    "search": l.optional(l.string({ "maxLength": 1000 })),
+    "stage": l.optional(l.string({ "maxLength": 32 })),
+    "layout": l.optional(l.string({ "maxLength": 32 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

@@ -94,7 +94,7 @@ Deno.test("admins who grant themselves and each other hundreds of times can be r
 Deno.test("more unsettled requests than a removal can list hold the oldest", async () => {
   using team = await startTeam();
   for (const [kind, role] of [["agent", "member"], ["agent", "admin"]]) {
-    await addMember(team.as("founder"), { did: did("ben"), kind, role });
+    team.put("founder", "addMember", { subject: did("ben"), kind, role });
   }
   const uris = flood(team, "ann", "artifactRequest", { goal: team.goal, type: "plan" }, 5002);
   const { held } = await removeMember(founderOnPds(team), { did: did("ben") });

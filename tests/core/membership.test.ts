@@ -82,7 +82,8 @@ Deno.test("the founder stays, and a DID granted as both kinds is an agent", asyn
     removeMember(team.as("founder"), { did: did("founder") }),
     /cannot be removed/,
   );
-  await grant(team, "founder", "ann", "member", "agent");
+  await assert.rejects(grant(team, "founder", "ann", "member", "agent"), /already a person/);
+  team.put("founder", "addMember", { subject: did("ann"), kind: "agent", role: "member" });
   assert.equal(team.index.member(did("ann")).kind, "agent");
 });
 

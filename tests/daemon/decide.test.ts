@@ -49,7 +49,7 @@ function decision(requests, situation = {}, space = {}) {
     }],
     ...situation,
   });
-  const did = result.steps.map((step) =>
+  const did = result.steps.filter(({ kind }) => kind !== "report").map((step) =>
     `${step.kind} ${step.request?.uri ?? step.cause ?? ""}`.trim()
   );
   return { ...result, did, why: result.waits.map(({ reason }) => reason).join("\n") };
@@ -161,7 +161,7 @@ Deno.test("each daily limit holds, and one requester's does not stop another", (
     const own = { ...NOTHING_SPENT, [key]: amount };
     const requests = [request("a"), request("b", { author: "did:web:ben.test" })];
     const today = { total: own, byRequester: new Map([[ANN, own]]) };
-    const result = decision(requests, { today });
+    const result = decision(requests, { today, now: NOW + 60_000 });
     assert.deepEqual([result.did, result.wakeAt], [["start b", "stalled a"], Date.UTC(2027, 0, 2)]);
     assert.match(result.why, /run\.limits\.requester/);
     const total = { ...NOTHING_SPENT, [key]: amount * 2 };

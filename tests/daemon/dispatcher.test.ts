@@ -147,7 +147,7 @@ Deno.test("a profile is published when it differs from its record, and only then
   using team = await startTeam();
   const published = async (profile) => {
     await using daemon = await startDaemon(team, { profile });
-    return daemon.written.map(({ kind, rkey }) => `${kind} ${rkey}`);
+    return daemon.written.filter(({ kind }) => kind === "agent").map(({ rkey }) => `agent ${rkey}`);
   };
   assert.deepEqual(await published({ artifactTypes: TYPES }), ["agent bot"]);
   assert.deepEqual(await published({ artifactTypes: TYPES.toReversed() }), []);

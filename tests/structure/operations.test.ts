@@ -19,7 +19,7 @@ const OFFERS = {
   web: (name, { writes }) =>
     CALLS.has(name) &&
     (!writes ||
-      (name === "attachFile" ? /`images\?name=[^`]*`, init/.test(app) : calls(app, name))),
+      (name === "attachFile" ? /await attachFile\(/.test(app) : calls(app, name))),
 };
 
 for (const [adapter, offers] of Object.entries(OFFERS)) {
@@ -35,6 +35,13 @@ Deno.test("every operation that is defined is in the catalogue, once", () => {
     /^export const (\w+) = (read|write|page)\(/gm,
   );
   assert.deepEqual([...defined].map(([, name]) => name).sort(), Object.keys(OPERATIONS).sort());
+});
+
+Deno.test("the app reaches its server from one file", () => {
+  const asking = modulesIn("web").filter(({ text }) =>
+    /\b(fetch|WebSocket|EventSource)\(/.test(text)
+  );
+  assert.deepEqual(asking.map(({ path }) => path), ["web/server.ts"]);
 });
 
 Deno.test("no adapter calls an action itself", () => {

@@ -169,6 +169,7 @@ Deno.test("the whole loop, by clicking", async (t) => {
     assert.deepEqual(trap.hits, []);
     await openGoal();
     await button(page, "Retract").click();
+    await confirm(page, "Retract");
   });
 
   await t.step("someone who holds no space can still watch the daemon", async () => {
@@ -208,6 +209,7 @@ Deno.test("the whole loop, by clicking", async (t) => {
     assert.equal(await page.getByRole("region", { name: "Thread" }).getByText(text).count(), 0);
     await inspect(page, "community");
     await button(community, "Retract blessing").click();
+    await confirm(page, "Retract blessing");
     await community.getByText(text).waitFor({ state: "detached" });
     assert.deepEqual(goal().blessings, []);
   });

@@ -186,6 +186,7 @@ Deno.test("a busy space", async (t) => {
     await page.reload();
     await shown(page, "2 goals");
     await button(page, "Delete view").click();
+    await confirm(page, "Delete view");
     await link(page, "Polish").waitFor({ state: "detached" });
   });
 
@@ -236,6 +237,7 @@ Deno.test("a busy space", async (t) => {
     await field(dialog, "Question").fill("Which keys would be limited today?");
     await confirm(page, "Ask");
     await button(page, "Retract").click();
+    await confirm(page, "Retract");
     await page.getByRole("article", { name: "Answer request" }).waitFor({ state: "detached" });
     assert.equal(now().requests.at(-1).state, "retracted");
 

@@ -57,7 +57,7 @@ Deno.test("the server", async (t) => {
       for (const name of CALLS.keys()) {
         assert.equal((await call(name, goal, headers)).status, 401, name);
       }
-      for (const path of ["version", "images?name=a", "log/1", `version?token=${web.token}`]) {
+      for (const path of ["version", "images?name=a", `version?token=${web.token}`]) {
         assert.equal((await send(`${api}/${path}`, { headers })).status, 401, path);
       }
       assert.equal((await send(`${api}/images`, { method: "POST", headers })).status, 401);

@@ -8,7 +8,7 @@ import { Pending } from "../ui/layout.tsx";
 /** Leads from a record's id or URI to the page that shows it. */
 export function GoPage(): VNode {
   const { query, route } = useLocation();
-  const { data, error } = useRead("place", { name: query.to ?? "" });
-  useLayoutEffect(() => void (data && route(href(data), true)), [data]);
+  const { data, error, outdated } = useRead("place", { name: query.to ?? "" });
+  useLayoutEffect(() => void (data && !outdated && route(href(data), true)), [data, outdated]);
   return <Pending error={error} />;
 }

@@ -1,19 +1,30 @@
 import type { VNode } from "preact";
-import { AtSign, CircleHelp, CirclePause, CircleX, Eye, Inbox, UserRound } from "lucide-preact";
+import {
+  AtSign,
+  Check,
+  CircleHelp,
+  CirclePause,
+  CircleX,
+  Eye,
+  Inbox,
+  UserRound,
+} from "lucide-preact";
 import type { InboxItem } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { typeTitle } from "../format.ts";
-import { useRead } from "../live.ts";
+import { useRead, write } from "../live.ts";
 import { useQuery } from "../query.ts";
 import { href } from "../server.ts";
 import { useSpace } from "../space.ts";
+import { Markdown } from "../text/markdown.tsx";
 import { plainText } from "../text/parse.ts";
+import { Button } from "../ui/button.tsx";
 import { Empty, Notice, Page, Pending } from "../ui/layout.tsx";
 import { Time } from "../ui/people.tsx";
 import { Badge, Mark, type Status } from "../ui/status.tsx";
 import { MessageForm } from "../work/message-form.tsx";
 import { Message } from "../work/message.tsx";
-import { RequestCard } from "../work/request.tsx";
+import { LEASE_POLL_MS, RequestCard } from "../work/request.tsx";
 import { UnitCard } from "../work/unit.tsx";
 
 const KINDS: Record<InboxItem["kind"], Status> = {
@@ -85,10 +96,10 @@ export function InboxPage(): VNode {
   );
 }
 
-function Detail({ item: { kind, subject, targetTitle } }: { item: InboxItem }): VNode {
+function Detail({ item: { kind, key, subject, targetTitle } }: { item: InboxItem }): VNode {
   const { me } = useSpace();
-  const { data, error } = useRead("subject", { uri: subject.uri });
-  const { request, unit, artifact, message } = data ?? {};
+  const { data, error } = useRead("subject", { uri: subject.uri }, LEASE_POLL_MS);
+  const { request, unit, artifact, message, goal } = data ?? {};
   const asked = kind === "question";
   return (
     <div class="column">
@@ -98,8 +109,22 @@ function Detail({ item: { kind, subject, targetTitle } }: { item: InboxItem }): 
           <a href={href(`/go?to=${subject.id}`)}>{targetTitle}</a>
         </h2>
         <Badge of={KINDS[kind]} />
+        {key && me && (
+          <Button
+            icon={Check}
+            hotkey="e"
+            onClick={() => write("dismissItem", { item: subject.uri })}
+          >
+            Dismiss
+          </Button>
+        )}
       </div>
       {error && <Notice tone="red" text={error} />}
+      {goal && (
+        <div class="card post">
+          <Markdown text={goal.body} />
+        </div>
+      )}
       {request && <RequestCard request={request} />}
       {unit && <UnitCard unit={unit} version={artifact} expanded />}
       {message && (

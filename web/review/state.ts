@@ -20,7 +20,9 @@ export interface UnsentReview {
 
 /** One draft, whether it is added to on the page's lines or in the form. */
 export function useUnsentReview({ uri }: ArtifactSummary): Draft<UnsentReview> {
-  return useDraft<UnsentReview>(`review ${uri}`, { body: "", findings: [], revise: true });
+  return useDraft<UnsentReview>(`review ${uri}`, { body: "", findings: [], revise: true }, {
+    lasting: true,
+  });
 }
 
 export interface Reviewing {

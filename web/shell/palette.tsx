@@ -20,8 +20,14 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
   const [moved, setMoved] = useState(0);
   const list = useRef<HTMLDivElement>(null);
   const onPage = useMemo(pageCommands, []);
-  const goals = useRead("goals", { state: "all", search: text.trim() || undefined }).data?.goals ??
-    [];
+  const { data, error, outdated } = useRead("goals", {
+    state: "all",
+    search: text.trim() || undefined,
+  });
+  const goals = outdated ? [] : data?.goals ?? [];
+  const searching = outdated || !data && !error;
+  /** Enter was pressed before the search had anything to show. */
+  const [entered, setEntered] = useState(false);
   const words = text.toLowerCase().split(/\s+/);
   const found: Command[] = [
     ...[
@@ -55,10 +61,16 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
     // The page behind a dialog takes no focus until the dialog has gone.
     setTimeout(command.run);
   };
+  useLayoutEffect(() => {
+    if (!entered || searching && found.length === 0) return;
+    setEntered(false);
+    run(found[chosen]);
+  }, [entered, searching]);
   const steer = (event: KeyboardEvent): void => {
+    if (event.key !== "Enter" && found.length === 0) return;
     if (event.key === "ArrowDown") setMoved((chosen + 1) % found.length);
     else if (event.key === "ArrowUp") setMoved((chosen + found.length - 1) % found.length);
-    else if (event.key === "Enter" && !event.isComposing) run(found[chosen]);
+    else if (event.key === "Enter" && !event.isComposing) setEntered(true);
     else return;
     event.preventDefault();
   };
@@ -74,7 +86,7 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
           aria-activedescendant={chosen >= 0 ? `palette-${chosen}` : undefined}
           placeholder="Type a command, or search the goals"
           value={text}
-          onInput={(event) => (setText(event.currentTarget.value), setMoved(0))}
+          onInput={(event) => (setText(event.currentTarget.value), setMoved(0), setEntered(false))}
           onKeyDown={steer}
         />
       </label>
@@ -94,7 +106,9 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
           </div>
         ))}
       </div>
-      {found.length === 0 && <p class="more muted">Nothing matches.</p>}
+      {found.length === 0 && (
+        <p class="more muted">{searching ? "Searching…" : error ?? "Nothing matches."}</p>
+      )}
     </Dialog>
   );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import {
   Bookmark,
@@ -36,8 +36,20 @@ export function Sidebar(
   const space = useSpace();
   const { path, query } = useLocation();
   const [unfolded, setUnfolded] = useState(false);
+  const menu = useRef<HTMLElement>(null);
   const [switching, setSwitching] = useState(false);
   useEffect(() => setUnfolded(false), [path]);
+  useLayoutEffect(() => {
+    if (!unfolded) return;
+    const fold = ({ key }: KeyboardEvent): void => {
+      if (key !== "Escape" || document.querySelector("dialog")) return;
+      setUnfolded(false);
+      menu.current?.querySelector<HTMLElement>("[aria-expanded]")?.focus();
+    };
+    // On the window, so that it comes after the shortcut that drops the focus.
+    addEventListener("keydown", fold);
+    return () => removeEventListener("keydown", fold);
+  }, [unfolded]);
   const { name, projects, views, viewer, waiting } = space;
   const view = views.find(({ id }) => id === query.view);
   const here = query.layout === "board" ? `${path}?layout=board` : path;
@@ -56,9 +68,15 @@ export function Sidebar(
           {space.private && <Lock class="faint" role="img" aria-label="Private" />}
           <ChevronsUpDown class="faint" />
         </button>
-        <span class="phone-only row tight">
+        <span ref={menu} class="phone-only row tight">
           <Button look="quiet" icon={Search} label="Search" onClick={onPalette} />
-          <Button look="quiet" icon={Menu} label="Menu" onClick={() => setUnfolded(!unfolded)} />
+          <Button
+            look="quiet"
+            icon={Menu}
+            label="Menu"
+            expanded={unfolded}
+            onClick={() => setUnfolded(!unfolded)}
+          />
         </span>
       </div>
       <div

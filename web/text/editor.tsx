@@ -1,23 +1,26 @@
 // A Markdown field, with a preview, mentions and attachments.
 import type { VNode } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Eye, Paperclip, Pencil } from "lucide-preact";
-import { messageOf } from "../../core/errors.ts";
-import { request } from "../server.ts";
+import { attachFile } from "../server.ts";
 import { nameIn, useSpace } from "../space.ts";
 import { Button } from "../ui/button.tsx";
-import type { Draft } from "../ui/form.tsx";
+import { UploadContext } from "../ui/form.tsx";
 import { Person } from "../ui/people.tsx";
-import { toast } from "../ui/toast.tsx";
 import { Markdown } from "./markdown.tsx";
 
 const MAX_SUGGESTIONS = 6;
 const UNFINISHED_MENTION = /(?<![\w@])@([\w.~-]*)$/;
 
+type Text = { body: string };
+
 interface EditorProps {
   label: string;
   placeholder: string;
-  draft: Pick<Draft<{ body: string }>, "values" | "set">;
+  draft: {
+    values: Text;
+    set(change: Text | ((values: Text) => Text)): void;
+  };
   focus?: boolean;
   hotkey?: string;
 }
@@ -27,6 +30,7 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
   const { body } = draft.values;
   const area = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
+  const waitFor = useContext(UploadContext);
   const listId = useId();
   const [previewing, setPreviewing] = useState(false);
   const [typed, setTyped] = useState<string>();
@@ -41,24 +45,17 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
 
   const insert = (text: string, replacing = 0): void => {
     const field = area.current;
-    if (!field) return;
-    field.setRangeText(text, field.selectionStart - replacing, field.selectionEnd, "end");
+    // An upload may outlast the form, and its link then joins the draft.
+    if (!field?.isConnected) return draft.set(({ body }) => ({ body: `${body}\n${text}` }));
+    field.setRangeText(text, field.selectionEnd - replacing, field.selectionEnd, "end");
     draft.set({ body: field.value });
     setTyped(undefined);
-    field.focus();
   };
   const mention = (did: string): void => insert(`${nameIn(space, did)} `, typed!.length);
-  const attach = async (file: File | undefined): Promise<void> => {
-    if (!file) return;
-    toast("Uploading the file…");
-    try {
-      const init = { method: "POST", body: file };
-      const reply = await request(`images?name=${encodeURIComponent(file.name)}`, init);
-      insert(`${(await reply.json()).body}\n`);
-      toast("The file was added to the space.");
-    } catch (error) {
-      toast(messageOf(error), "failure");
-    }
+  const upload = async (file: File): Promise<void> => insert(`${await attachFile(file)}\n`);
+  const attach = (files?: FileList | null): void => {
+    for (const file of files ?? []) waitFor(upload(file));
+    area.current?.focus();
   };
   const steer = (event: KeyboardEvent): void => {
     const { length } = suggestions;
@@ -72,7 +69,14 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
   };
 
   return (
-    <div class="editor">
+    <div
+      class="editor"
+      onDrop={(event) => {
+        if (!event.dataTransfer?.files.length) return;
+        event.preventDefault();
+        attach(event.dataTransfer.files);
+      }}
+    >
       <textarea
         ref={area}
         hidden={preview}
@@ -90,7 +94,7 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
         onKeyDown={steer}
         onBlur={() => setTyped(undefined)}
         onPaste={({ clipboardData }) =>
-          clipboardData?.getData("text/plain") || attach(clipboardData?.files[0])}
+          clipboardData?.getData("text/plain") || attach(clipboardData?.files)}
       />
       {preview && <Markdown text={body} />}
       <div class="editor-tools">
@@ -113,8 +117,8 @@ export function Editor({ label, placeholder, draft, focus, hotkey }: EditorProps
           ref={picker}
           hidden
           type="file"
-          onChange={({ currentTarget: input }) =>
-            attach(input.files?.[0]).then(() => input.value = "")}
+          multiple
+          onChange={({ currentTarget: input }) => (attach(input.files), input.value = "")}
         />
       </div>
       {suggestions.length > 0 && (

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ImageOff } from "lucide-preact";
 import { messageOf } from "../../core/errors.ts";
-import { request } from "../server.ts";
+import { readFile } from "../server.ts";
 import { Link } from "./link.tsx";
 
 /** An `image` record's URI, or its id. */
@@ -23,8 +23,7 @@ function StoredImage({ source, alt }: { source: string; alt: string }): VNode {
   const [{ url, error }, setState] = useState<{ url?: string; error?: string }>({});
   useEffect(() => {
     const left = new AbortController();
-    request(`images?name=${encodeURIComponent(source)}`, { signal: left.signal })
-      .then((response) => response.blob())
+    readFile(source, left.signal)
       .then((blob) => {
         if (!blob.type.startsWith("image/")) throw new Error("It is not a picture.");
         setState({ url: URL.createObjectURL(blob) });

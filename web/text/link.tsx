@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { messageOf } from "../../core/errors.ts";
 import { linksIn } from "../../core/records/attachment.ts";
-import { href, request } from "../server.ts";
+import { href, readFile } from "../server.ts";
 import { toast } from "../ui/toast.tsx";
 
 const SAVE_MS = 60_000;
@@ -11,7 +11,7 @@ async function save(event: MouseEvent, uri: string): Promise<void> {
   event.preventDefault();
   const download = (event.currentTarget as HTMLElement).textContent ?? "";
   try {
-    const file = await (await request(`images?name=${encodeURIComponent(uri)}`)).blob();
+    const file = await readFile(uri);
     const href = URL.createObjectURL(file);
     Object.assign(document.createElement("a"), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), SAVE_MS);

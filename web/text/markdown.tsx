@@ -2,11 +2,12 @@
 import { type ComponentChild, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { Square, SquareCheck } from "lucide-preact";
+import { splitMentions } from "../../core/text/mentions.ts";
 import { type Space, useSpace } from "../space.ts";
 import { Code } from "./code.tsx";
 import { Image } from "./image.tsx";
 import { Link } from "./link.tsx";
-import { mentioned, splitMentions } from "./mentions.ts";
+import { mentioned } from "./mentions.ts";
 import { type MarkdownNode, parseMarkdown } from "./parse.ts";
 
 const PLAIN_TAGS = /^(p|blockquote|ul|thead|tbody|tr|strong|em|s)$/;

@@ -1,4 +1,5 @@
-import MarkdownIt, { type Token } from "markdown-it";
+import type { Token } from "markdown-it";
+import { markdown } from "../../core/text/markdown.ts";
 
 /** A token, with those between its opening and its closing. */
 export interface MarkdownNode {
@@ -9,17 +10,13 @@ export interface MarkdownNode {
 /** The parser does not bound emphasis within emphasis, and drawing recurses. */
 export const MAX_DEPTH = 100;
 
-// HTML in the source stays text.
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
-
 export function parseMarkdown(text: string): MarkdownNode[] {
-  return nest(parser.parse(text, {}));
+  return nest(markdown.parse(text, {}));
 }
 
 /** One line without its marks, for a summary. */
 export function plainText(line: string): string {
-  const inline = parser.parse(line, {}).flatMap(({ children }) => children ?? []);
+  const inline = markdown.parse(line, {}).flatMap(({ children }) => children ?? []);
   return inline.map(({ content }) => content).join("") || line;
 }
 

@@ -4,6 +4,24 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../../core/errors.ts";
 import { toast } from "./toast.tsx";
 
+/** A button ignores a click this soon after it appears under a pointer that has just clicked there. */
+const SETTLE_MS = 700;
+const SAME_SPOT_PX = 6;
+
+let lastClick: MouseEvent | undefined;
+
+/** Such as the second of two clicks on "Cancel turn", which lands on the "Retry" that replaced it. */
+function meantForAnother(click: MouseEvent, appearedAt: number): boolean {
+  const last = lastClick;
+  // A key press is a click with no count.
+  if (click.detail === 0) return false;
+  const stray = last !== undefined && last.timeStamp < appearedAt &&
+    click.timeStamp < appearedAt + SETTLE_MS &&
+    Math.hypot(click.clientX - last.clientX, click.clientY - last.clientY) < SAME_SPOT_PX;
+  if (!stray) lastClick = click;
+  return stray;
+}
+
 export interface ButtonProps {
   children?: ComponentChildren;
   icon?: LucideIcon;
@@ -14,6 +32,7 @@ export interface ButtonProps {
   hotkey?: string;
   submit?: boolean;
   disabled?: boolean;
+  expanded?: boolean;
   /** If it returns a promise, the button waits for it, and a failure is shown. */
   onClick?(): unknown;
 }
@@ -21,7 +40,9 @@ export interface ButtonProps {
 export function Button(props: ButtonProps): VNode {
   const { children, icon: Icon, label, look, hotkey, submit, disabled, onClick } = props;
   const [busy, setBusy] = useState(false);
-  const click = (): void => {
+  const [appearedAt] = useState(() => performance.now());
+  const click = (event: MouseEvent): void => {
+    if (meantForAnother(event, appearedAt)) return event.preventDefault();
     const work = busy ? undefined : onClick?.();
     if (!(work instanceof Promise)) return;
     setBusy(true);
@@ -34,6 +55,7 @@ export function Button(props: ButtonProps): VNode {
       aria-label={label}
       aria-keyshortcuts={hotkey}
       aria-busy={busy}
+      aria-expanded={props.expanded}
       title={hotkey ? `${label ?? "Shortcut"}: ${hotkey.toUpperCase()}` : label}
       disabled={disabled}
       onClick={click}

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { X } from "lucide-preact";
 import { Button, type ButtonProps } from "./button.tsx";
+import { Form } from "./form.tsx";
 
 interface DialogProps {
   title: string;
@@ -26,7 +27,7 @@ export function Dialog({ title, bare, onClose, children }: DialogProps): VNode {
       class={bare ? "bare" : ""}
       aria-label={title}
       onClose={onClose}
-      onMouseDown={({ target }) => target === ref.current && onClose()}
+      onMouseDown={({ target, detail }) => target === ref.current && detail < 2 && onClose()}
     >
       <div>
         {!bare && (
@@ -58,5 +59,25 @@ export function DialogButton({ text, title, children, ...button }: DialogButtonP
       </Button>
       {open && <Dialog title={title} onClose={close}>{children(close)}</Dialog>}
     </>
+  );
+}
+
+interface ConfirmButtonProps extends Omit<DialogButtonProps, "children"> {
+  text: string;
+  onConfirm(): Promise<unknown>;
+  /** What will happen. */
+  children: ComponentChildren;
+}
+
+/** For what cannot be undone. */
+export function ConfirmButton({ onConfirm, children, ...button }: ConfirmButtonProps): VNode {
+  return (
+    <DialogButton {...button}>
+      {(close) => (
+        <Form name={button.title} action={button.text} danger onSubmit={onConfirm} onClose={close}>
+          <p>{children}</p>
+        </Form>
+      )}
+    </DialogButton>
   );
 }

@@ -1,48 +1,18 @@
-import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type ComponentChildren, type Context, createContext, type VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { PencilLine } from "lucide-preact";
 import { messageOf } from "../../core/errors.ts";
-import { spaceId } from "../server.ts";
 import { Button } from "./button.tsx";
+import type { DraftState } from "./draft.ts";
 import { Notice } from "./layout.tsx";
+import { toast } from "./toast.tsx";
 
-/** Holds a draft too, since one may be too long for the tab's storage. */
-const drafts = new Map<string, object>();
+export { type Draft, useDraft } from "./draft.ts";
 
-export interface Draft<Values> {
-  values: Values;
-  set(changes: Partial<Values>): void;
-  clear(): void;
-  /** The props that tie a control to one text. */
-  field(name: keyof Values): { value: string; onInput(event: Event): void };
-}
-
-/** What was typed into a form. It lasts until it is sent, across pages and reloads of this tab. */
-export function useDraft<Values extends object>(name: string, initial: Values): Draft<Values> {
-  const key = `radial.draft ${spaceId()} ${name}`;
-  const stored = (): Partial<Values> =>
-    drafts.get(key) ?? JSON.parse(sessionStorage.getItem(key) ?? "{}");
-  const [, redraw] = useState({});
-  const values = { ...initial, ...stored() };
-  const set = (changes: Partial<Values>): void => {
-    drafts.set(key, { ...stored(), ...changes });
-    redraw({});
-    try {
-      sessionStorage.setItem(key, JSON.stringify(drafts.get(key)));
-    } catch {
-      sessionStorage.removeItem(key);
-    }
-  };
-  return {
-    values,
-    set,
-    clear: () => (drafts.delete(key), sessionStorage.removeItem(key), redraw({})),
-    field: (name) => ({
-      value: String(values[name]),
-      onInput: ({ target }) =>
-        set({ [name]: (target as HTMLInputElement).value } as Partial<Values>),
-    }),
-  };
-}
+/** Tells the form around a field of an upload, which sending then waits for. */
+export const UploadContext: Context<(upload: Promise<unknown>) => void> = createContext<
+  (upload: Promise<unknown>) => void
+>(() => {});
 
 interface FormProps {
   /** The form's accessible name. */
@@ -50,7 +20,7 @@ interface FormProps {
   /** What its button says. */
   action: string;
   danger?: boolean;
-  draft?: Pick<Draft<unknown>, "clear">;
+  draft?: DraftState;
   onSubmit(): Promise<unknown>;
   /** Called after a success or a cancellation. Without it the form cannot be cancelled. */
   onClose?(): void;
@@ -59,44 +29,94 @@ interface FormProps {
   children: ComponentChildren;
 }
 
-/** A failure leaves the fields as they are, and says why. */
+/** A failure leaves the fields as they are, and says why. Cancelling discards the draft. */
 export function Form(props: FormProps): VNode {
   const { name, action, danger, draft, onSubmit, onClose, aside, children } = props;
   const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
-  const submit = async (event: Event): Promise<void> => {
-    event.preventDefault();
-    if (state.busy) return;
-    setState({ busy: true });
+  const [uploads, setUploads] = useState(0);
+  const [resumed, setResumed] = useState(draft?.dirty);
+  const element = useRef<HTMLFormElement>(null);
+  const sending = useRef(false);
+  const send = async (): Promise<void> => {
+    sending.current = true;
+    const sent = draft?.sending();
     try {
       await onSubmit();
-      draft?.clear();
       setState({});
-      onClose?.();
+      setResumed(false);
+      if (sent?.()) toast("That was sent. What you typed meanwhile is still a draft.");
+      else onClose?.();
     } catch (error) {
       setState({ error: messageOf(error) });
     }
+    sending.current = false;
   };
+  // From a render and not from the event, so that it has the links of the uploads that it waited for.
+  useLayoutEffect(() => {
+    if (state.busy && uploads === 0 && !sending.current) send();
+  }, [state, uploads]);
+  const waitFor = (upload: Promise<unknown>): void => {
+    setUploads((count) => count + 1);
+    upload.catch((error) => setState({ busy: sending.current, error: messageOf(error) }))
+      .finally(() => setUploads((count) => count - 1));
+  };
+  // Choices with no words are not worth keeping, and would surprise whoever next opens the form.
+  useLayoutEffect(() => {
+    const form = element.current!;
+    return () => void (onClose && !draft?.lasting && !holdsText(form) && draft?.clear());
+  }, []);
+  const discard = (): void => {
+    if (!draft?.dirty) return;
+    toast("The draft was discarded.", "done", { label: "Undo", run: draft.clear() });
+    setResumed(false);
+  };
+  const mark = draft?.dirty && (
+    <span class={resumed ? "draft-mark resumed amber" : "draft-mark muted"}>
+      <PencilLine />
+      <span>{draft.editing ? "Unsaved changes" : resumed ? "Unsent draft" : "Draft"}</span>
+      <Button look="quiet" disabled={state.busy} onClick={discard}>Discard</Button>
+    </span>
+  );
   return (
     <form
+      ref={element}
       class="form"
       aria-label={name}
       aria-busy={state.busy}
-      onSubmit={submit}
+      onSubmit={(event) => (event.preventDefault(), setState({ busy: true }))}
       onKeyDown={(event) => {
         if (event.key !== "Enter" || !(event.metaKey || event.ctrlKey)) return;
         event.preventDefault();
         event.currentTarget.requestSubmit();
       }}
     >
-      {children}
+      {resumed && mark}
+      <UploadContext.Provider value={waitFor}>{children}</UploadContext.Provider>
       {state.error && <Notice tone="red" alert text={state.error} />}
       <div class="actions">
         <div class="grow">{aside}</div>
-        {onClose && <Button look="quiet" onClick={onClose}>Cancel</Button>}
+        {uploads > 0 && (
+          <span class="muted" role="status">
+            {state.busy ? "Sending once the upload is done…" : "Uploading…"}
+          </span>
+        )}
+        {!resumed && !onClose && uploads === 0 && mark}
+        {onClose && (
+          <Button look="quiet" onClick={() => (draft?.lasting || discard(), onClose())}>
+            Cancel
+          </Button>
+        )}
         <Button submit look={danger ? "danger" : "primary"}>{action}</Button>
       </div>
     </form>
   );
+}
+
+function holdsText(form: HTMLFormElement): boolean {
+  const fields = form.querySelectorAll<HTMLInputElement>(
+    "textarea, input:not([type=checkbox], [type=radio])",
+  );
+  return [...fields].some(({ value }) => value !== "");
 }
 
 export function Field(
@@ -120,6 +140,7 @@ export function Options({ of }: { of: [value: string, label: string][] }): VNode
 interface CheckboxProps {
   checked: boolean;
   disabled?: boolean;
+  required?: boolean;
   onChange(checked: boolean): unknown;
   children: ComponentChildren;
 }

@@ -59,6 +59,8 @@ export const DELIVERIES: Record<views.Delivery["state"], Status> = {
   missed: ["Not delivered", "red", CircleX],
 };
 
+export const STALLED: Status = ["Waiting", "amber", CirclePause];
+export const UNKNOWN: Status = ["Unknown", "grey", CircleHelp];
 export const WORKING: Status = ["Running", "amber", LoaderCircle];
 
 export const PULLS: Record<views.PullView["state"], Status> = {
@@ -81,6 +83,11 @@ export const TURNS: Record<TurnState, Status> = {
   interrupted: ["Interrupted", "red", CircleAlert],
   kept: ["Kept locally", "amber", CirclePause],
 };
+
+/** An unfinished turn is running only while its daemon says so. */
+export function turnStatus({ state, live }: { state: TurnState; live: boolean }): Status {
+  return !live && (state === "running" || state === "claiming") ? UNKNOWN : TURNS[state];
+}
 
 export function outcome(noun: string, result: string): Status {
   const label = `${noun} ${result}`.trim();

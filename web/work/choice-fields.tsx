@@ -1,5 +1,6 @@
 // A request's choice of profile, model and effort, among what the space's agents offer.
 import type { VNode } from "preact";
+import type { AgentView } from "../../core/fold/views.ts";
 import { useSpace } from "../space.ts";
 import { type Draft, Field, Options } from "../ui/form.tsx";
 
@@ -10,29 +11,37 @@ export function choiceIn({ agent, model, effort }: Chosen): Partial<Chosen> {
   return { agent: agent || undefined, model: model || undefined, effort: effort || undefined };
 }
 
-/** A field appears only where there is something to choose. */
+/** Nothing is offered where there is only one thing to choose. */
+export function choicesFor(agents: AgentView[], type: string): Record<keyof Chosen, string[]> {
+  const takers = agents.filter((it) => it.offers && it.artifactTypes.includes(type));
+  const several = (all: string[]): string[] => new Set(all).size > 1 ? [...new Set(all)] : [];
+  return {
+    agent: several(takers.map(({ profile }) => profile)),
+    model: several(takers.flatMap(({ offers }) => offers!.models)),
+    effort: several(takers.flatMap(({ offers }) => offers!.efforts)),
+  };
+}
+
 export function ChoiceFields({ type, draft, unset }: {
   type: string;
   draft: Pick<Draft<Chosen>, "field">;
   unset: string;
 }): VNode {
-  const takers = useSpace().agents.filter((it) => it.offers && it.artifactTypes.includes(type));
-  const field = (name: keyof Chosen, label: string, all: string[]): VNode | false => {
-    const offered = [...new Set(all)];
-    return offered.length > 1 && (
+  const offered = choicesFor(useSpace().agents, type);
+  const field = (name: keyof Chosen, label: string): VNode | false =>
+    offered[name].length > 0 && (
       <Field label={label}>
         <select {...draft.field(name)}>
           <option value="">{unset}</option>
-          <Options of={offered.map((it) => [it, it])} />
+          <Options of={offered[name].map((it) => [it, it])} />
         </select>
       </Field>
     );
-  };
   return (
     <div class="fields">
-      {field("agent", "Profile", takers.map(({ profile }) => profile))}
-      {field("model", "Model", takers.flatMap(({ offers }) => offers!.models))}
-      {field("effort", "Effort", takers.flatMap(({ offers }) => offers!.efforts))}
+      {field("agent", "Profile")}
+      {field("model", "Model")}
+      {field("effort", "Effort")}
     </div>
   );
 }

@@ -7,8 +7,7 @@ import { write } from "../live.ts";
 import { ask, type OutputOf } from "../server.ts";
 import { mayChange, useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";
-import { Button } from "../ui/button.tsx";
-import { DialogButton } from "../ui/dialog.tsx";
+import { ConfirmButton, DialogButton } from "../ui/dialog.tsx";
 import { Field, Form, useDraft } from "../ui/form.tsx";
 import { CommandLine, Notice, Section, Some } from "../ui/layout.tsx";
 import { Avatar, Name, Time } from "../ui/people.tsx";
@@ -43,12 +42,14 @@ export function Community({ target: { uri, blessings } }: { target: Target }): V
             <Time at={blessing.createdAt} />
             <div class="grow" />
             {mayChange(space, blessing) && (
-              <Button
+              <ConfirmButton
                 look="quiet"
-                onClick={() => write("retractBlessing", { blessing: blessing.uri })}
+                text="Retract blessing"
+                title="Retract this blessing"
+                onConfirm={() => write("retractBlessing", { blessing: blessing.uri })}
               >
-                Retract blessing
-              </Button>
+                The comment leaves this page, and agents no longer read it.
+              </ConfirmButton>
             )}
           </GuestComment>
         )}

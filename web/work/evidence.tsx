@@ -5,6 +5,7 @@ import type { ArtifactSummary, CheckRunView, ReviewView } from "../../core/fold/
 import { checksState, mergeState } from "../../core/fold/standing.ts";
 import { splitUri } from "../../core/records/uri.ts";
 import { plural } from "../../core/text/plural.ts";
+import { withoutEscapes } from "../../core/text/terminal.ts";
 import { duration } from "../format.ts";
 import { Link } from "../text/link.tsx";
 import { Markdown } from "../text/markdown.tsx";
@@ -72,7 +73,10 @@ export function Checks({ run }: { run: CheckRunView }): VNode {
               {duration(durationMs)}
             </span>
           </summary>
-          <pre class="code" tabIndex={0}>{output.trimEnd() || "It printed nothing."}</pre>
+          <pre
+            class="code"
+            tabIndex={0}
+          >{withoutEscapes(output).trimEnd() || "It printed nothing."}</pre>
         </details>
       ))}
     </div>

@@ -1,13 +1,15 @@
 import type { ComponentChildren, VNode } from "preact";
-import { CircleHelp, CornerDownRight } from "lucide-preact";
+import { CircleHelp, CornerDownRight, Pencil } from "lucide-preact";
 import type { MessageRow } from "../../core/operations/pages/rows.ts";
 import { href } from "../server.ts";
 import { useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { mentionsIn } from "../text/mentions.ts";
 import { plainText } from "../text/parse.ts";
+import { DialogButton } from "../ui/dialog.tsx";
 import { Avatar, Cost, Name, Time } from "../ui/people.tsx";
 import { Badge, DELIVERIES, REQUESTS } from "../ui/status.tsx";
+import { EditMessageForm } from "./message-form.tsx";
 
 interface MessageProps {
   message: MessageRow;
@@ -18,7 +20,8 @@ interface MessageProps {
 
 export function Message({ message, quoting, actions }: MessageProps): VNode {
   const { id, author, createdAt, body, flags, inReplyTo, question, about, mentions } = message;
-  const named = mentionsIn(useSpace(), body);
+  const space = useSpace();
+  const named = mentions.length > 0 ? mentionsIn(space, body) : [];
   const unnamed = mentions.filter((did) => !named.includes(did));
   return (
     <div class="message">
@@ -28,6 +31,9 @@ export function Message({ message, quoting, actions }: MessageProps): VNode {
         <a href={href(`/go?to=${id}`)}>
           <Time at={createdAt} />
         </a>
+        {message.editedAt && (
+          <span class="muted" title={new Date(message.editedAt).toString()}>edited</span>
+        )}
         {flags.includes("question") && !flags.includes("declined") && (
           <Badge of={["Question", flags.includes("unanswered") ? "red" : "grey", CircleHelp]} />
         )}
@@ -39,7 +45,14 @@ export function Message({ message, quoting, actions }: MessageProps): VNode {
           <a class="muted" href={href(`/go?to=${about.id}`)}>on {about.type} v{about.version}</a>
         )}
         <Cost {...message} />
-        <div class="message-actions">{actions}</div>
+        <div class="message-actions">
+          {author === space.me?.did && (
+            <DialogButton look="quiet" icon={Pencil} title="Edit the message">
+              {(close) => <EditMessageForm message={message} onClose={close} />}
+            </DialogButton>
+          )}
+          {actions}
+        </div>
       </div>
       <div class="message-body">
         {quoting && inReplyTo && (

@@ -9,11 +9,11 @@ import { formatRef } from "../../core/records/uri.ts";
 import { typeTitle } from "../format.ts";
 import { write } from "../live.ts";
 import type { OutputOf } from "../server.ts";
-import { nameIn, under, useSpace } from "../space.ts";
+import { nameIn, type Space, under, useSpace } from "../space.ts";
 import { Editor } from "../text/editor.tsx";
 import { Checkbox, type Draft, Field, Form, Options, toggled, useDraft } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
-import { ChoiceFields, choiceIn, NO_CHOICE } from "./choice-fields.tsx";
+import { ChoiceFields, choiceIn, choicesFor, NO_CHOICE } from "./choice-fields.tsx";
 import { InputChoice } from "./inputs.tsx";
 
 export type Target = OutputOf<"target">;
@@ -27,12 +27,12 @@ interface Closing {
 export function RequestForm(
   { target, type: given, onClose }: Closing & { target: Target; type?: string },
 ): VNode {
-  const types = useSpace().types.filter(({ scope }) =>
-    scope === (target.goal ? "goal" : "project")
-  );
+  const space = useSpace();
+  const types = space.types.filter(({ scope }) => scope === (target.goal ? "goal" : "project"));
   const heads = target.units.map(({ versions }) => versions.at(-1)!);
   const planned = heads.some((head) => head.type === "plan" && head.approval === "approved");
   const natural = types.find(({ name }) => name === (planned ? "implementation" : "plan"));
+  const pending = target.requests.filter((it) => it.unsettled && !isBuiltInTurn(it.type));
   const draft = useDraft(`request ${target.uri} ${given}`, {
     type: given ?? (natural ?? types[0])?.name ?? "",
     assignee: "",
@@ -41,6 +41,12 @@ export function RequestForm(
     ...NO_CHOICE,
     basedOn: undefined as string[] | undefined,
     body: "",
+  }, {
+    offered: ({ type }) => ({
+      ...offersFor(space, type),
+      type: types.map(({ name }) => name),
+      after: pending.map(({ uri }) => uri),
+    }),
   });
   const { type, assignee, after, base, body } = draft.values;
   const chosen = types.find(({ name }) => name === type);
@@ -48,7 +54,6 @@ export function RequestForm(
     defaultInputs(chosen, after, heads).map(({ uri }) => uri);
   const offered = heads.filter((head) => head.type !== type)
     .filter(({ uri }, at, all) => at >= all.length - MAX_INPUTS_OFFERED || basedOn.includes(uri));
-  const pending = target.requests.filter((it) => it.unsettled && !isBuiltInTurn(it.type));
   const submit = (): Promise<unknown> =>
     write("createRequest", {
       ...under(target.uri),
@@ -114,13 +119,14 @@ export function RequestForm(
 }
 
 export function ReviseForm({ artifact, onClose }: Closing & { artifact: ArtifactSummary }): VNode {
+  const space = useSpace();
   const draft = useDraft(`revise ${artifact.unit}`, {
     assignee: "",
     base: "",
     chosen: {} as Record<string, string>,
     ...NO_CHOICE,
     body: "",
-  });
+  }, { offered: () => offersFor(space, artifact.type) });
   const { assignee, base, chosen, body } = draft.values;
   const submit = (): Promise<unknown> =>
     write("reviseArtifact", {
@@ -167,7 +173,10 @@ interface AskProps extends Closing {
 
 export function AskForm({ target, type, subject, basedOn, onClose }: AskProps): VNode {
   const about = (subject ?? basedOn)?.uri ?? target;
-  const draft = useDraft(`${type} ${about}`, { assignee: "", body: "" });
+  const space = useSpace();
+  const draft = useDraft(`${type} ${about}`, { assignee: "", body: "" }, {
+    offered: () => offersFor(space, type),
+  });
   const { assignee, body } = draft.values;
   const submit = (): Promise<unknown> =>
     write("createRequest", {
@@ -190,6 +199,18 @@ export function AskForm({ target, type, subject, basedOn, onClose }: AskProps): 
   );
 }
 
+function humansIn({ members }: Space): string[] {
+  return members.filter(({ kind }) => kind === "human").map(({ did }) => did);
+}
+
+function offersFor(
+  space: Space,
+  type: string,
+): ReturnType<typeof choicesFor> & { assignee: string[] } {
+  const assignee = [...capableAgents(space.agents, type), ...humansIn(space)];
+  return { ...choicesFor(space.agents, type), assignee };
+}
+
 function Assignee({ type, draft, unset = "Any agent" }: {
   type: string;
   draft: Pick<Draft<{ assignee: string }>, "field">;
@@ -198,7 +219,6 @@ function Assignee({ type, draft, unset = "Any agent" }: {
   const space = useSpace();
   const named = (dids: string[]): [string, string][] =>
     dids.map((did) => [did, nameIn(space, did)]);
-  const humans = space.members.filter(({ kind }) => kind === "human").map(({ did }) => did);
   return (
     <Field label="Assignee">
       <select {...draft.field("assignee")}>
@@ -207,7 +227,7 @@ function Assignee({ type, draft, unset = "Any agent" }: {
           <Options of={named(capableAgents(space.agents, type))} />
         </optgroup>
         <optgroup label="People">
-          <Options of={named(humans)} />
+          <Options of={named(humansIn(space))} />
         </optgroup>
       </select>
     </Field>

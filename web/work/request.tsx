@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { SquareTerminal } from "lucide-preact";
 import { describeChoice } from "../../core/claims/rank.ts";
 import { formatRef } from "../../core/records/uri.ts";
@@ -9,28 +10,39 @@ import { href } from "../server.ts";
 import { mayChange, under, useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { Button } from "../ui/button.tsx";
-import { DialogButton } from "../ui/dialog.tsx";
+import { ConfirmButton, DialogButton } from "../ui/dialog.tsx";
 import { Notice } from "../ui/layout.tsx";
 import { Name, Person, Time } from "../ui/people.tsx";
-import { Badge, REQUESTS, type Status, TURNS, WORKING } from "../ui/status.tsx";
+import {
+  Badge,
+  REQUESTS,
+  STALLED,
+  type Status,
+  turnStatus,
+  UNKNOWN,
+  WORKING,
+} from "../ui/status.tsx";
 import { ArtifactForm } from "./artifact-form.tsx";
+import { Review } from "./evidence.tsx";
 import { MessageForm } from "./message-form.tsx";
 import { Message } from "./message.tsx";
 
 const TURN_POLL_MS = 1500;
 /** A claim lapses without any record changing, so a page that shows claims also asks. */
-export const LEASE_POLL_MS = 30_000;
+export const LEASE_POLL_MS = 10_000;
 
-export function statusOf({ claim, state, ended }: RequestRow): Status {
-  if (ended) return ["Goal closed", "grey", REQUESTS.held[2]];
+export function statusOf({ claim, state, ended, delay }: RequestRow): Status {
+  if (ended && state !== "retracted") return ["Goal closed", "grey", REQUESTS.held[2]];
+  if (delay?.attention && (state === "open" || state === "waiting")) return STALLED;
   return claim ? WORKING : REQUESTS[state];
 }
 
 /** A request that has yielded nothing yet. */
 export function RequestCard({ request }: { request: RequestRow }): VNode {
   const space = useSpace();
-  const { type, state, author, assignee, claim, body, asked, revises, covered, ended } = request;
-
+  const { type, state, author, assignee, claim, body, asked, revises, about, delay, ended } =
+    request;
+  const [doubted, setDoubted] = useState(false);
   const choice = describeChoice(request);
   const open = state === "open" && !ended;
   const toPerson = space.members.some(({ did, kind }) => did === assignee && kind === "human");
@@ -39,8 +51,16 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
     <article class="card request" aria-label={`${typeTitle(type)} request`}>
       <div class="card-head">
         <h3 class="grow">{typeTitle(type)} {revises ? "revision" : "request"}</h3>
-        <Badge of={statusOf(request)} />
+        <Badge of={doubted ? UNKNOWN : statusOf(request)} />
       </div>
+      {about && (
+        <p class="meta">
+          <a class="row tight" href={href(`/go?to=${about.id}`)}>
+            <span class="muted">{type === "answer" ? "To" : "Of"}</span>
+            <bdi class="clip subject">{about.name}</bdi>
+          </a>
+        </p>
+      )}
       <div class="meta">
         <span class="row tight">
           <Person did={author} />
@@ -57,7 +77,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
           </span>
         )}
         <div class="request-actions">
-          {open && <LocalTurn request={request.uri} />}
+          {open && <LocalTurn request={request} onDoubt={setDoubted} />}
           {steerable && (
             <DialogButton text="Steer" title="Steer the agent">
               {(close) => (
@@ -78,13 +98,16 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
               Ask again
             </Button>
           )}
-          {mayChange(space, request) && (
-            <Button
+          {state !== "retracted" && mayChange(space, request) && (
+            <ConfirmButton
               look="quiet"
-              onClick={() => write("retractRequest", { request: request.uri })}
+              text="Retract"
+              title="Retract this request"
+              onConfirm={() => write("retractRequest", { request: request.uri })}
             >
-              Retract
-            </Button>
+              {claim ? "The turn that is working on it stops." : "Nobody will work on it."}{" "}
+              It stays listed as retracted, and you can ask again from there.
+            </ConfirmButton>
           )}
         </div>
       </div>
@@ -93,21 +116,24 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
           <Markdown text={body} />
         </div>
       )}
-      {open && !covered && (
-        <Notice
-          tone="amber"
-          text={`No agent ${assignee ? "of that name" : "here"} takes ${type} requests yet.`}
-        />
+      {delay && delay.cause !== "question" && (
+        <Notice tone={delay.attention ? "amber" : "grey"} text={delay.text} />
       )}
-      {state === "waiting" && (
-        <Notice tone="grey" text="It starts once the work that it follows is approved." />
-      )}
-      {state === "held" && (
-        <Notice
-          tone="amber"
-          text="A member left since this was asked, so it will not run by itself."
-        />
-      )}
+      {request.feedback.map((review) => (
+        <div key={review.uri}>
+          <Review review={review} />
+          {review.findings.map(({ path, line, body }, at) => (
+            <div key={at} class="asked-for">
+              {(path ?? line) !== undefined && (
+                <code class="muted">
+                  {[path ?? "line", line].filter(Boolean).join(path ? ":" : " ")}
+                </code>
+              )}
+              <Markdown text={body} />
+            </div>
+          ))}
+        </div>
+      ))}
       {request.steering.length > 0 && (
         <div class="card-part stack">
           {request.steering.map((message) => <Message key={message.uri} message={message} />)}
@@ -139,13 +165,18 @@ function askAgain(request: RequestRow, assigneeRemains: boolean): Promise<unknow
   return write("createRequest", { ...under(target), type, body, subject, basedOn, ...wanted });
 }
 
-function LocalTurn({ request }: { request: string }): VNode | null {
-  const turn = useRead("turns", { request, limit: 1 }, TURN_POLL_MS).data?.[0];
+/** A claim outlives its daemon for a while, but this machine knows when that daemon is its own. */
+function LocalTurn(
+  { request, onDoubt }: { request: RequestRow; onDoubt(doubted: boolean): void },
+): VNode | null {
+  const turn = useRead("turns", { request: request.uri, limit: 1 }, TURN_POLL_MS).data?.[0];
+  const doubted = !!turn && !turn.endedAt && !turn.live && request.claim !== undefined;
+  useLayoutEffect(() => (onDoubt(doubted), () => onDoubt(false)), [doubted]);
   if (!turn) return null;
   return (
     <a class="button" href={href(`/turns/${turn.id}`)}>
       <SquareTerminal />
-      {turn.endedAt ? `Last turn: ${TURNS[turn.state][0].toLowerCase()}` : "Watch live"}
+      {turn.live ? "Watch live" : `Last turn: ${turnStatus(turn)[0].toLowerCase()}`}
     </a>
   );
 }

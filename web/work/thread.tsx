@@ -8,7 +8,7 @@ import { under, useSpace } from "../space.ts";
 import { Button } from "../ui/button.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { Section } from "../ui/layout.tsx";
-import { MessageForm } from "./message-form.tsx";
+import { MessageForm, useMessageDraft } from "./message-form.tsx";
 import { Message } from "./message.tsx";
 import { AskForm, type Target } from "./request-form.tsx";
 
@@ -58,6 +58,7 @@ export function Thread({ target }: { target: Target }): VNode {
               message={message}
               quoting={at === 0 ||
                 message.parent?.uri !== root && message.parent?.uri !== exchange[at - 1].uri}
+              onNewest={page === 1}
               askIn={askable ? target.uri : undefined}
             />
           ))}
@@ -82,11 +83,19 @@ export function Thread({ target }: { target: Target }): VNode {
 }
 
 function Post(
-  { message, quoting, askIn }: { message: MessageRow; quoting: boolean; askIn?: string },
+  { message, quoting, askIn, onNewest }: {
+    message: MessageRow;
+    quoting: boolean;
+    askIn?: string;
+    onNewest: boolean;
+  },
 ): VNode {
   const { me } = useSpace();
-  const [replying, setReplying] = useState(false);
-  const linked = useQuery().get("message") === message.id;
+  const query = useQuery();
+  const to = { parent: formatRef(message) };
+  const { dirty } = useMessageDraft(to);
+  const [replying, setReplying] = useState(dirty);
+  const linked = query.get("message") === message.id;
   const ref = useRef<HTMLDivElement>(null);
   useEffect(() => void (linked && ref.current?.scrollIntoView({ block: "center" })), [linked]);
   const actions = me && (
@@ -102,11 +111,12 @@ function Post(
   return (
     <div ref={ref} class={`post ${linked ? "linked" : ""}`}>
       <Message message={message} quoting={quoting} actions={actions} />
-      {replying && (
+      {me && replying && (
         <MessageForm
           action="Send reply"
           placeholder="Write a reply"
-          to={{ parent: formatRef(message) }}
+          to={to}
+          onSent={(id) => onNewest || query.set({ page: undefined, message: id })}
           onClose={() => setReplying(false)}
         />
       )}

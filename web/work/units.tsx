@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { RequestRow, UnitRow } from "../../core/operations/pages/rows.ts";
+import { plural } from "../../core/text/plural.ts";
 import { useQuery } from "../query.ts";
 import { Some } from "../ui/layout.tsx";
 import { RequestCard } from "./request.tsx";
@@ -20,9 +21,11 @@ export function holdsArtifact({ versions, duplicates }: UnitRow, id: string | un
 export function Work({ units, requests, expanded, tag }: WorkProps): VNode {
   const wanted = useQuery().get("artifact");
   const linked = units.findIndex((unit) => holdsArtifact(unit, wanted));
+  const retracted = requests.filter(({ state }) => state === "retracted");
+  const card = (request: RequestRow): VNode => <RequestCard key={request.uri} request={request} />;
   return (
     <>
-      <Some of={requests}>{(request) => <RequestCard key={request.uri} request={request} />}</Some>
+      <Some of={requests.filter(({ state }) => state !== "retracted")}>{card}</Some>
       <Some of={units} atLeast={linked + 1}>
         {(unit) => (
           <UnitCard
@@ -33,6 +36,14 @@ export function Work({ units, requests, expanded, tag }: WorkProps): VNode {
           />
         )}
       </Some>
+      {retracted.length > 0 && (
+        <details>
+          <summary class="muted">{plural(retracted.length, "retracted request")}</summary>
+          <div class="stack retracted">
+            <Some of={retracted.toReversed()}>{card}</Some>
+          </div>
+        </details>
+      )}
     </>
   );
 }

@@ -1,23 +1,27 @@
 // The fold's views, cut down to what a page shows.
-import { capableAgents } from "../../claims/rank.ts";
 import { runningClaim } from "../../claims/running.ts";
+import { asksForWork } from "../../fold/feedback.ts";
 import { isUnsettled } from "../../fold/rules.ts";
 import type * as views from "../../fold/views.ts";
 import type { SpaceIndex } from "../../replica/index.ts";
+import { shortName } from "../../text/mentions.ts";
 import { clip, firstLine } from "../../text/terminal.ts";
+import { type Delay, delayOf } from "../delay.ts";
 import type { Context } from "../operation.ts";
 
 const MESSAGES_PER_PAGE = 50;
 const STEERS_SHOWN = 5;
 const EXCERPT_LENGTH = 120;
-const KEY_SUFFIX_LENGTH = 6;
 
 export interface RequestRow extends Omit<views.RequestView, "claims"> {
   unsettled: boolean;
   /** The claim that holds it now. */
   claim?: views.ClaimView;
-  /** Whether its assignee, or else any agent, takes its type. */
-  covered: boolean;
+  delay?: Delay;
+  /** The version that it reviews or revises, or the message that it answers. */
+  about?: { id: string; name: string };
+  /** For a person who is to revise something: the reviews that ask for changes. */
+  feedback: views.ReviewView[];
   /** The message that parked or declined it. */
   asked?: views.MessageView;
   /** The latest of the messages that steer it. */
@@ -50,21 +54,30 @@ export function displayName({ index, nameOf }: Context, did: string): string {
   const name = nameOf(did);
   if (!name.startsWith("did:key:")) return name;
   const agent = index.space().agents.find(({ author }) => author === did);
-  return `${agent?.profile ?? "key"}~${did.slice(-KEY_SUFFIX_LENGTH)}`;
+  return shortName(agent?.profile ?? "key", did);
 }
 
-export function requestRow(index: SpaceIndex, view: views.RequestView): RequestRow {
+export function requestRow(context: Context, view: views.RequestView): RequestRow {
+  const { index } = context;
   const { claims: _claims, ...request } = view;
-  const { type, assignee, question } = request;
-  const { agents } = index.space();
-  const capable = capableAgents(agents, type, view);
+  const { question, subject, revises, assignee } = request;
+  const about = subject ?? revises;
+  const [artifact, message] = [
+    about && index.artifact(about.uri),
+    about && index.message(about.uri),
+  ];
+  const byHand = revises && index.member(assignee ?? "")?.kind === "human" && isUnsettled(view);
   return {
     ...request,
     unsettled: isUnsettled(view),
-    claim: runningClaim(view, agents, Date.now()),
-    covered: assignee === undefined
-      ? capable.length > 0
-      : capable.includes(assignee) || index.member(assignee)?.kind === "human",
+    claim: runningClaim(view, index.space().agents, Date.now()),
+    delay: delayOf({ index, nameOf: (did) => displayName(context, did) }, view),
+    about: artifact
+      ? { id: artifact.id, name: `${artifact.type} v${artifact.version}: ${artifact.title}` }
+      : message && { id: message.id, name: `“${clip(firstLine(message.body), EXCERPT_LENGTH)}”` },
+    feedback: byHand && artifact
+      ? [...artifact.carried, ...artifact.reviews.filter(asksForWork)]
+      : [],
     asked: question && index.message(question.uri),
     steering: (view.deliveries ?? []).flatMap(({ uri }) => index.message(uri) ?? [])
       .filter(({ steers }) => steers).slice(-STEERS_SHOWN),

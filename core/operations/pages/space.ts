@@ -13,6 +13,7 @@ import { displayName, requestRow } from "./rows.ts";
 const GOALS_PER_PAGE = 50;
 const GOALS_PER_COLUMN = 20;
 const INBOX_PER_PAGE = 100;
+const MIN_ID_LENGTH = 4;
 const MAX_LABELS = 500;
 const MAX_OPEN_REQUESTS = 100;
 
@@ -61,16 +62,20 @@ export const board = page(({ goalFilter }) => goalFilter, (context, query) => {
     .map((stage) => ({ stage, ...goalsOf(context, { ...filter, stage }, GOALS_PER_COLUMN) }));
 });
 
-export const labels = page(() => ({}), ({ index }) => index.labels().slice(0, MAX_LABELS));
+export const labels = page(
+  ({ goalState }) => ({ state: goalState }),
+  ({ index }, { state }) => index.labels(state).slice(0, MAX_LABELS),
+);
 
-export const openRequests = page(() => ({}), ({ index }) => {
-  const open = index.requests({ states: ["open"], live: true, limit: MAX_OPEN_REQUESTS });
-  return open.map((request) => requestRow(index, request));
+export const openRequests = page(() => ({}), (context) => {
+  const open = context.index.requests({ states: ["open"], live: true, limit: MAX_OPEN_REQUESTS });
+  return open.map((request) => requestRow(context, request));
 });
 
 /** The path, within its space, of the page that shows the record with this id or URI. */
 export const place = page(({ text }) => ({ name: text }), ({ index }, { name }) => {
-  const uri = looksLikeRef(name) ? parseRef(name).uri : index.find(name)[0]?.uri;
+  const [found, rival] = name.length < MIN_ID_LENGTH ? [] : index.find(name.toLowerCase());
+  const uri = looksLikeRef(name) ? parseRef(name).uri : !rival && found?.uri;
   const target = uri && index.targetOf(uri);
   if (!target) throw new RadialError("nothing in this space has that name; check the link");
   const path = `/${target.goal ? "goals" : "projects"}/${shortId(target.uri)}`;

@@ -3,17 +3,17 @@ import { commentBody } from "../../actions/comment.ts";
 import { RadialError } from "../../errors.ts";
 import { artifactsOf } from "../../fold/units.ts";
 import type { RequestView } from "../../fold/views.ts";
-import { pin, splitUri } from "../../records/uri.ts";
+import { kindOf, pin, splitUri } from "../../records/uri.ts";
 import { fetchComment } from "../guest-comment.ts";
 import { page } from "../operation.ts";
 import { displayName, requestRow, threadPage, unitRow } from "./rows.ts";
 
-/** The requests that may yet need someone. A declined one gives way to a later one of its type. */
+/** The requests that have yielded nothing. A declined one gives way to a later one of its type. */
 function outstanding(requests: RequestView[]): RequestView[] {
   const latest = new Set(new Map(requests.map((request) => [request.type, request])).values());
   return requests.filter((request) => {
     const { state, supersededBy } = request;
-    if (supersededBy || state === "done" || state === "retracted") return false;
+    if (supersededBy || state === "done") return false;
     return state !== "declined" || latest.has(request);
   });
 }
@@ -35,7 +35,7 @@ export const target = page(
       uri,
       project,
       goal,
-      requests: outstanding(requests).map((request) => requestRow(index, request)),
+      requests: outstanding(requests).map((request) => requestRow(context, request)),
       units: units.map(unitRow),
       thread: { ...threadPage(index, messages, wanted), total: messages.length },
       blessings: blessings.map((each) => ({
@@ -51,12 +51,14 @@ export const target = page(
 );
 
 /** What an inbox item is about. For a request, that includes the request's own subject. */
-export const subject = page(({ text }) => ({ uri: text }), ({ index }, { uri }) => {
+export const subject = page(({ text }) => ({ uri: text }), (context, { uri }) => {
+  const { index } = context;
   const request = index.request(uri);
-  const about = request?.subject?.uri ?? uri;
+  const about = (request?.subject ?? index.review(uri)?.subject)?.uri ?? uri;
   const unit = index.unit(about);
   return {
-    request: request && requestRow(index, request),
+    request: request && requestRow(context, request),
+    goal: kindOf(uri) === "goal" ? index.target(uri)?.goal : undefined,
     unit: unit && unitRow(unit),
     artifact: index.artifact(about)?.id,
     message: index.message(about),

@@ -1,7 +1,7 @@
 import { runningClaim } from "../../claims/running.ts";
 import type { RequestView } from "../../fold/views.ts";
-import type { SpaceIndex } from "../../replica/index.ts";
-import { read, upTo } from "../operation.ts";
+import { type Delay, delayOf } from "../delay.ts";
+import { type Context, read, upTo } from "../operation.ts";
 import {
   didOf,
   ifGiven,
@@ -17,9 +17,12 @@ const DEFAULT_WAIT_SECONDS = 45;
 const MAX_WAIT_SECONDS = 3600;
 
 /** `state` follows from the records alone. Whether an open request runs also depends on the time. */
-function withRunning(index: SpaceIndex, request: RequestView): RequestView & { running: boolean } {
-  const claim = runningClaim(request, index.space().agents, Date.now());
-  return { ...request, running: claim !== undefined };
+function withRunning(
+  context: Context,
+  request: RequestView,
+): RequestView & { running: boolean; delay?: Delay } {
+  const claim = runningClaim(request, context.index.space().agents, Date.now());
+  return { ...request, running: claim !== undefined, delay: delayOf(context, request) };
 }
 
 export const listRequests = read({
@@ -44,16 +47,18 @@ export const listRequests = read({
     return upTo(
       query.limit,
       (limit) =>
-        index.requests({ ...filter, newestFirst: true, limit }).map((it) => withRunning(index, it)),
+        index.requests({ ...filter, newestFirst: true, limit }).map((it) =>
+          withRunning(context, it)
+        ),
     );
   },
 });
 
 export const showRequest = read({
-  summary: "A request and where it stands.",
+  summary: "A request and where it stands. `delay` says why it is not moving.",
   input: ({ text }) => ({ request: text }),
   refs: ["request"],
-  run: ({ index }, { request }) => withRunning(index, readRequest(index, request)),
+  run: (context, { request }) => withRunning(context, readRequest(context.index, request)),
 });
 
 export const waitForRequest = read({
@@ -72,6 +77,6 @@ export const waitForRequest = read({
       [context.signal ?? [], AbortSignal.timeout(seconds * 1000)].flat(),
     );
     const request = await untilSettled(context, name, { signal });
-    return { ...withRunning(context.index, request), obstacle: obstacle(context.index, request) };
+    return { ...withRunning(context, request), obstacle: obstacle(context.index, request) };
   },
 });

@@ -76,13 +76,21 @@ const VIEWS_ARE_FOR_PEOPLE = { mcp: "list_goals takes the filter itself" };
 
 export const saveView = write({
   summary: "Saves a filter over the goals, replacing the user's own of that name.",
-  input: ({ text, texts, goalState, project }) => (
-    { name: text, label: texts, state: goalState, project }
+  input: ({ z, text, goalFilter: { view: _view, ...filter } }) => (
+    { name: text, ...filter, layout: z.literal("board").optional() }
   ),
   refs: ["project"],
   notIn: VIEWS_ARE_FOR_PEOPLE,
-  run: (context, { name, label: labels, state, project }) =>
-    views.saveView(context, { name, labels, state, project: projectUri(context.index, project) }),
+  run: (context, { name, label: labels, state, project, search, stage, layout }) =>
+    views.saveView(context, {
+      name,
+      labels,
+      state,
+      search,
+      stage,
+      layout,
+      project: projectUri(context.index, project),
+    }),
 });
 
 export const deleteView = write({

@@ -1,13 +1,15 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { Bookmark, Search, Tag, Trash2, X } from "lucide-preact";
+import { nameKey } from "../../../core/fold/rules.ts";
 import type { SavedView } from "../../../core/fold/views.ts";
 import { write } from "../../live.ts";
 import { type Query, searchOf, useQuery } from "../../query.ts";
 import { href, type InputOf } from "../../server.ts";
 import { type Space, useSpace } from "../../space.ts";
 import { Button } from "../../ui/button.tsx";
-import { DialogButton } from "../../ui/dialog.tsx";
-import { Field, Form, Options, toggled, useDraft } from "../../ui/form.tsx";
+import { ConfirmButton, DialogButton } from "../../ui/dialog.tsx";
+import { Checkbox, Field, Form, Options, toggled, useDraft } from "../../ui/form.tsx";
 import { Tabs } from "../../ui/layout.tsx";
 import { Label, STAGES } from "../../ui/status.tsx";
 import { LabelPicker } from "./label-picker.tsx";
@@ -29,9 +31,12 @@ export function filterOf(query: Query, { projects }: Space): Filter {
   };
 }
 
-export function viewUrl({ projects }: Space, { id, state, labels, project }: SavedView): string {
+export function viewUrl({ projects }: Space, view: SavedView): string {
+  const { id, state, labels, project, search: q, stage, layout } = view;
   const projectId = projects.find(({ uri }) => uri === project)?.id;
-  return href(`/goals${searchOf({ view: id, state, label: labels, project: projectId })}`);
+  return href(
+    `/goals${searchOf({ view: id, state, label: labels, project: projectId, q, stage, layout })}`,
+  );
 }
 
 export function Filters({ filter, view }: { filter: Filter; view?: SavedView }): VNode {
@@ -77,7 +82,7 @@ export function Filters({ filter, view }: { filter: Filter; view?: SavedView }):
         </select>
       )}
       <DialogButton icon={Tag} text="Labels" title="Filter by label" hotkey="l">
-        {() => <LabelPicker chosen={labels} verb="Filter by" onToggle={toggle} />}
+        {() => <LabelPicker state={state} chosen={labels} verb="Filter by" onToggle={toggle} />}
       </DialogButton>
       {stage && (
         <Button icon={X} onClick={() => change({ stage: undefined })}>{STAGES[stage][0]}</Button>
@@ -95,17 +100,19 @@ export function Filters({ filter, view }: { filter: Filter; view?: SavedView }):
       ))}
       <div class="grow" />
       {view && view.author === me?.did && (
-        <Button
+        <ConfirmButton
           look="quiet"
           icon={Trash2}
-          onClick={() => write("deleteView", { name: view.name })}
+          text="Delete view"
+          title="Delete this view"
+          onConfirm={() => write("deleteView", { name: view.name })}
         >
-          Delete view
-        </Button>
+          “{view.name}” goes from everyone's sidebar. Its goals stay.
+        </ConfirmButton>
       )}
       {me && (
         <DialogButton look="quiet" icon={Bookmark} text="Save view" title="Save this view">
-          {(close) => <SaveViewForm filter={filter} name={view?.name ?? ""} onClose={close} />}
+          {(close) => <SaveViewForm filter={filter} view={view} onClose={close} />}
         </DialogButton>
       )}
     </div>
@@ -113,22 +120,41 @@ export function Filters({ filter, view }: { filter: Filter; view?: SavedView }):
 }
 
 function SaveViewForm(
-  { filter, name, onClose }: { filter: Filter; name: string; onClose(): void },
+  { filter, view, onClose }: { filter: Filter; view?: SavedView; onClose(): void },
 ): VNode {
+  const { views, me } = useSpace();
   const query = useQuery();
-  const draft = useDraft("view", { name });
-  const { label, state, project } = filter;
+  const draft = useDraft(`view ${view?.id}`, { name: view?.name ?? "" }, { editing: true });
+  const [agreed, setAgreed] = useState<string>();
+  const { name } = draft.values;
+  const taken = views.find((it) => it.author === me?.did && nameKey(it.name) === nameKey(name));
+  const layout = query.get("layout") === "board" ? "board" : undefined;
   const submit = async (): Promise<void> => {
-    query.set({ view: (await write("saveView", { ...draft.values, label, state, project })).id });
+    query.set({ view: (await write("saveView", { ...filter, name, layout })).id });
   };
   return (
-    <Form name="Save view" action="Save" draft={draft} onSubmit={submit} onClose={onClose}>
+    <Form
+      name="Save view"
+      action={taken && taken === view ? "Update view" : "Save"}
+      draft={draft}
+      onSubmit={submit}
+      onClose={onClose}
+    >
       <Field
         label="Name"
-        hint="A view keeps the state, labels and project. Everyone in the space sees it."
+        hint="A view keeps the filters, the search and the layout. Everyone in the space sees it."
       >
         <input required {...draft.field("name")} />
       </Field>
+      {taken && taken !== view && (
+        <Checkbox
+          required
+          checked={agreed === taken.id}
+          onChange={(on) => setAgreed(on ? taken.id : undefined)}
+        >
+          Replace the view “{taken.name}” that you already have
+        </Checkbox>
+      )}
     </Form>
   );
 }

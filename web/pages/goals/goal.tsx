@@ -16,7 +16,7 @@ import { DialogButton } from "../../ui/dialog.tsx";
 import { Field, Form, Options, useDraft } from "../../ui/form.tsx";
 import { Page, Pending, Section } from "../../ui/layout.tsx";
 import { Person, Time } from "../../ui/people.tsx";
-import { Badge, Label, STAGES } from "../../ui/status.tsx";
+import { Badge, Label, STAGES, STALLED } from "../../ui/status.tsx";
 import { copy } from "../../ui/toast.tsx";
 import { Community } from "../../work/community.tsx";
 import { RequestForm, type Target } from "../../work/request-form.tsx";
@@ -105,10 +105,14 @@ export function GoalPage({ id }: { id: string }): VNode {
   );
 }
 
-function Facts({ target: { people, spend }, goal }: { target: Target; goal: GoalView }): VNode {
+function Facts(
+  { target: { people, spend, requests }, goal }: { target: Target; goal: GoalView },
+): VNode {
   const { me, projects } = useSpace();
   const project = projects.find(({ uri }) => uri === goal.project);
-  const [stage, tone, icon] = STAGES[goal.stage];
+  const stalled = goal.stage === "working" && !requests.some(({ claim }) => claim) &&
+    requests.some(({ delay }) => delay?.attention);
+  const [stage, tone, icon] = stalled ? STALLED : STAGES[goal.stage];
   const toggle = (label: string, on: boolean): Promise<unknown> =>
     write("labelGoal", { goal: goal.uri, [on ? "add" : "remove"]: [label] });
   return (
@@ -182,8 +186,11 @@ function Fact(
 }
 
 function EditForm({ goal, onClose }: { goal: GoalView; onClose(): void }): VNode {
-  const draft = useDraft(`edit ${goal.cid}`, { title: goal.title, body: goal.body });
-  const submit = (): Promise<unknown> => write("editGoal", { goal: goal.uri, ...draft.values });
+  const draft = useDraft(`edit ${goal.uri}`, { title: goal.title, body: goal.body }, {
+    editing: true,
+  });
+  const submit = async (): Promise<unknown> =>
+    draft.dirty && await write("editGoal", { goal: goal.uri, ...draft.changes });
   return (
     <Form name="Edit the goal" action="Save" draft={draft} onSubmit={submit} onClose={onClose}>
       <Field label="Title">

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { Plus } from "lucide-preact";
 import { messageOf } from "../../../core/errors.ts";
 import { nameKey } from "../../../core/fold/rules.ts";
+import type { SavedView } from "../../../core/fold/views.ts";
 import { useRead } from "../../live.ts";
 import { Button } from "../../ui/button.tsx";
 import { Checkbox } from "../../ui/form.tsx";
@@ -10,14 +11,16 @@ import { Notice, Some } from "../../ui/layout.tsx";
 import { Label } from "../../ui/status.tsx";
 
 interface LabelPickerProps {
+  /** Whose labels to offer. Those of live goals, if absent. */
+  state?: SavedView["state"];
   chosen: string[];
-  /** What to call taking a label that no live goal has. */
+  /** What to call taking a label that none of them has. */
   verb: string;
   onToggle(label: string, on: boolean): unknown;
 }
 
-export function LabelPicker({ chosen, verb, onToggle }: LabelPickerProps): VNode {
-  const { data: used = [] } = useRead("labels", {});
+export function LabelPicker({ state, chosen, verb, onToggle }: LabelPickerProps): VNode {
+  const { data: used = [] } = useRead("labels", { state });
   const [text, setText] = useState("");
   const [error, setError] = useState<string>();
   const [pending, setPending] = useState<Record<string, boolean | undefined>>({});
@@ -64,7 +67,7 @@ export function LabelPicker({ chosen, verb, onToggle }: LabelPickerProps): VNode
         {typed && !known.some(([key]) => key === typed) && (
           <Button submit look="quiet" icon={Plus}>{verb} “{text.trim()}”</Button>
         )}
-        {!typed && known.length === 0 && <p class="hint">No live goal has a label yet.</p>}
+        {!typed && known.length === 0 && <p class="hint">No goal here has a label yet.</p>}
       </div>
     </form>
   );

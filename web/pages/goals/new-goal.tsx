@@ -12,7 +12,9 @@ export function NewGoalForm({ onClose }: { onClose(): void }): VNode {
   const nearby = projects.find(({ id }) =>
     id === query.project || path.includes(`/projects/${id}`)
   );
-  const draft = useDraft("goal", { project: (nearby ?? projects[0]).uri, title: "", body: "" });
+  const draft = useDraft("goal", { project: (nearby ?? projects[0]).uri, title: "", body: "" }, {
+    offered: () => ({ project: projects.map(({ uri }) => uri) }),
+  });
   const submit = async (): Promise<void> => {
     route(href(`/goals/${(await write("createGoal", draft.values)).id}`));
   };

@@ -90,7 +90,10 @@ export function ProjectPage({ id }: { id: string }): VNode {
 function Documents({ target, types }: { target: Target; types: TypeView[] }): VNode {
   const { units, requests } = workOf(target, types);
   const missing = types.filter(({ name, lifecycle }) =>
-    lifecycle !== "living" || ![...units, ...requests].some(({ type }) => type === name)
+    lifecycle !== "living" ||
+    ![...units, ...requests.filter(({ state }) => state !== "retracted")].some(({ type }) =>
+      type === name
+    )
   );
   return (
     <Section title="Living documents" count={units.length}>

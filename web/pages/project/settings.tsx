@@ -26,7 +26,7 @@ export function ProjectForm(
     setup,
     checks: lists.checks ?? [],
     autoReview: lists.autoReview ?? [],
-  });
+  }, { editing: project !== undefined });
   const { checks, autoReview } = draft.values;
   const change = (at: number, ...to: Check[]): void =>
     draft.set({ checks: checks.toSpliced(at, 1, ...to) });
@@ -34,7 +34,8 @@ export function ProjectForm(
     if (!project) {
       return route(href(`/projects/${(await write("createProject", draft.values)).id}`));
     }
-    await write("editProject", { project: project.uri, ...draft.values });
+    if (!draft.dirty) return toast("Nothing has been changed.");
+    await write("editProject", { project: project.uri, ...draft.changes });
     toast("The settings were saved.");
   };
   return (

@@ -2,18 +2,21 @@ import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { LoaderCircle, SquareTerminal } from "lucide-preact";
 import type { TurnLogLine } from "../../../core/control/types.ts";
-import { messageOf } from "../../../core/errors.ts";
 import { plural } from "../../../core/text/plural.ts";
+import { withoutEscapes } from "../../../core/text/terminal.ts";
 import { capitalised, duration } from "../../format.ts";
-import { request } from "../../server.ts";
+import { ask } from "../../server.ts";
 import { Markdown } from "../../text/markdown.tsx";
 import { Button } from "../../ui/button.tsx";
 
+const POLL_MS = 400;
 const EVENTS_SHOWN = 300;
 const LINES_SHOWN = 8;
 const CHARACTERS_SHOWN = 800;
 /** Within this distance of the end, the view follows what arrives. */
 const FOLLOW_PX = 60;
+
+type Happening = Exclude<TurnLogLine, { kind: "timing" }>;
 
 export function TurnLog(
   { id, startedAt, live }: { id: number; startedAt: number; live: boolean },
@@ -25,15 +28,15 @@ export function TurnLog(
   useEffect(() => {
     const left = new AbortController();
     const add = (more: TurnLogLine[]): void => setLines((earlier) => earlier.concat(more));
-    readLog(id, left.signal, add)
-      .catch((error) => add([{ at: Date.now(), kind: "notice", text: messageOf(error) }]));
+    followLog(id, left.signal, add);
     return () => left.abort();
   }, [id]);
   useLayoutEffect(() => {
     if (following.current) box.current!.scrollTop = box.current!.scrollHeight;
   }, [lines]);
-  const events = lines.filter((line) => line.kind !== "timing");
+  const events = joined(lines.filter((line) => line.kind !== "timing"));
   const steps = lines.filter((line) => line.kind === "timing");
+  const started = steps.find(({ step }) => step === "harness");
   const first = Math.max(0, events.length - shown);
   return (
     <div
@@ -47,7 +50,13 @@ export function TurnLog(
     >
       {steps.length > 0 && (
         <details class="start-up muted">
-          <summary>Start-up took {duration(steps.at(-1)!.ms)}</summary>
+          <summary>
+            {started
+              ? `Start-up took ${duration(started.ms)}`
+              : live
+              ? "Starting up"
+              : "Start-up did not finish"}
+          </summary>
           {steps.map(({ step, ms }, at) => <p key={at}>{capitalised(step)}: at {duration(ms)}</p>)}
         </details>
       )}
@@ -76,7 +85,7 @@ export function TurnLog(
   );
 }
 
-function Event({ line }: { line: Exclude<TurnLogLine, { kind: "timing" }> }): VNode {
+function Event({ line }: { line: Happening }): VNode {
   switch (line.kind) {
     case "text":
       return <Markdown text={line.text} />;
@@ -99,23 +108,26 @@ function Event({ line }: { line: Exclude<TurnLogLine, { kind: "timing" }> }): VN
     case "stderr":
       return (
         <div class="output">
-          <Excerpt text={line.text} />
+          <Excerpt text={line.text} latest />
         </div>
       );
 
     default:
-      return <span class="muted">{line.text}</span>;
+      return <span class="muted">{withoutEscapes(line.text)}</span>;
   }
 }
 
-function Excerpt({ text }: { text: string }): VNode {
+/** With `latest`, it shows the end, which is where running output grows. */
+function Excerpt({ text, latest }: { text: string; latest?: boolean }): VNode {
   const [whole, setWhole] = useState(false);
-  const all = text.trimEnd();
-  const start = all.slice(0, CHARACTERS_SHOWN).split("\n", LINES_SHOWN).join("\n");
+  const all = withoutEscapes(text).trimEnd();
+  const part = latest
+    ? all.slice(-CHARACTERS_SHOWN).split("\n").slice(-LINES_SHOWN).join("\n")
+    : all.slice(0, CHARACTERS_SHOWN).split("\n", LINES_SHOWN).join("\n");
   return (
     <>
-      <pre>{whole ? all : start}</pre>
-      {start !== all && (
+      <pre>{whole ? all : part}</pre>
+      {part !== all && (
         <Button look="quiet" onClick={() => setWhole(!whole)}>
           {whole ? "Show less" : "Show all"}
         </Button>
@@ -129,16 +141,30 @@ function clock(ms: number): string {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
-async function readLog(
+/** Running output comes a line at a time, and is shown as one block. */
+function joined(lines: Happening[]): Happening[] {
+  const events: Happening[] = [];
+  for (const line of lines) {
+    const last = events.at(-1);
+    if (line.kind !== "stderr" || last?.kind !== "stderr") events.push({ ...line });
+    else last.text += `\n${line.text}`;
+  }
+  return events;
+}
+
+/** It holds no connection, and after any failure goes on from where it was. */
+async function followLog(
   id: number,
   signal: AbortSignal,
   add: (lines: TurnLogLine[]) => void,
 ): Promise<void> {
-  const { body } = await request(`log/${id}`, { signal });
-  const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
-  for (let unfinished = "", chunk; !(chunk = await reader.read()).done;) {
-    const lines = (unfinished + chunk.value).split("\n");
-    unfinished = lines.pop()!;
-    add(lines.map((line) => JSON.parse(line)));
+  for (let from = 0; !signal.aborted;) {
+    const page = document.hidden
+      ? undefined
+      : await ask("turnLog", { id, from }, signal).catch(() => undefined);
+    if (page?.lines.length) add(page.lines);
+    if (page?.complete) return;
+    from = page?.next ?? from;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }

@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import { Power } from "lucide-preact";
 import type { DaemonStatus } from "../../../core/control/types.ts";
 import { dollars } from "../../../core/text/money.ts";
-import type { TurnRow } from "../../../cli/web/machine.ts";
+import { withoutEscapes } from "../../../core/text/terminal.ts";
+import type { TurnRow } from "../../../cli/web/daemon.ts";
 import { capitalised, quantity, typeTitle } from "../../format.ts";
 import { useRead } from "../../live.ts";
 import { href } from "../../server.ts";
@@ -10,46 +11,55 @@ import { useSpace } from "../../space.ts";
 import { CommandLine, Empty, Notice, Page, Pending, Section, Some } from "../../ui/layout.tsx";
 import { Person, Time } from "../../ui/people.tsx";
 import { Sentence } from "../../ui/sentence.tsx";
-import { Badge, Mark, TURNS } from "../../ui/status.tsx";
+import { Badge, Mark, turnStatus } from "../../ui/status.tsx";
 import { statusOf } from "../../work/request.tsx";
 import { SpendPlot } from "./spend.tsx";
-import { elapsed, POLL_MS } from "./turn.tsx";
+import { ABSENCES, elapsed, POLL_MS } from "./turn.tsx";
 
 const TURNS_LISTED = 200;
 
 export function TurnsPage(): VNode {
-  const { data: daemon, error } = useRead("daemon", {}, POLL_MS);
+  const { data, error } = useRead("daemon", {}, POLL_MS);
   const turns = useRead("turns", { limit: TURNS_LISTED }, POLL_MS).data ?? [];
-  if (daemon === undefined) return <Pending error={error} />;
-  const state = daemon && (
-    <span class={`badge ${daemon.state === "running" ? "green" : "amber"}`}>
-      Daemon {daemon.state}
-    </span>
+  if (data === undefined) return <Pending error={error} />;
+  const daemon = typeof data === "string" || error ? undefined : data;
+  const state = error
+    ? "unknown"
+    : data === "silent"
+    ? "not answering"
+    : daemon?.state ?? "stopped";
+  const unused = data === "stopped" && turns.length === 0;
+  const badge = !unused && (
+    <span class={`badge ${state === "running" ? "green" : "amber"}`}>Daemon {state}</span>
   );
   return (
-    <Page title="Turns" actions={state}>
+    <Page title="Turns" actions={badge}>
       <div class="scroller" tabIndex={0}>
         <div class="column">
-          {daemon
-            ? <Summary daemon={daemon} />
-            : (
-              <Empty icon={Power} title="No daemon is running here">
-                <p>
-                  Start one to run agents on this machine and watch them live. Other operators'
-                  agents work regardless.
-                </p>
-                <CommandLine text="radiald run" />
-              </Empty>
-            )}
+          {daemon && <Summary daemon={daemon} />}
+          {typeof data === "string" && !unused && <Notice tone="amber" text={ABSENCES[data]} />}
+          {unused && (
+            <Empty icon={Power} title="No daemon is running here">
+              <p>
+                Start one to run agents on this machine and watch them live. Other operators' agents
+                work regardless.
+              </p>
+              <CommandLine text="radiald run" />
+            </Empty>
+          )}
           <Queue daemon={daemon} />
-          {daemon && (
+          {!unused && (
             <>
               <Section title="Turns on this machine">
                 {turns.length === 0
                   ? <p class="hint">None yet. Request work on a goal, and its turn appears here.</p>
                   : (
                     <div class="card rows">
-                      <Some of={turns}>{(turn) => <TurnLine key={turn.id} turn={turn} />}</Some>
+                      <Some of={turns}>
+                        {(turn) => (
+                          <TurnLine key={turn.id} turn={error ? { ...turn, live: false } : turn} />
+                        )}
+                      </Some>
                     </div>
                   )}
               </Section>
@@ -100,7 +110,7 @@ function Summary({ daemon }: { daemon: DaemonStatus }): VNode {
 }
 
 /** The space's open requests: who has claimed each, or why this daemon has not. */
-function Queue({ daemon }: { daemon: DaemonStatus | null }): VNode | null {
+function Queue({ daemon }: { daemon?: DaemonStatus }): VNode | null {
   const { data: requests = [] } = useRead("openRequests", {}, POLL_MS);
   if (!daemon && requests.length === 0) return null;
   return (
@@ -110,7 +120,8 @@ function Queue({ daemon }: { daemon: DaemonStatus | null }): VNode | null {
           <Some of={requests}>
             {(request) => {
               const { uri, id, type, targetTitle, claim, createdAt } = request;
-              const wait = daemon?.waiting.find((each) => each.request === uri);
+              const own = daemon?.waiting.find((each) => each.request === uri);
+              const wait = own ? { ...own, text: own.reason } : request.delay;
               return (
                 <a key={uri} class="line" data-row href={href(`/go?to=${id}`)}>
                   <Mark of={statusOf(request)} />
@@ -121,7 +132,7 @@ function Queue({ daemon }: { daemon: DaemonStatus | null }): VNode | null {
                     </span>
                     {wait && !claim && (
                       <span class={wait.attention ? "reason amber" : "reason muted"}>
-                        <Sentence text={wait.reason} />
+                        <Sentence text={wait.text} />
                       </span>
                     )}
                   </span>
@@ -145,7 +156,7 @@ function Queue({ daemon }: { daemon: DaemonStatus | null }): VNode | null {
 }
 
 function TurnLine({ turn }: { turn: TurnRow }): VNode {
-  const { id, type, title, state, cause, usage, startedAt } = turn;
+  const { id, type, title, cause, usage, startedAt } = turn;
   return (
     <a class="line" data-row href={href(`/turns/${id}`)}>
       <span class="id">#{id}</span>
@@ -154,9 +165,9 @@ function TurnLine({ turn }: { turn: TurnRow }): VNode {
           <span class="muted">{typeTitle(type)}</span>
           <b class="clip">{title}</b>
         </span>
-        {cause && <span class="reason muted clip">{capitalised(cause)}</span>}
+        {cause && <span class="reason muted clip">{capitalised(withoutEscapes(cause))}</span>}
       </span>
-      <Badge of={TURNS[state]} />
+      <Badge of={turnStatus(turn)} />
       <span class="figure muted wide-only">{elapsed(turn)}</span>
       <span class="figure muted wide-only">
         {usage?.costMicroUsd !== undefined && dollars(usage.costMicroUsd)}

@@ -1,0 +1,166 @@
+// Why a request is not moving, and what will end that. It needs only the records, so its author can
+// be told on any machine.
+//
+// The fold knows of questions, holds and `after`. What only a daemon knows, such as a spent budget,
+// is in that daemon's `agentStatus`. A daemon that was killed writes nothing, so one that has neither
+// claimed a request nor listed it for a while is said to be silent.
+import { describeChoice, suits } from "../claims/rank.ts";
+import { runningClaim } from "../claims/running.ts";
+import { describeHindrance, STATUS_LIFETIME_MS } from "../claims/status.ts";
+import { leaseEnd } from "../claims/lease.ts";
+import { strandedBy } from "../fold/rules.ts";
+import { headOf } from "../fold/units.ts";
+import type { AgentView, RequestView } from "../fold/views.ts";
+import type { SpaceIndex } from "../replica/index.ts";
+import type { Context } from "./operation.ts";
+
+const SILENT_AFTER_MS = 45_000;
+const AGENTS_NAMED = 3;
+/** These end by themselves, and soon. */
+const PASSING = ["sent", "starting", "busy", "unit", "after", "assignee"];
+
+export interface Delay {
+  cause: string;
+  /** A clause for the cause, and one for what ends it. */
+  text: string;
+  /** It is not an ordinary part of the work. */
+  attention: boolean;
+}
+
+type Reader = Pick<Context, "index" | "nameOf">;
+
+const delay = (cause: string, text: string): Delay => (
+  { cause, text, attention: !PASSING.includes(cause) }
+);
+
+/** Nothing if it is running, or over. */
+export function delayOf(
+  reader: Reader,
+  request: RequestView,
+  now: number = Date.now(),
+): Delay | undefined {
+  const { index, nameOf } = reader;
+  const { state, assignee, type } = request;
+  if (["done", "declined", "retracted"].includes(state)) return undefined;
+  if (request.ended) return delay("ended", "its goal is closed; it goes on if that is reopened");
+  if (request.supersededBy) return delay("unit", "an earlier request covers the same review");
+  if (state === "held") {
+    return delay("held", "a member left since it was asked; ask again to run it");
+  }
+  const stranded = whyStranded(index, request);
+  if (stranded) {
+    return delay("stranded", `it ${stranded}, so it will never start; retract it and ask again`);
+  }
+  if (state === "parked") {
+    return delay("question", "it has a question; it goes on once that is answered");
+  }
+  if (state === "waiting") return delay("after", awaited(index, request));
+  const { agents } = index.space();
+  if (runningClaim(request, agents, now)) return undefined;
+  if (assignee && index.member(assignee)?.kind === "human") {
+    return delay("assignee", `it waits for ${nameOf(assignee)} to do it or decline it`);
+  }
+  const able = agents.filter((agent) =>
+    (assignee ?? agent.author) === agent.author && agent.artifactTypes.includes(type) &&
+    suits(agent, request)
+  );
+  if (able.length === 0) return delay("uncovered", uncovered(reader, request));
+  const each = able.map((agent) => heldUpBy(reader, agent, request, now));
+  // One agent that is about to take it makes the others' troubles no matter.
+  const hopeful = each.find(({ attention }) => !attention);
+  const texts = [...new Set(each.map(({ text }) => text))].slice(0, AGENTS_NAMED);
+  return hopeful ?? { ...each[0], text: texts.join(". Also, ") };
+}
+
+/** Follows `after` back, since a request behind a stranded one is stranded too. */
+export function whyStranded(index: SpaceIndex, request: RequestView): string | undefined {
+  const seen = new Set<string>();
+  for (let at = request; !seen.has(at.uri);) {
+    seen.add(at.uri);
+    const before = at.state === "waiting" ? index.request(at.after!) : undefined;
+    const reason = strandedBy(at, before, (did) => index.member(did) !== undefined);
+    if (reason) return at === request ? reason : `follows request ${at.id}, which ${reason}`;
+    if (!before || before.state === "done") return undefined;
+    at = before;
+  }
+}
+
+function awaited(index: SpaceIndex, { after }: RequestView): string {
+  const before = index.request(after!);
+  if (!before) return "the request that it follows is not known here; if that is gone, ask again";
+  const unit = before.result && index.unit(before.result.uri);
+  if (!unit) {
+    return `it starts once the ${before.type} of request ${before.id} is made and approved`;
+  }
+  const { type, version, id, approval } = headOf(unit);
+  const name = `${type} v${version} (${id})`;
+  return approval === "changes_requested"
+    ? `changes were requested to ${name}; it starts once a revision is approved`
+    : `it starts once ${name} is approved`;
+}
+
+function uncovered({ index, nameOf }: Reader, request: RequestView): string {
+  const { assignee, type } = request;
+  if (assignee && !index.space().agents.some(({ author }) => author === assignee)) {
+    return `the daemon of ${
+      nameOf(assignee)
+    } has never run here; it starts when its operator starts one`;
+  }
+  const who = assignee ? `${nameOf(assignee)} takes no` : "no agent here takes";
+  const choice = describeChoice(request);
+  return choice
+    ? `${who} ${type} requests with ${choice}; ask again without that`
+    : `${who} ${type} requests; it starts once an operator adds the type to \`artifactTypes\``;
+}
+
+function heldUpBy(
+  { index, nameOf }: Reader,
+  agent: AgentView,
+  request: RequestView,
+  now: number,
+): Delay {
+  const name = nameOf(agent.author);
+  const restart = "it starts when its operator runs the daemon again";
+  const status = index.statuses()
+    .findLast(({ did, value }) => did === agent.author && value.profile === agent.profile)?.value;
+  if (status?.stopped) return delay("stopped", `the daemon of ${name} is stopped; ${restart}`);
+  const writtenAt = status ? Date.parse(status.createdAt) : 0;
+  const wait = status?.waits.find((it) => it.request === request.uri) ??
+    (status?.more ? { cause: "unlisted" } : undefined);
+  if (wait && now < writtenAt + STATUS_LIFETIME_MS) {
+    return delay(wait.cause, describeHindrance(name, wait, (time) => relative(time, now)));
+  }
+  if (now < freeSince(index, request) + SILENT_AFTER_MS) {
+    return delay("sent", "it starts as soon as an agent's daemon picks it up");
+  }
+  return agent.reports
+    ? delay(
+      "silent",
+      `the daemon of ${name} is not answering, so it is stopped, asleep or offline; it starts when that is back`,
+    )
+    : delay(
+      "silent",
+      `${name} has not taken it, and its daemon is too old to say why; ask its operator`,
+    );
+}
+
+/** The last moment at which something may have made it ready to take. */
+function freeSince(index: SpaceIndex, request: RequestView): number {
+  const { messages } = index.target(request.target)!;
+  const answer = request.round > 0 ? messages.findLast(({ parent }) => parent) : undefined;
+  const approvals = request.inputs.flatMap(({ uri }) => index.artifact(uri)?.reviews.at(-1) ?? []);
+  return Math.max(
+    ...[request, ...approvals, answer ?? request].map(({ createdAt }) => Date.parse(createdAt)),
+    // A claim that ran out was not given up, which already says that its daemon is gone.
+    ...request.claims.filter(({ released }) => released).map(leaseEnd),
+  );
+}
+
+function relative(time: string, now: number): string {
+  const minutes = Math.round((Date.parse(time) - now) / 60_000);
+  if (!(minutes >= 1)) return "within a minute";
+  const words = new Intl.RelativeTimeFormat("en");
+  return minutes < 90
+    ? words.format(minutes, "minute")
+    : words.format(Math.round(minutes / 60), "hour");
+}
