@@ -33,6 +33,8 @@ export interface ButtonProps {
   submit?: boolean;
   disabled?: boolean;
   expanded?: boolean;
+  /** It only opens a dialog, so a stray click does no harm. */
+  opens?: boolean;
   /** If it returns a promise, the button waits for it, and a failure is shown. */
   onClick?(): unknown;
 }
@@ -42,7 +44,7 @@ export function Button(props: ButtonProps): VNode {
   const [busy, setBusy] = useState(false);
   const [appearedAt] = useState(() => performance.now());
   const click = (event: MouseEvent): void => {
-    if (meantForAnother(event, appearedAt)) return event.preventDefault();
+    if (meantForAnother(event, appearedAt) && !props.opens) return event.preventDefault();
     const work = busy ? undefined : onClick?.();
     if (!(work instanceof Promise)) return;
     setBusy(true);

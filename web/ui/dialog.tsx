@@ -54,7 +54,7 @@ export function DialogButton({ text, title, children, ...button }: DialogButtonP
   const close = (): void => setOpen(false);
   return (
     <>
-      <Button {...button} label={text ? undefined : title} onClick={() => setOpen(true)}>
+      <Button {...button} opens label={text ? undefined : title} onClick={() => setOpen(true)}>
         {text}
       </Button>
       {open && <Dialog title={title} onClose={close}>{children(close)}</Dialog>}
