@@ -179,7 +179,7 @@ class SandboxedTurn {
     const entered = await enterWithLog(environment, workplace, log);
     if (entered.setup) log.timing("setup");
     // After the setup, whose cached result must hold nothing of an agent's.
-    const restored = await keeper?.restore(sandbox, workdir, checkout.baseCommit);
+    const restored = await keeper?.restore(sandbox, workdir, checkout.baseCommit, entered.env);
     const { endpoint, home } = sandbox;
     const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
     const holds = (): boolean => this.#job.holds();
