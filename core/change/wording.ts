@@ -17,6 +17,9 @@ export function whyNoChange(artifact: ArtifactSummary): string | undefined {
       `agent's operator can consent with \`radiald allow --publish\`; or ${howToGetAll(artifact)}`;
   }
   if (artifact.diffstat) return undefined;
+  if (artifact.ended || (artifact.pull?.state ?? "open") !== "open") {
+    return `its diff was not published while it was open; ${howToGetAll(artifact)}`;
+  }
   return "the diff is not published yet. A running daemon that can read the repository does that " +
     `within moments; or ${howToGetAll(artifact)}`;
 }

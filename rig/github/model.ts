@@ -17,6 +17,17 @@ export interface Pull {
   comments: string[];
 }
 
+/** What a person wrote on a pull request: a review if it has `submitted_at`, on a line if `path`. */
+export interface Remark {
+  pull: number;
+  login: string;
+  body: string;
+  submitted_at?: string;
+  path?: string;
+  line?: number;
+  diff_hunk?: string;
+}
+
 export interface CheckRun {
   name: string;
   conclusion: string | null;
@@ -32,6 +43,9 @@ export class HostedRepository {
   /** By commit. */
   readonly checkRuns = new Map<string, CheckRun[]>();
   readonly statuses = new Map<string, { context: string; state: string }[]>();
+  readonly remarks: Remark[] = [];
+  /** By login. Anyone else can read. */
+  readonly permissions = new Map<string, "admin" | "write">();
   canPush = true;
   #clock = 0;
 
@@ -88,4 +102,8 @@ export class HostedRepository {
 }
 
 /** What GitHub itself would turn down, as opposed to a fault in the stand-in. */
-export class Rejected extends Error {}
+export class Rejected extends Error {
+  constructor(message: string, readonly status = message === "Not Found" ? 404 : 422) {
+    super(message);
+  }
+}

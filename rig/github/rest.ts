@@ -1,5 +1,5 @@
 import { git } from "../git.ts";
-import { type HostedRepository, type Pull, Rejected } from "./model.ts";
+import { type HostedRepository, type Pull, Rejected, type Remark } from "./model.ts";
 import type { Json } from "./schemas.ts";
 
 export interface RestCall {
@@ -51,7 +51,19 @@ function pullOf({ repository, id }: RestCall): Pull {
 }
 
 async function one({ repository }: RestCall, pull: Pull): Promise<Json> {
-  return pullJson(repository, pull, await repository.heads());
+  const state = { merged: pull.state === "merged", mergeable: true };
+  return { ...pullJson(repository, pull, await repository.heads()), ...state };
+}
+
+/** Everyone is given as a member of the organisation, which says nothing of their access. */
+function remarks(call: RestCall, wanted: (remark: Remark) => boolean): Json[] {
+  return call.repository.remarks.filter((it) => it.pull === pullOf(call).number && wanted(it))
+    .map(({ pull: _pull, login, ...fields }) => ({
+      ...fields,
+      user: { login, type: login.endsWith("[bot]") ? "Bot" : "User" },
+      author_association: "MEMBER",
+      ...!fields.submitted_at && { created_at: "2026-01-01T00:00:00Z" },
+    }));
 }
 
 export function page<T>(items: T[], query: URLSearchParams): T[] {
@@ -80,9 +92,26 @@ export const ROUTES: Record<string, (call: RestCall) => unknown> = {
   [`PATCH ${REPO}/pulls/{pull_number}`]: (call) =>
     one(call, call.repository.update(pullOf(call), call.body)),
   [`PUT ${REPO}/pulls/{pull_number}/merge`]: async (call) => {
-    await call.repository.merge(pullOf(call));
-    return { merged: true };
+    const { repository, body } = call;
+    const pull = pullOf(call);
+    if (body?.sha && body.sha !== (await repository.heads()).get(pull.head)) {
+      throw new Rejected("Head branch was modified. Review and try the merge again.", 409);
+    }
+    await repository.merge(pull);
+    return { merged: true, sha: (await repository.heads()).get(pull.base) };
   },
+  [`GET ${REPO}/pulls/{pull_number}/reviews`]: (call) => remarks(call, (it) => !!it.submitted_at),
+  [`GET ${REPO}/pulls/{pull_number}/comments`]: (call) => remarks(call, (it) => !!it.path),
+  [`GET ${REPO}/issues/{issue_number}/comments`]: (call) =>
+    remarks(call, (it) => !it.path && !it.submitted_at),
+  [`GET ${REPO}/collaborators/{username}/permission`]: ({ repository, id }) => (
+    { permission: repository.permissions.get(id) ?? "read" }
+  ),
+  [`GET ${REPO}/git/matching-refs/{ref}`]: async ({ repository, id }) =>
+    [...await repository.heads()].filter(([name]) => `heads/${name}`.startsWith(id))
+      .map(([name, sha]) => ({ ref: `refs/heads/${name}`, object: { sha } })),
+  [`DELETE ${REPO}/git/refs/{ref}`]: async ({ repository, id }) =>
+    void await git(repository.git.path, "update-ref", "-d", `refs/${id}`),
   [`POST ${REPO}/issues/{issue_number}/comments`]: (call) => (
     { id: pullOf(call).comments.push(call.body.body), body: call.body.body }
   ),

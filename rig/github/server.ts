@@ -54,7 +54,10 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
       return { status: 200, body: { installed_version: "3.19.0" } };
     }
     for (const [route, handle] of Object.entries(ROUTES)) {
-      const pattern = route.replace(" ", " /api/v3").replace(/\{\w+\}/g, "([^/]+)");
+      const pattern = route.replace(" ", " /api/v3").replace(/\{ref\}$/, "(.+)").replace(
+        /\{\w+\}/g,
+        "([^/]+)",
+      );
       const [, owner, name, id] =
         new RegExp(`^${pattern}$`).exec(`${request.method} ${pathname}`) ??
           [];
@@ -63,6 +66,7 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
       schema.request(route, query, body);
       const accept = request.headers.accept ?? "";
       const value = await handle({ repository, id, query, body, accept });
+      if (value === undefined) return { status: 204 };
       if (typeof value === "string") return { status: 200, body: value };
       const status = request.method === "POST" ? 201 : 200;
       if (!Array.isArray(value)) return { status, body: schema.reply(route, status, value) };
@@ -100,7 +104,7 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
     const reply: Reply = scripted.shift() ?? await api(request, body, signedIn).catch((error) => {
       if (!(error instanceof Rejected)) faults.push(`${method} ${path}: ${error.message}`);
       return {
-        status: error.message === "Not Found" ? 404 : 422,
+        status: error.status ?? 422,
         body: { message: error.message },
       };
     });

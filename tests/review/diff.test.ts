@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { chmodSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
+import { contentKey } from "../../core/change/format.ts";
 import { unpackPart } from "../../core/change/parts.ts";
 import { openChange } from "../../core/change/read.ts";
 import { linesOn, rowsOf, splitLines } from "../../core/change/rows.ts";
@@ -151,4 +152,11 @@ Deno.test("a part that is damaged, swollen or newer is refused", async () => {
   const swollen = `{"format":1,"contents":{}${" ".repeat(33e6)}}`;
   await assert.rejects(unpackPart(gzipSync(swollen, { level: 1 })), /damaged/);
   await assert.rejects(unpackPart(gzipSync('{"format":2}')), /newer Radial/);
+});
+
+Deno.test("a change in the first format opens", async () => {
+  const sample = readFileSync(new URL("../fixtures/change-1.json", import.meta.url));
+  const { comparisons: [{ files: [file] }], contents } = await unpackPart(gzipSync(sample));
+  const rows = rowsOf(contents[contentKey(file)]);
+  assert.deepEqual(rows.map(({ sign, text }) => sign + text), [" one", "-two", "+2"]);
 });

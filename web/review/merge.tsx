@@ -14,12 +14,14 @@ import { toast } from "../ui/toast.tsx";
 
 const METHODS = [["merge", "Merge commit"], ["squash", "Squash"], ["rebase", "Rebase"]] as const;
 
-export function MergeButton({ artifact }: { artifact: ArtifactSummary }): VNode | null {
+export function MergeButton(
+  { artifact, hotkey }: { artifact: ArtifactSummary; hotkey?: string },
+): VNode | null {
   const { me } = useSpace();
   if (me?.kind !== "human" || !artifact.head || mergeState(artifact) !== "open") return null;
   const look = mergeObstacles(artifact).length === 0 ? "primary" : undefined;
   return (
-    <DialogButton text="Merge" title="Merge" icon={GitMerge} hotkey="m" look={look}>
+    <DialogButton text="Merge" title="Merge" icon={GitMerge} hotkey={hotkey} look={look}>
       {(close) => <MergeForm artifact={artifact} onClose={close} />}
     </DialogButton>
   );

@@ -66,7 +66,7 @@ function Version({ page, change, from }: VersionProps): VNode {
           {pending > 0 ? `Finish review (${pending})` : "Review"}
         </Button>
       )}
-      <MergeButton artifact={artifact} />
+      <MergeButton artifact={artifact} hotkey="m" />
     </>
   );
   return (
