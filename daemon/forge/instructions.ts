@@ -23,8 +23,7 @@ export function instructionsFor(
   ].join(" ");
   return [
     `You are on \`${role.branch}\`, the only branch you may push. Build on whatever it holds ` +
-    "already. If you need history that the checkout lacks, run `git fetch --unshallow`. " +
-    "Commits made inside a submodule cannot be pushed.",
+    "already. Commits made inside a submodule cannot be pushed.",
     `To take in newer work, run \`git fetch origin\` and ` +
     (rebase
       ? `\`git rebase ${base}\`. Never make a merge commit: this forge takes patches.`

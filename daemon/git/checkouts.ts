@@ -4,7 +4,6 @@ import { abortable } from "../../core/abortable.ts";
 import { messageOf } from "../../core/errors.ts";
 import {
   type Checkout,
-  cloneTip,
   createTree,
   type MirroredTree,
   moveTree,
@@ -62,8 +61,6 @@ export class Checkouts {
     if (Date.now() - (this.#warmedAt.get(mirror) ?? 0) < WARM_INTERVAL_MS) return;
     this.#warmedAt.set(mirror, Date.now());
     this.#inBackground(async () => {
-      // A first turn may be about to clone the tip, and should not share the line meanwhile.
-      if (!mirror.exists) await sleep(REFILL_DELAY_MS, undefined, { signal: this.#options.signal });
       if (this.#taking.get(mirror)) return;
       await mirror.refresh(this.#options.signal);
       await this.#refill(mirror, base);
@@ -73,20 +70,16 @@ export class Checkouts {
   async take(mirror: Mirror, at: Wanted, signal: AbortSignal): Promise<Checkout> {
     checkWanted(at);
     const base = at.base ?? at.defaultBranch;
-    const plain = (at.commit ?? at.previous ?? at.history) === undefined &&
-      (at.base ?? !at.baseCommit);
+
     this.#takenAt.set(mirror, Date.now());
     this.#taking.set(mirror, (this.#taking.get(mirror) ?? 0) + 1);
     try {
-      const tip = !mirror.exists && plain &&
-        await cloneTip(mirror, { base, branch: at.branch }, this.#options.owner, signal);
-      return tip || await this.#fromMirror(mirror, at, signal);
+      return await this.#fromMirror(mirror, at, signal);
     } finally {
       this.#taking.set(mirror, this.#taking.get(mirror)! - 1);
       this.#inBackground(async () => {
         await sleep(REFILL_DELAY_MS, undefined, { signal: this.#options.signal });
-        if (!mirror.latest || !mirror.exists) await mirror.refresh(this.#options.signal);
-        if (this.#taking.get(mirror) === 0) await this.#refill(mirror, base);
+        if (mirror.latest && this.#taking.get(mirror) === 0) await this.#refill(mirror, base);
       });
     }
   }

@@ -1,15 +1,14 @@
 import { execFile } from "node:child_process";
-import { appendFile, chmod, mkdir, mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
+import { appendFile, chmod, mkdir, mkdtemp, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { type Environment, type GitOptions, runGit, tryGit } from "../../core/git/run.ts";
 import { removeTree } from "../remove-tree.ts";
 import { formatConfig, type GitSetting, isolated, withConfig } from "./environment.ts";
 import type { Mirror } from "./mirror.ts";
-import { isPartialClone } from "./partial.ts";
-import { clonedRefs, formatRefs, type Refs, under } from "./refs.ts";
-import { canBeDefault, type Snapshot, type Tip } from "./snapshot.ts";
-import { checkTreeSize, transfer } from "./transfer.ts";
+import { formatRefs, type Refs } from "./refs.ts";
+import { type Snapshot, type Tip } from "./snapshot.ts";
+import { checkTreeSize } from "./transfer.ts";
 
 const SHA256_DIGITS = 64;
 const ATTRIBUTES = ":(glob,icase)**/.gitattributes";
@@ -143,54 +142,6 @@ export async function position(tree: Tree, { snapshot, base, branch }: Position)
   await Promise.all(
     Object.entries(files).map(([name, text]) => writeFile(join(tree.dir, ".git", name), text)),
   );
-}
-
-/**
- * The tip of the base alone, straight from the remote, so that a project's first turn does not
- * wait for its whole history. Yields nothing if that fails, and the mirror then says why.
- */
-export async function cloneTip(
-  mirror: Mirror,
-  at: { base?: string; branch?: string },
-  owner: Owner | undefined,
-  signal: AbortSignal,
-): Promise<Checkout | undefined> {
-  const remote = await mirror.remote(signal);
-  const { url, env } = remote;
-  const dir = await newDirectory(mirror);
-  const local = { cwd: dir, env: isolated(), signal };
-  const into = { gitDir: join(dir, ".git"), mirror };
-  let kept = false;
-  try {
-    const flags = ["--depth=1", "--no-checkout", "--no-local", "--template=", "--origin=origin"];
-    if (at.base !== undefined) flags.push(`--branch=${at.base}`);
-    const lookUp = ["ls-remote", "--heads", "--exit-code", "--", url];
-    const [cloned, existing, partial] = await Promise.all([
-      transfer(["clone", "--quiet", ...flags, "--", url, dir], remote, into, signal)
-        .then(() => true, () => false),
-      at.branch === undefined
-        ? undefined
-        : tryGit([...lookUp, at.branch], { cwd: "/", env, signal }),
-      // Its mirror may be impossible to make, which the turn would learn only as it pushed.
-      isPartialClone(remote, signal),
-    ]);
-    if (!cloned || partial || (existing && existing.code !== 2)) return undefined;
-    const head = await tryGit(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], local);
-    const [, commit, base] = /^(\w+)\nrefs\/heads\/(.+)\n$/.exec(head.stdout) ?? [];
-    if (!canBeDefault(base)) return undefined;
-    await writeFile(join(dir, ".git", "config"), configFor(commit));
-    await rm(join(dir, ".git", "logs"), { recursive: true, force: true });
-    await mkdir(join(dir, ".git", "refs/remotes/origin"), { recursive: true });
-    const tags = under(await clonedRefs(into.gitDir), "refs/tags/");
-    const tree = { dir, commit, lfs: await writeFiles(mirror, dir, commit, signal) };
-    const snapshot = { branches: new Map(), tags };
-    await position(tree, { snapshot, base: { name: base, commit }, branch: at.branch ?? base });
-    await handTo(owner, dir, signal);
-    kept = true;
-    return { ...tree, base, baseCommit: commit, trusted: commit, atBase: true, notes: [] };
-  } finally {
-    if (!kept) await removeTree(dir);
-  }
 }
 
 /** How to run git in a tree, whoever owns its files. */

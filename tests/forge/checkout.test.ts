@@ -113,7 +113,7 @@ Deno.test("an empty repository is explained, and works once it has a SHA-256 com
   const repository = await op.open();
   await assert.rejects(repository.checkout({}, signal), /has no commits; push a first commit/);
   await git(path, "commit", "--allow-empty", "-m", "First");
-  for (const file of ["shallow.txt", "mirrored.txt"]) {
+  for (const file of ["first.txt", "second.txt"]) {
     await using turn = await startTurn(repository);
     const head = await turn.ok(`${commit(file)}; git push -q origin HEAD; git rev-parse HEAD`);
     assert.equal(head.length, 64);

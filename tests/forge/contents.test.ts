@@ -132,7 +132,7 @@ Deno.test("Git LFS files are fetched and pushed", async (t) => {
 
   await t.step("an older version comes through the daemon", async () => {
     const older = "git cat-file --filters HEAD~:picture.bin";
-    assert.equal(await turn.ok(`git fetch -q --unshallow origin || :; ${older}`), "old");
+    assert.equal(await turn.ok(older), "old");
   });
 
   await t.step("a new one reaches the remote as an object, with its push alone", async () => {

@@ -48,7 +48,6 @@ function watch(path: string) {
     restart: async () => void (await store.close(), store = open()),
     /** The checkout goes back, so that the next is this one, moved. */
     async compare() {
-      if (!(await mirror()).exists) await (await mirror()).refresh(signal);
       const fresh = tempDir();
       const [checkout] = await Promise.all([
         this.take(),

@@ -53,8 +53,8 @@ Deno.test("the git broker", async (t) => {
     await assert.rejects(deliver({ branch: "main" }), /this turn's branch is/);
   });
 
-  await t.step("serves the history that a first checkout lacks", async () => {
-    assert.equal(await turn.ok("git fetch -q --unshallow; git rev-list --count origin/main"), "2");
+  await t.step("a first checkout has the whole history", async () => {
+    assert.equal(await turn.ok("git rev-list --count origin/main"), "2");
   });
 
   await t.step("passes on which of the remote's own rules a push broke", async () => {
