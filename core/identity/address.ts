@@ -2,6 +2,7 @@ import ipaddr from "ipaddr.js";
 import { RadialError } from "../errors.ts";
 import { addressesOf } from "../network/names.ts";
 import { proxyFor } from "../network/proxy.ts";
+import { timeLeft } from "../recent.ts";
 import { plcUrl } from "./services.ts";
 
 const LOOKUP_TTL_MS = 60_000;
@@ -30,7 +31,7 @@ export function hostRange(hostname: string): Promise<Range> {
   if (host === "localhost") return Promise.resolve("local");
   if (ipaddr.isValid(host)) return Promise.resolve(addressRange(host));
   const known = remembered.get(host);
-  if (known && known.until > Date.now()) return known.range;
+  if (known && timeLeft(known.until, LOOKUP_TTL_MS) > 0) return known.range;
   const proxied = proxyFor({ protocol: "https:", hostname, port: "" }) !== undefined;
   const range = addressesOf(host, { proxied }).then((found): Range => {
     const ranges = found.map(addressRange);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../backoff.ts";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
 import { lastingFault } from "../network/failure.ts";
+import { timeLeft } from "../recent.ts";
 import { checkDestination } from "./address.ts";
 
 export const SILENCE_MS = 15_000;
@@ -83,7 +84,7 @@ async function waitForAllowance(
   exhausted: boolean,
   signal?: AbortSignal,
 ): Promise<void> {
-  const pause = (pausedUntil.get(allowance) ?? 0) - Date.now();
+  const pause = timeLeft(pausedUntil.get(allowance) ?? 0, MAX_BAN_MS);
   if (exhausted || pause > MAX_PAUSE_MS) {
     const seconds = Math.max(1, Math.ceil(pause / 1000));
     throw new UnavailableError(

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { RadialError, UnavailableError, UsageError } from "../errors.ts";
+import { isRecent } from "../recent.ts";
 import type { DidDocument } from "./resolve.ts";
 import { ED25519_DID, isDid, isHandle, normalizeActor } from "./syntax.ts";
 import { namesIn, readStored, writeStored } from "../stored.ts";
@@ -160,8 +161,4 @@ export class Identities {
   #path(did: string): string {
     return join(this.#folder, `${did.replace(/[^\w.-]/g, "_").slice(0, MAX_FILE_NAME)}.json`);
   }
-}
-
-function isRecent(time: number, ttlMs: number): boolean {
-  return Math.abs(Date.now() - time) < ttlMs;
 }

@@ -3,6 +3,7 @@ import { backoff } from "../backoff.ts";
 import { codeOf, messageOf, UnavailableError } from "../errors.ts";
 import { SilentError } from "../identity/http.ts";
 import { GoneError } from "../identity/resolve.ts";
+import { isRecent } from "../recent.ts";
 import { MissingBlockError } from "./download.ts";
 import { type Ingest, ingestRepo } from "./ingest.ts";
 
@@ -50,7 +51,7 @@ export class Reads {
     const fault = this.#faults.get(did);
     if (!fault || fault.count < FAULTS_BEFORE_REST) return undefined;
     const restMs = backoff(FIRST_REST_MS, fault.count - FAULTS_BEFORE_REST, LONGEST_REST_MS);
-    return Date.now() < fault.at + restMs ? { records: 0, failure: fault.failure } : undefined;
+    return isRecent(fault.at, restMs) ? { records: 0, failure: fault.failure } : undefined;
   }
 
   async idle(): Promise<void> {

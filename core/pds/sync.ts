@@ -1,4 +1,5 @@
 import type { SyncOptions, SyncReport } from "../bus.ts";
+import { isRecent } from "../recent.ts";
 import type { ReadResult, Reads } from "./reads.ts";
 
 /** How long a sync waits for a PDS that timed out lately. The read itself goes on. */
@@ -18,7 +19,7 @@ export async function syncSpace(
   let lastSeq: number | undefined;
 
   const readOne = async (did: string): Promise<void> => {
-    const impatient = Date.now() - (silent.get(did) ?? 0) < SILENCE_REMEMBERED_MS;
+    const impatient = isRecent(silent.get(did) ?? 0, SILENCE_REMEMBERED_MS);
     const { records, failure } = (only ? undefined : reads.resting(did)) ??
       await waitFor(reads.read(did), impatient, signal);
     reads.context.signal.throwIfAborted();

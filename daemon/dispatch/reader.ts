@@ -53,7 +53,7 @@ export class Reader {
    * If not, their next read wakes the loop.
    */
   hasRead(did: string, time: number): boolean {
-    const read = (this.readAt.get(did) ?? 0) >= time || this.context.settings.waive.includes(did);
+    const read = this.lastRead(did) >= time || this.context.settings.waive.includes(did);
     if (!read) this.awaited.add(did);
     return read;
   }
@@ -82,6 +82,12 @@ export class Reader {
     clearTimeout(timer);
   }
 
+  /** A read that is dated ahead, by a clock that has since been set back, proves nothing. */
+  private lastRead(did: string): number {
+    const at = this.readAt.get(did) ?? 0;
+    return at > Date.now() ? 0 : at;
+  }
+
   private poll(): void {
     this.pollCredit += MEMBERS_PER_POLL;
     if (this.pollCredit < this.members().length) return;
@@ -99,7 +105,7 @@ export class Reader {
       const report = await this.bus.sync({ only, signal });
       const failed = new Set(report.failures.map(({ did }) => did));
       for (const did of (only ?? this.members()).filter((did) => !failed.has(did))) {
-        this.readAt.set(did, Math.max(began, this.readAt.get(did) ?? 0));
+        this.readAt.set(did, Math.max(began, this.lastRead(did)));
         if (this.awaited.delete(did)) wake();
       }
       // A member with no records is now read, although the replica did not change.

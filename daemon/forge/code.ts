@@ -3,6 +3,7 @@ import { type FileSource, numbered } from "../../core/change/places.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { checkCommitId } from "../../core/git/branch.ts";
+import { isRecent } from "../../core/recent.ts";
 import { buildChange, type Change } from "../git/change.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { baseOf, tipOf, trunkOf } from "../git/snapshot.ts";
@@ -52,7 +53,7 @@ export class Code {
   /** Whether merging it into its base, as that is now, would conflict. */
   async conflicts({ commit, base }: ArtifactSummary, signal: AbortSignal): Promise<boolean> {
     const { mirror } = this;
-    if (mirror.latest === undefined || Date.now() - this.#fetchedAt >= CONFLICT_POLL_MS) {
+    if (mirror.latest === undefined || !isRecent(this.#fetchedAt, CONFLICT_POLL_MS)) {
       this.#fetchedAt = Date.now();
       await mirror.refresh(signal);
     }

@@ -1,4 +1,5 @@
 import { checkCommitId } from "../../core/git/branch.ts";
+import { isRecent } from "../../core/recent.ts";
 import { hasLanded } from "../git/landed.ts";
 import { operatorRemote } from "../git/remote.ts";
 import { tipOf, trunkOf } from "../git/snapshot.ts";
@@ -30,8 +31,8 @@ export function branchObserver(intervalMs: number): ForgeDriver["observe"] {
   const comparedWith = new Map<string, { tips: string; state: Observation["state"]; at: number }>();
   return async ({ uri, commit, base }, { mirror, defaultBranch }, signal) => {
     const last = comparedWith.get(uri);
-    if (commit === undefined || Date.now() - (last?.at ?? 0) < intervalMs) return undefined;
-    if (Date.now() - fetchedAt >= intervalMs) {
+    if (commit === undefined || isRecent(last?.at ?? 0, intervalMs)) return undefined;
+    if (!isRecent(fetchedAt, intervalMs)) {
       fetchedAt = Date.now();
       await mirror.refresh(signal);
     }

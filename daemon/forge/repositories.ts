@@ -3,6 +3,7 @@ import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
+import { isRecent } from "../../core/recent.ts";
 import { sameRepository } from "../git/identity.ts";
 import {
   anonymousRemote,
@@ -48,7 +49,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   const store = new GitStore(options);
   const hosts = new Map<string, Promise<ForgeHost>>();
   const drivers = new Map<string, ForgeDriver>();
-  const checked = new Map<string, { access: Promise<Access>; until: number }>();
+  const checked = new Map<string, { access: Promise<Access>; at: number; lastsMs: number }>();
 
   async function driverFor(repository: GitUrl): Promise<ForgeDriver> {
     const forge = forgeOf(repository, settings.forges);
@@ -137,17 +138,23 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
     const entry = findAllowed(settings.repos, space.uri, project.gitUrl);
     const key = JSON.stringify([space.uri, space.private, entry ?? repository.url]);
     const held = checked.get(key);
-    if (held && Date.now() < held.until) return held.access;
+    if (held && isRecent(held.at, held.lastsMs)) return held.access;
     const fresh = entry ? listed(space, entry) : unlisted(space, repository);
-    const state = { access: held?.access.catch(() => fresh) ?? fresh, until: Infinity };
+    const state = {
+      access: held?.access.catch(() => fresh) ?? fresh,
+      at: Date.now(),
+      lastsMs: Infinity,
+    };
     checked.set(key, state);
     fresh.then(({ pushRefusal }) => {
       state.access = fresh;
-      state.until = Date.now() + (entry && pushRefusal ? REFUSAL_RECHECK_MS : ACCESS_RECHECK_MS);
+      state.at = Date.now();
+      state.lastsMs = entry && pushRefusal ? REFUSAL_RECHECK_MS : ACCESS_RECHECK_MS;
     }, (error) => {
       // An outage says nothing new about what is allowed.
       if (!(error instanceof UnavailableError)) state.access = fresh;
-      state.until = Date.now() + REFUSAL_RECHECK_MS;
+      state.at = Date.now();
+      state.lastsMs = REFUSAL_RECHECK_MS;
     });
     return state.access;
   }

@@ -2,6 +2,7 @@ import { clearInterval, setInterval } from "node:timers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../core/abortable.ts";
 import { messageOf } from "../../core/errors.ts";
+import { isRecent } from "../../core/recent.ts";
 import {
   type Checkout,
   createTree,
@@ -58,7 +59,7 @@ export class Checkouts {
   }
 
   warm(mirror: Mirror, base: string | undefined): void {
-    if (Date.now() - (this.#warmedAt.get(mirror) ?? 0) < WARM_INTERVAL_MS) return;
+    if (isRecent(this.#warmedAt.get(mirror) ?? 0, WARM_INTERVAL_MS)) return;
     this.#warmedAt.set(mirror, Date.now());
     this.#inBackground(async () => {
       if (this.#taking.get(mirror)) return;

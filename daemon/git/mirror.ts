@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import { abortable } from "../../core/abortable.ts";
 import { RadialError } from "../../core/errors.ts";
 import { type GitOptions, type GitResult, runGit, tryGit } from "../../core/git/run.ts";
+import { isRecent } from "../../core/recent.ts";
 import { removeTree } from "../remove-tree.ts";
 import { isolated, withConfig } from "./environment.ts";
 import { Packs } from "./packs.ts";
@@ -245,7 +246,7 @@ export class Mirror {
     const eligible = atTip.filter((name) => canBeDefault(name));
     const { url, env } = remote;
     const trusted = cloned || eligible.length === 1 ||
-      !url.startsWith("/") && Date.now() - this.#defaultAskedAt < DEFAULT_RECHECK_MS;
+      !url.startsWith("/") && isRecent(this.#defaultAskedAt, DEFAULT_RECHECK_MS);
     if (trusted && eligible.includes(known!)) return known;
 
     const args = ["ls-remote", "--symref", "--", url, "HEAD"];

@@ -1,5 +1,6 @@
 import type { SyncReport } from "../../bus.ts";
 import { messageOf } from "../../errors.ts";
+import { isRecent } from "../../recent.ts";
 import type { PrivateSpace } from "../space.ts";
 import { DISMISSALS } from "../state.ts";
 import { routesOf } from "../sync/routes.ts";
@@ -26,7 +27,7 @@ export class OnDemand implements AsyncDisposable {
   /** Peers pass on each other's envelopes, so nothing is reported if any one of them was reached. */
   async catchUp(signal?: AbortSignal): Promise<SyncReport> {
     const { space, space: { state } } = this;
-    const hurried = Date.now() - (state.get("gaveUp") ?? 0) < GIVEN_UP_FOR_MS;
+    const hurried = isRecent(state.get("gaveUp") ?? 0, GIVEN_UP_FOR_MS);
     const timeout = AbortSignal.timeout(hurried ? SHORT_WAIT_MS : WAIT_MS);
     const before = space.store.last();
     this.inVain = true;

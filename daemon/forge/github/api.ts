@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { messageOf, RadialError, UnavailableError } from "../../../core/errors.ts";
 import { lastingFault } from "../../../core/network/failure.ts";
+import { timeLeft } from "../../../core/recent.ts";
 import { type GitHubLogin, isGitHubCloud } from "./login.ts";
 
 export const API_TIMEOUT_MS = 60_000;
@@ -54,7 +55,8 @@ export class GitHubApi {
     const { method = "GET", path, body, redirect = "follow", signal } = call;
     const quota = path === "/graphql" ? "graphql" : "rest";
     const { host } = this.login;
-    if (Date.now() < this.#blockedUntil[quota]) {
+    if (timeLeft(this.#blockedUntil[quota], MAX_BACKOFF_MS) === 0) this.#blockedUntil[quota] = 0;
+    else {
       throw new RateLimitError(host, this.#blockedUntil[quota]);
     }
     const headers = new Headers({ accept: "application/vnd.github+json", ...call.headers });

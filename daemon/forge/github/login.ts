@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { promisify } from "node:util";
 import { RadialError } from "../../../core/errors.ts";
 import type { Environment } from "../../../core/git/run.ts";
+import { isRecent } from "../../../core/recent.ts";
 
 export const TOKEN_CACHE_MS = 5 * 60_000;
 const GH_TIMEOUT_MS = 30_000;
@@ -29,7 +30,7 @@ export class GitHubLogin {
   }
 
   async find(signal: AbortSignal): Promise<GitHubToken | undefined> {
-    if (this.#cached && Date.now() - this.#cached.at < TOKEN_CACHE_MS) return this.#cached.token;
+    if (this.#cached && isRecent(this.#cached.at, TOKEN_CACHE_MS)) return this.#cached.token;
     const variable = this.#variables.find((name) => this.env[name]?.trim());
     const value = (variable ? this.env[variable]! : await this.#askGh(signal)).trim();
     if (value === "") return undefined;

@@ -3,6 +3,7 @@ import { RadialError, UnavailableError } from "../../../core/errors.ts";
 import { reasonIn, tryGit } from "../../../core/git/run.ts";
 import type { GitUrl } from "../../../core/git/url.ts";
 import type { Home } from "../../../core/home.ts";
+import { timeLeft } from "../../../core/recent.ts";
 import { readFailure, type Remote } from "../../git/remote.ts";
 import type { HostOptions } from "../driver.ts";
 import { type AgentKey, agentKey, publishKey } from "./key.ts";
@@ -42,7 +43,7 @@ export class PushAccesses {
     const url = pushUrl(listed, repository, options.entry.ssh);
     const id = `${repository.model} ${url.url} ${key.publicKey}`;
     const proven = this.#proven.get(id);
-    if (proven && Date.now() < proven.until) return proven.access;
+    if (proven && timeLeft(proven.until, PUSH_RECHECK_MS) > 0) return proven.access;
 
     if (!this.#published.has(id)) await publishKey(home, actor, key, repository.model, signal);
     this.#published.add(id);

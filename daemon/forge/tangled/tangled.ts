@@ -2,6 +2,7 @@ import { dataDirectory } from "../../../core/data-dir.ts";
 import { RadialError, UnavailableError } from "../../../core/errors.ts";
 import { type GitUrl, parseGitUrl } from "../../../core/git/url.ts";
 import { checkDestination } from "../../../core/identity/address.ts";
+import { isRecent } from "../../../core/recent.ts";
 import { Workspace } from "../../../core/workspace.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
 import type { DriverSession, ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
@@ -38,7 +39,7 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
     signal: AbortSignal,
     maxAge = RELOCATE_MS,
   ): Promise<TangledRepository> {
-    if (located && Date.now() - located.at < maxAge) return located.repository;
+    if (located && isRecent(located.at, maxAge)) return located.repository;
     const repository = await locate(url, sources, signal).catch((error) => {
       if (located && error instanceof UnavailableError) return located.repository;
       throw error;
@@ -86,7 +87,7 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
 
     async observe(artifact, project, signal): Promise<Observation | undefined> {
       if (artifact.pullRecord === undefined) return await observeBranch(artifact, project, signal);
-      if (look === undefined || Date.now() - look.at >= pollMs) {
+      if (look === undefined || !isRecent(look.at, pollMs)) {
         const states = new PullStates(await repositoryOf(signal), sources);
         look = { states, asked: new Set(), at: Date.now() };
       }
