@@ -34,7 +34,10 @@ async function check(
   type: string,
   asked: Asked,
 ): Promise<void> {
-  choose(scope.index.space().agents, { ...asked.choice, type });
+  const usual = [undefined, scope.index.project(project)!.defaultBranch].includes(
+    asked.base?.trim(),
+  );
+  choose(scope.index.space().agents, { ...asked.choice, type, base: usual ? undefined : "named" });
   await checkNamedBase(scope, project, asked.base);
 }
 

@@ -8,13 +8,21 @@ const OFFERED: Record<keyof Choice, (agent: AgentView) => string[]> = {
   effort: ({ offers }) => offers?.efforts ?? [],
 };
 
+interface Asked extends Choice {
+  type: string;
+  assignee?: string;
+  /** Given if the base is not the project's default branch: whether the person named it. */
+  base?: "named" | "implied";
+}
+
 /**
  * A request's choice as the operators spell it, or a refusal that says what they offer. A daemon of
- * the first release would ignore the choice, so where one could claim the request it is assigned.
+ * the first release would ignore the choice and the base, so where one could claim the request it
+ * is assigned.
  */
 export function choose(
   agents: AgentView[],
-  { type, assignee, ...asked }: Choice & { type: string; assignee?: string },
+  { type, assignee, base, ...asked }: Asked,
 ): Choice & { assignee?: string } {
   const takers = agents.filter(({ author, artifactTypes }) =>
     artifactTypes.includes(type) && (assignee ?? author) === author
@@ -36,9 +44,14 @@ export function choose(
         (field === "model" ? ", or have an operator add it to a profile's `models`" : ""),
     );
   }
-  const ignoredBySome = Object.keys(choice).length > 0 && takers.some(({ offers }) => !offers);
-  return {
-    ...choice,
-    assignee: ignoredBySome ? takers.find((agent) => suits(agent, choice))!.author : assignee,
-  };
+  const able = takers.find((agent) => agent.offers && suits(agent, choice));
+  const ignored = (base !== undefined || Object.keys(choice).length > 0) &&
+    takers.some(({ offers }) => !offers);
+  if (ignored && !able && base === "named") {
+    throw new RadialError(
+      `the daemon of ${assignee ?? "every agent"} is too old to work from another branch; ` +
+        "have its operator upgrade it, or leave out --base",
+    );
+  }
+  return { ...choice, assignee: ignored && able ? able.author : assignee };
 }

@@ -87,10 +87,14 @@ export async function createRequest(context: ActionContext, input: RequestInput)
     ? origin.folder
     : await context.localFolder?.(index.project(target.project)!.gitUrl);
 
+  // A review is of a commit, whatever its base.
+  const usual = type === "review" ||
+    base.base === index.project(target.project)!.defaultBranch && (base.base ?? !base.baseCommit);
+  const departs = usual ? undefined : input.base === undefined ? "implied" : "named";
   return await writeOne(context, "artifactRequest", {
     ...placement(index, target.uri),
     type,
-    ...choose(index.space().agents, { ...input.choice, type, assignee }),
+    ...choose(index.space().agents, { ...input.choice, type, assignee, base: departs }),
     basedOn: basedOn.length > 0 ? basedOn.map(pin) : undefined,
     subject: subject && pin(subject),
     after: after?.uri,

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { draftAgent } from "../../core/actions/agent.ts";
 import { choose } from "../../core/actions/choice.ts";
+import { createRequest } from "../../core/actions/request.ts";
 import { fileName, linksIn, linkTo } from "../../core/records/attachment.ts";
+import { did, startTeam } from "./team.ts";
 
 const agent = (author, profile, models) => ({
   ...{ author, profile, artifactTypes: ["plan"] },
@@ -28,6 +31,37 @@ Deno.test("a choice that an older daemon would ignore is assigned to an agent th
   assert.equal(choose(mixed, { type: "plan", model: "opus" }).assignee, "did:b");
   assert.equal(choose(mixed, { type: "plan" }).assignee, undefined);
   assert.throws(() => choose(mixed, { type: "plan", profile: "old" }), /choose from quick, deep/);
+});
+
+Deno.test("a base never reaches an older daemon, which would build on the default branch", async () => {
+  using team = await startTeam({ defaultBranch: "main" });
+  const publish = (name, more) =>
+    team.put(
+      name,
+      "agent",
+      draftAgent(name, { harness: "claude", artifactTypes: ["plan"], ...more }).value,
+      name,
+    );
+  const assigneeOf = async (more) => {
+    const { uri } = await createRequest(team.as("ann"), {
+      target: team.goal,
+      type: "plan",
+      ...more,
+    });
+    return team.index.request(uri).assignee;
+  };
+  publish("bot");
+  await assert.rejects(assigneeOf({ base: "feat/x" }), /too old to work from another branch/);
+  publish("cog", { models: [], efforts: [] });
+  assert.equal(await assigneeOf({ base: "main" }), undefined);
+  assert.equal(await assigneeOf({ base: "feat/x" }), did("cog"));
+  assert.equal(
+    await assigneeOf({ after: team.index.requests().find(({ assignee }) => assignee).uri }),
+    did("cog"),
+  );
+  await assert.rejects(assigneeOf({ base: "feat/x", assignee: did("bot") }), /too old/);
+  publish("bot", { models: [], efforts: [] });
+  assert.equal(await assigneeOf({ base: "feat/x" }), undefined);
 });
 
 Deno.test("any name becomes one short part of a path, whose link is found again", () => {
