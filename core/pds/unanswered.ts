@@ -1,8 +1,11 @@
 // A write that fails may have been stored all the same, with only its reply lost. Its key is noted
-// here, so that when the person sends the same thing again, from any process, it goes under that
-// key, and the PDS keeps one record.
+// here before it is sent, so that when the person sends the same thing again, from any process and
+// even after Ctrl-C, it goes under that key, and the PDS keeps one record. The note names the process
+// that awaits the reply, since the same words sent meanwhile are a second record.
+import process from "node:process";
 import { validate as isTid } from "@atcute/tid";
 import type { Write } from "../bus.ts";
+import { isRecent } from "../recent.ts";
 import { derivedKey } from "../records/id.ts";
 import type { Kind } from "../records/types.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -18,6 +21,7 @@ const MIGRATIONS = [
      did TEXT NOT NULL, kind TEXT NOT NULL, content TEXT NOT NULL, rkey TEXT NOT NULL,
      at INTEGER NOT NULL, PRIMARY KEY (did, kind, content)
    );`,
+  "ALTER TABLE pds_unanswered ADD COLUMN pid INTEGER",
 ];
 
 export class UnansweredWrites {
@@ -36,26 +40,34 @@ export class UnansweredWrites {
 
     const { kind, value: { createdAt: _createdAt, ...value } } = write;
     const content = derivedKey(JSON.stringify(value));
-    const earlier = this.#db.all<{ content: string; rkey: string; at: number }>(
-      "SELECT content, rkey, at FROM pds_unanswered WHERE did = ? AND kind = ?",
-      [did, kind],
+    const earlier = this.#db.get<{ rkey: string; at: number; pid: number | null }>(
+      "SELECT rkey, at, pid FROM pds_unanswered WHERE did = ? AND kind = ? AND content = ?",
+      [did, kind, content],
     );
-    const { rkey } =
-      earlier.find((row) =>
-        row.content === content && Math.abs(Date.now() - row.at) < REMEMBERED_MS
-      ) ?? write;
+    const again = earlier && isRecent(earlier.at, REMEMBERED_MS) && !isRunning(earlier.pid);
+    const { rkey } = again ? earlier : write;
+    const note = (pid: number | null): void =>
+      this.#db.insert("REPLACE INTO pds_unanswered", [[did, kind, content, rkey, Date.now(), pid]]);
+    note(process.pid);
     const result = await send([{ ...write, rkey }]).catch((error) => {
-      this.#db.insert("REPLACE INTO pds_unanswered", [[did, kind, content, rkey, Date.now()]]);
+      note(null);
       throw error;
     });
     // A later verdict replaces an earlier one, so giving that one again is not a retry.
-    if (earlier.length > 0) {
-      this.#db.run(
-        `DELETE FROM pds_unanswered WHERE did = ? AND kind = ?
-         AND (content = ? OR kind = 'review' OR at < ?)`,
-        [did, kind, content, Date.now() - REMEMBERED_MS],
-      );
-    }
+    this.#db.run(
+      `DELETE FROM pds_unanswered WHERE did = ? AND kind = ?
+       AND (rkey = ? OR kind = 'review' OR at < ?)`,
+      [did, kind, rkey, Date.now() - REMEMBERED_MS],
+    );
     return result;
+  }
+}
+
+function isRunning(pid: number | null): boolean {
+  try {
+    // Signal 0 only asks.
+    return pid !== null && process.kill(pid, 0);
+  } catch {
+    return false;
   }
 }
