@@ -10,6 +10,7 @@
 import type { z } from "zod";
 import type { ActionContext } from "../actions/write.ts";
 import type { Actor, Bus, Write } from "../bus.ts";
+import { messageOf } from "../errors.ts";
 import type { Identities } from "../identity/identities.ts";
 import { shortId } from "../records/id.ts";
 import type { Locator } from "../records/ref.ts";
@@ -86,9 +87,24 @@ export function write<Shape extends z.ZodRawShape, Output extends Ref>(
     writes: true,
     async run(context, input) {
       const written = await operation.run(context, input);
+      await pinLeavers(context);
       return { ...written, ref: formatRef(written), id: shortId(written.uri) };
     },
   };
+}
+
+async function pinLeavers(
+  { index, bus, actor, signal, nameOf, warn }: WriteContext,
+): Promise<void> {
+  if (index.member(actor.did)?.role !== "admin") return;
+  for (const former of index.space().former) {
+    if (former.keeper !== former.did || former.missing.length > 0) continue;
+    const { pinLeaver } = await import("../actions/leavers.ts");
+    // The person's own write has succeeded, and their next one tries this again.
+    await pinLeaver({ bus, actor, signal }, former).catch((error) =>
+      warn(`Could not pin the work of ${nameOf(former.did)}, who has left: ${messageOf(error)}`)
+    );
+  }
 }
 
 /** A read that is cut to fit one page of the web app. */

@@ -9,6 +9,7 @@ import { createRequest } from "../../core/actions/request.ts";
 import { postReview } from "../../core/actions/review.ts";
 import { artifactsOf } from "../../core/fold/units.ts";
 import { previewDeparture } from "../../core/operations/reads.ts";
+import { labelGoal } from "../../core/operations/writes.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { recordUri, splitUri } from "../../core/records/uri.ts";
 import { problemWith, typed } from "../../core/records/validate.ts";
@@ -111,6 +112,26 @@ Deno.test("leaving retires, commissions nothing, and an admin can pin it", async
   replica.apply({ deletes }, problemWith);
   assert.equal(index.countGoals({ project }), 5);
   assert.deepEqual([index.member(did("ann")), team.state(pending)], [undefined, "held"]);
+});
+
+Deno.test("an admin's next write pins a leaver's work, and holds or starts no request", async () => {
+  using team = await startTeam();
+  const { index, replica } = team;
+  const { project, target, pending } = await annsProject(team);
+  const before = await createRequest(team.as("ben"), { target, type: "plan" });
+  await removeMember(team.as("ann"), { did: did("ann") });
+  const since = await createRequest(team.as("ben"), { target, type: "plan" });
+  const label = (name) =>
+    labelGoal.run({ ...team.as(name), index, warn: assert.fail }, { goal: target, add: [name] });
+  await label("ben");
+  assert.equal(index.space().former[0].keeper, did("ann"));
+
+  await label("founder");
+  const deletes = [...replica.held(did("ann")).keys()].map((uri) => ({ uri, rev: nextTid() }));
+  replica.apply({ deletes }, problemWith);
+  assert.deepEqual([index.member(did("ann")), index.countGoals({ project })], [undefined, 4]);
+  assert.deepEqual([pending, before, since].map(team.state), ["held", "open", "open"]);
+  assert.equal(newReadersDigest(team), indexDigest(index));
 });
 
 Deno.test("those whom a departing admin added or retired lose no work", async () => {
