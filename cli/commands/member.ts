@@ -75,7 +75,7 @@ export function define(member: Command): void {
             header: "kept by",
             value: ({ keeper }) => keeper,
             display: ({ did, keeper }) =>
-              keeper === did ? "themselves, until an admin retires them too" : nameOf(keeper),
+              keeper === did ? "themselves, until an admin next writes" : nameOf(keeper),
           },
         ], "Nobody has been retired.");
       }

@@ -71,7 +71,6 @@ export class Checkouts {
   async take(mirror: Mirror, at: Wanted, signal: AbortSignal): Promise<Checkout> {
     checkWanted(at);
     const base = at.base ?? at.defaultBranch;
-
     this.#takenAt.set(mirror, Date.now());
     this.#taking.set(mirror, (this.#taking.get(mirror) ?? 0) + 1);
     try {
