@@ -8,12 +8,15 @@ import { runScript } from "./script.ts";
 
 const MAX_BYTES = 16 * 2 ** 20;
 
-/** The file is written from inside, where a link in the checkout leads to nothing of the host's. */
+/**
+ * The file is written from inside, where a link in the checkout leads to nothing of the host's. It
+ * is excluded even if `.gitignore` names it, since an agent may rewrite that.
+ */
 const PLACE = `set -e
 if git ls-files --error-unmatch -- ":(literal)$FILE" &>/dev/null; then echo "git tracks it" >&2; exit 1; fi
 mkdir -p -- "$(dirname -- "$FILE")" .git/info
 base64 -d >"./$FILE"
-git check-ignore -q -- "$FILE" || echo "/$FILE" >>.git/info/exclude`;
+echo "/$FILE" >>.git/info/exclude`;
 
 export interface CopiedFile {
   /** Within the checkout. */

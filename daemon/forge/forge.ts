@@ -51,6 +51,8 @@ export interface ForgeTurn extends Attachment {
   pushRefusal?(): string | undefined;
   /** Verifies an implementation, and opens its pull where that is the daemon's job. */
   deliver(delivery: Delivery, signal: AbortSignal): Promise<Delivered>;
+  /** Throws if the agent has pushed changes, which "nothing needs changing" would strand. */
+  checkUnchanged(signal: AbortSignal): Promise<void>;
 }
 
 export type Observation = Pick<PullView, "state" | "ci" | "ciDetail" | "conflicts">;

@@ -88,6 +88,26 @@ export async function beginTurn(
     return { branch, commit, ...recorded({ ...into, commit: from || began.commit }), ...pull };
   }
 
+  async function checkUnchanged(signal: AbortSignal): Promise<void> {
+    if (role.kind !== "implementation") return;
+    const tip = (await mirror.refresh(signal)).branches.get(role.branch);
+    const [into, previous] = [base().commit, role.previous?.commit];
+    if (tip === undefined || tip === previous) return;
+    const known = [into, began.commit, ...previous ? [previous] : []];
+    const mine = ["--fixed-strings", `--committer=${agentEmail(actor.did)}`];
+    const [pushed, difference] = await Promise.all([
+      mirror.git(["rev-list", "-1", "--ignore-missing", ...mine, tip, "--not", ...known], {
+        signal,
+      }),
+      mirror.tryGit(["diff", "--quiet", `${previous ?? into}...${tip}`], { signal }),
+    ]);
+    if (!pushed || difference.code === 0) return;
+    throw new RadialError(
+      `${role.branch} has changes of yours that were pushed and never handed in; submit without ` +
+        "--unchanged, or revert them and push first",
+    );
+  }
+
   const git = gitFiles(site, options, session.direct ?? broker?.settings ?? []);
   return {
     env: { ...git.env, ...session.env },
@@ -99,5 +119,6 @@ export async function beginTurn(
     instructions: instructionsFor(options, session, workflows),
     pushRefusal: () => broker?.pushRefusal(),
     deliver,
+    checkUnchanged,
   };
 }

@@ -47,7 +47,8 @@ export class Keeper {
   constructor(options: KeeperOptions) {
     this.#options = options;
     this.#facts = { ...options.facts };
-    this.earlier = options.store.latest(({ request }) => request === options.facts.request);
+    const { space, request } = options.facts;
+    this.earlier = options.store.latest((kept) => kept.request === request && kept.space === space);
   }
 
   /**

@@ -14,7 +14,7 @@
 #   merge       the other side of an unfinished merge
 #   stash/N     the stashes, newest first
 #   submodules  the files that changed inside submodules
-#   lfs         the Git LFS objects that were added since the checkout
+#   lfs         the Git LFS objects that the other refs add to $5
 #   folder      the folder
 set -eo pipefail
 largest=$1 known=$2 folder=$PWD/$3 repo=$PWD/${4:-no-repository}
@@ -28,7 +28,10 @@ export GIT_{AUTHOR,COMMITTER}_{NAME=Radial,EMAIL=kept@radial.invalid,DATE='@1 +0
 
 # The agent's repository is only read. Its locks, hooks and filters do not apply to the scratch one.
 theirs() { git --git-dir="$repo/.git" "$@" 2>/dev/null; }
-ours() { git --git-dir="$scratch" --work-tree=. "$@"; }
+# As in a checkout, a change of owner is no edit: every Git LFS file would count as one.
+ours() {
+  git -c core.trustctime=false -c core.checkStat=minimal --git-dir="$scratch" --work-tree=. "$@"
+}
 
 # Adds the paths on stdin. A repository among them counts as its files.
 add() {
@@ -62,7 +65,9 @@ keep_repository() {
   files=$(ours write-tree)
 
   if [ -f .gitmodules ]; then
-    { git submodule --quiet foreach --recursive '{ git diff -z --name-only "$sha1"
+    # Against the commit that it started at too, since the agent's commits there are not kept.
+    { git submodule --quiet foreach --recursive '{ git diff -z --name-only HEAD --
+        git diff -z --name-only "HEAD@{1971-01-01}" -- 2>/dev/null
         git ls-files -z --others --exclude-standard; } | sed -z "s|^|$displaypath/|"' || true; } |
       keep_paths submodules
   fi
@@ -78,17 +83,23 @@ keep_repository() {
       ours update-ref --stdin
     ours update-ref refs/kept/merge "$(theirs rev-parse -q --verify MERGE_HEAD)" 2>/dev/null || true
   fi
-  if [ -d .git/lfs/objects ]; then
-    (cd .git/lfs/objects && find . -type f -newer ../../packed-refs -print0 | keep_paths lfs) || true
-  fi
   local subject
   subject=$(theirs symbolic-ref -q HEAD) || subject=HEAD
   ours update-ref refs/kept/files "$(ours commit-tree -m "$subject" "${parents[@]}" "$files")"
 }
 
+# Prints the path of each Git LFS object that a new pointer names.
+new_lfs_objects() {
+  ours rev-list --objects --no-object-names --filter=blob:limit=1024 --glob='refs/*' ${base:+"^$base"} |
+    ours cat-file --batch |
+    sed -nE 's|^oid sha256:(([0-9a-f]{2})([0-9a-f]{2})[0-9a-f]{60})$|\2/\3/\1|p' | tr '\n' '\0'
+}
+
+base=$(theirs rev-parse -q --verify "$5^{commit}") || true
 format=$(theirs rev-parse --show-object-format) || format=sha1
 git init --quiet --bare --template= --object-format="$format" "$scratch"
 if cd "$repo" 2>/dev/null; then keep_repository; fi
+if cd "$repo/.git/lfs/objects" 2>/dev/null; then new_lfs_objects | keep_paths lfs; fi
 if cd "$folder" 2>/dev/null; then printf '.\0' | keep_paths folder; fi
 cd /
 
@@ -96,7 +107,6 @@ refs=$(ours for-each-ref)
 fingerprint=$(ours hash-object --stdin <<<"$refs")
 [ "$fingerprint" != "$known" ] || exit 3
 if [ -n "$refs" ]; then
-  base=$(theirs rev-parse -q --verify "$5^{commit}") || true
   ours -c pack.compression=1 -c pack.window=0 bundle create --quiet - --glob='refs/*' ${base:+"^$base"}
 fi
 echo "$fingerprint" >&2

@@ -31,8 +31,7 @@ export async function restoreIn(
 ): Promise<Restoration> {
   const scratch = `${INSIDE.writable}/.restoring`;
   const paths = { bundle: `${scratch}/bundle`, folder, spareIndex: `${scratch}/index` };
-  const git: Git = (args, env = {}) =>
-    runIn(sandbox, { argv: ["git", ...args], cwd: workdir ?? scratch, env }, signal);
+  const git = gitIn(sandbox, { cwd: workdir ?? scratch, env: {} }, signal);
   const receive = 'git init --quiet "$0" && cat >"$0/bundle"';
   try {
     const stdin = createReadStream(bundle);
@@ -51,6 +50,15 @@ export async function restoreIn(
   } finally {
     await runIn(sandbox, { argv: ["rm", "-rf", scratch] }, signal);
   }
+}
+
+export function gitIn(
+  sandbox: Pick<Sandbox, "exec">,
+  { cwd, env }: Pick<Command, "cwd" | "env">,
+  signal: AbortSignal,
+): Git {
+  return (args, more) =>
+    runIn(sandbox, { argv: ["git", ...args], cwd, env: { ...env, ...more } }, signal);
 }
 
 /** Returns the start of what the program printed. A lost sandbox or a full disk is an `UnavailableError`. */

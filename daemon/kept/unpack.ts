@@ -1,5 +1,6 @@
 // Puts a bundle's work back, in the next attempt's sandbox or in the operator's own directory.
 // pack.sh describes the refs.
+import { GitError } from "../../core/git/run.ts";
 
 /** Runs git in the repository, and returns what it printed. Throws if it fails. */
 export type Git = (args: string[], env?: Record<string, string>) => Promise<string>;
@@ -62,5 +63,10 @@ async function restoreFiles(git: Git, merging: boolean): Promise<void> {
     await git(["merge", "--quiet", "--strategy=ours", "--no-commit", "--no-ff", other], NAMED);
   }
   await git(["read-tree", "--reset", "-u", files]);
+  // A submodule that was moved must not slip back. One at a commit of the agent's own stays put.
+  await git(["submodule", "--quiet", "update", "--checkout", "--no-fetch", "--recursive"])
+    .catch((error) => {
+      if (!(error instanceof GitError)) throw error;
+    });
   await git(["read-tree", "--reset", staged]);
 }

@@ -111,9 +111,10 @@ export class Agent {
 
   #warnOfTime(warn: (text: string) => void): void {
     const { job: { limits }, site: { signal }, deadline } = this.#options;
-    const at = deadline - limits.timeoutMs * (1 - WARNING_SHARE);
-    sleep(Math.max(0, at - Date.now()), undefined, { signal })
-      .then(() => warn(timeWarning(deadline - Date.now())), () => {});
+    // Worked out now, since the limit's timer stands still while the machine sleeps.
+    const left = deadline - Date.now();
+    const last = Math.min(left, limits.timeoutMs * (1 - WARNING_SHARE));
+    sleep(left - last, undefined, { signal }).then(() => warn(timeWarning(last)), () => {});
   }
 
   /** Keeps the conversation's description current, and warns once of the budget. */

@@ -25,7 +25,10 @@ export interface Resumption {
   news: string;
 }
 
-type Job = Pick<TurnJob, "index" | "request" | "actor" | "harness" | "kept" | "limits">;
+type Job = Pick<
+  TurnJob,
+  "index" | "request" | "actor" | "harness" | "kept" | "limits" | "environments"
+>;
 
 /** The unit's latest conversation, if it is this turn's to continue and still fits. */
 export function findResumption(job: Job, bundle: string): Resumption | undefined {
@@ -46,13 +49,14 @@ export function describeFor(job: Job, bundle: string): Pick<Described, "key" | "
 
 /**
  * A review is a unit of its own, so it never has its author's conversation. A removal takes a
- * member's words out of the bundle, and they must not live on in a conversation.
+ * member's words out of the bundle, and they must not live on in a conversation. One that
+ * could read a forwarded key stays out of a sandbox that is promised none.
  */
-function keyOf({ index, request, actor, harness }: Job): string {
+function keyOf({ index, request, actor, harness, environments }: Job): string {
   const { uri, removals } = index.space();
   const { unit, type, model } = request;
   const parts = [uri, unit, type, actor.did, harness.name, model, removals.map(({ uri }) => uri)];
-  return digestOf(JSON.stringify(parts));
+  return digestOf(JSON.stringify([...parts, environments.settings.credentials]));
 }
 
 /** The request, and each other entry that is not among `given`, under its section's heading. */

@@ -12,8 +12,13 @@ import { answerJson } from "../broker/proxy.ts";
 import { Environment } from "../environment/environment.ts";
 import type { ForgeRole, ForgeTurn } from "../forge/forge.ts";
 import { recorded } from "../git/snapshot.ts";
-import { readRepositorySetup, type RepositorySetup } from "../harness/setup/repository.ts";
+import {
+  readRepositorySetup,
+  type RepositorySetup,
+  withLocalChanges,
+} from "../harness/setup/repository.ts";
 import type { Keeper } from "../kept/keeper.ts";
+import { gitIn } from "../kept/restore.ts";
 import { INSIDE } from "../runner/layout.ts";
 import { redact } from "../text/redact.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
@@ -172,14 +177,17 @@ class SandboxedTurn {
       },
     };
 
-    const attached = steering.files = new AttachedFiles(this.#job, sandbox, signal);
-    const bundle = await attached.deliverFor(request, texts) + outside;
-
     // The setup command runs before any credential is in the sandbox.
     const entered = await enterWithLog(environment, workplace, log);
     if (entered.setup) log.timing("setup");
-    // After the setup, whose cached result must hold nothing of an agent's.
+    // After the setup, whose cached result must hold nothing of an agent's or of one request's.
+    const attached = steering.files = new AttachedFiles(this.#job, sandbox, signal);
+    const bundle = await attached.deliverFor(request, texts) + outside;
     const restored = await keeper?.restore(sandbox, workdir, checkout.baseCommit, entered.env);
+    if (restored && branch) {
+      const git = gitIn(sandbox, { cwd: workdir, env: entered.env }, signal);
+      agentSetup = await withLocalChanges(agentSetup!, checkout.trusted, git);
+    }
     const { endpoint, home } = sandbox;
     const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
     const holds = (): boolean => this.#job.holds();
@@ -226,6 +234,7 @@ class SandboxedTurn {
       base: recorded({ name: checkout.base, commit: checkout.baseCommit }),
       sourceOf: (artifact) => repository.code.files(artifact, checkout.commit, signal),
       deliver: (delivery) => forge.deliver(delivery, signal),
+      checkUnchanged: () => forge.checkUnchanged(signal),
       submit: (submission) => this.#job.submit(submission),
     });
     sandbox.serve(async (call, response) => {

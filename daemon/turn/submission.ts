@@ -25,6 +25,7 @@ export interface SubmissionContext extends Pick<TurnJob, "index" | "request" | "
   /** What the turn was given. The forge knows better for code. */
   base?: Base;
   deliver(delivery: Delivery): Promise<Delivered>;
+  checkUnchanged?(): Promise<void>;
   files?: SpaceFiles;
   /** The repository's files, as of an artifact. */
   sourceOf?(artifact: ArtifactView): FileSource;
@@ -169,13 +170,14 @@ async function findingsIn(
 
 async function artifactOf(
   delivery: SidecarCalls["artifact"],
-  { index, request, actor, provenance, base, deliver }: SubmissionContext,
+  { index, request, actor, provenance, base, deliver, checkUnchanged }: SubmissionContext,
 ): Promise<Submission> {
   const { responses } = delivery;
   if (delivery.unchanged) {
     const result = unchangedResult(index, request, { title: delivery.title, why: delivery.body });
     const input = { ...base, ...result, responses, ...provenance() };
     draftArtifact(index, actor, input);
+    await checkUnchanged?.();
     return { kind: "artifact", input };
   }
   const { title, body, branch, commit, pr } = delivery;

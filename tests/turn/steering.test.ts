@@ -12,6 +12,8 @@ import { TurnLog } from "../../daemon/turn/log.ts";
 import { MAX_NEWS_LENGTH, Steering } from "../../daemon/turn/steering.ts";
 import { BOT, createTeam } from "./team.ts";
 
+const environments = { settings: { credentials: "broker" } };
+
 /** A harness that hears a message when the test says so. */
 async function startTurn() {
   const team = await createTeam();
@@ -79,7 +81,7 @@ Deno.test("an agent is warned when a fifth of its time is left", async () => {
   };
   const streams = { stdout: Readable.from([]), stderr: Readable.from([]) };
   const agent = await Agent.prepare({
-    job: { index, request: index.requests()[0], actor: BOT, harness, limits },
+    job: { index, request: index.requests()[0], actor: BOT, harness, limits, environments },
     site: { signal: ended.signal },
     sandbox: { exec: () => ({ ...streams, exited: never }) },
     log: new TurnLog(() => {}, () => []),
@@ -100,7 +102,7 @@ Deno.test("a conversation is continued only by its own unit and agent, while it 
   const { index } = team;
   const request = await team.request("plan");
   const limits = { budget: { tokens: 5_000_000 } };
-  const job = { index, request, actor: BOT, harness: { name: "claude" }, limits };
+  const job = { index, request, actor: BOT, harness: { name: "claude" }, limits, environments };
   const bundle = buildBundle(index, request);
   const conversation = { id: "one", tokens: 20_000, ...describeFor(job, bundle) };
   const kept = { store: { latest: (matches) => [{ conversation }].find(matches) } };
@@ -113,6 +115,7 @@ Deno.test("a conversation is continued only by its own unit and agent, while it 
     { index: other.index },
     { actor: team.alice.actor },
     { harness: { name: "codex" } },
+    { environments: { settings: { credentials: "forward" } } },
     { limits: { budget: { tokens: 70_000 } } },
   ];
   assert.deepEqual(changes.filter(resumes), []);
@@ -128,7 +131,7 @@ Deno.test("a conversation is continued only by its own unit and agent, while it 
 Deno.test("a resumed turn is given each new message, and none that it has had", async () => {
   using team = await createTeam();
   const request = await team.request("plan");
-  const job = { index: team.index, request, actor: BOT, harness: { name: "pi" } };
+  const job = { index: team.index, request, actor: BOT, harness: { name: "pi" }, environments };
   const line = fc.constantFrom("## Thread", "### Message", "", "> text", "#### x", "\r");
   let count = 0;
   await fc.assert(

@@ -24,6 +24,8 @@ const VENDORED = /(^|\/)(node_modules|vendor|third_party)\//;
 export interface SetupFile {
   content: Buffer;
   executable: boolean;
+  /** Its own path in the repository, which differs if it is reached by a symbolic link. */
+  stored?: string;
 }
 
 /** What a repository's base commit holds for coding agents. */
@@ -56,7 +58,28 @@ export async function readRepositorySetup(
   cache.delete(commit);
   cache.set(commit, stored);
   if (cache.size > MAX_CACHED_COMMITS) cache.delete(cache.keys().next().value!);
-  return { ...stored, changed: new Set(changed.split("\0")) };
+  return { ...stored, changed: changedPaths(stored, changed) };
+}
+
+/** Also counts what has changed since, as by an earlier attempt's work. `git` runs in the sandbox. */
+export async function withLocalChanges(
+  setup: RepositorySetup,
+  base: string,
+  git: (args: string[]) => Promise<string>,
+): Promise<RepositorySetup> {
+  const paths = [...setup.files].filter(([path]) => !INSTRUCTION_FILE.test(path))
+    .map(([path, { stored = path }]) => AGENT_FOLDER.exec(stored)?.[0] ?? stored);
+  if (paths.length === 0) return setup;
+  const diff = ["--literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", base];
+  const changed = changedPaths(setup, await git([...diff, "--", ...new Set(paths)]));
+  return { ...setup, changed: setup.changed.union(changed) };
+}
+
+/** A file behind a link has changed wherever it appears. */
+function changedPaths({ files }: Stored, listing: string): Set<string> {
+  const changed = new Set(listing.split("\0"));
+  for (const [path, { stored = path }] of files) if (changed.has(stored)) changed.add(path);
+  return changed;
 }
 
 function isSetup(path: string): boolean {
@@ -81,7 +104,7 @@ async function read(commit: string, git: GitOptions): Promise<Stored> {
     const blobs = await readBlobs(commit, kept.map(({ stored }) => stored), git, Infinity);
     for (const { path, stored, mode } of kept) {
       const content = blobs.get(stored);
-      if (content) files.set(path, { content, executable: mode.endsWith("755") });
+      if (content) files.set(path, { content, executable: mode.endsWith("755"), stored });
     }
   }
 
