@@ -115,7 +115,8 @@ export class Carrier implements Carriage {
     this.options.signal.throwIfAborted();
     exchanged.failures.push(...this.directoryFailures, ...this.presenceFailures);
     const round = { at: new Date().toISOString(), ...exchanged };
-    takeSnapshot(this.space);
+    // A command takes its own when it closes the space, and nobody then waits on a round for it.
+    if (!this.standsIn) takeSnapshot(this.space);
     const same =
       JSON.stringify({ ...this.space.state.get("round"), at: round.at }) === JSON.stringify(round);
     if (force || !same) this.space.state.set("round", round);
