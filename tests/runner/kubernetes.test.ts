@@ -75,6 +75,9 @@ Deno.test("on a Kubernetes cluster", CONCURRENT, async (t) => {
   });
 
   begin("radiald finishes a plan and an implementation as Jobs, which end if it dies", async () => {
+    // A new node can take minutes over its first pod, which is longer than a team waits.
+    await using first = await open();
+    await (await first.acquire(TURN, never)).destroy();
     await using team = await startTeam();
     await using model = await startModel(
       shell(({ type }) =>
