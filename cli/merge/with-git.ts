@@ -151,6 +151,11 @@ async function combine(repository: Git, into: string, tip: string): Promise<stri
   const { work } = repository;
   const { commit, method, title } = work;
   if (await repository.holds("merge-base", "--is-ancestor", commit, tip)) return tip;
+  if (!await repository.holds("var", "GIT_COMMITTER_IDENT")) {
+    throw new RadialError(
+      "git does not know who you are, so nothing was merged; set user.name and user.email with `git config --global`",
+    );
+  }
   const directory = await mkdtemp(join(tmpdir(), "radial-merge-"));
   const git = new Git(directory, work, { GIT_LFS_SKIP_SMUDGE: "1" });
   try {

@@ -98,9 +98,11 @@ function addWork(
       add(head.requester, "failure", head, `checks failed on ${name}`, head.checks);
     } else if (head.pull?.ci === "failed") {
       add(head.requester, "failure", head, `CI failed on ${name}`, head.pull);
+    } else if (head.pull?.conflicts) {
+      add(head.requester, "failure", head, `${name} no longer merges cleanly`, head.pull);
     }
     if (head.approval === "unreviewed" && head.requester !== head.author) {
-      add(head.requester, "review", head, name);
+      add(head.requester, "review", head, head.checksPending ? `${name} (checks pending)` : name);
     }
     // Whoever reviewed too late for the turn is told, since only a revision passes it on.
     const told = new Set(head.approval === "unreviewed" ? [head.requester] : []);

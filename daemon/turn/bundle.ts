@@ -12,7 +12,7 @@ import { shortId } from "../../core/records/id.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { commentText, placeText } from "./comments.ts";
+import { commentText, findingText, lingering, placeText } from "./comments.ts";
 import { quote, quoteInline } from "./quote.ts";
 import { revisionOf } from "./revision.ts";
 
@@ -98,6 +98,13 @@ export function buildBundle(index: SpaceIndex, request: RequestView): string {
       ...newest(
         carried,
         (review) => blocks(`### Of version ${review.version}`, reviewText(review)),
+      ),
+    ),
+    section(
+      "Earlier findings that no version has answered, or that have replies",
+      ...newest(
+        lingering(index, request, carried),
+        (it) => blocks(`### On version ${it.version}, by ${it.author}`, findingText(it.id, it)),
       ),
     ),
     section("Living documents", ...newest(living.filter(unshown), artifactText)),
@@ -210,12 +217,7 @@ export function reviewText({ id, verdict, author, human, body, findings }: Revie
   return blocks(
     `#### Review by ${author} (${human ? "a person" : "an agent, so advice"}): ${verdict}`,
     quote(body),
-    ...findings.map((finding, at) =>
-      blocks(
-        `Finding ${findingId({ id }, at)} (${finding.severity})${placeText(finding)}:`,
-        commentText(finding, finding.body),
-      )
-    ),
+    ...findings.map((finding, at) => findingText(findingId({ id }, at), finding)),
   );
 }
 

@@ -1,8 +1,10 @@
 // How comments, from the space and from the forge, are put to an agent.
 import { describePlace } from "../../core/change/wording.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { ArtifactSummary } from "../../core/fold/views.ts";
+import { commentsOn, type CommentView } from "../../core/fold/comments.ts";
+import type { ArtifactSummary, RequestView } from "../../core/fold/views.ts";
 import type { Place } from "../../core/records/types.ts";
+import type { SpaceIndex } from "../../core/replica/index.ts";
 import { clip } from "../../core/text/terminal.ts";
 import type { Repository } from "../forge/forge.ts";
 import { quote, quoteInline } from "./quote.ts";
@@ -30,6 +32,30 @@ export function commentText({ code, suggestion }: Place, body: string): string {
     suggestion === "" && "It suggests removing those lines.",
     suggestion && `It suggests replacing those lines with:\n\n${quote(suggestion)}`,
   ].filter(Boolean).join("\n\n");
+}
+
+export function findingText(
+  id: string,
+  finding: Place & Pick<CommentView, "severity" | "body">,
+): string {
+  return `Finding ${id} (${finding.severity})${placeText(finding)}:\n\n${
+    commentText(finding, finding.body)
+  }`;
+}
+
+/** Findings from before the previous version that still matter, and come with no `carried` review. */
+export function lingering(
+  index: SpaceIndex,
+  { revises, target }: RequestView,
+  carried: { id: string }[],
+): CommentView[] {
+  const unit = revises && index.unit(revises.uri);
+  if (!unit) return [];
+  return commentsOn(unit, index.target(target)!.messages).filter((comment) =>
+    comment.severity && comment.artifact !== revises.uri &&
+    (!comment.response || comment.replies.length > 0) &&
+    !carried.some(({ id }) => comment.id.startsWith(`${id}.`))
+  );
 }
 
 /** A section for a revision's bundle. Failing to read the forge is said, and stops nothing. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { postArtifact } from "../../core/actions/artifact.ts";
 import { recordChecks } from "../../core/actions/observation.ts";
-import { createRequest } from "../../core/actions/request.ts";
+import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
 import { located } from "../../core/change/places.ts";
 import { checksState } from "../../core/fold/standing.ts";
 import { placedComments } from "../../core/operations/pages/review.ts";
@@ -61,6 +61,7 @@ Deno.test("comments and checks", async (t) => {
         results: [{ ...checks[0], exitCode, durationMs: 1, output: "" }],
       });
     assert.equal(state(), "pending");
+    assert.ok(index.inbox(ann.actor.did).some(({ summary }) => /checks pending/.test(summary)));
     await run(1);
     const { warning } = await postReview.run(ben, { subject: v1.id, verdict: "approve" });
     assert.match(warning, /checks failed/);
@@ -102,6 +103,9 @@ Deno.test("comments and checks", async (t) => {
         prev: v1,
         responses: [{ comment: `${id}.1`, outcome: "addressed" }],
       });
+      await reviseArtifact(ann, { artifact: v2 });
+      const next = buildBundle(index, index.target(team.goal).requests.at(-1));
+      assert.deepEqual(next.match(/^Finding \S+/gm), [`Finding ${id}.2`]);
       const placed = await placedComments.run(ben, { artifact: v2.id });
       assert.deepEqual(
         placed.map((
