@@ -15,6 +15,11 @@ import type { Context, Profile } from "./context.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Space } from "./space.ts";
 
+export type TurnNeeds = Pick<
+  Context,
+  "settings" | "profiles" | "ledger" | "environments" | "kept" | "runTurn" | "log" | "wake"
+>;
+
 const KIB = 1024;
 const UPLOAD_TIMEOUT_MS = 180_000;
 /** How long a submission waits to learn whether anyone has just written. */
@@ -56,7 +61,7 @@ export class DispatchedTurn implements LiveTurn {
   constructor(
     private readonly step: StartStep,
     readonly served: Space,
-    private readonly context: Context,
+    private readonly context: TurnNeeds,
     private readonly outbox: Pick<Outbox, "post">,
   ) {
     const { ledger, profiles, settings } = context;

@@ -7,12 +7,11 @@ import { formatRef } from "../../core/records/uri.ts";
 import { afterFailure, noteOn, type Pause, pauseAfter } from "../decide/attempts.ts";
 import type { StartStep } from "../decide/situation.ts";
 import type { TurnOutcome } from "../turn/job.ts";
-import type { Context } from "./context.ts";
 import type { Health } from "./health.ts";
 import { cancelledText, pausedText } from "./messages.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Space } from "./space.ts";
-import { DispatchedTurn, type Stop } from "./dispatched-turn.ts";
+import { DispatchedTurn, type Stop, type TurnNeeds } from "./dispatched-turn.ts";
 
 const KIB = 1024;
 const MIN_CLAIM_RETRY_MS = 1000;
@@ -29,7 +28,7 @@ export class LiveTurns {
   private readonly unfinished = new Set<Promise<void>>();
 
   constructor(
-    private readonly context: Context,
+    private readonly context: TurnNeeds,
     private readonly outbox: Pick<Outbox, "post" | "tell" | "account">,
     private readonly health: Pick<Health, "canRunTurns">,
   ) {}

@@ -10,7 +10,7 @@ export type ForgeRole =
   | { kind: "none" }
   | { kind: "review" }
   | {
-    kind: "implementation";
+    kind: "code";
     /** The only branch it may push. */
     branch: string;
     /** Where its artifact will be written, for the pull request's body. */

@@ -35,7 +35,7 @@ export function gitFiles(
     { path: `${home}/.gitconfig`, content: formatConfig(everywhere) },
     { path: `${directory}/checkout`, content: formatConfig(inCheckout), mode: 0o600 },
   ];
-  if (role.kind !== "implementation") {
+  if (role.kind !== "code") {
     // Even `git status` has git-lfs write there, and the checkout may be read-only.
     everywhere.push(["lfs.storage", "/tmp/lfs"]);
     return { files: files(), env: {} };

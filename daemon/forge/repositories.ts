@@ -191,7 +191,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
           return await addContents(checkout, access, sourcesFor(space, signal), signal);
         },
         begin: (site, turn) =>
-          turn.role.kind === "implementation" && pushRefusal !== undefined
+          turn.role.kind === "code" && pushRefusal !== undefined
             ? Promise.reject(new RadialError(pushRefusal))
             : beginTurn({ ...access, defaultBranch }, site, turn),
         code: new Code(mirror, defaultBranch),

@@ -32,14 +32,14 @@ export async function beginTurn(
   const session: DriverSession = role.kind === "none" || driver === undefined
     ? {}
     : await driver.begin({ ...options, site, mirror, dataDir, base });
-  if (role.kind === "implementation") {
+  if (role.kind === "code") {
     for (const commit of [checkout.commit, began.commit]) mirror.pin(commit, site.signal);
   }
   const broker = role.kind === "none" || session.direct ? undefined : gitBroker({
     site,
     mirror,
     origin: session.origin,
-    push: role.kind !== "implementation" ? undefined : {
+    push: role.kind !== "code" ? undefined : {
       branch: role.branch,
       base: checkout.base,
       baseTip: () => base().commit,
@@ -53,7 +53,7 @@ export async function beginTurn(
   });
 
   async function deliver(delivery: Delivery, signal: AbortSignal): Promise<Delivered> {
-    if (role.kind !== "implementation") {
+    if (role.kind !== "code") {
       throw new RadialError("only an implementation delivers a branch; leave out --branch");
     }
     const { branch } = role;
@@ -89,7 +89,7 @@ export async function beginTurn(
   }
 
   async function checkUnchanged(signal: AbortSignal): Promise<void> {
-    if (role.kind !== "implementation") return;
+    if (role.kind !== "code") return;
     const tip = (await mirror.refresh(signal)).branches.get(role.branch);
     const [into, previous] = [base().commit, role.previous?.commit];
     if (tip === undefined || tip === previous) return;

@@ -127,7 +127,7 @@ class SandboxedTurn {
     const { signal } = this.#ended;
     const log = this.#log;
     const role = forgeRole(this.#job);
-    const branch = role.kind === "implementation" ? role.branch : undefined;
+    const branch = role.kind === "code" ? role.branch : undefined;
     const reviewed = role.kind === "review" ? index.artifact(request.subject!.uri) : undefined;
     const environment = new Environment(environments, {
       space: index.space().uri,
@@ -148,7 +148,7 @@ class SandboxedTurn {
         base: request.base,
         baseCommit: request.baseCommit,
         branch,
-        previous: role.kind === "implementation" ? role.previous : undefined,
+        previous: role.kind === "code" ? role.previous : undefined,
         commit: reviewed?.commit,
         history: keeper?.earlier?.bases,
       },
@@ -164,7 +164,7 @@ class SandboxedTurn {
         texts: buildBundle(index, request),
         steering: new Steering(this.#job, log),
       })),
-      forgeComments(repository, role.kind === "implementation" ? role.previous : undefined, signal),
+      forgeComments(repository, role.kind === "code" ? role.previous : undefined, signal),
     ]);
     const { sandbox, checkout, workdir } = workplace;
     log.timing("attach");
@@ -274,7 +274,7 @@ function forgeRole({ index, request, actor }: TurnJob): ForgeRole {
   if (request.type === "review") return { kind: "review" };
   if (!request.producesCode) return { kind: "none" };
   return {
-    kind: "implementation",
+    kind: "code",
     branch: reservedBranch(request),
     artifactUri: artifactUriFor(actor.did, pin(request)),
     previous: request.revises && index.artifact(request.revises.uri),

@@ -25,7 +25,7 @@ export const allowed = (url: string, more = {}) => (
   { space: SPACE.uri, url, publish: false, workflows: false, ...more }
 );
 export const implementation = (more = {}): ForgeRole => (
-  { kind: "implementation", branch: BRANCH, artifactUri: ARTIFACT, ...more }
+  { kind: "code", branch: BRANCH, artifactUri: ARTIFACT, ...more }
 );
 
 export interface OperatorOptions extends Partial<ForgeSettings> {
@@ -62,7 +62,7 @@ export async function startTurn(
   role: ForgeRole = implementation(),
   { did = "did:plc:agent", path = process.env.PATH!, at: wanted = {} } = {},
 ) {
-  const at = role.kind === "implementation" ? { branch: role.branch, previous: role.previous } : {};
+  const at = role.kind === "code" ? { branch: role.branch, previous: role.previous } : {};
   const checkout = await repository.checkout({ ...at, ...wanted }, signal);
   const home = tempDir();
   const servers = [0, 1].map(() =>

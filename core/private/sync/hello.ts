@@ -17,14 +17,14 @@ import type { Connection } from "../wire/transport.ts";
 export const NOT_AUTHORISED = "not authorised";
 
 /** What is added for someone who knows of the space already. */
-export type Refusal = Dismissal | "used" | "expired";
+export type DenialReason = Dismissal | "used" | "expired";
 
-export function closingWords(refusal?: Refusal): string {
+export function closingWords(refusal?: DenialReason): string {
   return refusal ? `${NOT_AUTHORISED}: ${refusal}` : NOT_AUTHORISED;
 }
 
-export function refusalIn(closeReason: string = ""): Refusal | undefined {
-  return /not authorised: (removed|revoked|used|expired)/.exec(closeReason)?.[1] as Refusal;
+export function refusalIn(closeReason: string = ""): DenialReason | undefined {
+  return /not authorised: (removed|revoked|used|expired)/.exec(closeReason)?.[1] as DenialReason;
 }
 
 /** From a handshake to its hello's answer, on both sides. */

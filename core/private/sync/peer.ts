@@ -2,7 +2,7 @@ import { backoff } from "../../backoff.ts";
 import { messageOf, UnavailableError } from "../../errors.ts";
 import { DISMISSALS } from "../state.ts";
 import { type Address, isDialable } from "../wire/transport.ts";
-import { NOT_AUTHORISED, type Refusal, refusalIn } from "./hello.ts";
+import { type DenialReason, NOT_AUTHORISED, refusalIn } from "./hello.ts";
 import type { Link } from "./link.ts";
 
 const FIRST_BACKOFF_MS = 1000;
@@ -60,7 +60,7 @@ export class Peer {
   }
 }
 
-const REFUSALS: Record<Refusal, string> = {
+const REFUSALS: Record<DenialReason, string> = {
   ...DISMISSALS,
   used: "the invitation has been used already; ask for another",
   expired: "the invitation has expired; ask for another",
@@ -68,7 +68,7 @@ const REFUSALS: Record<Refusal, string> = {
 
 /** A peer said why it does not serve this machine. */
 export class RefusedError extends UnavailableError {
-  constructor(readonly refusal: Refusal) {
+  constructor(readonly refusal: DenialReason) {
     super(REFUSALS[refusal]);
   }
 }

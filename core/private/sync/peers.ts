@@ -8,7 +8,7 @@ import type { Meter } from "../wire/channel.ts";
 import type { MessageOf } from "../wire/messages.ts";
 import { type Address, type Connection, isDialable, type Transport } from "../wire/transport.ts";
 import { coalesce } from "./coalesce.ts";
-import { closingWords, type Refusal, sayHello, takeIntroduction } from "./hello.ts";
+import { closingWords, type DenialReason, sayHello, takeIntroduction } from "./hello.ts";
 import { Link, type LinkHost, type Standing } from "./link.ts";
 import { explain, Peer, RefusedError } from "./peer.ts";
 import { type Route, routesOf } from "./routes.ts";
@@ -124,7 +124,7 @@ export class Peers implements LinkHost {
     { only, force = false, onReached }: ExchangeOptions = {},
   ): Promise<Omit<Round, "at">> {
     const outcomes = new Map<string, { route: Route; reason?: string }>();
-    let refusal: Refusal | undefined;
+    let refusal: DenialReason | undefined;
     while (!this.signal.aborted) {
       const next = [...this.routes()].filter(([endpoint, { address, dids }]) =>
         !outcomes.has(endpoint) && (isDialable(address) || this.peer(endpoint).link) &&

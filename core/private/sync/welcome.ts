@@ -12,7 +12,7 @@ import { readDirectory } from "../directory/repos.ts";
 import type { PrivateSpace } from "../space.ts";
 import type { MessageOf } from "../wire/messages.ts";
 import { writeEnvelopes } from "../writer.ts";
-import { introductionsIn, type Refusal } from "./hello.ts";
+import { type DenialReason, introductionsIn } from "./hello.ts";
 
 export function hashOfSecret(secret: string): string {
   return hash("sha256", secret);
@@ -24,7 +24,7 @@ export async function honourInvitation(
   endpoint: string,
   hello: MessageOf<"hello">,
   signal: AbortSignal,
-): Promise<Refusal | undefined> {
+): Promise<DenialReason | undefined> {
   const { state, replica: { index, db } } = space;
   if (!hello.invitation) return undefined;
   const { secret, did, name } = hello.invitation;
@@ -34,7 +34,7 @@ export async function honourInvitation(
   if (!invitation || index.member(did)) return undefined;
   if (!await isAt(space, did, endpoint, hello, signal)) return undefined;
 
-  const refusal = db.transaction((): Refusal | undefined => {
+  const refusal = db.transaction((): DenialReason | undefined => {
     const { usedBy, expiresAt, by } = find()!;
     // The same person may try again, if this machine stopped before it had written their grant.
     if (usedBy && (usedBy !== did || space.directory.authors().has(did))) return "used";

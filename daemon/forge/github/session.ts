@@ -19,7 +19,7 @@ export async function beginSession(
     ? await forwarded(repository, turn)
     : brokered(repository, turn);
   const secrets = (): string[] => [...repository.api.login.seen];
-  if (role.kind !== "implementation") {
+  if (role.kind !== "code") {
     const steps = ["`gh pr view`, `gh pr diff`, `gh pr checks` and `gh api` can read the forge."];
     return { ...access, secrets, steps };
   }
@@ -48,7 +48,7 @@ function brokered(repository: GitHubRepository, turn: DriverTurn): DriverSession
   const { site, role, holds } = turn;
   // gh knows a host by its name alone.
   const { hostname } = new URL(repository.web);
-  const own = role.kind === "implementation"
+  const own = role.kind === "code"
     ? {
       branch: role.branch,
       holds,

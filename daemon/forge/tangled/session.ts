@@ -31,7 +31,7 @@ export interface SessionOptions extends Sources {
 /** An implementation turn: it pushes as its agent, and the daemon writes the pull. */
 export async function beginSession(
   turn: DriverTurn,
-  { artifactUri, previous }: Extract<ForgeRole, { kind: "implementation" }>,
+  { artifactUri, previous }: Extract<ForgeRole, { kind: "code" }>,
   options: SessionOptions,
 ): Promise<DriverSession> {
   const { actor, mirror } = turn;

@@ -75,7 +75,7 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
     },
 
     async begin(turn): Promise<DriverSession> {
-      if (turn.role.kind !== "implementation") return {};
+      if (turn.role.kind !== "code") return {};
       const repository = await repositoryOf(turn.site.signal);
       const access = (signal: AbortSignal): ReturnType<PushAccesses["of"]> =>
         accesses.of(turn.actor, repository, signal);
