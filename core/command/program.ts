@@ -5,25 +5,20 @@ export interface CommandModule {
   define(command: Command): void;
 }
 
-export interface CommandEntry {
-  name: string;
-  summary: string;
-  load(): Promise<CommandModule>;
-}
-
 export interface Program {
   name: string;
   summary: string;
-  /** Commands under their headings in the help. */
-  groups: Record<string, CommandEntry[]>;
+  /** Each command's summary by its name, under their headings in the help. */
+  groups: Record<string, Record<string, string>>;
+  load(command: string): Promise<CommandModule>;
   examples: string[];
 }
 
 export function programHelp({ name, summary, groups, examples }: Program): string {
-  const width = Math.max(...Object.values(groups).flat().map((entry) => entry.name.length));
-  const sections = Object.entries(groups).map(([heading, entries]) =>
-    [`${heading}:`, ...entries.map((entry) => `  ${entry.name.padEnd(width)}  ${entry.summary}`)]
-      .join("\n")
+  const width = Math.max(...Object.values(groups).flatMap(Object.keys).map(({ length }) => length));
+  const row = ([command, text]: [string, string]): string => `  ${command.padEnd(width)}  ${text}`;
+  const sections = Object.entries(groups).map(([heading, commands]) =>
+    [`${heading}:`, ...Object.entries(commands).map(row)].join("\n")
   );
   return [
     `Usage: ${name} <command> [options]`,

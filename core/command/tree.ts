@@ -31,10 +31,10 @@ export async function buildTree(program: Program, wanted?: string): Promise<Comm
     .helpOption("-h, --help", "show this help")
     // Otherwise a parent would take `--json` out of `--title --json`.
     .enablePositionalOptions();
-  const entries = Object.values(program.groups).flat();
-  const named = entries.filter(({ name }) => name === wanted);
-  for (const { name, summary, load } of named.length > 0 ? named : entries) {
-    (await load()).define(root.command(name).summary(summary).description(summary));
+  const entries = Object.values(program.groups).flatMap((group) => Object.entries(group));
+  const named = entries.filter(([name]) => name === wanted);
+  for (const [name, summary] of named.length > 0 ? named : entries) {
+    (await program.load(name)).define(root.command(name).summary(summary).description(summary));
   }
   for (const command of walk(root)) addSharedBehaviour(command);
   root.helpInformation = () => `${programHelp(program)}\n`;
