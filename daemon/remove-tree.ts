@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { rm } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { promisify } from "node:util";
 
 const run = promisify(execFile);
@@ -14,4 +14,12 @@ export async function removeTree(path: string): Promise<void> {
     await run("chmod", ["-R", "u+rwX", path]).catch(() => {});
     await run("rm", ["-rf", path]);
   }
+}
+
+/** A new directory whose path starts with `prefix`, removed when it is disposed of. */
+export async function scratchDirectory(
+  prefix: string,
+): Promise<{ path: string } & AsyncDisposable> {
+  const path = await mkdtemp(prefix);
+  return { path, [Symbol.asyncDispose]: () => removeTree(path) };
 }

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { abortable } from "../../core/abortable.ts";
 import { RadialError } from "../../core/errors.ts";
 import { type GitOptions, type GitResult, runGit, tryGit } from "../../core/git/run.ts";
 import { isRecent } from "../../core/recent.ts";
-import { removeTree } from "../remove-tree.ts";
+import { removeTree, scratchDirectory } from "../remove-tree.ts";
 import { isolated, withConfig } from "./environment.ts";
 import { Packs } from "./packs.ts";
 import {
@@ -208,24 +208,20 @@ export class Mirror {
   }
 
   async #clone(remote: Remote): Promise<Refs> {
-    const gitDir = await mkdtemp(join(this.scratch, "mirror-"));
-    try {
-      const flags = ["--bare", "--no-local", "--quiet", "--template="];
-      const args = ["clone", ...flags, "--", remote.url, gitDir];
-      await transfer(args, remote, { gitDir, mirror: this }, this.#signal);
-      // The clone of an empty repository may have the wrong hash function, so it is not kept.
-      if ((await readdir(join(gitDir, "objects", "pack"))).length === 0) {
-        throw noCommits(remote.url);
-      }
-      const refs = await clonedRefs(gitDir);
-      await this.#packs.adopt(gitDir, [...new Set(refs.values())]);
-      await mkdir(dirname(this.directory), { recursive: true, mode: 0o700 });
-      await removeTree(this.directory);
-      await rename(gitDir, this.directory);
-      return refs;
-    } finally {
-      await rm(gitDir, { recursive: true, force: true });
+    await using gitDir = await scratchDirectory(join(this.scratch, "mirror-"));
+    const flags = ["--bare", "--no-local", "--quiet", "--template="];
+    const args = ["clone", ...flags, "--", remote.url, gitDir.path];
+    await transfer(args, remote, { gitDir: gitDir.path, mirror: this }, this.#signal);
+    // The clone of an empty repository may have the wrong hash function, so it is not kept.
+    if ((await readdir(join(gitDir.path, "objects", "pack"))).length === 0) {
+      throw noCommits(remote.url);
     }
+    const refs = await clonedRefs(gitDir.path);
+    await this.#packs.adopt(gitDir.path, [...new Set(refs.values())]);
+    await mkdir(dirname(this.directory), { recursive: true, mode: 0o700 });
+    await removeTree(this.directory);
+    await rename(gitDir.path, this.directory);
+    return refs;
   }
 
   async #fetchRefs(args: string[], objects: Record<string, string> = {}): Promise<GitResult> {

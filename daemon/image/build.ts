@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type Dockerode from "dockerode";
 import { RadialError } from "../../core/errors.ts";
 import { authorityBundle } from "../../core/network/trust.ts";
+import { scratchDirectory } from "../remove-tree.ts";
 import dockerfile from "./Dockerfile" with { type: "text" };
 import { LOCAL_BASE_RECIPE, makeLocalBase } from "./local-base.ts";
 import { buildNetwork } from "./network.ts";
@@ -43,31 +44,27 @@ export async function buildImage(
   onProgress: OnProgress = () => {},
 ): Promise<string> {
   const { tag = DEFAULT_IMAGE, base = PUBLIC_BASE, signal } = options;
-  const context = await mkdtemp(join(tmpdir(), "radial-image-"));
-  try {
-    const from = base !== "local" && await pull(docker, base, onProgress, signal)
-      ? base
-      : await importLocalBase(docker, options.cacheDir ?? context, onProgress, signal);
-    await writeFile(join(context, "Dockerfile"), dockerfile);
-    await writeFile(join(context, "provision.sh"), provision, { mode: 0o644 });
-    await writeFile(join(context, "authorities.pem"), authorityBundle(), { mode: 0o644 });
-    const desktop = /docker desktop/i.test((await docker.info()).OperatingSystem ?? "");
-    const { buildargs, networkmode } = buildNetwork(desktop);
-    const build = await docker.buildImage(
-      { context, src: ["Dockerfile", "provision.sh", "authorities.pem"] },
-      {
-        t: tag,
-        buildargs: { ...buildargs, BASE: from },
-        ...networkmode && { networkmode },
-        forcerm: true,
-        abortSignal: signal,
-      },
-    );
-    await follow(docker, build, onProgress);
-    return tag;
-  } finally {
-    await rm(context, { recursive: true, force: true });
-  }
+  await using context = await scratchDirectory(join(tmpdir(), "radial-image-"));
+  const from = base !== "local" && await pull(docker, base, onProgress, signal)
+    ? base
+    : await importLocalBase(docker, options.cacheDir ?? context.path, onProgress, signal);
+  await writeFile(join(context.path, "Dockerfile"), dockerfile);
+  await writeFile(join(context.path, "provision.sh"), provision, { mode: 0o644 });
+  await writeFile(join(context.path, "authorities.pem"), authorityBundle(), { mode: 0o644 });
+  const desktop = /docker desktop/i.test((await docker.info()).OperatingSystem ?? "");
+  const { buildargs, networkmode } = buildNetwork(desktop);
+  const build = await docker.buildImage(
+    { context: context.path, src: ["Dockerfile", "provision.sh", "authorities.pem"] },
+    {
+      t: tag,
+      buildargs: { ...buildargs, BASE: from },
+      ...networkmode && { networkmode },
+      forcerm: true,
+      abortSignal: signal,
+    },
+  );
+  await follow(docker, build, onProgress);
+  return tag;
 }
 
 /** Whether the engine has `image` afterwards. */

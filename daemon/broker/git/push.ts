@@ -1,10 +1,10 @@
-import { mkdir, mkdtemp } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { RadialError } from "../../../core/errors.ts";
 import { reasonIn, tryGit } from "../../../core/git/run.ts";
 import type { Mirror } from "../../git/mirror.ts";
 import type { Remote } from "../../git/remote.ts";
-import { removeTree } from "../../remove-tree.ts";
+import { scratchDirectory } from "../../remove-tree.ts";
 import type { LfsServer } from "./lfs.ts";
 import { checkHolds, checkNothingDiscarded, checkWorkflows, type PushRules } from "./policy.ts";
 import { isZero, type RefUpdate } from "./protocol.ts";
@@ -43,47 +43,43 @@ export async function forwardPush(
     throw new RadialError("the branch has moved: fetch, and build on top of it");
   }
   const baseTip = target.baseTip();
-  const quarantine = await mkdtemp(join(mirror.scratch, "push-"));
-  try {
-    await mkdir(join(quarantine, "pack"));
-    const objects = mirror.writingTo(quarantine);
-    const options = { env: objects, signal };
-    const index = ["index-pack", "--stdin", "--fix-thin", "--strict"];
-    await mirror.git([...index, `--max-input-size=${MAX_PUSH_BYTES}`], { ...options, input: pack });
-    const tip = update.to;
-    if ((await mirror.tryGit(["cat-file", "-t", tip], options)).stdout !== "commit\n") {
-      throw new RadialError("a branch must point at a commit");
-    }
-    const candidate = { mirror, options, old, tip, baseTip, pushed };
-    await checkNothingDiscarded(candidate, target);
-    await checkWorkflows(candidate, target);
-    const added = await mirror.git(["rev-list", tip, "--not", "--all", "--"], options);
-
-    const { url, env } = await target.remote(signal);
-    await lfs.forward(tip, options, { url, env });
-    checkHolds(target);
-    const { code, stdout, stderr } = await tryGit([
-      "push",
-      "--porcelain",
-      "--no-follow-tags",
-      "--no-signed",
-      "--recurse-submodules=no",
-      `--force-with-lease=${update.ref}:${old ?? ""}`,
-      // A partial clone may lack what a thin pack leaves out.
-      ...url.startsWith("/") ? ["--no-thin", `--receive-pack=${LOCAL_RECEIVER}`] : [],
-      url,
-      `${tip}:${update.ref}`,
-    ], { cwd: "/", env: { ...env, ...objects, GIT_DIR: mirror.directory }, signal });
-    if (code !== 0) {
-      const verdict = /^!\t.*\t(.*)$/m.exec(stdout)?.[1] ?? "";
-      throw new RadialError(
-        `the remote refused: ${verdict} ${remarksIn(stderr) || reasonIn(stderr)}`,
-      );
-    }
-    for (const commit of added.split("\n")) pushed.add(commit);
-  } finally {
-    await removeTree(quarantine);
+  await using quarantine = await scratchDirectory(join(mirror.scratch, "push-"));
+  await mkdir(join(quarantine.path, "pack"));
+  const objects = mirror.writingTo(quarantine.path);
+  const options = { env: objects, signal };
+  const index = ["index-pack", "--stdin", "--fix-thin", "--strict"];
+  await mirror.git([...index, `--max-input-size=${MAX_PUSH_BYTES}`], { ...options, input: pack });
+  const tip = update.to;
+  if ((await mirror.tryGit(["cat-file", "-t", tip], options)).stdout !== "commit\n") {
+    throw new RadialError("a branch must point at a commit");
   }
+  const candidate = { mirror, options, old, tip, baseTip, pushed };
+  await checkNothingDiscarded(candidate, target);
+  await checkWorkflows(candidate, target);
+  const added = await mirror.git(["rev-list", tip, "--not", "--all", "--"], options);
+
+  const { url, env } = await target.remote(signal);
+  await lfs.forward(tip, options, { url, env });
+  checkHolds(target);
+  const { code, stdout, stderr } = await tryGit([
+    "push",
+    "--porcelain",
+    "--no-follow-tags",
+    "--no-signed",
+    "--recurse-submodules=no",
+    `--force-with-lease=${update.ref}:${old ?? ""}`,
+    // A partial clone may lack what a thin pack leaves out.
+    ...url.startsWith("/") ? ["--no-thin", `--receive-pack=${LOCAL_RECEIVER}`] : [],
+    url,
+    `${tip}:${update.ref}`,
+  ], { cwd: "/", env: { ...env, ...objects, GIT_DIR: mirror.directory }, signal });
+  if (code !== 0) {
+    const verdict = /^!\t.*\t(.*)$/m.exec(stdout)?.[1] ?? "";
+    throw new RadialError(
+      `the remote refused: ${verdict} ${remarksIn(stderr) || reasonIn(stderr)}`,
+    );
+  }
+  for (const commit of added.split("\n")) pushed.add(commit);
 }
 
 /** What the remote itself said. GitHub names the broken rule first, and ends with links and blanks. */

@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
-import { mkdir, mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { RadialError } from "../../../core/errors.ts";
 import { GitError, type GitOptions, reasonIn, startGit } from "../../../core/git/run.ts";
 import type { Mirror } from "../../git/mirror.ts";
-import { removeTree } from "../../remove-tree.ts";
+import { scratchDirectory } from "../../remove-tree.ts";
 import { PUSH_AGAIN, type Range } from "./range.ts";
 
 export const MAX_PATCH_BYTES = 64 * 1024 * 1024;
@@ -21,21 +21,17 @@ export async function wholePatch(
   range: Range,
   signal: AbortSignal,
 ): Promise<Buffer> {
-  const scratch = await mkdtemp(join(mirror.scratch, "round-"));
-  try {
-    const attributes = join(scratch, "attributes");
-    let patch = await formatPatch(mirror, range, attributes, signal);
-    const paths = unmailablePaths(patch.toString("latin1"));
-    if (paths.length > 0) {
-      await writeFile(attributes, paths.map(asBinary).join(""), "latin1");
-      patch = await formatPatch(mirror, range, attributes, signal);
-    }
-    checkOnePerCommit(patch.toString("latin1"), range);
-    await checkApplies(mirror, range, patch, scratch, signal);
-    return patch;
-  } finally {
-    await removeTree(scratch);
+  await using scratch = await scratchDirectory(join(mirror.scratch, "round-"));
+  const attributes = join(scratch.path, "attributes");
+  let patch = await formatPatch(mirror, range, attributes, signal);
+  const paths = unmailablePaths(patch.toString("latin1"));
+  if (paths.length > 0) {
+    await writeFile(attributes, paths.map(asBinary).join(""), "latin1");
+    patch = await formatPatch(mirror, range, attributes, signal);
   }
+  checkOnePerCommit(patch.toString("latin1"), range);
+  await checkApplies(mirror, range, patch, scratch.path, signal);
+  return patch;
 }
 
 async function formatPatch(
