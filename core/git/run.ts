@@ -86,20 +86,26 @@ export function startGit(
   return { child, exited };
 }
 
-export async function tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
+/** Git's output as bytes. Past `maxBytes` git is stopped, and the output is `cut`. */
+export async function readGit(
+  args: string[],
+  options: GitOptions | undefined,
+  maxBytes: number,
+): Promise<Omit<GitResult, "stdout"> & { bytes: Buffer; cut: boolean }> {
   const { child, exited } = startGit(args, options);
   const chunks: Buffer[] = [];
   let size = 0;
   child.stdout.on("data", (chunk: Buffer) => {
-    size += chunk.length;
-    if (size > MAX_GIT_OUTPUT_BYTES) child.kill();
+    if ((size += chunk.length) > maxBytes) child.kill();
     else chunks.push(chunk);
   });
-  const result = await exited;
-  if (size > MAX_GIT_OUTPUT_BYTES) {
-    throw new RadialError(`git ${args[0]} printed over ${MAX_GIT_OUTPUT_BYTES >> 20} MiB`);
-  }
-  return { ...result, stdout: Buffer.concat(chunks).toString() };
+  return { ...await exited, bytes: Buffer.concat(chunks), cut: size > maxBytes };
+}
+
+export async function tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
+  const { code, stderr, bytes, cut } = await readGit(args, options, MAX_GIT_OUTPUT_BYTES);
+  if (cut) throw new RadialError(`git ${args[0]} printed over ${MAX_GIT_OUTPUT_BYTES >> 20} MiB`);
+  return { code, stderr, stdout: bytes.toString() };
 }
 
 /** Git's output without its last line ending. Throws `GitError` if it fails. */

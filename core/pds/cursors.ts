@@ -72,16 +72,13 @@ export class Cursors {
   }
 
   advance(did: string, { cid, rev, root }: Commit, { addedNodes, droppedNodes }: TreeDiff): void {
-    const added = [...addedNodes].map((
-      [cid, block],
-    ) => [cid, Buffer.from(block).toString("base64")]);
     this.#db.run(
       "DELETE FROM pds_node WHERE did = ? AND cid IN (SELECT value FROM json_each(?))",
       [did, JSON.stringify(droppedNodes)],
     );
-    this.#db.run(
-      "INSERT OR IGNORE INTO pds_node SELECT ?, key, value FROM json_each(?)",
-      [did, JSON.stringify(Object.fromEntries(added))],
+    this.#db.insert(
+      "INSERT OR IGNORE INTO pds_node",
+      [...addedNodes].map(([cid, block]) => [did, cid, Buffer.from(block).toString("base64")]),
     );
     this.#db.run(
       `INSERT INTO pds_repo (did, cid, rev, root) VALUES (?, ?, ?, ?) ON CONFLICT (did)

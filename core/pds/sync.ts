@@ -1,3 +1,4 @@
+import { abortable } from "../abortable.ts";
 import type { SyncOptions, SyncReport } from "../bus.ts";
 import { isRecent } from "../recent.ts";
 import type { ReadResult, Reads } from "./reads.ts";
@@ -51,16 +52,10 @@ export async function waitFor(
   signal?: AbortSignal,
 ): Promise<ReadResult> {
   signal?.throwIfAborted();
-  const { promise, resolve, reject } = Promise.withResolvers<ReadResult>();
-  const abort = (): void => reject(signal?.reason);
+  const { promise, resolve } = Promise.withResolvers<ReadResult>();
   const passOver = (): void =>
     resolve({ records: 0, failure: "its PDS is still not answering; try again later" });
   const timer = impatient ? setTimeout(passOver, SHORT_PATIENCE_MS) : undefined;
-  signal?.addEventListener("abort", abort);
-  try {
-    return await Promise.race([read, promise]);
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", abort);
-  }
+  const first = Promise.race([read, promise]);
+  return await (signal ? abortable(first, signal) : first).finally(() => clearTimeout(timer));
 }

@@ -6,9 +6,9 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { isDeepStrictEqual } from "node:util";
-import { messageOf, RadialError, UnavailableError } from "../../errors.ts";
+import { RadialError, UnavailableError } from "../../errors.ts";
 import { newSeed, SEED_PATTERN, signingKey } from "../../identity/did-key.ts";
-import { tryLock } from "../../lock.ts";
+import { lockWith, tryLock } from "../../lock.ts";
 import { connect } from "../../sqlite-file.ts";
 import { parseRelays, type Relays } from "../relays.ts";
 import type { BindOptions } from "../wire/iroh.ts";
@@ -50,20 +50,7 @@ export function isServed(dataDir: string): boolean {
 function servingLock(dataDir: string, sql: string): Disposable | undefined {
   const path = join(dataDir, SERVING_LOCK);
   if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
-  const db = connect(path);
-  try {
-    db.exec(sql);
-  } catch (error) {
-    db.close();
-    if (/locked|busy/i.test(messageOf(error))) return undefined;
-    throw error;
-  }
-  return {
-    [Symbol.dispose](): void {
-      db.exec("ROLLBACK");
-      db.close();
-    },
-  };
+  return lockWith(connect(path), sql);
 }
 
 export function endpointKeyPath(dataDir: string): string {

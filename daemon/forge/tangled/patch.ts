@@ -3,7 +3,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { RadialError } from "../../../core/errors.ts";
-import { GitError, type GitOptions, reasonIn, startGit } from "../../../core/git/run.ts";
+import { GitError, type GitOptions, readGit, reasonIn } from "../../../core/git/run.ts";
 import type { Mirror } from "../../git/mirror.ts";
 import { scratchDirectory } from "../../remove-tree.ts";
 import { PUSH_AGAIN, type Range } from "./range.ts";
@@ -42,20 +42,15 @@ async function formatPatch(
 ): Promise<Buffer> {
   const flags = ["--stdout", "--binary", "--full-index", "--find-renames", "--no-signature"];
   const args = ["-c", `core.attributesFile=${attributes}`, "format-patch", ...flags];
-  const { child, exited } = startGit(
-    [...args, `${base}..${commits.at(-1)}`, "--"],
+  const all = [...args, `${base}..${commits.at(-1)}`, "--"];
+  const { code, stderr, bytes, cut } = await readGit(
+    all,
     mirror.options({ signal }),
+    MAX_PATCH_BYTES,
   );
-  const chunks: Buffer[] = [];
-  let size = 0;
-  child.stdout.on("data", (chunk: Buffer) => {
-    if ((size += chunk.length) > MAX_PATCH_BYTES) child.kill();
-    else chunks.push(chunk);
-  });
-  const { code, stderr } = await exited;
-  if (size > MAX_PATCH_BYTES) throw tooLarge(`${MAX_PATCH_BYTES >> 20} MiB`);
+  if (cut) throw tooLarge(`${MAX_PATCH_BYTES >> 20} MiB`);
   if (code !== 0) throw new GitError("format-patch", stderr);
-  return Buffer.concat(chunks);
+  return bytes;
 }
 
 export function tooLarge(limit: string): RadialError {
