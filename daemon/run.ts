@@ -76,9 +76,11 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   );
 
   const carry = async (): Promise<void> => {
-    const { servePrivateSpaces } = await import("./private/serve.ts");
+    const { serveSpaces } = await import("../core/private/endpoint/serve.ts");
     const actors = [...profiles.values()].map(({ actor }) => actor);
-    own(await servePrivateSpaces({ workspace, settings, actors, log }));
+    const { relays, pollMs, privateAddressRefreshMs: addressRefreshMs } = settings;
+    const actorsIn = (uri: string): Actor[] => settings.privateSpaces.includes(uri) ? actors : [];
+    opened.use(await serveSpaces(workspace, { relays, pollMs, addressRefreshMs, actorsIn, log }));
   };
   if (settings.privateSpaces.length > 0) await carry();
   buses.push(...await Promise.all(spaces.map((uri) => workspace.bus(uri))));

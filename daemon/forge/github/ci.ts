@@ -99,25 +99,22 @@ function fromWorkflowRuns(reply: { workflow_runs: WorkflowRun[] }): WorkflowRun[
 }
 
 function fromCheckRuns(reply: { check_runs: CheckRun[] }): Job[] {
-  return reply.check_runs.map((run) => ({ ...fromCheckRun(run), suite: run.check_suite?.id }));
+  return reply.check_runs.map(({ name, conclusion, html_url, output, check_suite }) => {
+    const verdict = UNDECIDED.includes(conclusion)
+      ? "pending"
+      : HARMLESS.includes(conclusion!)
+      ? "passed"
+      : "failed";
+    const lines = [`${name}: ${conclusion}`, html_url, output.title, output.summary];
+    return { ...job(verdict, lines), suite: check_suite?.id };
+  });
 }
 
 function fromStatuses(reply: { statuses: Status[] }): Job[] {
-  return reply.statuses.map(fromStatus);
-}
-
-function fromCheckRun({ name, conclusion, html_url, output }: CheckRun): Job {
-  const verdict = UNDECIDED.includes(conclusion)
-    ? "pending"
-    : HARMLESS.includes(conclusion!)
-    ? "passed"
-    : "failed";
-  return job(verdict, [`${name}: ${conclusion}`, html_url, output.title, output.summary]);
-}
-
-function fromStatus({ context, state, description, target_url }: Status): Job {
-  const verdict = state === "success" ? "passed" : state === "pending" ? "pending" : "failed";
-  return job(verdict, [`${context}: ${state}`, target_url, description]);
+  return reply.statuses.map(({ context, state, description, target_url }) => {
+    const verdict = state === "success" ? "passed" : state === "pending" ? "pending" : "failed";
+    return job(verdict, [`${context}: ${state}`, target_url, description]);
+  });
 }
 
 function job(verdict: Job["verdict"], lines: (string | null)[]): Job {
