@@ -6,7 +6,8 @@ import { HttpError } from "../identity/http.ts";
 import type { SessionProfile } from "../identity/profiles.ts";
 import { serviceOrigin } from "../identity/services.ts";
 import { isDid, normalizeActor } from "../identity/syntax.ts";
-import { callAs, isTokenError } from "./session.ts";
+import { callAs, isTokenError, tokensFrom } from "./session.ts";
+import { xrpc } from "./xrpc.ts";
 
 export interface Login {
   /** Default: the account's handle. */
@@ -29,8 +30,8 @@ export async function login(home: Home, input: Login): Promise<SessionProfile> {
     ? await findServer(home, name, signal)
     : { did: undefined, pds: await chosenServer(input.pds), pdsChosen: true };
 
-  const { createSession } = await import("./session-api.ts");
-  const tokens = await createSession(server, { identifier: name, password }, signal).catch(
+  const call = { json: { identifier: name, password }, signal };
+  const tokens = await tokensFrom(server, "createSession", call).catch(
     (error) => {
       throw error instanceof HttpError ? explain(error, name, server.pds) : error;
     },
@@ -62,8 +63,16 @@ export async function logout(
       `the profile ${profile.name} is a key, not a session, and removing it would lose the identity for good; use \`radial auth switch\` to act as another`,
     );
   }
-  const { deleteSession } = await import("./session-api.ts");
-  const revoked = await deleteSession(profile, signal).then(() => true, isTokenError);
+  const call = {
+    method: "POST",
+    token: profile.refreshJwt,
+    trusted: profile.pdsChosen,
+    signal,
+  } as const;
+  const revoked = await xrpc(profile.pds, "com.atproto.server.deleteSession", call).then(
+    () => true,
+    isTokenError,
+  );
   await home.profiles.remove(profile.name);
   return { name: profile.name, revoked };
 }

@@ -3,6 +3,7 @@ import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { HttpError } from "../identity/http.ts";
 import type { SessionProfile } from "../identity/profiles.ts";
+import { isDid, isHandle } from "../identity/syntax.ts";
 import type { Account, Call } from "./account.ts";
 import { xrpc } from "./xrpc.ts";
 
@@ -55,6 +56,23 @@ function sessionOf(home: Home, actor: Actor): SessionProfile {
   );
 }
 
+export async function tokensFrom(
+  { pds, pdsChosen: trusted }: Pick<SessionProfile, "pds" | "pdsChosen">,
+  method: "createSession" | "refreshSession",
+  call: Call,
+): Promise<Pick<SessionProfile, "did" | "handle" | "accessJwt" | "refreshJwt">> {
+  const nsid = `com.atproto.server.${method}`;
+  const { did, handle, accessJwt, refreshJwt } = await xrpc<SessionProfile>(pds, nsid, {
+    ...call,
+    method: "POST",
+    trusted,
+  });
+  const tokens = { did, handle, accessJwt, refreshJwt };
+  const whole = Object.values(tokens).every((value) => typeof value === "string");
+  if (whole && isDid(did) && isHandle(handle)) return tokens;
+  throw new RadialError(`${pds} did not answer as a PDS does; check that address`);
+}
+
 export function isTokenError(error: unknown): boolean {
   return error instanceof HttpError &&
     (error.status === 401 || TOKEN_ERRORS.includes(error.code ?? ""));
@@ -65,9 +83,10 @@ function renew(home: Home, actor: Actor, rejected: SessionProfile): Promise<Sess
   return home.profiles.update(actor.profile, async () => {
     const session = sessionOf(home, actor);
     if (session.accessJwt !== rejected.accessJwt) return session;
-    const { refreshSession } = await import("./session-api.ts");
+
     try {
-      const { accessJwt, refreshJwt, handle } = await refreshSession(session);
+      const call = { token: session.refreshJwt };
+      const { accessJwt, refreshJwt, handle } = await tokensFrom(session, "refreshSession", call);
       return { ...session, accessJwt, refreshJwt, handle };
     } catch (cause) {
       if (!isTokenError(cause)) throw cause;
