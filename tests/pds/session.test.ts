@@ -34,7 +34,10 @@ Deno.test("sessions", async (t) => {
       UnavailableError,
     );
     await using website = serve(() => new Response("<html>"));
-    await assert.rejects(attempt({ pds: website.url }), /did not answer as a PDS/);
+    await assert.rejects(
+      attempt({ pds: website.url }),
+      /did not answer in JSON; check that address/,
+    );
     assert.throws(() => profiles.actor(), /nobody is logged in; run `radial auth login`/);
   });
 
