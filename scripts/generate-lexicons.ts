@@ -20,10 +20,17 @@ export function generateLexicons(): Map<string, string> {
     const paths = names.map((name) => join(from, name));
     for (const path of paths) writeFileSync(path, tidy(readFileSync(path, "utf8")));
     deno("fmt", "--quiet", "--config", "deno.json", ...paths);
-    return new Map(names.map((name) => [name, readFileSync(join(from, name), "utf8")]));
+    const files = new Map(names.map((name) => [name, readFileSync(join(from, name), "utf8")]));
+    return files.set("records.ts", recordIndex(names));
   } finally {
     rmSync(raw, { recursive: true });
   }
+}
+
+function recordIndex(names: string[]): string {
+  const kinds = names.map((name) => name.split(".")[0]).filter((kind) => kind !== "defs").sort();
+  return "// Every kind of record, by its collection's name. `deno task generate` writes this file.\n" +
+    kinds.map((kind) => `export { main as ${kind} } from "./${kind}.defs.ts";\n`).join("");
 }
 
 /** Drops unused shorthands, and casts that only lexicons that refer to themselves would need. */
