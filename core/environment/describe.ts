@@ -5,7 +5,7 @@ import { ANY } from "./versions.ts";
 
 /** One line of what a project's environment has. */
 export interface Part {
-  kind: "tool" | "service" | "variable" | "setup" | "devcontainer";
+  kind: "tool" | "service" | "variable" | "setup" | "devcontainer" | "omitted";
   what: string;
   /** The file or the setting that it came from. */
   source: string;
@@ -22,6 +22,7 @@ export function partsOf(plan: EnvironmentPlan, devcontainer?: string): Part[] {
     ...plan.setup ? [part("setup", plan.setup)] : [],
     ...plan.installs.map(({ command, source }) => part("setup", command, source)),
     ...plan.skipped.map((folder) => part("setup", "none: there are too many folders", folder)),
+    ...plan.omitted.map((why) => part("omitted", why, "the repository")),
     ...devcontainer
       ? [part("devcontainer", "the devcontainer, if it is allowed and builds", devcontainer)]
       : [],

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { messageOf } from "../errors.ts";
 import { shellWord } from "../text/shell.ts";
 import type { RepositoryFiles } from "./files.ts";
-import { EnvironmentError, foldersOf } from "./folder.ts";
-import type { Install, Language } from "./language.ts";
+import { EnvironmentError, type Folder, foldersOf } from "./folder.ts";
+import type { Findings, Install, Language } from "./language.ts";
 import { go, make, native, rust } from "./languages/compiled.ts";
 import { java } from "./languages/java.ts";
 import { node } from "./languages/node.ts";
@@ -13,6 +13,7 @@ import { versionFiles } from "./languages/version-files.ts";
 import {
   checkVariable,
   type EnvironmentSettings,
+  NO_VERSION,
   parseService,
   parseTool,
   PROJECT_SETTINGS,
@@ -28,6 +29,8 @@ const SOURCES = new Map(
   Object.entries({ ".java": "java", ".go": "go", ".rs": "rust", ".rb": "ruby", ".php": "php" }),
 );
 const MAX_INSTALLS = 24;
+const MAX_OMISSIONS = 10;
+const MAX_OMISSION_LENGTH = 400;
 
 export interface InstallStep extends Omit<Install, "file"> {
   folder: string;
@@ -44,11 +47,16 @@ export interface EnvironmentPlan {
   installs: InstallStep[];
   /** Folders past the limit, whose dependencies are not installed. */
   skipped: string[];
+  /** What its files ask for and do not get, each with the file's name. */
+  omitted: string[];
   /** The command that seems to run the tests. */
   test?: string;
 }
 
-/** Throws an `EnvironmentError` that names the file if one cannot be understood. */
+/**
+ * Throws an `EnvironmentError` that names the file if one at the root cannot be understood. One in
+ * a subfolder is only reported, since it is as often a template or a test's input.
+ */
 export function planEnvironment(
   files: RepositoryFiles,
   settings: EnvironmentSettings = {},
@@ -57,13 +65,27 @@ export function planEnvironment(
   const installs: InstallStep[] = [];
   let test: string | undefined;
   const own = wishes.length;
+  const omitted: string[] = [];
+  const omit = (why: string): void => void omitted.push(why.slice(0, MAX_OMISSION_LENGTH));
+  // The image has a Node of its own.
+  const isLeftOut = (tool: string): boolean =>
+    tool !== "node" &&
+    wishes.slice(0, own).some(({ name, version }) => name === tool && version === NO_VERSION);
+  const read = (language: Language, folder: Folder): Findings | undefined => {
+    try {
+      return language(folder);
+    } catch (error) {
+      if (folder.path === "." || !(error instanceof EnvironmentError)) throw error;
+      omit(error.message);
+    }
+  };
   for (const folder of foldersOf(files)) {
     const { path } = folder;
-    for (const found of LANGUAGES.map((language) => language(folder))) {
+    for (const found of LANGUAGES.map((language) => read(language, folder))) {
       for (const { file, ...wish } of found?.tools ?? []) {
         if (folder.has(file)) wishes.push({ ...wish, folder: path, source: folder.pathOf(file) });
       }
-      if (found?.install) {
+      if (found?.install && !isLeftOut(found.tools[0].name)) {
         const { file, ...install } = found.install;
         installs.push({ ...install, folder: path, source: folder.pathOf(file) });
       }
@@ -76,7 +98,10 @@ export function planEnvironment(
   const { setup } = settings;
   if (setup) installs.length = 0;
   const skipped = installs.splice(MAX_INSTALLS).map(({ folder }) => folder);
-  return { tools: chooseTools(wishes), services, env, setup, installs, skipped, test };
+  const tools = chooseTools(wishes, omit);
+  const more = omitted.splice(MAX_OMISSIONS).length;
+  if (more > 0) omitted.push(`there are ${more} more like these`);
+  return { tools, services, env, setup, installs, skipped, omitted, test };
 }
 
 function readSettings({ tools = [], services = [], env = [] }: EnvironmentSettings):

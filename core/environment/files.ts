@@ -5,13 +5,13 @@ import type { GitOptions } from "../git/run.ts";
 const MAX_DEPTH = 4;
 const MAX_MANIFEST_BYTES = 64 * 2 ** 20;
 
-/** Folders whose manifests describe something other than the project. */
+/** Folders whose manifests describe something other than the project, or need a phone's SDK. */
 const FOREIGN =
-  /^(\..*|_.*|node_modules|vendor|third[_-]?party|external|deps|(code)?samples?|examples?|demos?|docs?|templates?|tests?|specs?|test[_-]?data|fixtures?|bench(es|marks?)?|playgrounds?|fuzz)$/i;
+  /^(\..*|_.*|node_modules|vendor|third[_-]?party|external|deps|(code)?samples?|examples?|demos?|docs?|templates?|tests?|specs?|test[_-]?data|fixtures?|bench(es|marks?)?|playgrounds?|fuzz|android|ios|.*\{\{.*)$/i;
 
 /** The files whose text is read. Of the rest, only the name counts. */
 const READ =
-  /^(package\.json|pnpm-lock\.yaml|deno\.jsonc?|pyproject\.toml|Pipfile|requirements[^/]*\.txt|runtime\.txt|go\.(mod|work)|Cargo\.toml|rust-toolchain(\.toml)?|pom\.xml|build\.gradle(\.kts)?|\.sdkmanrc|Gemfile|composer\.json|(GNUm|[Mm])akefile|\.nvmrc|\.tool-versions|\.?mise\.toml|\.(python|node|go|ruby|java|php|bun|deno)-version)$/;
+  /^(package\.json|pnpm-lock\.yaml|deno\.jsonc?|pyproject\.toml|Pipfile|[\w.-]*requirements[^/]*\.txt|runtime\.txt|go\.(mod|work)|Cargo\.toml|rust-toolchain(\.toml)?|pom\.xml|build\.gradle(\.kts)?|gradle-wrapper\.properties|\.sdkmanrc|Gemfile|composer\.json|(GNUm|[Mm])akefile|\.nvmrc|\.tool-versions|\.?mise\.toml|\.(python|node|go|ruby|java|php|bun|deno)-version)$/;
 const READ_AT_ROOT =
   /^(\.config\/mise(\/config)?\.toml|\.?mise\/config\.toml|\.devcontainer\.json|\.devcontainer\/([^/]+\/)?devcontainer\.json)$/;
 

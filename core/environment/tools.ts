@@ -24,6 +24,10 @@ const ALIASES = new Map(Object.entries({
 const USUAL = new Map(Object.entries({ python: "3.13", node: "24", java: "21", ruby: "3.4" }));
 /** Their second number marks a major release: Python 3.12 is no stand-in for 3.11. */
 const TWO_PART_MAJOR = new Set(["python", "go", "rust", "ruby", "php"]);
+/** What a project is built with. A turn can do without any other tool, such as a linter. */
+const ESSENTIAL =
+  /^(python|node|go|rust|java|ruby|php|deno|bun|p?npm|yarn|uv|poetry|pdm|pipenv|maven|gradle|composer)$/;
+const PACKAGE_NAME = /^(npm:(@[\w.-]+\/)?)?\w[\w.+-]*$/;
 
 /** A wish, with where it was made. */
 export interface PlacedWish extends Omit<Wish, "file"> {
@@ -45,6 +49,8 @@ export interface Tool {
   usual: boolean;
   /** The project's settings name it, so it is installed whatever the image has. */
   named: boolean;
+  /** If it cannot be installed, that is said and the work goes on. */
+  optional: boolean;
   /** Set if these folders ask for another version than the rest of the repository has. */
   folders?: string[];
 }
@@ -55,25 +61,38 @@ interface Choice {
   folders: string[];
 }
 
-/** Settles on one version of each tool, and on more only for folders that cannot share it. */
-export function chooseTools(wishes: PlacedWish[]): Tool[] {
+/**
+ * Settles on one version of each tool, and on more only for folders that cannot share it. A file
+ * may rightly ask for what Radial cannot give, such as Rust's nightly, and `omit` is told of that.
+ */
+export function chooseTools(wishes: PlacedWish[], omit: (why: string) => void = () => {}): Tool[] {
+  const passOver = (wish: PlacedWish, cause: string): void => {
+    if (wish.overrides) throw unavailable(wish, cause);
+    omit(unavailable(wish, cause).message);
+  };
   const canonical = wishes.map((wish) => ({ ...wish, name: toolName(wish.name) }));
   const tools = [...Map.groupBy(canonical, ({ name }) => name).values()].flatMap((all) => {
     const override = all.find(({ overrides, version }) => overrides && version);
     if (override?.version === NO_VERSION) return [];
     const named = all.some(({ overrides }) => overrides);
-    return choose(override ? [override] : all).map((choice, at) => ({
+    if (!PACKAGE_NAME.test(all[0].name)) {
+      passOver(all[0], "which cannot be a package's name");
+      return [];
+    }
+    return choose(override ? [override] : all, passOver).map((choice, at) => ({
       ...toTool(choice, at),
       named,
+      optional: !named && !(choice.wish.folder === "." && ESSENTIAL.test(choice.wish.name)),
     }));
   });
-  if (tools.length > MAX_TOOLS) {
-    throw new EnvironmentError(
-      `the project asks for ${tools.length} tools, over the limit of ${MAX_TOOLS}; ` +
-        `leave some out with \`radial project edit --tool NAME@${NO_VERSION}\``,
-    );
+  const surplus = tools.toSorted((a, b) => Number(a.optional) - Number(b.optional))
+    .slice(MAX_TOOLS);
+  for (const tool of surplus) {
+    const error = unavailable(tool, `which is past the limit of ${MAX_TOOLS} tools`);
+    if (!tool.optional) throw error;
+    omit(error.message);
   }
-  return tools;
+  return tools.filter((tool) => !surplus.includes(tool));
 }
 
 /** The error for a tool that cannot be installed, which names who asked for it. */
@@ -96,14 +115,20 @@ function toolName(written: string): string {
   return ALIASES.get(name) ?? name;
 }
 
-function choose(wishes: PlacedWish[]): Choice[] {
+function choose(
+  wishes: PlacedWish[],
+  passOver: (wish: PlacedWish, cause: string) => void,
+): Choice[] {
   const choices: Choice[] = [];
   const settled = new Set<string>();
   for (const wish of wishes) {
     if (!wish.version || settled.has(wish.folder)) continue;
-    settled.add(wish.folder);
     const written = rangeOf(wish.name, wish.version);
-    if (!written) throw unavailable(wish, "which is not a numbered release");
+    if (!written) {
+      passOver(wish, "which is not a numbered release, so another version is used");
+      continue;
+    }
+    settled.add(wish.folder);
     const range = wish.orNewer && /^\d/.test(written) ? `>=${written}` : written;
     const shared = choices.find((choice) => intersects(choice.range, range));
     if (!shared) choices.push({ wish, range, folders: [wish.folder] });
@@ -114,14 +139,15 @@ function choose(wishes: PlacedWish[]): Choice[] {
       shared.wish = wish;
     }
   }
-  return choices.length > 0 ? choices : [{ wish: wishes[0], range: ANY, folders: [] }];
+  if (choices.length > 0) return choices;
+  return [{ wish: { ...wishes[0], version: undefined }, range: ANY, folders: [] }];
 }
 
-function toTool({ wish, range, folders }: Choice, position: number): Omit<Tool, "named"> {
+function toTool(
+  { wish, range, folders }: Choice,
+  position: number,
+): Omit<Tool, "named" | "optional"> {
   const { name, version, source, orNewer } = wish;
-  if (!/^(npm:(@[\w.-]+\/)?)?\w[\w.+-]*$/.test(name)) {
-    throw unavailable(wish, "which cannot be a package's name");
-  }
   const preferred = orNewer && /^\d+\.\d+/.exec(version ?? "")?.[0] || USUAL.get(name);
   const [, major, minor] = /^[v=]?(\d+)\.(\d+)(\.\d+)?$/.exec(range) ?? [];
   const line = TWO_PART_MAJOR.has(name) || major === "0" ? `${major}.${minor}` : major;

@@ -79,7 +79,7 @@ export function drawBlueprint(inputs: BlueprintInputs): Blueprint {
     ...own.length > 0 ? [own.join(" &&\n")] : [],
   ].join("\n");
   return {
-    plan: { ...plan, installs },
+    plan: { ...plan, installs, omitted: kind === "operator" ? [] : plan.omitted },
     toolchains,
     setup: !script ? undefined : {
       script,
@@ -98,5 +98,6 @@ export function toolchainsProviding(
 ): Toolchain[] {
   if (programs.has(name) || !recipeFor(name)) return [];
   const version = HARNESS_PACKAGES.get(name)?.version;
-  return toolchainsFor(chooseTools([{ name, version, folder: ".", source: "Radial" }]), platform);
+  const wish = { name, version, folder: ".", source: "Radial", overrides: true };
+  return toolchainsFor(chooseTools([wish]), platform);
 }

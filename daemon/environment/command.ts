@@ -16,13 +16,15 @@ export interface ProjectCommand extends Check {
   cwd: string;
   env: Record<string, string>;
   timeoutMs: number;
+  /** Lines to end the output with. */
+  notes?: string[];
   onOutput?(text: string): void;
 }
 
 /** Runs a setup or check command and keeps how it ended. */
 export async function runProjectCommand(
   sandbox: Sandbox,
-  { name, command, cwd, env, timeoutMs, onOutput }: ProjectCommand,
+  { name, command, cwd, env, timeoutMs, notes = [], onOutput }: ProjectCommand,
   signal: AbortSignal,
 ): Promise<CheckResult> {
   signal.throwIfAborted();
@@ -54,7 +56,7 @@ export async function runProjectCommand(
   const note = timedOut ? `\nStopped after ${timeoutMs / 1000} s, the time limit.` : "";
   const exitCode = timedOut ? TIMED_OUT : code;
   const refused = exitCode === 0 ? [] : sandbox.proxy.refused.slice(refusedBefore);
-  const output = [tail.toString() + note, ...refused.map(describeRefusal)].join("\n");
+  const output = [tail.toString() + note, ...refused.map(describeRefusal), ...notes].join("\n");
   return { name, command, exitCode, durationMs, output: ending(output) };
 }
 

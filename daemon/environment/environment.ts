@@ -7,7 +7,7 @@
 // A project that asks for nothing passes through all three without running a command.
 import type { RepositoryFiles } from "../../core/environment/files.ts";
 import type { EnvironmentSettings } from "../../core/environment/settings.ts";
-import { RadialError } from "../../core/errors.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
 import type { CheckResult } from "../../core/records/types.ts";
 import { imageFor } from "../config/image.ts";
 import { findAllowed } from "../forge/allow.ts";
@@ -29,6 +29,7 @@ import { serviceScript, serviceVariables } from "./services.ts";
 import { Setup, type SetupReport, type SetupSite } from "./setup.ts";
 import { setupKey } from "./setup-key.ts";
 import type { StoredToolchain } from "./tool-store.ts";
+import type { Toolchain } from "./toolchain.ts";
 import { commandsOf, loginProfile, toolVariables } from "./variables.ts";
 
 const CHECK_OUT = "git -c core.hooksPath=/dev/null checkout --quiet --force --detach";
@@ -62,6 +63,8 @@ export interface Entered {
   toolchains: StoredToolchain[];
   services: string[];
   notes: string[];
+  /** Sentences on what the repository asks for and did not get. They are among the notes. */
+  omitted: string[];
   setup?: {
     shown: string;
     named: boolean;
@@ -76,6 +79,8 @@ export class Environment {
   #choice: ImageChoice;
   #blueprint!: Blueprint;
   #toolchains: StoredToolchain[] = [];
+  #harness: StoredToolchain[] = [];
+  #omitted: string[] = [];
   #copied: CopiedFile[] = [];
   #env: Record<string, string> = {};
   #setup: Setup | undefined;
@@ -127,10 +132,7 @@ export class Environment {
     const { shared, signal } = this;
     const files = await shared.filesAt(checkout.trusted, checkout, signal);
     if (await this.chooseImage(checkout) !== DEFAULT_IMAGE) return;
-    const { toolchains } = this.#draw(files, TURN_IMAGE);
-    await Promise.all(
-      toolchains.map((toolchain) => shared.tools.obtain(toolchain, () => {}, signal)),
-    );
+    await this.#obtain(this.#draw(files, TURN_IMAGE).toolchains, () => {});
   }
 
   /** `checkout` must not be attached yet. */
@@ -144,19 +146,22 @@ export class Environment {
     const { platform } = shared.runner;
     const { plan, toolchains, setup } = this.#blueprint = this.#draw(files, image);
     const harness = program ? toolchainsProviding(program, image, platform) : [];
-    this.#toolchains = await Promise.all(
-      [...toolchains, ...harness].map((toolchain) =>
-        shared.tools.obtain(toolchain, notice, signal)
-      ),
+    [this.#toolchains, this.#harness] = await Promise.all(
+      [toolchains, harness].map((wanted) => this.#obtain(wanted, notice)),
     );
+    this.#omitted = [...plan.omitted, ...this.#omitted.sort()].map((why) =>
+      `Not provided: ${why}.`
+    );
+    this.#omitted.forEach((text) => notice(text));
     this.#copied = copied;
     this.#hasSubmodules = files.entries.has(".gitmodules");
     this.#env = {
-      ...toolVariables(toolchains, image.path),
+      ...toolVariables(this.#toolchains, image.path),
       ...serviceVariables(plan.services.map(({ name }) => name)),
       ...Object.fromEntries(plan.env.map(({ name, value }) => [name, value])),
     };
-    const attached = sandbox.attachTools(this.#toolchains.map(({ path }) => path), signal);
+    const paths = [...this.#toolchains, ...this.#harness].map(({ path }) => path);
+    const attached = sandbox.attachTools(paths, signal);
     if (!setup) return await attached;
 
     const findSetup = async (): Promise<void> => {
@@ -177,7 +182,7 @@ export class Environment {
     onRun?: SetupSite["onRun"],
   ): Promise<Entered> {
     const { timeoutMs, notice, use } = this.options;
-    const { plan, setup: command, toolchains } = this.#blueprint;
+    const { plan, setup: command } = this.#blueprint;
     const site = { sandbox, cwd, env: this.#env, timeoutMs, notice, onRun };
     await placeCopiedFiles(this.#copied, sandbox, cwd, this.signal);
     const restored = await this.#setup?.restore(site);
@@ -185,7 +190,7 @@ export class Environment {
     const ran = restored ? undefined : await this.#runSetup(site, checkout);
     const { exported, note } = restored ?? ran ?? {};
 
-    const harness = this.#toolchains.slice(toolchains.length).map(commandsOf);
+    const harness = this.#harness.map(commandsOf);
     const path = [...harness, exported?.PATH ?? [], this.#env.PATH].flat().join(":");
     const PATH = [...new Set(path.split(":"))].join(":");
     const skipped = plan.skipped.length > 0 &&
@@ -193,9 +198,11 @@ export class Environment {
     return {
       env: { ...this.#env, ...exported, PATH },
       files: [loginProfile(PATH)],
-      toolchains: this.#toolchains.slice(0, toolchains.length),
+      toolchains: this.#toolchains,
       services: plan.services.map(({ name }) => name),
-      notes: [this.#choice.note, note, skipped].filter((text) => typeof text === "string"),
+      notes: [this.#choice.note, note, skipped, ...this.#omitted]
+        .filter((text) => typeof text === "string"),
+      omitted: this.#omitted,
       setup: command && {
         shown: command.shown,
         named: command.named,
@@ -208,6 +215,17 @@ export class Environment {
   get #entry(): AllowedRepository | undefined {
     const { space, project } = this.options;
     return findAllowed(this.shared.settings.repos, space, project.gitUrl);
+  }
+
+  async #obtain(wanted: Toolchain[], progress: (text: string) => void): Promise<StoredToolchain[]> {
+    const obtained = wanted.map((toolchain) =>
+      this.shared.tools.obtain(toolchain, progress, this.signal).catch((error) => {
+        if (this.signal.aborted || !toolchain.tools[0].optional) throw error;
+        this.#omitted.push(messageOf(error));
+        return [];
+      })
+    );
+    return (await Promise.all(obtained)).flat();
   }
 
   #draw(files: RepositoryFiles, image: ImageContents): Blueprint {

@@ -7,7 +7,7 @@ const FORMAT = 2;
 const UNLOCKED_MAX_AGE_MS = 24 * 3_600_000;
 
 const LOCKFILE =
-  /[.-]lock(b|file|\.json|\.ya?ml|\.toml|\.hcl)?$|^(npm-shrinkwrap\.json|go(\.work)?\.sum|Package\.resolved|(requirements|constraints).*\.txt)$/;
+  /[.-]lock(b|file|\.json|\.ya?ml|\.toml|\.hcl)?$|^(npm-shrinkwrap\.json|go(\.work)?\.sum|Package\.resolved|.*(requirements|constraints).*\.txt)$/;
 /** What else decides what a package manager installs. */
 const MANIFEST =
   /^(package\.json|pnpm-workspace\.yaml|deno\.jsonc?|bunfig\.toml|\.(npm|nvm|yarn)rc(\.yml)?|Cargo\.toml|rust-toolchain(\.toml)?|go\.(mod|work)|pyproject\.toml|setup\.(py|cfg)|Pipfile|Gemfile|composer\.json|pom\.xml|libs\.versions\.toml|mix\.exs|pubspec\.yaml|Package\.swift|Makefile|[Jj]ustfile|\.tool-versions|\.\w+-version|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$|\.(patch|gemspec|gradle|gradle\.kts|csproj)$/;

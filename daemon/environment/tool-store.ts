@@ -11,6 +11,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import writeFileAtomic from "write-file-atomic";
 import { abortable } from "../../core/abortable.ts";
+import { EnvironmentError } from "../../core/environment/folder.ts";
 import { messageOf } from "../../core/errors.ts";
 import { waitForLock } from "../../core/lock.ts";
 import { removeTree } from "../remove-tree.ts";
@@ -21,6 +22,8 @@ import { install, type Installed } from "./install.ts";
 import type { Toolchain } from "./toolchain.ts";
 
 const CONCURRENT_INSTALLS = 3;
+/** An optional tool that its source lacks is not looked for again for this long. */
+const ABSENT_FOR_MS = 24 * 3_600_000;
 
 export interface ToolStoreOptions extends CacheLimits {
   dataDir: string;
@@ -50,6 +53,7 @@ export class ToolStore {
   readonly #installed: string;
   readonly #receipts: string;
   readonly #pending = new Map<string, Pending>();
+  readonly #absent = new Map<string, { error: Error; until: number }>();
   readonly #held = new Set<{ key: string }>();
   readonly #limit = pLimit(CONCURRENT_INSTALLS);
   readonly #closed = new AbortController();
@@ -79,6 +83,9 @@ export class ToolStore {
     let installed = this.receipt(key);
     if (installed) utimesSync(this.#receiptPath(key), new Date(), new Date());
     else {
+      const { optional, source } = toolchain.tools[0];
+      const absent = this.#absent.get(`${key} ${source}`);
+      if (optional && absent && Date.now() < absent.until) throw absent.error;
       const { done, listeners } = this.#pending.get(key) ?? this.#start(toolchain);
       progress(announcement(toolchain));
       listeners.add(progress);
@@ -126,7 +133,7 @@ export class ToolStore {
 
   #start(toolchain: Toolchain): Pending {
     const { runner, image, log } = this.options;
-    const { key, tools: [{ name }] } = toolchain;
+    const { key, tools: [{ name, source }] } = toolchain;
     const to = join(this.#installed, key);
     const listeners: Pending["listeners"] = new Set();
     const progress = (text: string): void => listeners.forEach((listener) => listener(text));
@@ -148,7 +155,10 @@ export class ToolStore {
     };
     const done = this.#limit(() => this.#locked(key, async () => this.receipt(key) ?? await work()))
       .finally(() => this.#pending.delete(key));
-    done.then(() => this.sweep(), () => {});
+    done.then(() => this.sweep(), (error) => {
+      if (!(error instanceof EnvironmentError)) return;
+      this.#absent.set(`${key} ${source}`, { error, until: Date.now() + ABSENT_FOR_MS });
+    });
     const pending = { done, listeners };
     this.#pending.set(key, pending);
     return pending;

@@ -26,11 +26,14 @@ export interface Toolchain {
 
 /**
  * Each tool gets a folder of its own, so that projects share it and no two tools' libraries
- * conflict. A package that Radial does not know may be a Python library, and joins Python.
+ * conflict. A package that the settings name and Radial does not know may be a Python library, and
+ * joins Python.
  */
 export function toolchainsFor(tools: Tool[], platform: string): Toolchain[] {
   const python = tools.find(({ name }) => name === "python");
-  const guests = tools.filter(({ name, folders }) => python && !folders && !recipeFor(name));
+  const guests = tools.filter(({ name, named, folders }) =>
+    python && named && !folders && !recipeFor(name)
+  );
   return tools.filter((tool) => !guests.includes(tool)).map((tool) => {
     const recipe = recipeFor(tool.name, tool.version) ?? { from: { conda: tool.name } };
     const sharing = tool === python ? guests : [];

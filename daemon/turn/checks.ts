@@ -38,13 +38,14 @@ export async function runChecks(job: CheckJob, signal: AbortSignal): Promise<Che
     const workplace = await pending.ready;
     const { sandbox, workdir: cwd } = workplace;
     sandbox.proxy.purpose = { project: project.uri };
-    const { env, files, setup } = await environment.enter(workplace);
+    const { env, files, setup, omitted: notes } = await environment.enter(workplace);
     const failedSetup = setup?.result && setup.result.exitCode !== 0 ? [setup.result] : [];
     if (setup?.named && failedSetup.length > 0) return failedSetup;
     await sandbox.writeFiles(files, live);
     const results: CheckResult[] = [];
     for (const check of project.checks) {
-      results.push(await runProjectCommand(sandbox, { ...check, cwd, env, timeoutMs }, signal));
+      const command = { ...check, cwd, env, timeoutMs, notes };
+      results.push(await runProjectCommand(sandbox, command, signal));
     }
     return results.some(({ exitCode }) => exitCode !== 0) ? [...failedSetup, ...results] : results;
   } catch (error) {

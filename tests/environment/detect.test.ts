@@ -7,6 +7,8 @@ import { planEnvironment } from "../../core/environment/detect.ts";
 import { readFiles } from "../../core/environment/files.ts";
 import { EnvironmentError } from "../../core/environment/folder.ts";
 import { condaRange } from "../../core/environment/versions.ts";
+import { decidesInstall } from "../../daemon/environment/setup-key.ts";
+import { toolchainsFor } from "../../daemon/environment/toolchain.ts";
 import { createRepository } from "../../rig/git.ts";
 
 function plan(files, settings = {}) {
@@ -113,18 +115,104 @@ Deno.test("the lockfile picks the installer, and a workspace is installed once",
 Deno.test("what cannot be understood is refused by its file's name", () => {
   for (
     const [files, said, settings] of [
-      [{ "web/package.json": '{\n"a" 1}' }, /web\/package.json is malformed \(.* line 2/],
+      [{ "package.json": '{\n"a" 1}' }, /package.json is malformed \(.* line 2/],
       [{ "pyproject.toml": "[project" }, /pyproject.toml is malformed/],
       [{ "go.mod": "go 1.22" }, /go.mod is malformed/],
       [{ "pom.xml": "<project>" }, /pom.xml is malformed/],
       [{ ".tool-versions": "node" }, /.tool-versions is malformed \(node has no version/],
-      [{ "rust-toolchain": "nightly" }, /rust-toolchain asks for rust nightly, which is not/],
-      [{ ".python-version": "3.13t" }, /.python-version asks for python 3.13t/],
-      [{ ".tool-versions": "--channel=x 1" }, /cannot be a package's name/],
+      [{}, /settings asks for rust nightly, which is not/, { tools: ["rust@nightly"] }],
       [{}, /settings, "mongo" is not a service/, { services: ["mongo"] }],
       [{}, /RADIAL_URL is set by Radial/, { env: [{ name: "RADIAL_URL", value: "" }] }],
     ]
   ) assert.throws(() => plan(files, settings), said);
+});
+
+Deno.test("what a repository may rightly hold is named, and the rest is still planned", () => {
+  const many = Array.from({ length: 40 }, (_, at) => `tool${at} 1\n`).join("");
+  for (
+    const [files, said, last] of [
+      [
+        { "rust-toolchain": "nightly-2024-01-01" },
+        /^rust-toolchain asks for rust nightly/,
+        "rust *",
+      ],
+      [
+        {
+          ".python-version": "my-venv",
+          "pyproject.toml": '[project]\nrequires-python = "~=3.9.2"',
+        },
+        /^.python-version asks for python my-venv, .* another version is used/,
+        "python ~3.9.2",
+      ],
+      [{ ".tool-versions": "--channel=x 1\ngo 1.22" }, /cannot be a package's name/, "go 1.22"],
+      [{ ".tool-versions": `${many}go 1.22` }, /tool39 1, which is past the limit/, "go 1.22"],
+      [{ ".nvmrc": "22", "web/package.json": "{" }, /^web\/package.json is malformed/, "node 22"],
+      [{ "go.mod": "module m", "site/go.mod": "" }, /^site\/go.mod is malformed/, "go *"],
+    ]
+  ) {
+    const { omitted, tools } = plan(files);
+    assert.match(omitted.join(), said);
+    assert.equal(`${tools.at(-1).name} ${tools.at(-1).ranges}`, last);
+  }
+});
+
+Deno.test("a turn needs only the root's languages and what the settings name", () => {
+  const files = {
+    "mise.toml": '[tools]\npython = "3.12"\nhk = "latest"\n"cargo:insta" = { os = ["linux"] }',
+    "package.json": '{"devDependencies": {"playwright": "1"}}',
+    "tools/.ruby-version": "2.1.0",
+  };
+  const { tools } = plan(files, { tools: ["numpy"] });
+  const needed = tools.filter(({ optional }) => !optional).map(({ name }) => name);
+  assert.deepEqual(needed, ["numpy", "python", "node"]);
+  assert.deepEqual(
+    toolchainsFor(tools, "linux").map(({ tools }) => tools.map(({ name }) => name).join("+")),
+    ["python+numpy", "hk", "insta", "node", "chromium", "ruby"],
+  );
+});
+
+Deno.test("nothing is installed that cannot work or has nothing to install", () => {
+  const files = {
+    "package.json": PACKAGE,
+    "app/android/build.gradle": "",
+    "{{cookiecutter.name}}/requirements.txt": "a",
+    "pyproject.toml": "",
+    "cases/one/pyproject.toml": '[project]\nname = "one"',
+    "cases/one/uv.lock": "",
+    "Cargo.toml": "",
+  };
+  assert.deepEqual(installs(files, { tools: ["rust@none"] }), [".: npm install --no-package-lock"]);
+});
+
+Deno.test("the test command follows the tests that lie near the manifest", () => {
+  const offered = (path) => plan({ "pyproject.toml": "", "Cargo.toml": "", [path]: "" }).test;
+  assert.equal(offered("tests/test_a.py"), "python -m unittest");
+  assert.equal(offered("backend/tests/conftest.py"), "pytest");
+  assert.equal(offered("crates/lint/resources/test_a.py"), "cargo test");
+});
+
+Deno.test("Gradle's wrapper gets a JDK that it starts on", () => {
+  for (const [gradle, jdk] of [["4.10.3", "8"], ["6.9", "11"], ["8.4", "17"], ["8.10", "21,*"]]) {
+    const wrapper = `distributionUrl=https\\://example.test/gradle-${gradle}-bin.zip`;
+    const files = { "build.gradle": "", "gradle/wrapper/gradle-wrapper.properties": wrapper };
+    assert.equal(tools(files)[0], `java ${jdk} build.gradle`);
+  }
+});
+
+Deno.test("an install that copies or compiles the sources is not shared with a check", () => {
+  for (
+    const [files, builds] of [
+      [{ "requirements.txt": "a==1\nb @ https://example.test/b.whl" }, false],
+      [{ "requirements.txt": "./lib" }, true],
+      [{ "dev-requirements.txt": "." }, true],
+      [{ "pyproject.toml": "[tool.uv.sources]\na = { workspace = true }", "uv.lock": "" }, true],
+      [{ "pyproject.toml": '[tool.poetry.dependencies]\na = { path = "a" }' }, true],
+      [{ "package.json": PACKAGE }, false],
+      [{ "package.json": '{"dependencies": {"a": "file:a"}}' }, true],
+      [{ "package.json": '{"dependencies": {"@prisma/client": "6"}}' }, true],
+    ]
+  ) assert.equal(plan(files).installs[0].builds, builds, JSON.stringify(files));
+  assert.ok(decidesInstall("test-requirements.txt"));
 });
 
 Deno.test("files are read as people save them", async () => {

@@ -85,8 +85,7 @@ Deno.test("a repository's environment", async (t) => {
           { ".tool-versions": "ruby 99.1" },
           /^.tool-versions asks for ruby 99.1, which conda-forge/,
         ],
-        [{ ".tool-versions": "no-such-tool 1" }, /^.tool-versions asks for no-such-tool 1, which/],
-        [{ ".tool-versions": "", "api/Cargo.toml": "[" }, /^api\/Cargo.toml is malformed/],
+        [{ ".tool-versions": "", "Cargo.toml": "[" }, /^Cargo.toml is malformed/],
       ]
     ) {
       await shop.remote.commit(files);
@@ -95,8 +94,24 @@ Deno.test("a repository's environment", async (t) => {
       assert.ok(outcome.hopeless && !log.includes("started"));
     }
     assert.match((await check("true"))[0].output, /Cargo.toml is malformed/);
-    await shop.remote.commit({ "api/Cargo.toml": "" });
+    await shop.remote.commit({ "Cargo.toml": "" });
     await edit({ tools: ["rust@none"] });
+  });
+
+  await t.step("a tool that the work can do without is named, and looked for once", async () => {
+    await shop.remote.commit({ ".tool-versions": "no-such-tool 1", "api/go.mod": "" });
+    const named = /Not provided: api\/go.mod is malformed[^]*asks for no-such-tool 1, which/;
+    const script = "grep -c 'Not provided' | sed 's/^/told /'; python -V";
+    const [first, second] = [await turn("plan", script), await turn("plan", script)];
+    for (const { log } of [first, second]) {
+      assert.match(log, named);
+      assert.match(log, /Not provided[^]*told 1[^]*Python 3\.12/);
+    }
+    assert.doesNotMatch(second.log, /Installing/);
+    const [{ exitCode, output }] = await check("true");
+    assert.equal(exitCode, 0);
+    assert.match(output, named);
+    await shop.remote.commit({ ".tool-versions": "" });
   });
 
   await t.step("a setup's exports, hooks and database are the same from the cache", async () => {

@@ -17,7 +17,10 @@ export function java(folder: Folder): Findings | undefined {
     throw folder.malformed(file, "its <project> element is not whole");
   }
   const release = (file === "pom.xml" ? MAVEN_RELEASE : GRADLE_RELEASE).exec(text)?.[1];
-  const version = GRADLE_TOOLCHAIN.exec(text)?.[1] ?? (release && compilerFor(Number(release)));
+  const newest = file === "pom.xml" ? undefined : runsWrapper(folder);
+  const version = GRADLE_TOOLCHAIN.exec(text)?.[1] ??
+    (Number(release) > Number(newest) ? undefined : newest) ??
+    (release && compilerFor(Number(release)));
   const jdk = { name: "java", version, file };
   if (file === "build.xml") return { tools: [jdk, { name: "ant", file }], test: "ant test" };
 
@@ -30,6 +33,14 @@ export function java(folder: Folder): Findings | undefined {
     install: { command: `${run} ${fetch}`, program: "java", file },
     test: `${run} test`,
   };
+}
+
+/** The JDK for a wrapper whose Gradle does not start on later ones: 17 needs 7.3, and 21 8.5. */
+function runsWrapper(folder: Folder): string | undefined {
+  const [, major, minor] = /^distributionUrl.*gradle-(\d+)\.(\d+)/m
+    .exec(folder.text("gradle/wrapper/gradle-wrapper.properties")) ?? [];
+  const gradle = Number(major) * 100 + Number(minor);
+  return gradle < 500 ? "8" : gradle < 703 ? "11" : gradle < 805 ? "17" : undefined;
 }
 
 /**

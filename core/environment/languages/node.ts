@@ -14,14 +14,16 @@ const LOCKFILES: Record<string, string> = {
 /** The pnpm that writes each major version of its lockfile. */
 const PNPM_FOR_LOCKFILE: Record<string, string> = { 5: "7", 6: "8", 9: "10" };
 const BUILD_SCRIPTS = ["preinstall", "install", "postinstall", "prepare", "prepublish"];
+const LOCAL = /^(file:|\.\.?\/)/;
 const GIT_HOOKS_ONLY = /^(husky|lefthook|simple-git-hooks)( install)?$/;
 
 export function node(folder: Folder): Findings | undefined {
   if (!folder.has(MANIFEST)) return deno(folder);
   const manifest = folder.json(MANIFEST);
   const scripts = table(manifest.scripts);
-  const dependencies = ["dependencies", "devDependencies", "optionalDependencies"]
-    .flatMap((key) => Object.keys(table(manifest[key])));
+  const wanted = ["dependencies", "devDependencies", "optionalDependencies"]
+    .flatMap((key) => Object.entries(table(manifest[key])));
+  const dependencies = wanted.map(([name]) => name);
   const version = string(table(manifest.volta).node) ?? string(table(manifest.engines).node);
   const tools: Wish[] = [{ name: "node", version, file: MANIFEST }];
   if (dependencies.some((name) => DRIVES_BROWSER.test(name))) {
@@ -45,6 +47,8 @@ export function node(folder: Folder): Findings | undefined {
 
   const workspace = manifest.workspaces !== undefined || folder.has("pnpm-workspace.yaml");
   const builds = workspace || folder.has("binding.gyp") ||
+    // A folder may be installed as a copy, and Prisma's client is made from the schema.
+    wanted.some(([name, from]) => name === "@prisma/client" || LOCAL.test(String(from))) ||
     BUILD_SCRIPTS.some((name) => !GIT_HOOKS_ONLY.test(string(scripts[name]) ?? "husky"));
   const modernYarn = pinned ? !pinned.startsWith("1.") : folder.has(".yarnrc.yml");
   const command = installCommand(manager, lockfile !== undefined, modernYarn);

@@ -3,7 +3,10 @@ import { type Folder, string, strings, table } from "../folder.ts";
 import { DRIVES_BROWSER, type Findings, type Install, type Wish } from "../language.ts";
 
 const MANIFEST = "pyproject.toml";
-const REQUIREMENTS = /^requirements([-_.](dev|tests?|testing))?\.txt$/;
+const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_.](dev|tests?|testing))?\.txt$/;
+/** A requirement that is a folder of the repository, and is installed as a copy or compiled. */
+const LOCAL = /^(-e\s*|--editable[\s=]*)?(\.|[\w-]+\/)|\bfile:/;
+const TEST_FILE = /^([^/]+\/){0,2}(conf)?test[^/]*\.py$/;
 const LOCKFILES = ["uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"];
 /** What projects call the dependencies of their tests, the most exact first. */
 const TEST_GROUPS = ["test", "tests", "testing", "dev"];
@@ -24,18 +27,23 @@ export function python(folder: Folder): Findings | undefined {
   const group = TEST_GROUPS.find((name) => name in groups);
   const packaged = folder.has("setup.py") || "build-backend" in build;
 
-  const dependencies = [
+  const tables = [
+    poetry.dependencies,
+    ...TEST_GROUPS.map((name) => table(poetry, "group", name).dependencies),
+    pipfile.packages,
+    pipfile["dev-packages"],
+  ].map((value) => table(value));
+  const required = [
     ...strings(project.dependencies),
     ...strings(extra && extras[extra]),
     ...strings(group && groups[group]),
     ...requirements.flatMap((name) => folder.lines(name)),
-    ...[
-      poetry.dependencies,
-      ...TEST_GROUPS.map((name) => table(poetry, "group", name).dependencies),
-      pipfile.packages,
-      pipfile["dev-packages"],
-    ].flatMap((names) => Object.keys(table(names))),
-  ].flatMap(condaPackage);
+    ...tables.flatMap(Object.keys),
+  ];
+  const dependencies = required.flatMap(condaPackage);
+  const local = required.some((line) => LOCAL.test(line)) ||
+    [...tables, table(manifest, "tool", "uv", "sources")].flatMap(Object.values)
+      .some((source) => "path" in table(source) || "workspace" in table(source));
   const names = dependencies.map((spec) => spec.split(/[<>=!~]/)[0]);
 
   const pinned = string(table(pipfile.requires).python_version);
@@ -49,6 +57,8 @@ export function python(folder: Folder): Findings | undefined {
   if (names.some((name) => DRIVES_BROWSER.test(name))) tools.push({ name: "chromium", file });
   const lockfile = folder.find(...LOCKFILES);
   if (!lockfile && folder.within("uv.lock")) return { tools };
+  const empty = required.length === 0 && !packaged && !("uv" in table(manifest.tool));
+  if (empty && folder.within(MANIFEST)) return { tools };
 
   function choose(): Pick<Install, "command" | "program"> | undefined {
     if (lockfile === "uv.lock") {
@@ -76,15 +86,17 @@ export function python(folder: Folder): Findings | undefined {
   const builders = "requires" in build ? strings(build.requires) : ["setuptools"];
   if (/^(hatchling|pdm)/.test(backend)) builders.push("editables");
   if (chosen) tools.push({ name: chosen.program, file: lockfile ?? file });
-  const hasTests = folder.files.entries.keys().some((path) =>
-    (folder.path === "." || path.startsWith(`${folder.path}/`)) && /(^|\/)test[^/]*\.py$/.test(path)
+  const prefix = folder.pathOf("");
+  const tests = [...folder.files.entries.keys()].filter((path) =>
+    path.startsWith(prefix) && TEST_FILE.test(path.slice(prefix.length))
   );
+  const pytest = names.includes("pytest") || tests.some((path) => path.endsWith("conftest.py"));
   return {
     tools,
     install: chosen && {
       ...chosen,
       file: lockfile ?? file,
-      builds: packaged && !COMPILES_NOTHING.test(backend),
+      builds: local || packaged && !COMPILES_NOTHING.test(backend),
       python: {
         packages: [
           ...new Set([...dependencies, ...packaged ? builders.flatMap(condaPackage) : []]),
@@ -92,7 +104,7 @@ export function python(folder: Folder): Findings | undefined {
         editable: packaged,
       },
     },
-    test: names.includes("pytest") ? "pytest" : hasTests ? "python -m unittest" : undefined,
+    test: pytest ? "pytest" : tests.length > 0 ? "python -m unittest" : undefined,
   };
 }
 

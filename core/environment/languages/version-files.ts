@@ -18,7 +18,10 @@ export function versionFiles(folder: Folder): Findings {
     for (const [name, value] of Object.entries(table(folder.toml(file).tools))) {
       const first = Array.isArray(value) ? value[0] : value;
       const version = string(first) ?? string(table(first).version);
-      if (!version) throw folder.malformed(file, `the version of ${name} is not a string`);
+      // A table may hold only options.
+      if (!version && table(first) !== first) {
+        throw folder.malformed(file, `the version of ${name} is not a string`);
+      }
       tools.push({ name, version, file });
     }
   }
