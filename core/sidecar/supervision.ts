@@ -8,6 +8,8 @@
 export const SUPERVISE = "__supervise";
 /** The one that makes it ssh's ProxyCommand. */
 export const CONNECT = "__connect";
+/** The file for Java that a `trust` order leaves in its directory. */
+export const JAVA_STORE = "ca-bundle.jks";
 
 /** The kinds of frame. `hello` keeps its number and shape in every version. */
 export const FRAME = {

@@ -10,7 +10,7 @@ import type { Destination } from "./hosts.ts";
 import { openRegistry, type Registry } from "./registries.ts";
 import { type Environment, Router } from "./route.ts";
 import type { EgressSettings } from "./settings.ts";
-import { proxyVariables } from "./variables.ts";
+import { proxyVariables, withJavaTrust } from "./variables.ts";
 
 /** What all of a runner's sandboxes share on their way out. */
 export class Egress {
@@ -39,7 +39,10 @@ export class Egress {
     // It reaches containers by their bare names. The daemon applies the rest of NO_PROXY.
     const neighbours = exemptions(env).filter((entry) => /^([\w-]+|[\d./]+)$/.test(entry));
     this.closed = network !== undefined && (network === "none" || !needed);
-    this.variables = this.closed ? {} : proxyVariables(network ? neighbours : []);
+    const variables = this.closed ? {} : proxyVariables(network ? neighbours : []);
+    const trusting = this.#authorities.length + this.#secureHosts().length > 0;
+    // An image on a network of its own keeps the options that it sets for Java.
+    this.variables = trusting && !this.closed ? withJavaTrust(variables) : variables;
   }
 
   get description(): string {

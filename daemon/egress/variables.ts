@@ -1,4 +1,6 @@
 import { ENDPOINT_PORT, ENDPOINT_URL } from "../../core/sidecar/calls.ts";
+import { JAVA_STORE } from "../../core/sidecar/supervision.ts";
+import { INSIDE } from "../runner/layout.ts";
 
 const LOCAL = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
 
@@ -21,5 +23,16 @@ export function proxyVariables(direct: string[] = []): Record<string, string> {
     YARN_HTTPS_PROXY: ENDPOINT_URL,
     GRADLE_OPTS: java,
     MAVEN_OPTS: `${java} -Daether.connector.http.useSystemProperties=true`,
+  };
+}
+
+/** Adds what makes Maven and Gradle trust the authorities that a sandbox is given. */
+export function withJavaTrust(variables: Record<string, string>): Record<string, string> {
+  const store = `-Djavax.net.ssl.trustStore=${INSIDE.forge}/${JAVA_STORE}`;
+  const { GRADLE_OPTS = "", MAVEN_OPTS = "" } = variables;
+  return {
+    ...variables,
+    GRADLE_OPTS: `${store} ${GRADLE_OPTS}`,
+    MAVEN_OPTS: `${store} ${MAVEN_OPTS}`,
   };
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
-import type { Order } from "../../core/sidecar/supervision.ts";
+import { JAVA_STORE, type Order } from "../../core/sidecar/supervision.ts";
+import { javaStore } from "./java-store.ts";
 
 const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"];
 /** Each replaces a tool's whole store. */
@@ -20,12 +21,16 @@ const EXTRA_VARIABLES = ["NODE_EXTRA_CA_CERTS", "DENO_CERT"];
 
 /** Makes later commands trust these authorities, as well as those that they trust now. */
 export function trust({ authorities, directory }: Extract<Order, { op: "trust" }>): void {
-  const extend = (name: string, variables: string[], sources: (string | undefined)[]): void => {
+  const extend = (name: string, variables: string[], sources: (string | undefined)[]): string => {
     const source = sources.find((path) => path && existsSync(path));
     const path = `${directory}/${name}`;
-    writeFileSync(path, [source ? readFileSync(source, "utf8") : "", ...authorities].join("\n"));
+    const pem = [source ? readFileSync(source, "utf8") : "", ...authorities].join("\n");
+    writeFileSync(path, pem);
     for (const variable of variables) process.env[variable] = path;
+    return pem;
   };
-  extend("ca-bundle.pem", BUNDLE_VARIABLES, [process.env.SSL_CERT_FILE, ...SYSTEM_BUNDLES]);
+  const bundles = [process.env.SSL_CERT_FILE, ...SYSTEM_BUNDLES];
+  const all = extend("ca-bundle.pem", BUNDLE_VARIABLES, bundles);
+  writeFileSync(`${directory}/${JAVA_STORE}`, javaStore(all));
   extend("ca-extra.pem", EXTRA_VARIABLES, [process.env.NODE_EXTRA_CA_CERTS]);
 }

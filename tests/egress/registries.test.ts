@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { startCompany } from "../../rig/company.ts";
 import { startNpmRegistry } from "../../rig/registry.ts";
@@ -63,6 +66,16 @@ Deno.test("private registries", async (t) => {
     const { stdout } = await sh(sandbox, search);
     assert.ok(seen.includes("GET /echo") && stdout.includes("NPM_TOKEN=added-by-radiald"));
     assert.ok(!stdout.includes(registry.token));
+  });
+
+  await t.step("Maven and Gradle are given a store with the company's authority", async () => {
+    const script = 'for options in "$MAVEN_OPTS" "$GRADLE_OPTS"; do ' +
+      "base64 -w0 $(grep -oP 'trustStore=\\K\\S+' <<<$options); echo; done";
+    const [maven, gradle] = (await sh(sandbox, script)).stdout.split("\n");
+    const store = Buffer.from(maven, "base64");
+    assert.equal(store.toString("hex", 0, 8), "feedfeed00000002");
+    assert.ok(store.includes(new X509Certificate(readFileSync(company.authority)).raw));
+    assert.equal(gradle, maven);
   });
 
   await t.step("nothing can be published, and another project cannot read", async () => {
