@@ -7,6 +7,7 @@ import { type FileSource, located } from "../../core/change/places.ts";
 import { whyNoChange } from "../../core/change/wording.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { ArtifactView, Base, Provenance } from "../../core/fold/views.ts";
+import { describeRefusal, type RefusedHost } from "../../core/network/refusal.ts";
 import { checkCount, checkSize, type Upload } from "../../core/records/attachment.ts";
 import { FINDING, RESPONSE } from "../../core/records/finding.ts";
 import type { Finding } from "../../core/records/types.ts";
@@ -27,11 +28,15 @@ export interface SubmissionContext extends Pick<TurnJob, "index" | "request" | "
   deliver(delivery: Delivery): Promise<Delivered>;
   checkUnchanged?(): Promise<void>;
   files?: SpaceFiles;
+  /** The hosts that the turn has been kept from so far. */
+  refused?: readonly RefusedHost[];
   /** The repository's files, as of an artifact. */
   sourceOf?(artifact: ArtifactView): FileSource;
 }
 
 const MAX_FINDINGS = 200;
+/** In bytes: the least that any record allows in each field. */
+const ROOM = { body: 100_000, unchanged: 10_000 };
 
 const prose = z.string().refine((text) => text.trim() !== "", "is empty");
 const optional = z.string().optional();
@@ -73,19 +78,27 @@ export async function submissionOf(
   content: unknown,
   context: SubmissionContext,
 ): Promise<Submission> {
-  if (!Object.hasOwn(Object(content), "attachments")) return await recordOf(name, content, context);
-  const { attachments, ...rest } = content as { attachments: unknown };
-  const files = uploadsOf(attachments, context);
-  const submission = await recordOf(name, rest, context);
-  if (files.length === 0) return submission;
+  const attaches = Object.hasOwn(Object(content), "attachments");
+  const { attachments, ...rest } = Object(content);
+  const files = attaches ? uploadsOf(attachments, context) : [];
+  const submission = await recordOf(name, attaches ? rest : content, context);
   // A version that repeats the last one says what is new beside its body.
   const input = submission.input as { body?: string; unchanged?: string; prev?: unknown };
   const field = input.unchanged && input.prev ? "unchanged" : "body";
-  input[field] = await context.files!.attach(files, input[field]).catch((error) => {
-    throw new RadialError(
-      `the files could not be stored (${messageOf(error)}); submit again, or without --attach`,
-    );
-  });
+  if (files.length > 0) {
+    input[field] = await context.files!.attach(files, input[field]).catch((error) => {
+      throw new RadialError(
+        `the files could not be stored (${messageOf(error)}); submit again, or without --attach`,
+      );
+    });
+  }
+  // A host's name can tell of the operator's network, so a public space and a forge get none.
+  const { refused = [], index, secrets } = context;
+  if (refused.length > 0 && index.space().private) {
+    const list = refused.map((it) => `- ${redact(describeRefusal(it), secrets())}`).join("\n");
+    const text = input[field] ? `${input[field]}\n\n${list}` : list;
+    if (Buffer.byteLength(text) <= ROOM[field]) input[field] = text;
+  }
   return submission;
 }
 

@@ -76,6 +76,23 @@ Deno.test("a refused call says what to change, and the corrected one is anchored
   assert.match(await turn.call("artifact", PLAN), /^401/);
 });
 
+Deno.test("refused hosts end a result in a private space, and stay out of a public one", async () => {
+  using team = await createTeam();
+  const refused = [{ host: "wiki.corp.test", reason: "is not an allowed host", allowable: true }];
+  const bodyIn = async (index) => {
+    const request = await team.request("plan");
+    await using turn = await serve(team, request, { index, refused });
+    assert.match(await turn.call("artifact", PLAN), /^200/);
+    return team.index.artifact(team.index.request(request.uri)!.result!.uri)!.body;
+  };
+  assert.equal(await bodyIn(team.index), "Body");
+  const space = () => ({ ...team.index.space(), private: true });
+  const closed = new Proxy(team.index, {
+    get: (index, name) => name === "space" ? space : index[name].bind?.(index) ?? index[name],
+  });
+  assert.match(await bodyIn(closed), /^Body\n\n- .*`radiald allow --host wiki\.corp\.test`\.$/);
+});
+
 Deno.test("reviews, answers and questions are anchored and stamped, and make no unit", async () => {
   using team = await createTeam();
   const subject = await team.artifact("plan");
