@@ -20,6 +20,8 @@ import { type Registry, registryFor, registryVariables } from "./registries.ts";
 import { HostRefusal, type Route } from "./route.ts";
 
 const MAX_REFUSED_HOSTS = 20;
+/** One connection can carry many requests at once, and a closed one leaves its dialling behind. */
+const MAX_PENDING = 512;
 const ESTABLISHED = "HTTP/1.1 200 Connection established\r\n\r\n";
 
 /** What a sandbox is being used for, which decides what it may reach besides the common hosts. */
@@ -41,6 +43,7 @@ export class SandboxProxy {
   readonly #refused = new Map<string, RefusedHost>();
   /** By origin. */
   readonly #agents = new Map<string, Agent>();
+  #pending = 0;
   purpose: Purpose = {};
 
   constructor(readonly egress: Egress) {}
@@ -67,8 +70,10 @@ export class SandboxProxy {
       const destination = named(parseDestination(request.url!));
       const registry = this.#registryAt(destination);
       if (registry) return await this.#answerFor(registry, client, head);
-      const route = await this.#route(destination, destination.port === 80 ? "http:" : "https:");
-      const server = await dial(route, destination);
+      const protocol = destination.port === 80 ? "http:" : "https:";
+      const server = await this.#counted(async () =>
+        await dial(await this.#route(destination, protocol), destination)
+      );
       client.write(ESTABLISHED);
       if (head.length > 0) server.write(head);
       splice(client, server);
@@ -113,11 +118,19 @@ export class SandboxProxy {
   }
 
   #answer(request: IncomingMessage, response: ServerResponse, url: URL | null): void {
-    this.#forward(request, response, url).catch((error) => {
+    this.#counted(() => this.#forward(request, response, url)).catch((error) => {
       if (response.headersSent) return void response.destroy();
       const { status, text } = explain(error);
       response.writeHead(status, text, { "content-type": "text/plain" }).end(`${text}\n`);
     });
+  }
+
+  async #counted<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#pending >= MAX_PENDING) {
+      throw new Rejection(503, `a sandbox may have ${MAX_PENDING} requests under way`);
+    }
+    this.#pending++;
+    return await work().finally(() => this.#pending--);
   }
 
   async #forward(

@@ -51,7 +51,14 @@ const RECIPES: Record<string, Recipe> = {
     // The other build brings a C compiler of its own. This one is pointed at the image's.
     from: { conda: "go-nocgo" },
     whole: true,
-    env: () => ({ CGO_ENABLED: "1", CC: "cc", CXX: "c++" }),
+    env: () => ({
+      CGO_ENABLED: "1",
+      CC: "cc",
+      CXX: "c++",
+      // Large modules are redirected to a host that takes anyone's uploads, and so is not allowed.
+      // With `|` in place of Go's own `,` they then come from their repositories.
+      GOPROXY: "https://proxy.golang.org|direct",
+    }),
   },
   rust: { from: { conda: "rust" }, program: "cargo" },
   java: { from: { conda: "openjdk" }, env: (prefix) => ({ JAVA_HOME: `${prefix}/lib/jvm` }) },

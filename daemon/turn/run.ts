@@ -19,6 +19,7 @@ import {
 } from "../harness/setup/repository.ts";
 import type { Keeper } from "../kept/keeper.ts";
 import { gitIn } from "../kept/restore.ts";
+import { TURN_TOKEN_PREFIX } from "../runner/endpoint.ts";
 import { INSIDE } from "../runner/layout.ts";
 import { redact } from "../text/redact.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
@@ -50,7 +51,7 @@ export function runTurn(job: TurnJob, signal: AbortSignal): Promise<TurnOutcome>
 class SandboxedTurn {
   readonly #job: TurnJob;
   readonly #log: TurnLog;
-  readonly #token = `radial-turn-${randomBytes(TOKEN_BYTES).toString("hex")}`;
+  readonly #token = TURN_TOKEN_PREFIX + randomBytes(TOKEN_BYTES).toString("hex");
   readonly #ended = new AbortController();
   readonly #attachments: Attachment[] = [];
   readonly #refused: RefusedHost[] = [];
@@ -229,6 +230,7 @@ class SandboxedTurn {
       holds,
       steering,
       files: this.#job.files,
+      refused: this.#refused,
       secrets: this.#secrets,
       provenance: this.#provenance,
       base: recorded({ name: checkout.base, commit: checkout.baseCommit }),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import * as fc from "fast-check";
 import { z } from "zod";
@@ -118,6 +119,24 @@ Deno.test("an unlisted name is not looked up, and an allowance is its project's 
   assert.deepEqual([new Egress(run, {}).closed, new Egress(run, COMPANY).closed], [true, false]);
   for (let n = 0; n < 30; n++) await status(`http://h${n}.test/`);
   assert.equal(proxy.refused.length, 20);
+});
+
+Deno.test("one connection cannot make the daemon open any number of others", async () => {
+  let asked = 0;
+  const held = Promise.withResolvers();
+  const run = settings({ allowedHosts: [{ host: "own.test" }] });
+  const proxy = new SandboxProxy(new Egress(run, {}, () => (asked++, held.promise)));
+  let seen = 0;
+  await using server = createServer((call, response) => {
+    proxy.route(call, response);
+    if (++seen === 600) held.reject(new Error("none"));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const get = "GET http://own.test/ HTTP/1.1\r\nhost: own.test\r\n";
+  const client = connect(server.address().port, "127.0.0.1");
+  client.write(`${get}\r\n`.repeat(599) + `${get}connection: close\r\n\r\n`);
+  const replies = await text(client);
+  assert.deepEqual([asked, replies.match(/HTTP\/1.1 503/g)?.length], [512, 88]);
 });
 
 Deno.test("NO_PROXY is read as people write it, and passed on in a form that all tools read", () => {
