@@ -4,6 +4,7 @@ import { backoff } from "../backoff.ts";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
 import { lastingFault } from "../network/failure.ts";
 import { timeLeft } from "../recent.ts";
+import { fields, parseJson } from "../text/json.ts";
 import { checkDestination } from "./address.ts";
 
 export const SILENCE_MS = 15_000;
@@ -164,7 +165,7 @@ function shortCause(error: unknown): string {
 }
 
 function refusal(url: URL, status: number, body: Uint8Array): RadialError {
-  const { error, message } = parseObject(body) ?? {};
+  const { error, message } = fields(parseObject(body));
   const code = typeof error === "string" ? error : undefined;
   const said = typeof message === "string" ? message : code;
   const detail = said ? `${status}: ${printable(said)}` : status;
@@ -177,13 +178,9 @@ function refusal(url: URL, status: number, body: Uint8Array): RadialError {
     );
 }
 
-function parseObject(body: Uint8Array): Record<string, unknown> | undefined {
-  try {
-    const value = JSON.parse(new TextDecoder().decode(body));
-    return typeof value === "object" && value !== null ? value : undefined;
-  } catch {
-    return undefined;
-  }
+function parseObject(body: Uint8Array): object | undefined {
+  const value = parseJson(new TextDecoder().decode(body));
+  return value instanceof Object ? value : undefined;
 }
 
 function printable(text: string): string {

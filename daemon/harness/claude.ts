@@ -1,8 +1,8 @@
+import { count, fields, items, text } from "../../core/text/json.ts";
 import { tokensOf } from "../broker/model/meter.ts";
 import { failureOf } from "../broker/model/refusal.ts";
 import { NO_TOKENS, sum } from "../broker/model/spend.ts";
 import type { HarnessEvent } from "./harness.ts";
-import { count, fields, items, text } from "../text/json.ts";
 import {
   contentText,
   contextOf,

@@ -1,7 +1,7 @@
+import { count, fields, items, text } from "../../core/text/json.ts";
 import { VERSION } from "../../core/version.ts";
 import { failureOf } from "../broker/model/refusal.ts";
 import { NO_TOKENS } from "../broker/model/spend.ts";
-import { count, fields, items, text } from "../text/json.ts";
 import type { HarnessEvent } from "./harness.ts";
 import {
   contentText,

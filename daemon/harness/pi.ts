@@ -1,7 +1,7 @@
+import { count, fields, items, text } from "../../core/text/json.ts";
 import { PROVIDERS } from "../broker/model/providers.ts";
 import { failureOf } from "../broker/model/refusal.ts";
 import { INSIDE } from "../runner/layout.ts";
-import { count, fields, items, text } from "../text/json.ts";
 import {
   contentText,
   contextOf,

@@ -1,3 +1,4 @@
+import { fields, items, text } from "../../core/text/json.ts";
 import type { Tokens } from "../broker/model/spend.ts";
 import { INSIDE } from "../runner/layout.ts";
 import type { SandboxFile } from "../runner/runner.ts";
@@ -5,7 +6,6 @@ import type { TurnSite } from "../broker/attachment.ts";
 import type { AgentSetup } from "./setup/setup.ts";
 import type { ConversationState, HarnessEvent } from "./harness.ts";
 import type { HarnessFailure } from "../broker/model/budget.ts";
-import { fields, items, text } from "../text/json.ts";
 
 /** A variable that a program authenticates with. */
 export interface DeclaredCredential {

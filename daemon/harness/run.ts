@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
+import { fields, parseJson } from "../../core/text/json.ts";
 import type { TurnSite } from "../broker/attachment.ts";
 import { MCP_PATH, routeMcp } from "../broker/mcp.ts";
 import { MODEL_PATH, ModelBroker } from "../broker/model/broker.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
 import { growth, NO_TOKENS, Spend, sum, type Tokens } from "../broker/model/spend.ts";
-import { fields, parseJson } from "../text/json.ts";
 import type { Access, HarnessOptions } from "./access.ts";
 import type { ConversationState, HarnessEvent, HarnessRun, RunOptions } from "./harness.ts";
 import { HarnessInput } from "./input.ts";

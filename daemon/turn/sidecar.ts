@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { MAX_CALL_BYTES, SIDECAR_PATH, type SidecarReply } from "../../core/sidecar/calls.ts";
+import { parseJson } from "../../core/text/json.ts";
 import { clip } from "../../core/text/terminal.ts";
 import { answerJson, readBody } from "../broker/proxy.ts";
 import { hasTurnToken } from "../broker/token.ts";
-import { parseJson } from "../text/json.ts";
 import { redact } from "../text/redact.ts";
 import type { TurnSite } from "../broker/attachment.ts";
 import type { Submission, TurnJob } from "./job.ts";

@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { RadialError } from "../../errors.ts";
+import { parseJson } from "../../text/json.ts";
 import { BLOB_CID_PATTERN } from "../blobs.ts";
 import { MAX_ENVELOPE_BYTES } from "../envelope.ts";
 import { RejectedDataError } from "../rejected.ts";
@@ -87,14 +88,6 @@ function truncated(): RejectedDataError {
     "truncated archive",
     "it stops before its end line; copy it again, or use another backup",
   );
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The lines that are not blank, trimmed, which also drops a BOM and carriage returns. */

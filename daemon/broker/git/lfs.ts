@@ -9,12 +9,12 @@ import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { messageOf, RadialError } from "../../../core/errors.ts";
 import { type GitOptions, reasonIn, startGit, tryGit } from "../../../core/git/run.ts";
+import { parseJson } from "../../../core/text/json.ts";
 import * as lfs from "../../git/lfs.ts";
 import type { Mirror } from "../../git/mirror.ts";
 import type { Remote } from "../../git/remote.ts";
 import { usesLfs } from "../../git/tree.ts";
 import { removeTree } from "../../remove-tree.ts";
-import { parseJson } from "../../text/json.ts";
 import type { TurnSite } from "../attachment.ts";
 import { readBody } from "../proxy.ts";
 

@@ -1,4 +1,4 @@
-import { parseJson, text } from "../../text/json.ts";
+import { parseJson, text } from "../../../core/text/json.ts";
 
 /** Each draws on what the operator's account has stored, or runs on where no meter can follow. */
 const REFUSED_FIELDS = [

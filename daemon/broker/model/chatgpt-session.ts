@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../../../core/errors.ts";
 import { waitForLock } from "../../../core/lock.ts";
-import { count, fields, parseJson } from "../../text/json.ts";
+import { count, fields, parseJson } from "../../../core/text/json.ts";
 import type { AuthHeaders, ModelCredential } from "./credential.ts";
 
 export const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";

@@ -1,4 +1,4 @@
-import { count, fields, items, parseJson, text } from "../../text/json.ts";
+import { count, fields, items, parseJson, text } from "../../../core/text/json.ts";
 import { Lines, MAX_LINE_LENGTH } from "../../text/lines.ts";
 import { growth, NO_TOKENS, sum, type Tokens } from "./spend.ts";
 

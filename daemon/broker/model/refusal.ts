@@ -1,5 +1,5 @@
+import { count, fields, items, parseJson, text } from "../../../core/text/json.ts";
 import type { HarnessFailure } from "./budget.ts";
-import { count, fields, items, parseJson, text } from "../../text/json.ts";
 
 /** A provider that names a later time is asked again after this long. */
 const MAX_PAUSE_MS = 7 * 24 * 3_600_000;

@@ -1,6 +1,6 @@
+import { fields, text } from "../../../core/text/json.ts";
 import type { TurnSite } from "../../broker/attachment.ts";
 import type { SandboxFile } from "../../runner/runner.ts";
-import { fields, text } from "../../text/json.ts";
 import { describeNested, nestedInstructions } from "./instructions.ts";
 import type { AgentSetup } from "./setup.ts";
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { stringify } from "smol-toml";
+import { fields, text } from "../../../core/text/json.ts";
 import type { TurnSite } from "../../broker/attachment.ts";
 import type { SandboxFile } from "../../runner/runner.ts";
-import { fields, text } from "../../text/json.ts";
 import { instructionsDocument } from "./instructions.ts";
 import type { AgentSetup, Server } from "./setup.ts";
 

@@ -1,8 +1,8 @@
 import { parse as parseJsonc, type ParseError } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
+import { fields } from "../../../core/text/json.ts";
 import type { TurnSite } from "../../broker/attachment.ts";
 import type { SandboxFile } from "../../runner/runner.ts";
-import { fields } from "../../text/json.ts";
 import { AGENT_FOLDER, type RepositorySetup, type SetupFile } from "./repository.ts";
 
 const SKILL = /^((?:.+\/)?\.(?:claude|codex|agents|pi)\/skills\/(?:.+\/)?([^/]+))\/SKILL\.md$/;
