@@ -1,6 +1,6 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { RadialError } from "../errors.ts";
-import { GitError, type GitOptions, runGit, startGit } from "./run.ts";
+import { GitError, type GitOptions, readGit, runGit } from "./run.ts";
 
 export interface FileEntry {
   id: string;
@@ -27,22 +27,14 @@ export async function readBlobs(
   if (wanted.length === 0) return blobs;
   const input = wanted.map((path) => `${commit}:${path}\n`).join("");
   const args = ["cat-file", "--batch", "--follow-symlinks"];
-  const { child, exited } = startGit(args, { ...git, input });
-  const chunks: Buffer[] = [];
-  let size = 0;
-  child.stdout.on("data", (chunk: Buffer) => {
-    if ((size += chunk.length) > maxBytes) child.kill();
-    else chunks.push(chunk);
-  });
-  const { code, stderr } = await exited;
-  if (size > maxBytes) {
+  const { code, stderr, bytes: output, cut } = await readGit(args, { ...git, input }, maxBytes);
+  if (cut) {
     throw new RadialError(
       `${wanted[0]} and the files like it come to over ${maxBytes / 2 ** 20} MiB, the limit`,
     );
   }
   if (code !== 0) throw new GitError(args[0], stderr);
 
-  const output = Buffer.concat(chunks);
   let at = 0;
   for (const path of wanted) {
     const start = output.indexOf("\n", at) + 1;

@@ -1,12 +1,12 @@
 // Compares two trees in a mirror. Git reads no attributes there, so no commit can hide its own diff.
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import {
   type ChangedFile,
   contentKey,
   MAX_CHANGE_BYTES,
   MAX_FILE_BYTES,
 } from "../../core/change/format.ts";
-import { GitError, type GitOptions, startGit } from "../../core/git/run.ts";
+import { GitError, type GitOptions, readGit } from "../../core/git/run.ts";
 import type { Mirror } from "./mirror.ts";
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
@@ -94,14 +94,7 @@ async function readUpTo(
   args: string[],
   options: GitOptions,
 ): Promise<{ bytes: Buffer; cut: boolean }> {
-  const { child, exited } = startGit(args, mirror.options(options));
-  const chunks: Buffer[] = [];
-  let size = 0;
-  child.stdout.on("data", (chunk: Buffer) => {
-    if ((size += chunk.length) > limit) child.kill();
-    else chunks.push(chunk);
-  });
-  const { code, stderr } = await exited;
-  if (code !== 0 && size <= limit) throw new GitError("diff", stderr);
-  return { bytes: Buffer.concat(chunks), cut: size > limit };
+  const { code, stderr, bytes, cut } = await readGit(args, mirror.options(options), limit);
+  if (code !== 0 && !cut) throw new GitError("diff", stderr);
+  return { bytes, cut };
 }

@@ -1,7 +1,5 @@
-import { mkdtemp } from "node:fs/promises";
-import { join } from "node:path";
-import { removeTree } from "../remove-tree.ts";
 import type { Mirror } from "./mirror.ts";
+import { inScratch, trialMerge } from "./trial.ts";
 
 /** How much of a branch's newest history is searched for a squashed or rebased change. */
 export const MAX_SEARCHED_COMMITS = 2000;
@@ -22,20 +20,13 @@ export async function hasLanded(
   if (fork === "" || fork === tip) return false;
   const points = await candidates(mirror, { fork, commit, tip }, signal);
   if (points.length === 0) return false;
-  const scratch = await mkdtemp(join(mirror.scratch, "merge-"));
-  try {
-    const options = { env: mirror.writingTo(scratch), signal };
+  return await inScratch(mirror, signal, async (options) => {
     for (const { id, tree } of points) {
-      const { code, stdout } = await mirror.tryGit(
-        ["merge-tree", "--write-tree", id, commit],
-        options,
-      );
-      if (code === 0 && stdout.trim() === tree) return true;
+      const merge = await trialMerge(mirror, id, commit, options);
+      if (merge?.clean && merge.tree === tree) return true;
     }
     return false;
-  } finally {
-    await removeTree(scratch);
-  }
+  });
 }
 
 /** Newest first: the tip, and the commits that touch the work's files once all have been touched. */

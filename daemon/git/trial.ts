@@ -1,8 +1,7 @@
 // Merges that are only tried. What they write never joins the mirror's own objects.
-import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { GitOptions } from "../../core/git/run.ts";
-import { removeTree } from "../remove-tree.ts";
+import { scratchDirectory } from "../remove-tree.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** Under `options`, git writes its objects to a directory that lasts as long as `work`. */
@@ -11,12 +10,8 @@ export async function inScratch<T>(
   signal: AbortSignal,
   work: (options: GitOptions, directory: string) => Promise<T>,
 ): Promise<T> {
-  const directory = await mkdtemp(join(mirror.scratch, "merge-"));
-  try {
-    return await work({ env: mirror.writingTo(directory), signal }, directory);
-  } finally {
-    await removeTree(directory);
-  }
+  await using scratch = await scratchDirectory(join(mirror.scratch, "merge-"));
+  return await work({ env: mirror.writingTo(scratch.path), signal }, scratch.path);
 }
 
 /** Nothing if the commits are unrelated, or git is older than 2.38. */
