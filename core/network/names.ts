@@ -1,6 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { abortable } from "../abortable.ts";
 import { codeOf, UnavailableError } from "../errors.ts";
+import { timeLeft } from "../recent.ts";
 
 /** Behind a proxy this machine may have no DNS, and a look-up may then take long to fail. */
 const PROXIED_LOOKUP_MS = 2000;
@@ -25,7 +26,7 @@ export async function addressesOf(
       );
     });
   }
-  if ((silent.get(host) ?? 0) > Date.now()) return [];
+  if (timeLeft(silent.get(host) ?? 0, SILENT_FOR_MS) > 0) return [];
   const limit = AbortSignal.timeout(PROXIED_LOOKUP_MS);
   return await abortable(resolve(host), limit).catch(() => {
     if (silent.size >= MAX_SILENT_NAMES) silent.clear();

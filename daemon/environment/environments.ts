@@ -8,6 +8,7 @@ import {
 import { readFiles, type RepositoryFiles } from "../../core/environment/files.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { Environment as Variables, GitOptions } from "../../core/git/run.ts";
+import { timeLeft } from "../../core/recent.ts";
 import { imageFor } from "../config/image.ts";
 import type { RunSettings } from "../config/schema.ts";
 import { isolated } from "../git/environment.ts";
@@ -147,7 +148,9 @@ export class Environments {
     const { buildDevcontainer, imageNameFor } = await import("./devcontainer.ts");
     const name = imageNameFor(devcontainer, files);
     const known = this.#builds.get(name);
-    if (known && Date.now() < known.retryAt) return await known.built;
+    if (known && (known.retryAt === Infinity || timeLeft(known.retryAt, BUILD_RETRY_MS) > 0)) {
+      return await known.built;
+    }
     const { signal } = this.#closed;
     const build = async (): Promise<string> => {
       const { config } = devcontainer;
