@@ -14,7 +14,7 @@ import type { Child } from "./child.ts";
 import type { Machine } from "./machine.ts";
 import { program } from "./programs.ts";
 
-const WAIT_MS = 90_000;
+const WAIT_MS = Number(process.env.WEBAPP_WAIT ?? 90_000);
 export const DESKTOP = { width: 1360, height: 860 };
 export const PHONE = { width: 390, height: 800 };
 
@@ -46,15 +46,20 @@ export async function launchFirefox(): Promise<Browser> {
 
 /** A signed-in page. `faults` gathers its uncaught errors and the policy's refusals. */
 export async function openApp(
-  browser: Browser | BrowserContext,
-  { url }: Pick<Web, "url">,
+  browser: Browser,
+  web: Pick<Web, "url">,
   deviceScaleFactor = 1,
 ): Promise<Page & { faults: string[] }> {
-  const page = await browser.newPage({
-    viewport: DESKTOP,
-    reducedMotion: "reduce",
-    deviceScaleFactor,
-  });
+  const look = { viewport: DESKTOP, reducedMotion: "reduce", deviceScaleFactor } as const;
+  return openTab(await browser.newContext(look), web);
+}
+
+/** The same in a further tab, which shares storage and connections with the context's others. */
+export async function openTab(
+  context: BrowserContext,
+  { url }: Pick<Web, "url">,
+): Promise<Page & { faults: string[] }> {
+  const page = await context.newPage();
   page.setDefaultTimeout(WAIT_MS);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));

@@ -189,5 +189,5 @@ export async function tellStory(team) {
     mentions: [alice.actor.did],
   });
   await saveView(alice, { name: "Backend", labels: ["backend"] });
-  return { goal, api, bob };
+  return { goal, api, bob, agent };
 }
