@@ -6,7 +6,6 @@ import {
   type Browser,
   type BrowserContext,
   chromium,
-  firefox,
   type Locator,
   type Page,
 } from "playwright-core";
@@ -14,7 +13,7 @@ import type { Child } from "./child.ts";
 import type { Machine } from "./machine.ts";
 import { program } from "./programs.ts";
 
-const WAIT_MS = Number(process.env.WEBAPP_WAIT ?? 90_000);
+export const WAIT_MS = Number(process.env.WEBAPP_WAIT ?? 90_000);
 export const DESKTOP = { width: 1360, height: 860 };
 export const PHONE = { width: 390, height: 800 };
 
@@ -29,19 +28,14 @@ export interface Web extends AsyncDisposable {
 }
 
 export async function startWeb(machine: Machine, ...flags: string[]): Promise<Web> {
-  const child = await machine.spawn("radial", ["web", "--no-open", "--port", "0", ...flags]);
+  const port = flags.includes("--port") ? [] : ["--port", "0"];
+  const child = await machine.spawn("radial", ["web", "--no-open", ...port, ...flags]);
   const [url, origin, token] = await child.waitFor(/(http:\S+)\/#token=(\S+)(?=\n)/);
   return { url, origin, token, child, [Symbol.asyncDispose]: () => child[Symbol.asyncDispose]() };
 }
 
 export async function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath: await program("chromium"), timeout: WAIT_MS });
-}
-
-/** Debian's own Firefox, driven over WebDriver BiDi, since Playwright's build is not in any registry. */
-export async function launchFirefox(): Promise<Browser> {
-  const executablePath = await program("firefox-esr");
-  return firefox.launch({ channel: "moz-firefox", executablePath, timeout: WAIT_MS });
 }
 
 /** A signed-in page. `faults` gathers its uncaught errors and the policy's refusals. */

@@ -99,6 +99,11 @@ export async function editMessage(
     throw new RadialError("only its author can edit a message; reply to it instead");
   }
   const { value } = context.bus.replica.record<"message">(uri)!;
+  if (value.answers) {
+    throw new RadialError(
+      "an answer is its request's result, which stays as it is; reply to it instead",
+    );
+  }
   const edited = { ...value, body: requiredText(input.body, "message"), editedAt: now() };
   return await writeOne(context, "message", edited, { rkey: splitUri(uri).rkey, mode: "put" });
 }

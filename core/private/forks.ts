@@ -11,9 +11,9 @@ const CID_END_LENGTH = 8;
 /** The CIDs at each URI that has several, the one that keeps the URI first. */
 export type Forks = Record<string, string[]>;
 
-/** Whether records of a kind are written once. Of any other kind, the latest version wins. */
-export function canFork({ kind }: Pick<Envelope, "kind">): boolean {
-  return kind === "artifact" || kind === "review" || kind === "message";
+/** Whether a record is a result, and so written once. Of any other, the latest version wins. */
+export function canFork({ kind, value }: Pick<Envelope, "kind" | "value">): boolean {
+  return kind === "artifact" || kind === "review" || kind === "message" && "answers" in value;
 }
 
 /** `envelopes` are all those at their URIs. One that does not count displaces none that does. */

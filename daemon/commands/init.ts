@@ -14,7 +14,7 @@ export function define(command: Command): void {
     .option("--pds <url>", "its PDS, in place of the one that its identity names")
     .option("--harness <name>", "claude, codex or pi (default: the one you have a credential for)")
     .option("--model <id>", "the model, if not the harness's default")
-    .option("--types <list>", "what it takes (default: plan,implementation,review,answer)")
+    .option("--types <list>", "what it takes (default: every built-in type)")
     .option("--space <space>", "the space to work in, by URI, name or id")
     .option("--repo <url>", "a repository that the space may use (repeatable)", collect)
     .option(

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { editGoal } from "../../core/actions/goal.ts";
 import { dismiss } from "../../core/actions/inbox.ts";
 import { editMessage, postMessage } from "../../core/actions/message.ts";

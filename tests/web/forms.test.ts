@@ -216,17 +216,6 @@ Deno.test("forms", async (t) => {
     );
   });
 
-  await t.step("inviting a person as an agent is refused", async () => {
-    await link(page, "Members").click();
-    await button(page, "Invite").click();
-    await dialog.getByRole("textbox").fill(bob.actor.did);
-    await dialog.getByRole("combobox", { name: "Kind" }).selectOption("agent");
-    await button(dialog, "Add member").click();
-    await shown(dialog, "is already a person in this space");
-    assert.equal(index.member(bob.actor.did).kind, "human");
-    await page.keyboard.press("Escape");
-  });
-
   await t.step("the narrow menu closes on Escape", async () => {
     await page.setViewportSize(PHONE);
     await button(page, "Menu").click();

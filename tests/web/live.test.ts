@@ -5,6 +5,7 @@ import { createProject } from "../../core/actions/project.ts";
 import { shortId } from "../../core/records/id.ts";
 import {
   button,
+  field,
   inspect,
   launchBrowser,
   link,
@@ -48,6 +49,17 @@ Deno.test("live data", async (t) => {
   const lastTick = async () =>
     Number([...(await log.textContent()).matchAll(/tick (\d+)/g)].at(-1)[1]);
   const request = await bob.machine.ok(["request", "create", "--goal", goal.uri, "--type", "plan"]);
+
+  await t.step("inviting a person as an agent is refused", async () => {
+    await link(page, "Members").click();
+    await button(page, "Invite").click();
+    await field(page, "Handle or DID").fill(bob.handle);
+    await page.getByRole("combobox", { name: "Kind" }).selectOption("agent");
+    await button(page, "Add member").click();
+    await shown(page.getByRole("alert"), "is already a person in this space");
+    assert.equal(team.index.member(bob.did).kind, "human");
+    await page.keyboard.press("Escape");
+  });
 
   await t.step("a setup command shows as it runs, without its colour codes", async () => {
     await link(page, "Turns").click();

@@ -46,7 +46,7 @@ export function Message({ message, quoting, actions }: MessageProps): VNode {
         )}
         <Cost {...message} />
         <div class="message-actions">
-          {author === space.me?.did && (
+          {author === space.me?.did && !message.answers && (
             <DialogButton look="quiet" icon={Pencil} title="Edit the message">
               {(close) => <EditMessageForm message={message} onClose={close} />}
             </DialogButton>
