@@ -13,7 +13,7 @@ import type { Child } from "./child.ts";
 import type { Machine } from "./machine.ts";
 import { program } from "./programs.ts";
 
-export const WAIT_MS = Number(process.env.WEBAPP_WAIT ?? 90_000);
+export const WAIT_MS = 90_000;
 export const DESKTOP = { width: 1360, height: 860 };
 export const PHONE = { width: 390, height: 800 };
 

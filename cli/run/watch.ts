@@ -6,7 +6,9 @@ import type { DaemonStatus, TurnView } from "../../core/control/types.ts";
 import { UnavailableError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { describeRefusal } from "../../core/network/refusal.ts";
+import { delayOf } from "../../core/operations/delay.ts";
 import { untilSettled } from "../../core/operations/waiting.ts";
+import { safeLine } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
 import type { Scope } from "../scope.ts";
 import { claimants } from "../show/work.ts";
@@ -82,11 +84,11 @@ async function showTurns(
       if (!status && alone) return "The daemon has stopped, and `radiald up` resumes its work";
       const wait = status && waitOf(status, uri, turns[0]);
       if (wait?.lasting && alone) return wait.reason;
-      const unclaimed = !status && claimants(request).length === 0;
-      const untaken = (await scope.openBus()).hasUnsent?.()
+      const delay = delayOf(scope, request);
+      const unsent = !status && delay && (await scope.openBus()).hasUnsent?.();
+      const reason = unsent
         ? "it has not left this machine, as no other member's can be reached"
-        : "no agent has taken it yet";
-      const reason = unclaimed ? untaken : wait?.reason;
+        : wait?.reason ?? (delay && safeLine(delay.text));
       if (reason && reason !== said && Date.now() > quietUntil) notice(`Waiting: ${said = reason}`);
     } catch (error) {
       // A daemon that ends drops its connections, and the next look finds it gone.

@@ -131,7 +131,7 @@ function heldUpBy(
     return delay(wait.cause, describeHindrance(name, wait, (time) => relative(time, now)));
   }
   if (now < freeSince(index, request) + SILENT_AFTER_MS) {
-    return delay("sent", "it starts as soon as an agent's daemon picks it up");
+    return delay("sent", "no agent has taken it yet; it starts as soon as a daemon picks it up");
   }
   return agent.reports
     ? delay(

@@ -70,7 +70,6 @@ Deno.test("in Firefox", async (t) => {
     await click("form button", "Comment");
     await page.waitForSelector(".exchange .mention");
     assert.deepEqual(goal().messages.at(-1).mentions, [bob.actor.did]);
-    if (Deno.env.get("SHOT")) await page.screenshot({ path: "/tmp/webapp-shots/firefox.png" });
   });
 
   assert.deepEqual(page.faults, []);

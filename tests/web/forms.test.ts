@@ -187,6 +187,7 @@ Deno.test("forms", async (t) => {
 
   await t.step("a reply from an older page is shown", async () => {
     for (let at = 0; at < 50; at++) await postMessage(bob, { target, body: `Filler ${at}` });
+    await shown(page, "Filler 49");
     await link(page, "Older messages").click();
     await shown(page, "Which logs?");
     await button(page, "Reply").last().click();

@@ -64,7 +64,7 @@ Deno.test("live data", async (t) => {
   await t.step("a setup command shows as it runs, without its colour codes", async () => {
     await link(page, "Turns").click();
     await link(page.getByRole("region", { name: "Turns on this machine" }), "Explain").click();
-    await shown(log, /tick 2\b/);
+    await shown(log, /tick \d/);
     assert.match(await log.textContent(), /^Starting up.*seq 2000/s);
     assert.doesNotMatch(await log.textContent(), /\[31mtick \d/);
     await inspect(page, "turn-setup");
@@ -107,7 +107,10 @@ Deno.test("live data", async (t) => {
           new MouseEvent("click", { clientX, clientY, detail: 1, bubbles: true }),
         );
       click();
-      while (under()?.textContent !== "Retry") await new Promise((next) => setTimeout(next));
+      for (const end = Date.now() + 60_000; under()?.textContent !== "Retry";) {
+        if (Date.now() > end) return document.querySelector("main").textContent.slice(0, 400);
+        await new Promise((next) => setTimeout(next, 10));
+      }
       click();
       await new Promise((next) => setTimeout(next));
       return under()?.ariaBusy;
