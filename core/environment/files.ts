@@ -7,7 +7,7 @@ const MAX_MANIFEST_BYTES = 64 * 2 ** 20;
 
 /** Folders whose manifests describe something other than the project, or need a phone's SDK. */
 const FOREIGN =
-  /^(\..*|_.*|node_modules|vendor|third[_-]?party|external|deps|(code)?samples?|examples?|demos?|docs?|templates?|tests?|specs?|test[_-]?data|fixtures?|bench(es|marks?)?|playgrounds?|fuzz|android|ios|.*\{\{.*)$/i;
+  /^(\..*|_.*|node_modules|vendor|third[_-]?party|external|deps|(code)?samples?|examples?|demos?|docs?|(.*[_-])?templates?|tests?|specs?|test[_-]?data|fixtures?|bench(es|marks?)?|playgrounds?|fuzz|android|ios|.*\{\{.*)$/i;
 
 /** The files whose text is read. Of the rest, only the name counts. */
 const READ =

@@ -70,7 +70,7 @@ Deno.test("private registries", async (t) => {
 
   await t.step("Maven and Gradle are given a store with the company's authority", async () => {
     const script = 'for options in "$MAVEN_OPTS" "$GRADLE_OPTS"; do ' +
-      "base64 -w0 $(grep -oP 'trustStore=\\K\\S+' <<<$options); echo; done";
+      "base64 -w0 $(echo $options | grep -oP 'trustStore=\\K\\S+'); echo; done";
     const [maven, gradle] = (await sh(sandbox, script)).stdout.split("\n");
     const store = Buffer.from(maven, "base64");
     assert.equal(store.toString("hex", 0, 8), "feedfeed00000002");

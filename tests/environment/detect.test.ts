@@ -175,6 +175,8 @@ Deno.test("nothing is installed that cannot work or has nothing to install", () 
   const files = {
     "package.json": PACKAGE,
     "app/android/build.gradle": "",
+    "support/build.gradle": "apply plugin: 'com.android.library'",
+    "lib/theme_template/Gemfile": "",
     "{{cookiecutter.name}}/requirements.txt": "a",
     "pyproject.toml": "",
     "cases/one/pyproject.toml": '[project]\nname = "one"',

@@ -7,12 +7,15 @@ const MAVEN_RELEASE =
 const GRADLE_TOOLCHAIN = /(?:JavaLanguageVersion\.of|jvmToolchain)\(\s*(\d+)/;
 const GRADLE_RELEASE =
   /(?:source|target)Compatibility[ =]+(?:JavaVersion\.VERSION_|['"])?(?:1[._])?(\d+)/;
+const ANDROID = /^android\s*\{|com\.android\.(tools\.build|application|library)/m;
 const LONG_TERM_RELEASES = [8, 11, 17, 21, 25];
 
 export function java(folder: Folder): Findings | undefined {
   const file = folder.find("pom.xml", ...GRADLE, "build.xml");
   if (!file || folder.within("pom.xml", ...GRADLE, "build.xml")) return undefined;
   const text = folder.text(file);
+  // No sandbox has Android's SDK, and an install that fails keeps the others from being cached.
+  if (folder.path !== "." && ANDROID.test(text)) return undefined;
   if (file === "pom.xml" && !/<\/project\s*>/.test(text)) {
     throw folder.malformed(file, "its <project> element is not whole");
   }
