@@ -41,10 +41,12 @@ export async function fetchFromPeer(
   using space = openSpace(openWorkspace(), uri);
   const have = listed ? listed.split("\n") : [];
   using pack = await wishForCode(space, { artifact: artifact.uri, have });
-  await exchangeOnce(space, { all: true }, interruptSignal());
+  const { failures } = await exchangeOnce(space, { all: true }, interruptSignal());
   if (!existsSync(pack.path)) {
+    const reason = failures.find(({ did }) => did === project.author)?.reason;
     throw new UnavailableError(
-      `the code is on the machine of ${nameIn(space, project.author)}, which did not send it; ` +
+      `the code is on the machine of ${nameIn(space, project.author)}, which did not send it` +
+        `${reason ? ` (${reason})` : ""}; ` +
         "try again while radiald runs there, or choose a remote that has it with --remote",
     );
   }
