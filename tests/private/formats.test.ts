@@ -64,13 +64,21 @@ scenario("an invitation of format 2 still reads", () => {
   });
 });
 
+const RELEASED_KINDS = `addMember agent artifact artifactRequest artifactType blessComment
+  checkRun claim closeGoal device deviceAddress editProject goal
+  guestComments image join labelGoal message project pullState
+  removeMember retractBlessing retractRequest review savedView space`.split(/\s+/);
+
 scenario("a record of each kind, as first defined, is still valid", () => {
   const records = readFileSync(fixture("../records-1.jsonl"), "utf8").trim().split("\n")
     .map((line) => JSON.parse(line));
-  assert.ok(records.length > 20);
-  for (const value of records) {
-    assert.equal(problemWith(value.$type.slice(NAMESPACE.length), value), undefined, value.$type);
-  }
+  assert.deepEqual(
+    records.map((value) => {
+      const kind = value.$type.slice(NAMESPACE.length);
+      return [kind, problemWith(kind, value)];
+    }),
+    RELEASED_KINDS.map((kind) => [kind, undefined]),
+  );
 });
 
 scenario(
