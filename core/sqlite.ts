@@ -21,18 +21,27 @@ export interface Statement {
 
 /** A database that several processes may use at once. */
 export class Database {
-  readonly #connection: SqliteBinding;
+  #connection: SqliteBinding;
   readonly #statements = new Map<string, Statement>();
   #depth = 0;
   #committed: (() => void)[] = [];
   /** Gives the error to throw in place of the binding's. */
   explain: (error: unknown) => unknown = (error) => error;
+  /** Called before each use outside a transaction, which is when `adopt` is safe. */
+  beforeUse?: (writing: boolean) => void;
 
   constructor(connection: SqliteBinding) {
     this.#connection = connection;
   }
 
+  /** Goes on with another's connection in place of its own. */
+  adopt(other: Database): void {
+    this.close();
+    this.#connection = other.#connection;
+  }
+
   #prepare(sql: string): Statement {
+    if (this.#depth === 0) this.beforeUse?.(false);
     let statement = this.#statements.get(sql);
     if (!statement) this.#statements.set(sql, statement = this.#connection.prepare(sql));
     return statement;
@@ -52,6 +61,7 @@ export class Database {
 
   /** Returns how many rows changed. */
   run(sql: string, parameters: Parameter[] = []): number {
+    if (this.#depth === 0) this.beforeUse?.(true);
     return this.#explained(() => this.#prepare(sql).run(parameters).changes);
   }
 
@@ -102,6 +112,7 @@ export class Database {
   /** Runs `work` holding the write lock. An inner transaction is part of the outer one. */
   transaction<Result>(work: () => Result): Result {
     if (this.#depth > 0) return work();
+    this.beforeUse?.(true);
     this.exec("BEGIN IMMEDIATE");
     this.#depth++;
     let result: Result;

@@ -1,8 +1,10 @@
-import { createHash, randomUUID } from "node:crypto";
-import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
+import { createHash, type Hash, randomUUID } from "node:crypto";
+import * as fs from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { CODEC_RAW, fromDigest, toString as cidText } from "@atcute/cid";
+import { SNAPSHOT_FOLDER } from "../replica/damage.ts";
+import { namesIn } from "../stored.ts";
 import { RejectedDataError } from "./rejected.ts";
 
 export const MAX_BLOB_BYTES = 256 * 1024 * 1024;
@@ -19,19 +21,33 @@ export interface HeldBlob {
 /** A replica's blobs: one file each, named by the CID of its bytes. */
 export class BlobStore {
   private readonly directory: string;
+  private readonly spares: string;
 
   constructor(replicaDirectory: string) {
     this.directory = join(replicaDirectory, "blobs");
+    this.spares = join(replicaDirectory, SNAPSHOT_FOLDER, "blobs");
   }
 
   has(cid: string): boolean {
-    return BLOB_CID_PATTERN.test(cid) && existsSync(join(this.directory, cid));
+    return BLOB_CID_PATTERN.test(cid) &&
+      (fs.existsSync(join(this.directory, cid)) || this.restore(cid));
   }
 
   list(): HeldBlob[] {
-    if (!existsSync(this.directory)) return [];
-    return readdirSync(this.directory).filter((name) => BLOB_CID_PATTERN.test(name)).sort()
-      .map((cid) => ({ cid, size: statSync(join(this.directory, cid)).size }));
+    return [...new Set([this.directory, this.spares].flatMap(namesIn))]
+      .filter((name) => this.has(name)).sort()
+      .map((cid) => ({ cid, size: fs.statSync(join(this.directory, cid)).size }));
+  }
+
+  /** Gives each blob a spare, which takes its place if it is lost or damaged. */
+  spareAll(): void {
+    for (const cid of new Set(namesIn(this.directory)).difference(new Set(namesIn(this.spares)))) {
+      if (BLOB_CID_PATTERN.test(cid)) copyIfSound(cid, this.directory, this.spares);
+    }
+  }
+
+  private restore(cid: string): boolean {
+    return fs.existsSync(join(this.spares, cid)) && copyIfSound(cid, this.spares, this.directory);
   }
 
   /** Stores a stream whole or not at all. With `expected`, only if that is what it hashes to. */
@@ -53,11 +69,11 @@ export class BlobStore {
 
   /**
    * The bytes of a held blob. If they no longer match the CID it fails after the last chunk, and
-   * sets the file aside, so that the blob is wanted again.
+   * sets the file aside, so that its spare takes its place or the blob is wanted again.
    */
   async *read(cid: string): AsyncGenerator<Uint8Array> {
     const path = join(this.directory, cid);
-    const chunks = createReadStream(path, { highWaterMark: BLOB_CHUNK_BYTES });
+    const chunks = fs.createReadStream(path, { highWaterMark: BLOB_CHUNK_BYTES });
     try {
       yield* checked(chunks, { cid: "", size: 0 }, cid);
     } catch (error) {
@@ -66,7 +82,9 @@ export class BlobStore {
       await rename(path, `${path}.damaged`).catch(() => {});
       throw new RejectedDataError(
         "blob mismatch",
-        `${cid} is damaged here; run \`radial private sync\``,
+        this.has(cid)
+          ? `${cid} was damaged here, and has been restored; try again`
+          : `${cid} is damaged here; run \`radial private sync\``,
       );
     }
   }
@@ -81,6 +99,29 @@ export class BlobStore {
   }
 }
 
+/** One that is not sound is set aside. */
+function copyIfSound(cid: string, from: string, to: string): boolean {
+  const source = join(from, cid);
+  const bytes = fs.readFileSync(source);
+  if (cidOf(createHash("sha256").update(bytes)) !== cid) {
+    fs.renameSync(source, `${source}.damaged`);
+    return false;
+  }
+  fs.mkdirSync(to, { recursive: true, mode: 0o700 });
+  const partial = join(to, `${randomUUID()}.partial`);
+  try {
+    fs.writeFileSync(partial, bytes, { mode: 0o600, flush: true });
+    fs.renameSync(partial, join(to, cid));
+  } finally {
+    fs.rmSync(partial, { force: true });
+  }
+  return true;
+}
+
+function cidOf(digest: Hash): string {
+  return cidText(fromDigest(CODEC_RAW, digest.digest()));
+}
+
 /** Passes the chunks through, and fills in `blob`. */
 async function* checked(
   chunks: Chunks,
@@ -93,7 +134,7 @@ async function* checked(
     digest.update(chunk);
     yield chunk;
   }
-  blob.cid = cidText(fromDigest(CODEC_RAW, digest.digest()));
+  blob.cid = cidOf(digest);
   if (expected !== undefined && blob.cid !== expected) {
     throw new RejectedDataError(
       "blob mismatch",

@@ -5,7 +5,7 @@ import type { Home } from "../home.ts";
 import { cloneWarning } from "./directory/clones.ts";
 import { hasPeers, hasUnsent, OnDemand } from "./endpoint/on-demand.ts";
 import { openSpace } from "./open.ts";
-import { takeSnapshot } from "./snapshots.ts";
+import { spareBlobs, takeSnapshot } from "./snapshots.ts";
 import type { PrivateSpace } from "./space.ts";
 import { wakeEndpoint } from "./wake.ts";
 import { isDialable } from "./wire/transport.ts";
@@ -36,6 +36,7 @@ export function openPrivateBus(home: Home, uri: string): Bus {
     },
     async putBlob(_actor, bytes, mimeType) {
       const { cid, size } = await space.blobs.add([bytes]);
+      spareBlobs(space);
       return { $type: "blob", ref: { $link: cid }, mimeType, size };
     },
     async getBlob(_did, cid) {

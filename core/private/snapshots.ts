@@ -5,10 +5,12 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../errors.ts";
+import type { Kind } from "../records/types.ts";
 import { REPLICA_FILE, SNAPSHOT_FOLDER } from "../replica/damage.ts";
 import { connect } from "../sqlite-file.ts";
 import { namesIn } from "../stored.ts";
 import { type Envelope, IDENTITY_KEY } from "./envelope.ts";
+import { STANDING_KINDS } from "./revocation.ts";
 import type { PrivateSpace } from "./space.ts";
 
 export const KEPT_SNAPSHOTS = 5;
@@ -19,8 +21,10 @@ const MAX_JOURNALLED_BATCH = 1000;
 export function journal(space: PrivateSpace, envelopes: Envelope[]): void {
   const kept = envelopes.length <= MAX_JOURNALLED_BATCH
     ? envelopes
-    // Enough to find that peer.
-    : envelopes.filter(({ kind, device }) => kind === "addMember" || device === IDENTITY_KEY);
+    // Enough to find that peer, and to serve nobody who has been put out.
+    : envelopes.filter(({ kind, device }) =>
+      STANDING_KINDS.includes(kind as Kind) || device === IDENTITY_KEY
+    );
   // Each line starts afresh, in case the last was cut short.
   const lines = kept.map(({ bytes }) => `\n${Buffer.from(bytes).toString("base64")}`).join("");
   attempt(space, (folder) => {
@@ -38,8 +42,18 @@ export function* journals({ replica }: PrivateSpace): Generator<Uint8Array[]> {
   }
 }
 
+/** Keeps a second copy of each blob, for as long as no other machine has a part in the space. */
+export function spareBlobs(space: PrivateSpace): void {
+  attempt(space, () => {
+    if (space.state.get("hints")) return;
+    const endpoints = new Set(space.servedDevices().map(({ address }) => address.endpoint));
+    if (endpoints.size <= 1) space.blobs.spareAll();
+  });
+}
+
 /** Takes one if the replica has changed since the day of the last, or else if `now`. */
 export function takeSnapshot(space: PrivateSpace, { now = false, day = today() } = {}): void {
+  spareBlobs(space);
   attempt(space, (folder) => {
     const names = namesIn(folder);
     const taken = names.filter((name) => name.endsWith(".db"));

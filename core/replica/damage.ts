@@ -32,7 +32,9 @@ export function recover(directory: string): string | undefined {
   const lock = connect(join(directory, "recovery.lock"));
   try {
     return lock.transaction(() => {
-      const told = isLost(directory) || !isSound(path) ? replace(directory) : undefined;
+      // Only the slower check compares each index with its table.
+      const check = existsSync(join(directory, SUSPECT_FILE)) ? "integrity_check" : "quick_check";
+      const told = isLost(directory) || !isSound(path, check) ? replace(directory) : undefined;
       rmSync(join(directory, SUSPECT_FILE), { force: true });
       return told;
     });
@@ -63,7 +65,7 @@ function replace(directory: string): string {
     existsSync(snapshots)
       ? "It has been restored from this machine's snapshots."
       : "It starts again empty: fill it with `radial join`, `radial private import` or any read."
-  } A radiald that was running must be restarted.`;
+  }`;
 }
 
 function isLost(directory: string): boolean {
@@ -71,11 +73,11 @@ function isLost(directory: string): boolean {
     existsSync(join(directory, SNAPSHOT_FOLDER));
 }
 
-function isSound(path: string): boolean {
+function isSound(path: string, check = "quick_check"): boolean {
   if (!existsSync(path)) return true;
   const db = connect(path);
   try {
-    return db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check === "ok";
+    return db.get<Record<string, string>>(`PRAGMA ${check}(1)`)?.[check] === "ok";
   } catch (error) {
     if (isDamage(error)) return false;
     throw error;

@@ -1,4 +1,4 @@
-import { appendFileSync, watch, writeFileSync } from "node:fs";
+import { appendFileSync, statSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RadialError } from "../errors.ts";
 import { openDatabase } from "../sqlite-file.ts";
@@ -9,8 +9,11 @@ import { MIGRATIONS } from "./schema.ts";
 
 /** Rewritten after each change, so that other processes can wait without polling. */
 const NOTICE_FILE = "changed";
+/** How long reads may go on from a file that has been set aside. A write always looks first. */
+const LOOK_INTERVAL_MS = 250;
 
 export interface ReplicaOptions {
+  /** For one that may be the only copy. A process that has it open then follows a repair. */
   durable?: boolean;
   /** Hears that a damaged file was replaced. */
   warn?(text: string): void;
@@ -24,7 +27,7 @@ export function openReplica(
   const path = join(directory, REPLICA_FILE);
   const open = (suspect: boolean): Database => {
     const told = suspect && recover(directory);
-    if (told) warn?.(told);
+    if (told) warn?.(durable ? told : `${told} A radiald that was running must be restarted.`);
     let db: Database | undefined;
     try {
       db = openDatabase(path, { name: "replica", migrations: MIGRATIONS, durable });
@@ -37,15 +40,28 @@ export function openReplica(
       return open(true);
     }
   };
+  const identity = (): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
   const db = open(isSuspect(directory));
+  const replica = new Replica(directory, space, db, noticesThrough(join(directory, NOTICE_FILE)));
+  let [opened, lookedAt, damaged] = [identity(), performance.now(), false];
   db.explain = (cause) => {
     if (!isDamage(cause)) return cause;
     markSuspect(directory);
+    damaged = true;
     return new RadialError(`${path} is damaged; run the command again, which repairs it`, {
       cause,
     });
   };
-  return new Replica(directory, space, db, noticesThrough(join(directory, NOTICE_FILE)));
+  if (!durable) return replica;
+  db.beforeUse = (writing) => {
+    if (!writing && !damaged && performance.now() - lookedAt < LOOK_INTERVAL_MS) return;
+    lookedAt = performance.now();
+    if (!damaged && (identity() ?? opened) === opened) return;
+    const repaired = open(damaged);
+    [opened, damaged] = [identity(), false];
+    replica.moveTo(repaired);
+  };
+  return replica;
 }
 
 function noticesThrough(file: string): ChangeNotices {

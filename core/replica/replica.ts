@@ -1,3 +1,4 @@
+import { shortId } from "../records/id.ts";
 import type { Kind, Stored } from "../records/types.ts";
 import { splitUri } from "../records/uri.ts";
 import { type Database, newerFormat } from "../sqlite.ts";
@@ -26,7 +27,10 @@ export interface Change {
 /** One space's records on this machine, and their fold. Safe for several processes at once. */
 export class Replica {
   readonly index: SpaceIndex;
+  /** Called when a repaired file has taken the place of the one that was open. */
+  onReplaced?: () => void;
   readonly #listeners = new Set<() => void>();
+  readonly #extensions = new Map<string, string[]>();
 
   constructor(
     readonly directory: string,
@@ -39,6 +43,7 @@ export class Replica {
 
   /** Gives a bus its own versioned tables, which it can commit together with records. */
   extend(name: string, migrations: string[]): void {
+    this.#extensions.set(name, migrations);
     const version = (): number =>
       this.db.get<{ version: number }>("SELECT version FROM extensions WHERE name = ?", [name])
         ?.version ?? 0;
@@ -51,6 +56,23 @@ export class Replica {
       for (const migration of migrations.slice(version())) this.db.exec(migration);
       this.db.run("REPLACE INTO extensions VALUES (?, ?)", [name, migrations.length]);
     });
+  }
+
+  /** Carries on in a repaired file. */
+  moveTo(repaired: Database): void {
+    this.db.adopt(repaired);
+    for (const [name, migrations] of this.#extensions) this.extend(name, migrations);
+    this.onReplaced?.();
+    this.#announce();
+  }
+
+  /** After a repair, puts `seq` above any that a running process remembers from the old file. */
+  skipAhead(): void {
+    this.db.run(
+      `INSERT INTO records (uri, rev, seq, id, kind) VALUES (?, '', ?, ?, 'space')
+       ON CONFLICT (uri) DO UPDATE SET seq = excluded.seq`,
+      [this.space, Math.max(this.seq() + 1, Date.now() * 1000), shortId(this.space)],
+    );
   }
 
   /**
@@ -131,6 +153,7 @@ export class Replica {
 
   close(): void {
     this.#listeners.clear();
+    this.db.beforeUse = undefined;
     this.db.close();
   }
 }

@@ -7,10 +7,12 @@ import { createRequest } from "../../core/actions/request.ts";
 import { postReview } from "../../core/actions/review.ts";
 import { unreadMembers } from "../../core/private/bus.ts";
 import { readRepos } from "../../core/private/directory/repos.ts";
+import { admit } from "../../core/private/gate.ts";
 import { bareTicket } from "../../core/private/invite.ts";
 import { replicaDirectory } from "../../core/private/pins.ts";
 import { KEPT_SNAPSHOTS, takeSnapshot } from "../../core/private/snapshots.ts";
 import { PrivateSpace } from "../../core/private/space.ts";
+import type { Kind } from "../../core/records/types.ts";
 import { output } from "../../rig/child.ts";
 import { exchange, NEVER, Person, scenario } from "./people.ts";
 
@@ -63,6 +65,50 @@ scenario("damage stays in its space", async (t) => {
     fs.truncateSync(file, 20_000);
     await machine.ok(["private", "import", "--file", archive]);
     assert.match((await goals()).stdout, /Hurt's goal/);
+  });
+});
+
+scenario("a process that has the replica open", async (t) => {
+  const alice = await (await Person.create()).found();
+  const { replica, uri } = alice.space;
+  const file = join(replica.directory, "replica.db");
+  /** By another process, since closing a file would drop this one's locks on it. */
+  const cut = async () => {
+    replica.db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    await output(["truncate", "--size=20000", file]);
+  };
+  takeSnapshot(alice.space);
+  await alice.goal("Before");
+
+  await t.step("follows a repair, and writes nothing to the file that was set aside", async () => {
+    const seen = replica.seq();
+    await cut();
+    await alice.machine.ok(["goal", "create", "--title", "Elsewhere", "--space", uri]);
+    await alice.goal("After");
+    assert.deepEqual(alice.titles(), ["After", "Before", "Elsewhere"]);
+    assert.equal(replica.changes(seen).filter(({ kind }) => kind === "goal").length, 3);
+    assert.match(await alice.machine.ok(["goal", "list", "--space", uri]), /After/);
+  });
+
+  await t.step("repairs damage that it meets itself", async () => {
+    await cut();
+    replica.db.exec("PRAGMA shrink_memory");
+    assert.throws(() => alice.envelopes(), /is damaged/);
+    assert.deepEqual(alice.titles(), ["After", "Before", "Elsewhere"]);
+  });
+
+  await t.step("does not let back in someone whose removal came in a large batch", async () => {
+    const bob = await alice.recruit();
+    const [{ uri: grant }] = alice.index.member(bob.did)!.grants;
+    const sealed = await alice.sealer();
+    const filler = Array.from({ length: 1000 }, () => sealed("milestone" as Kind, {}));
+    const batch = [...filler, sealed("removeMember", { subject: bob.did, grant, unsettled: [] })];
+    admit(alice.space, batch, { verified: new Set(batch.map(({ id }) => id)) });
+    assert.equal(alice.index.member(bob.did), undefined);
+    await cut();
+    await alice.machine.ok(["private", "repair"]);
+    await alice.goal("Secret");
+    assert.equal(alice.index.member(bob.did), undefined);
   });
 });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createImage } from "../../core/actions/image.ts";
 import { newSeed, signingKey } from "../../core/identity/did-key.ts";
@@ -35,11 +35,23 @@ scenario("an export never replaces an archive that holds more", async () => {
   assert.equal((await exportArchive(bob.space, file)).blobs, 1);
 });
 
+scenario("a solo user's blob comes back from its spare, damaged or deleted", async () => {
+  const { alice, cid, file } = await withPicture();
+  const { bus } = await alice.acting();
+  const blobs = join(alice.space.replica.directory, "blobs");
+  writeFileSync(join(blobs, cid), "rot");
+  assert.equal((await exportArchive(alice.space, file)).blobs, 1);
+  rmSync(blobs, { recursive: true });
+  assert.deepEqual([...await bus.getBlob(alice.did, cid)], [...PNG]);
+});
+
 scenario("a damaged blob does not stop a backup, and is fetched again", async () => {
   const { alice, cid, file } = await withPicture();
   const bob = await alice.recruit();
   await exchange(bob, alice);
-  writeFileSync(join(alice.space.replica.directory, "blobs", cid), "rot");
+  for (const folder of ["blobs", "snapshots/blobs"]) {
+    writeFileSync(join(alice.space.replica.directory, folder, cid), "rot");
+  }
   assert.deepEqual(await exportArchive(alice.space, file), {
     envelopes: alice.count(),
     blobs: 0,
