@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { RadialError, UsageError } from "../core/errors.ts";
 import type { ArtifactView, ProjectView } from "../core/fold/views.ts";
@@ -54,10 +55,10 @@ export async function checkOut(
   return { commit, branch };
 }
 
-/** Whether the project is a path on another member's machine, which no remote here leads to. */
+/** Whether the project is a path on another machine, which no remote here leads to. */
 async function isElsewhere(project: ProjectView): Promise<boolean> {
   const own = openWorkspace().profiles.list().some(({ did }) => did === project.author);
-  return !own && isAbsolute(project.gitUrl) &&
+  return !(own && existsSync(project.gitUrl)) && isAbsolute(project.gitUrl) &&
     await chooseRemote(project).then(() => false, () => true);
 }
 

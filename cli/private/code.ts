@@ -17,6 +17,9 @@ import { openWorkspace } from "../scope.ts";
 import { askGit } from "../working-copy.ts";
 import { nameIn } from "./scope.ts";
 
+/** A connection can be lost on the way, as when either machine's network changes. */
+const ATTEMPTS = 2;
+
 /** Outside any working copy it makes one, and moves this process into it. */
 export async function fetchFromPeer(
   uri: string,
@@ -41,9 +44,12 @@ export async function fetchFromPeer(
   using space = openSpace(openWorkspace(), uri);
   const have = listed ? listed.split("\n") : [];
   using pack = await wishForCode(space, { artifact: artifact.uri, have });
-  const { failures } = await exchangeOnce(space, { all: true }, interruptSignal());
+  let reason: string | undefined;
+  for (let attempt = 0; attempt < ATTEMPTS && !existsSync(pack.path); attempt++) {
+    const { failures } = await exchangeOnce(space, { all: true }, interruptSignal());
+    reason = failures.find(({ did }) => did === project.author)?.reason;
+  }
   if (!existsSync(pack.path)) {
-    const reason = failures.find(({ did }) => did === project.author)?.reason;
     throw new UnavailableError(
       `the code is on the machine of ${nameIn(space, project.author)}, which did not send it` +
         `${reason ? ` (${reason})` : ""}; ` +

@@ -65,6 +65,8 @@ interface Values {
   sent: number;
   /** When a command last waited its whole time for peers in vain. */
   gaveUp: number;
+  /** Roughly how many milliseconds a command here takes to come into step with a peer. */
+  usualWait: number;
   dismissed: Dismissal;
   invitations: Invitation[];
   invited: Invited;

@@ -127,7 +127,8 @@ export class Carrier implements Carriage {
   tick(): void {
     const { state } = this.space;
     const { background, pollMs } = this.options;
-    this.announce();
+    // Offered half of its own envelopes, a peer would compare them all. The pull's end announces.
+    if (state.get("caughtUp")) this.announce();
     const asked = state.get("asked") ?? 0;
     if (asked > (state.get("answered") ?? 0)) {
       if (!this.answering) background(this.answer(asked));

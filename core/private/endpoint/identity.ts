@@ -115,9 +115,11 @@ export async function bindEndpoint(
     ...transport,
     address(): Address {
       const address = transport.address();
-      const both = address.addresses
-        .flatMap((socket) => [socket, socket.replace(RegExp(`:${transport.port}$`), `:${other}`)]);
-      return { ...address, addresses: [...new Set(both)].sort().slice(0, MAX_ADDRESSES) };
+      const spare = address.addresses
+        .map((socket) => socket.replace(RegExp(`:${transport.port}$`), `:${other}`));
+      // A machine with many bridges has no room for both, and the port that listens comes first.
+      const both = new Set([...address.addresses, ...spare]);
+      return { ...address, addresses: [...both].slice(0, MAX_ADDRESSES).sort() };
     },
   };
 }

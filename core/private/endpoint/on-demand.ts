@@ -9,16 +9,18 @@ import { exchangeOnce } from "./exchange.ts";
 import { isServed, ownEndpoint } from "./identity.ts";
 import { StandIn } from "./stand-in.ts";
 
-/** How long a command waits for peers. Those that follow one that waited in vain wait less. */
 const WAIT_MS = 4000;
-const SHORT_WAIT_MS = 1500;
-const GIVEN_UP_FOR_MS = 60_000;
+/** After a wait in vain, commands wait a few times what an answer usually takes, within bounds. */
+const SHORT_WAIT = { times: 4, leastMs: 500, mostMs: 1500 };
+const GIVEN_UP_FOR_MS = 5 * 60_000;
 const MAX_NAMED_MEMBERS = 3;
 
 /** Moves a space's envelopes for a process that is no daemon, and so cannot wait for long. */
 export class OnDemand implements AsyncDisposable {
   private readonly standIn: StandIn;
   private inVain = false;
+  /** Only a process's first exchange pays for a connection. */
+  private dialled = false;
 
   constructor(private readonly space: PrivateSpace) {
     this.standIn = StandIn.use(space.home);
@@ -28,7 +30,13 @@ export class OnDemand implements AsyncDisposable {
   async catchUp(signal?: AbortSignal): Promise<SyncReport> {
     const { space, space: { state } } = this;
     const hurried = isRecent(state.get("gaveUp") ?? 0, GIVEN_UP_FOR_MS);
-    const timeout = AbortSignal.timeout(hurried ? SHORT_WAIT_MS : WAIT_MS);
+    const usual = state.get("usualWait") ?? Infinity;
+    const { times, leastMs, mostMs } = SHORT_WAIT;
+    const short = Math.max(leastMs, Math.min(times * usual, mostMs));
+    const timeout = AbortSignal.timeout(hurried ? short : WAIT_MS);
+    const dials = !this.dialled && !this.canBeDialled();
+    this.dialled = true;
+    const start = performance.now();
     const before = space.store.last();
     this.inVain = true;
     try {
@@ -37,6 +45,9 @@ export class OnDemand implements AsyncDisposable {
       this.inVain = reached.length === 0;
       if (!this.inVain) {
         state.remove("gaveUp");
+        const took = Math.ceil(performance.now() - start);
+        // A read should seldom have to write.
+        if (dials && (took > usual * 2 || took < usual / 2)) state.set("usualWait", took);
         return { failures: [] };
       }
       if (failures.length > 0 || this.canBeDialled()) return this.report(failures);

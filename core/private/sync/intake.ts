@@ -10,6 +10,11 @@ import type { PrivateSpace } from "../space.ts";
 const PARALLEL_FROM = 64;
 /** How many signatures are checked before the forged ones are counted. */
 const WAVE = 128;
+/**
+ * Each good signature makes later waves larger. An honest peer's frame is soon one wave, which other
+ * threads check while this one stores the frame before.
+ */
+const WAVE_GROWTH = 4;
 /** How many refusals one run names. A peer that sends more at once is not checking what it holds. */
 export const MAX_REFUSALS = 100;
 /** Of the records in one frame. A full one of everyday records holds about half as many. */
@@ -21,6 +26,8 @@ export class Intake {
   deferred: boolean = false;
   private readonly total: Admission = { admitted: 0, waiting: 0, refusals: [] };
   private readonly reposRead = new Set<string>();
+  /** How many good signatures it has checked, which is what a peer has earned in credit. */
+  private genuine = 0;
   private storing: Promise<void> = Promise.resolve();
 
   constructor(private readonly space: PrivateSpace, private readonly signal: AbortSignal) {}
@@ -67,9 +74,14 @@ export class Intake {
     this.space.remember(refusals);
     this.tally({ admitted: 0, waiting: 0, refusals });
     const signers = new Signers(this.space.directory.devices());
-    const verifying = verifyInParallel(envelopes, signers, maxForged);
+    const verifying = verifyInParallel(
+      envelopes,
+      signers,
+      maxForged,
+      WAVE + WAVE_GROWTH * this.genuine,
+    );
     // The next `take` or `settled` reports a failure.
-    verifying.catch(() => {});
+    verifying.then(({ size }) => this.genuine += size, () => {});
     await this.storing;
     this.storing = verifying.then((verified) => this.store(envelopes, verified));
     this.storing.catch(() => {});
@@ -102,6 +114,7 @@ async function verifyInParallel(
   envelopes: Envelope[],
   signers: Signers,
   maxForged: number,
+  firstWave: number,
 ): Promise<Set<string>> {
   const verified = new Set<string>();
   if (envelopes.length < PARALLEL_FROM) return verified;
@@ -111,8 +124,7 @@ async function verifyInParallel(
       return imported ? signed.map((envelope) => ({ imported, envelope })) : [];
     });
   let forged = 0;
-  // While none is forged each wave is larger, so that an honest batch seldom waits for this thread.
-  for (let wave = WAVE; checks.length > 0; wave *= forged > 0 ? 1 : 4) {
+  for (let wave = firstWave; checks.length > 0; wave *= forged > 0 ? 1 : WAVE_GROWTH) {
     await Promise.all(
       checks.splice(0, wave).map(async ({ imported, envelope }) => {
         const { id, cid, signature } = envelope;

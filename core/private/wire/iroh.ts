@@ -13,6 +13,8 @@ const SLICE_BYTES = 128 * 1024;
 const MAX_PENDING_HANDSHAKES = 64;
 /** Closing tells peers at once, and then lingers for any that never answered. */
 const CLOSE_WAIT_MS = 500;
+/** An endpoint that has met nobody has nobody to tell. */
+const LONE_CLOSE_WAIT_MS = 50;
 
 export interface BindOptions {
   /** The endpoint's Ed25519 secret, in base64url. */
@@ -68,6 +70,11 @@ export async function bindTransport(options: BindOptions): Promise<Transport> {
   builder.bindAddr(`0.0.0.0:${port}`);
   const endpoint = await keeping([builder, mode], builder.bind());
   const [ipv4] = endpoint.boundSockets().filter((socket) => !socket.startsWith("["));
+  let met = false;
+  const meet = (connection: Iroh.Connection): Connection => {
+    met = true;
+    return wrap(connection);
+  };
 
   return {
     port: Number(ipv4.split(":")[1]),
@@ -89,20 +96,23 @@ export async function bindTransport(options: BindOptions): Promise<Transport> {
       const remote = iroh.EndpointId.fromBytes([...Buffer.from(address.endpoint, "hex")]);
       const relay = relays === "disabled" ? null : address.relays[0];
       const target = new iroh.EndpointAddr(remote, relay, address.addresses.filter(isSocket));
-      const dial = keeping([endpoint, target, remote], endpoint.connect(target, ALPN)).then(wrap);
+      const dial = keeping([endpoint, target, remote], endpoint.connect(target, ALPN)).then(meet);
       dial.then((late) => signal.aborted && late.close("timed out"), () => {});
       return await abortable(dial, signal);
     },
-    listen: (onConnection) => void acceptAll(endpoint, onConnection).catch(() => {}),
-    close: () =>
-      abortable(keeping([endpoint], endpoint.close()), AbortSignal.timeout(CLOSE_WAIT_MS))
-        .catch(() => {}),
+    listen(onConnection): void {
+      acceptAll(endpoint, (connection) => onConnection(meet(connection))).catch(() => {});
+    },
+    async close(): Promise<void> {
+      const limit = AbortSignal.timeout(met ? CLOSE_WAIT_MS : LONE_CLOSE_WAIT_MS);
+      await abortable(keeping([endpoint], endpoint.close()), limit).catch(() => {});
+    },
   };
 }
 
 async function acceptAll(
   endpoint: Iroh.Endpoint,
-  onConnection: (connection: Connection) => void,
+  onConnection: (connection: Iroh.Connection) => void,
 ): Promise<void> {
   let pending = 0;
   for (let incoming; (incoming = await keeping([endpoint], endpoint.acceptNext()));) {
@@ -113,7 +123,7 @@ async function acceptAll(
     pending++;
     keeping([incoming], incoming.accept())
       .then((accepting) => keeping([accepting], accepting.connect()))
-      .then((connection) => onConnection(wrap(connection)), () => {})
+      .then(onConnection, () => {})
       .finally(() => pending--);
   }
 }
