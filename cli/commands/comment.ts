@@ -7,7 +7,7 @@ import { formatRef, kindOf } from "../../core/records/uri.ts";
 import { firstLine } from "../../core/text/terminal.ts";
 import { about, readCommand, spaceCommand, withRequiredBody } from "../options.ts";
 import { nameOf } from "../people.ts";
-import { perform, write } from "../perform.ts";
+import { perform, show, write } from "../perform.ts";
 import { openWorkspace } from "../scope.ts";
 import { byline, CREATED, heading, ID, page, person, quoted, text } from "../show/layout.ts";
 
@@ -71,8 +71,7 @@ export function define(comment: Command): void {
       if (looksLikeRef(name) && kindOf(name.trim()) === "message") {
         return await showUnblessed(name, options);
       }
-      const { output: blessing } = await perform("showBlessing", { ...options, blessing: name });
-      printResult(blessing, () =>
+      await show("showBlessing", { ...options, blessing: name }, (_, blessing) =>
         page(
           heading(`Comment from ${nameOf(blessing.guest)}`, {
             id: blessing.id,

@@ -7,7 +7,7 @@ import { formatRef } from "../../core/records/uri.ts";
 import { setDefaultSpace } from "../default-space.ts";
 import { about, readCommand, spaceCommand, withProfile } from "../options.ts";
 import { nameOf } from "../people.ts";
-import { perform, write } from "../perform.ts";
+import { show, write } from "../perform.ts";
 import { listSpaces, openScope, openWorkspace } from "../scope.ts";
 import { heading, item, page, person, quoted, section, text } from "../show/layout.ts";
 
@@ -94,12 +94,8 @@ export function define(space: Command): void {
   readCommand(space, "show", "Show a space with its members and projects")
     .argument("[space]", "by default the default space")
     .examples("radial space show", "radial space show Acme --json")
-    .action(async (name, options) => {
-      const { output: space } = await perform("showSpace", {
-        ...options,
-        space: name ?? options.space,
-      });
-      printResult(space, () =>
+    .action((name, options) =>
+      show("showSpace", { ...options, space: name ?? options.space }, (_, space) =>
         page(
           heading(space.name, {
             id: space.id,
@@ -115,8 +111,8 @@ export function define(space: Command): void {
             space.members.map(({ did, kind, role }) => item(nameOf(did), kind, role)),
           ),
           section("Projects", space.projects.map(({ id, name, gitUrl }) => item(id, name, gitUrl))),
-        ));
-    });
+        ))
+    );
 
   readCommand(
     space,

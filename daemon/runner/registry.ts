@@ -1,9 +1,7 @@
 import type { Runner } from "./runner.ts";
 import type { RunnerOptions } from "./settings.ts";
 
-type Open = (options: RunnerOptions) => Promise<Runner>;
-
-const RUNNERS: Record<RunnerOptions["settings"]["runner"], () => Promise<Open>> = {
+const RUNNERS = {
   docker: async () => (await import("./docker/runner.ts")).openDockerRunner,
   kubernetes: async () => (await import("./kubernetes/runner.ts")).openKubernetesRunner,
 };
