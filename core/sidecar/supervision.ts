@@ -34,6 +34,9 @@ export const FRAME = {
   reset: 24,
 } as const;
 
+/** Where a sandbox holds its forge's keys and the authorities that it trusts. */
+export const FORGE_DIRECTORY = "/run/radial-forge";
+
 export const MAX_ORDER_BYTES: number = 64 * 1024 * 1024;
 export const MAX_REPLY_BYTES: number = 256 * 1024;
 

@@ -1,6 +1,5 @@
 import { ENDPOINT_PORT, ENDPOINT_URL } from "../../core/sidecar/calls.ts";
-import { JAVA_STORE } from "../../core/sidecar/supervision.ts";
-import { INSIDE } from "../runner/layout.ts";
+import { FORGE_DIRECTORY, JAVA_STORE } from "../../core/sidecar/supervision.ts";
 
 const LOCAL = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
 
@@ -28,7 +27,7 @@ export function proxyVariables(direct: string[] = []): Record<string, string> {
 
 /** Adds what makes Maven and Gradle trust the authorities that a sandbox is given. */
 export function withJavaTrust(variables: Record<string, string>): Record<string, string> {
-  const store = `-Djavax.net.ssl.trustStore=${INSIDE.forge}/${JAVA_STORE}`;
+  const store = `-Djavax.net.ssl.trustStore=${FORGE_DIRECTORY}/${JAVA_STORE}`;
   const { GRADLE_OPTS = "", MAVEN_OPTS = "" } = variables;
   return {
     ...variables,

@@ -1,10 +1,11 @@
 import { join } from "node:path";
+import { FORGE_DIRECTORY } from "../../core/sidecar/supervision.ts";
 
 /** Where things are inside every sandbox. */
 export const INSIDE = {
   sidecar: "/usr/local/bin/radial",
   home: "/home/radial",
-  forge: "/run/radial-forge",
+  forge: FORGE_DIRECTORY,
   /** Holds the endpoint's socket. */
   run: "/run/radial",
   socket: "/run/radial/daemon.sock",
