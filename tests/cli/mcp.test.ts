@@ -55,7 +55,10 @@ Deno.test("an assistant reads and files work over MCP", async (t) => {
     assert.equal((await call("show_artifact", { artifact: request })).uri, v1.uri);
     const misplaced = [{ severity: "error", body: "Here", line: 0 }];
     const review = { subject: v1.id, verdict: "request_changes", findings: misplaced };
-    assert.match((await mine.attempt("post_review", review)).text, /findings.0.line/);
+    assert.match(
+      (await mine.attempt("post_review", review)).text,
+      /"line" of item 1 of "findings"/,
+    );
 
     const findings = [{ severity: "error", body: "Too short" }];
     await call("post_review", { subject: v1.id, verdict: "request_changes", findings });

@@ -57,6 +57,8 @@ scenario("three machines go from nothing to a reviewed result", async (t) => {
   await t.step("one asks, and another gets the code and approves it", async () => {
     const { artifact: plan } = await bob.json(["run", "Add dark mode"]);
     const { artifact } = await bob.json(["run", "--implement", plan.id]);
+    const diff = await until(() => cy.json(["artifact", "diff", artifact.id]));
+    assert.equal(diff.from, artifact.baseCommit);
     await cy.ok(["artifact", "checkout", artifact.id]);
     const copy = join(cy.home, "app");
     assert.equal(await git(copy, "rev-parse", "HEAD"), artifact.commit);

@@ -23,9 +23,25 @@ export function currentFile(): HTMLElement | undefined {
   return all(".file").find((file) => file.getBoundingClientRect().bottom > edge);
 }
 
+let release = new AbortController();
+
+/** Files above it change height as they load, so it is held in place until the reader moves. */
 function reach(file?: HTMLElement): void {
-  file?.scrollIntoView();
-  file?.querySelector<HTMLElement>(".file-name")?.focus({ preventScroll: true });
+  if (!file) return;
+  release.abort();
+  const held = release = new AbortController();
+  const holder = new ResizeObserver(() => file.scrollIntoView());
+  holder.observe(file.parentElement!);
+  held.signal.onabort = () => holder.disconnect();
+  for (const move of ["wheel", "pointerdown", "keydown"]) {
+    addEventListener(move, () => held.abort(), {
+      capture: true,
+      passive: true,
+      signal: held.signal,
+    });
+  }
+  file.scrollIntoView();
+  file.querySelector<HTMLElement>(".file-name")!.focus({ preventScroll: true });
 }
 
 export function showFile(path: string): void {

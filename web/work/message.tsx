@@ -1,6 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { CircleHelp, CornerDownRight, Pencil } from "lucide-preact";
+import { describePlace } from "../../core/change/wording.ts";
 import type { MessageRow } from "../../core/operations/pages/rows.ts";
+import { searchOf } from "../query.ts";
 import { href } from "../server.ts";
 import { useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";
@@ -20,6 +22,7 @@ interface MessageProps {
 
 export function Message({ message, quoting, actions }: MessageProps): VNode {
   const { id, author, createdAt, body, flags, inReplyTo, question, about, mentions } = message;
+  const { place, comment } = message;
   const space = useSpace();
   const named = mentions.length > 0 ? mentionsIn(space, body) : [];
   const unnamed = mentions.filter((did) => !named.includes(did));
@@ -42,7 +45,18 @@ export function Message({ message, quoting, actions }: MessageProps): VNode {
           <Badge key={flag} of={DELIVERIES[flag as keyof typeof DELIVERIES]} />
         ))}
         {about && (
-          <a class="muted" href={href(`/go?to=${about.id}`)}>on {about.type} v{about.version}</a>
+          <a
+            class="muted"
+            href={href(
+              place || comment
+                ? `/review/${about.id}${searchOf({ file: place?.path })}`
+                : `/go?to=${about.id}`,
+            )}
+          >
+            on {comment && "a comment on "}
+            {about.type} v{about.version}
+            {place && <bdi>, {describePlace(place)}</bdi>}
+          </a>
         )}
         <Cost {...message} />
         <div class="message-actions">
