@@ -13,6 +13,7 @@ import { ROOT } from "../../rig/cache.ts";
 import { Child, type Result } from "../../rig/child.ts";
 import { Machine, programCommand } from "../../rig/machine.ts";
 import { quote, shell, startModel, submit } from "../../rig/model.ts";
+import { wayOut } from "../../rig/upstream.ts";
 import { scenario, startTeam } from "./team.ts";
 
 function assertRefused({ code, stdout, stderr }: Result, pattern: RegExp) {
@@ -27,11 +28,11 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
   await using model = await startModel();
   const { alice, index, space } = team;
   const account = await createAccount("b");
-  const machine = new Machine({ env: model.env });
+  const machine = new Machine({ env: { ...model.env, ...wayOut() } });
   const path = join(machine.dataDir, "radial.json");
-  const init = (flags: string[], input = `${account.password}\r\n`) =>
+  const init = (flags: string[], input = `${account.password}\r\n`, uri = space) =>
     machine.radiald(
-      ["init", "--identifier", account.handle, "--password-stdin", "--space", space, ...flags],
+      ["init", "--identifier", account.handle, "--password-stdin", "--space", uri, ...flags],
       { input },
     );
 
@@ -39,7 +40,7 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
     assertRefused(await machine.radiald(["run"]), /radiald init/);
     assertRefused(await init([], "wrong"), /rejected the password/);
     assertRefused(await init(["--harness", "cursor"]), /no harness "cursor"/);
-    assertRefused(await init(["--space", `${space}x`]), /no space/);
+    assertRefused(await init([], undefined, `${space}x`), /no space/);
     assertRefused(await init(["--repo", team.repository.path]), /--publish/);
     assert.ok(!existsSync(path) && !existsSync(join(machine.dataDir, "profiles/agent.json")));
   });
@@ -119,7 +120,9 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
       "grep -c 'export function decide' daemon/decide/decide.ts",
       submit.artifact("Plan", `Found ${results[0]?.trim()}.`),
     ]);
-    const project = (await createProject(alice, { name: "radial", gitUrl: ROOT })).uri;
+    // The toolchain is installed; the setup command spares the download of every dependency.
+    const settings = { name: "radial", gitUrl: ROOT, setup: "deno --version" };
+    const project = (await createProject(alice, settings)).uri;
     const target = (await createGoal(alice, { project, title: "Plan Radial" })).uri;
     const request = await team.ask({ target });
     await daemon.waitFor(/Not taking .*radiald allow/);
