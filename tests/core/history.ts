@@ -179,6 +179,11 @@ export function historyOf(dice) {
           results: [],
         }, agent),
       () =>
+        artifact && add("dismissal", {
+          ...under(artifact),
+          items: ["mention", "failure"].map((kind) => `${kind} ${shortId(pick(records, a).uri)}`),
+        }),
+      () =>
         request && add("turnSpend", {
           ...under(request),
           request: ref(request),

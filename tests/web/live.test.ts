@@ -14,6 +14,7 @@ import {
   shown,
   startWeb,
   visit,
+  WAIT_MS,
 } from "../../rig/browser.ts";
 import { createRepository } from "../../rig/git.ts";
 import { startModel } from "../../rig/model.ts";
@@ -73,8 +74,9 @@ Deno.test("live data", async (t) => {
   await t.step("six more tabs on the turn all stay live", async () => {
     const tabs = [];
     while (tabs.length < 6) {
-      tabs.push(await openTab(page.context(), web));
-      await visit(tabs.at(-1), "/turns/1");
+      tabs.push(await page.context().newPage());
+      tabs.at(-1).setDefaultTimeout(WAIT_MS);
+      await tabs.at(-1).goto(page.url());
       await shown(tabs.at(-1).getByRole("log"), /tick \d/);
     }
     await createProject(team.alice, { name: "second", gitUrl: "https://git.example/second" });
