@@ -1,5 +1,6 @@
 // Random histories of a small space: few people and few records, so that they collide often.
 import * as fc from "fast-check";
+import { shortId } from "../../core/records/id.ts";
 import { recordUri, splitUri } from "../../core/records/uri.ts";
 import { typed } from "../../core/records/validate.ts";
 import { cidOf, did, SPACE } from "./team.ts";

@@ -93,6 +93,7 @@ Deno.test("live data", async (t) => {
     );
     await (await openTab(page.context(), web)).close();
     await until(async () => await lastTick() > Math.max(before, 9));
+    await page.getByRole("alert").waitFor({ state: "detached" });
     await button(log, "Show all").click();
     const ticks = [...(await log.textContent()).matchAll(/tick (\d+)/g)].map(([, n]) => Number(n));
     assert.deepEqual(ticks, ticks.map((_, at) => at + 1));
@@ -135,6 +136,7 @@ Deno.test("live data", async (t) => {
       operator.daemon.kill("SIGKILL");
     }
     await shown(page, "Daemon stopped");
+    await page.getByRole("img", { name: "Running" }).waitFor({ state: "detached" });
     await link(page, "#2").click();
     await shown(head, "Interrupted");
     await shown(log, /tick \d/);

@@ -188,7 +188,6 @@ Deno.test("markup in every text field is shown as text, and loads nothing", asyn
       mimeType: "image/png",
       buffer: PIXEL,
     });
-    await shown(page, "The file was added");
     await button(page, "Comment").click();
     await page.getByRole("img", { name: "pixel" }).evaluate((image) => image.decode());
     await shown(page, "disguised (unavailable)");

@@ -84,6 +84,11 @@ export const TURNS: Record<TurnState, Status> = {
   kept: ["Kept locally", "amber", CirclePause],
 };
 
+/** Its daemon left it unfinished, so its claim no longer says that anything runs. */
+export function isAbandoned(turn?: { endedAt?: string; live: boolean }): boolean {
+  return turn !== undefined && !turn.endedAt && !turn.live;
+}
+
 /** An unfinished turn is running only while its daemon says so. */
 export function turnStatus({ state, live }: { state: TurnState; live: boolean }): Status {
   return !live && (state === "running" || state === "claiming") ? UNKNOWN : TURNS[state];

@@ -15,6 +15,7 @@ import { Notice } from "../ui/layout.tsx";
 import { Name, Person, Time } from "../ui/people.tsx";
 import {
   Badge,
+  isAbandoned,
   REQUESTS,
   STALLED,
   type Status,
@@ -170,7 +171,7 @@ function LocalTurn(
   { request, onDoubt }: { request: RequestRow; onDoubt(doubted: boolean): void },
 ): VNode | null {
   const turn = useRead("turns", { request: request.uri, limit: 1 }, TURN_POLL_MS).data?.[0];
-  const doubted = !!turn && !turn.endedAt && !turn.live && request.claim !== undefined;
+  const doubted = isAbandoned(turn) && request.claim !== undefined;
   useLayoutEffect(() => (onDoubt(doubted), () => onDoubt(false)), [doubted]);
   if (!turn) return null;
   return (

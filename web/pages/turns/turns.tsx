@@ -11,7 +11,7 @@ import { useSpace } from "../../space.ts";
 import { CommandLine, Empty, Notice, Page, Pending, Section, Some } from "../../ui/layout.tsx";
 import { Person, Time } from "../../ui/people.tsx";
 import { Sentence } from "../../ui/sentence.tsx";
-import { Badge, Mark, turnStatus } from "../../ui/status.tsx";
+import { Badge, isAbandoned, Mark, turnStatus, UNKNOWN } from "../../ui/status.tsx";
 import { statusOf } from "../../work/request.tsx";
 import { SpendPlot } from "./spend.tsx";
 import { ABSENCES, elapsed, POLL_MS } from "./turn.tsx";
@@ -47,7 +47,7 @@ export function TurnsPage(): VNode {
               <CommandLine text="radiald run" />
             </Empty>
           )}
-          <Queue daemon={daemon} />
+          <Queue daemon={daemon} turns={turns} />
           {!unused && (
             <>
               <Section title="Turns on this machine">
@@ -110,7 +110,7 @@ function Summary({ daemon }: { daemon: DaemonStatus }): VNode {
 }
 
 /** The space's open requests: who has claimed each, or why this daemon has not. */
-function Queue({ daemon }: { daemon?: DaemonStatus }): VNode | null {
+function Queue({ daemon, turns }: { daemon?: DaemonStatus; turns: TurnRow[] }): VNode | null {
   const { data: requests = [] } = useRead("openRequests", {}, POLL_MS);
   if (!daemon && requests.length === 0) return null;
   return (
@@ -120,11 +120,12 @@ function Queue({ daemon }: { daemon?: DaemonStatus }): VNode | null {
           <Some of={requests}>
             {(request) => {
               const { uri, id, type, targetTitle, claim, createdAt } = request;
+              const doubted = claim && isAbandoned(turns.find((turn) => turn.request.uri === uri));
               const own = daemon?.waiting.find((each) => each.request === uri);
               const wait = own ? { ...own, text: own.reason } : request.delay;
               return (
                 <a key={uri} class="line" data-row href={href(`/go?to=${id}`)}>
-                  <Mark of={statusOf(request)} />
+                  <Mark of={doubted ? UNKNOWN : statusOf(request)} />
                   <span class="grow">
                     <span class="row">
                       <span class="muted">{typeTitle(type)}</span>
