@@ -24,7 +24,9 @@ export function checked(schema: fields.z.ZodObject, given: unknown): Record<stri
   const { data, error } = schema.safeParse(given, { error: inWords });
   if (!error) return data;
   const causes = error.issues.map(({ path, message }) => `${fieldName(path)} ${message}`);
-  throw new UsageError(`${causes.join(", and ")}; correct that and try again`);
+  const said = causes.join(", and ");
+  // A schema's own message ends with its remedy.
+  throw new UsageError(said.includes("; ") ? said : `${said}; correct that and try again`);
 }
 
 /** Such as `"line" of item 2 of "findings"`. */

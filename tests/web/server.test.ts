@@ -112,7 +112,7 @@ Deno.test("the server", async (t) => {
       await error(call("createGoal", { ...goal, title: " " })),
       /^400 the title is blank/,
     );
-    assert.match(await error(call("createGoal")), /^400 .*body/);
+    assert.match(await error(call("createGoal")), /^400 the input is missing/);
     assert.match(await error(call("constructor", {})), /^404/);
     const elsewhere = `${web.origin}/api/aaaaaaaa/version`;
     assert.match(
