@@ -56,7 +56,9 @@ scenario("peers in separate network namespaces", async (t) => {
     async () => {
       await aliceServer.stop();
       await carol.accept(await bob.machine.ok(["ticket", "mint"]));
-      assert.equal(carol.digest(), alice.digest());
+      // Joining wrote her name, which only Bob is on to receive.
+      assert.equal(carol.digest(), bob.digest());
+      assert.deepEqual(carol.space.lacking(alice.space.store.ids("")), new Set());
       assert.deepEqual(carol.space.blobs.list(), alice.space.blobs.list());
     },
   );
