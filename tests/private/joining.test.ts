@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { replicaDirectory } from "../../core/private/pins.ts";
 import { shortId } from "../../core/records/id.ts";
 import { startWeb, type Web } from "../../rig/browser.ts";
 import { git } from "../../rig/git.ts";
@@ -74,6 +76,15 @@ scenario("three machines go from nothing to a reviewed result", async (t) => {
 
     await cy.ok(["review", "post", next.id, "--verdict", "approve"]);
     assert.equal((await ann.json(["artifact", "show", next.id])).approval, "approved");
+  });
+
+  await t.step("the daemon works on after its replica has been repaired", async () => {
+    const [{ uri }] = await ann.json(["space", "list"]);
+    truncateSync(join(replicaDirectory(ann.dataDir, uri), "replica.db"));
+    await ann.ok(["private", "repair"]);
+    assert.ok(readdirSync(replicaDirectory(ann.dataDir, uri)).some((it) => /damaged/.test(it)));
+    const { artifact } = await bob.json(["run", "Add a footer"]);
+    assert.equal((await ann.json(["artifact", "show", artifact.id])).uri, artifact.uri);
   });
 
   await t.step("the inbox has a question that waited on a peer", async () => {
