@@ -8,16 +8,24 @@ import { toast } from "./toast.tsx";
 const SETTLE_MS = 700;
 const SAME_SPOT_PX = 6;
 
+/** The last click on a button, for as long as the pointer stays there. */
 let lastClick: MouseEvent | undefined;
+
+function atLastClick({ clientX, clientY }: MouseEvent): boolean {
+  return lastClick !== undefined &&
+    Math.hypot(clientX - lastClick.clientX, clientY - lastClick.clientY) < SAME_SPOT_PX;
+}
+
+addEventListener("pointermove", (event) => {
+  if (!atLastClick(event)) lastClick = undefined;
+});
 
 /** Such as the second of two clicks on "Cancel turn", which lands on the "Retry" that replaced it. */
 function meantForAnother(click: MouseEvent, appearedAt: number): boolean {
-  const last = lastClick;
   // A key press is a click with no count.
   if (click.detail === 0) return false;
-  const stray = last !== undefined && last.timeStamp < appearedAt &&
-    click.timeStamp < appearedAt + SETTLE_MS &&
-    Math.hypot(click.clientX - last.clientX, click.clientY - last.clientY) < SAME_SPOT_PX;
+  const stray = atLastClick(click) && lastClick!.timeStamp < appearedAt &&
+    click.timeStamp < appearedAt + SETTLE_MS;
   if (!stray) lastClick = click;
   return stray;
 }
