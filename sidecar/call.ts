@@ -1,5 +1,6 @@
 import process from "node:process";
 import { codeOf, messageOf, RadialError } from "../core/errors.ts";
+import type { Upload } from "../core/records/attachment.ts";
 import {
   type CallAttachments,
   ENDPOINT_URL,
@@ -15,23 +16,28 @@ const CALL_TIMEOUT_MS = 240_000;
 /** Returns the daemon's message, or throws its refusal. */
 export async function callDaemon(
   call: SidecarCall,
-  content: SidecarCalls[SidecarCall] & { attachments?: CallAttachments },
+  content: SidecarCalls[SidecarCall],
+  files?: Upload[],
 ): Promise<string> {
   const { RADIAL_TURN_TOKEN: token, RADIAL_SOCKET: socket, RADIAL_URL: url } = process.env;
   if (!token) {
     throw new RadialError("RADIAL_TURN_TOKEN is not set; run this in the environment of a turn");
   }
-  const body = new TextEncoder().encode(JSON.stringify(content));
-  if (body.length > MAX_CALL_BYTES) {
+  const attachments: CallAttachments | undefined = files?.map(({ name, bytes }) => (
+    { name, size: bytes.length }
+  ));
+  const json = new TextEncoder().encode(JSON.stringify({ ...content, attachments }));
+  if (json.length > MAX_CALL_BYTES) {
     throw new RadialError(
-      `${body.length} bytes is over the limit of ${MAX_CALL_BYTES}; shorten it, or attach less`,
+      `${json.length} bytes is over the limit of ${MAX_CALL_BYTES}; shorten it`,
     );
   }
+  const body = files ? new Blob([json, "\0", ...files.map(({ bytes }) => bytes.slice())]) : json;
   // Loading `node:http` would triple the cost of a call. A runtime whose `fetch` knows `unix` uses
   // the socket and any other the URL; both lead to the same listener.
   const init = {
     method: "POST",
-    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+    headers: { authorization: `Bearer ${token}` },
     body,
     unix: socket,
     signal: AbortSignal.timeout(CALL_TIMEOUT_MS),

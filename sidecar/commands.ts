@@ -1,5 +1,6 @@
 import { UsageError } from "../core/errors.ts";
-import type { CallAttachments, SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
+import type { Upload } from "../core/records/attachment.ts";
+import type { SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
 import type { Response } from "../core/records/types.ts";
 import { parseResponses } from "../core/text/responses.ts";
 import { readTextFile } from "../core/text/input.ts";
@@ -128,12 +129,9 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
   },
 };
 
-export async function attachments(flags: Flags): Promise<CallAttachments | undefined> {
+export async function attachments(flags: Flags): Promise<Upload[] | undefined> {
   const paths = flags.get("attach")?.split(BETWEEN_VALUES);
-  if (!paths) return undefined;
-  const { Buffer } = await import("node:buffer");
-  const files = await (await import("../core/text/uploads.ts")).readUploads(paths);
-  return files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
+  return paths && await (await import("../core/text/uploads.ts")).readUploads(paths);
 }
 
 function responsesIn(flags: Flags): Response[] | undefined {

@@ -24,8 +24,7 @@ export async function runCommand(args: string[]): Promise<string> {
   const command = COMMANDS[noun];
   const flags = parseFlags(rest, command.flags);
   if (flags.has("help")) return commandHelp(noun, command);
-  const content = { ...await command.content(flags), attachments: await attachments(flags) };
-  const message = await callDaemon(noun, content);
+  const message = await callDaemon(noun, await command.content(flags), await attachments(flags));
   return flags.has("json") ? JSON.stringify({ message }) : message;
 }
 

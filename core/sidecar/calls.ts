@@ -22,8 +22,11 @@ export interface SidecarCalls {
   message: { body: string; decline?: boolean };
 }
 
-/** Any call may also have these, as `attachments`. */
-export type CallAttachments = { name: string; base64: string }[];
+/**
+ * Any call may also have these, as `attachments`. The files' bytes follow the JSON in this order,
+ * after one zero byte. They stay out of it because parsing can take many times its size in memory.
+ */
+export type CallAttachments = { name: string; size: number }[];
 
 export type SidecarCall = keyof SidecarCalls;
 
@@ -36,5 +39,5 @@ export const ENDPOINT_URL: string = `http://127.0.0.1:${ENDPOINT_PORT}`;
 
 export const SIDECAR_PATH = "/sidecar/";
 
-/** Of one call's JSON. It has room for the largest record and 20 MiB of attachments. */
-export const MAX_CALL_BYTES: number = 32 * 1024 * 1024;
+/** Of one call's JSON. Above the largest record, even where most characters need escaping. */
+export const MAX_CALL_BYTES: number = 4 * 1024 * 1024;

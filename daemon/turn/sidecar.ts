@@ -1,5 +1,7 @@
+import type { Buffer } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf, RadialError } from "../../core/errors.ts";
+import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS } from "../../core/records/attachment.ts";
 import { MAX_CALL_BYTES, SIDECAR_PATH, type SidecarReply } from "../../core/sidecar/calls.ts";
 import { parseJson } from "../../core/text/json.ts";
 import { clip } from "../../core/text/terminal.ts";
@@ -12,6 +14,7 @@ import { type Steering, UnreadError } from "./steering.ts";
 import { type SubmissionContext, submissionOf } from "./submission.ts";
 
 const MAX_ERROR_LENGTH = 4000;
+const MAX_ATTACHED_BYTES = MAX_ATTACHMENTS * MAX_ATTACHMENT_BYTES;
 
 export interface SidecarOptions extends SubmissionContext, Pick<TurnJob, "holds" | "submit"> {
   site: Pick<TurnSite, "token" | "signal">;
@@ -71,18 +74,22 @@ export class SidecarHandler {
   }
 
   async #take(request: IncomingMessage): Promise<Submission["kind"]> {
-    const body = await readBody(request, MAX_CALL_BYTES);
-    if (!body) throw new RadialError(`the call is over ${MAX_CALL_BYTES} bytes; shorten it`);
+    const body = await readBody(request, MAX_CALL_BYTES + 1 + MAX_ATTACHED_BYTES);
+    const json = body?.includes(0) ? body.subarray(0, body.indexOf(0)) : body;
+    if (!body || !json || json.length > MAX_CALL_BYTES) {
+      throw new RadialError(`the call is over ${MAX_CALL_BYTES} bytes; shorten it`);
+    }
+    const attached = body.subarray(json.length + 1);
     const name = request.url!.slice(SIDECAR_PATH.length);
-    return await (this.#recording = this.#record(name, parseJson(body.toString())));
+    return await (this.#recording = this.#record(name, parseJson(json.toString()), attached));
   }
 
-  async #record(name: string, content: unknown): Promise<Submission["kind"]> {
+  async #record(name: string, content: unknown, attached: Buffer): Promise<Submission["kind"]> {
     this.#assertHeld();
     const { steering } = this.#options;
     // Before the forge is asked to open anything, and again after the time that took.
     await steering.catchUp();
-    const submission = await submissionOf(name, content, this.#options);
+    const submission = await submissionOf(name, content, this.#options, attached);
     this.#assertHeld();
     steering.requireRead();
     if (submission.kind === "artifact") {

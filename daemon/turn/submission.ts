@@ -65,7 +65,7 @@ const CALLS: { [Call in SidecarCall]: z.ZodType<SidecarCalls[Call]> } = {
   message: z.strictObject({ body: prose, decline: z.boolean().optional() }),
 };
 
-const ATTACHMENTS = z.array(z.strictObject({ name: prose, base64: z.string() }));
+const ATTACHMENTS = z.array(z.strictObject({ name: prose, size: z.int().min(0) }));
 
 /** The call that completes a turn of this type. */
 export function terminalCall(type: string): Exclude<SidecarCall, "message"> {
@@ -77,10 +77,11 @@ export async function submissionOf(
   name: string,
   content: unknown,
   context: SubmissionContext,
+  attached: Buffer = Buffer.alloc(0),
 ): Promise<Submission> {
   const attaches = Object.hasOwn(Object(content), "attachments");
-  const { attachments, ...rest } = Object(content);
-  const files = attaches ? uploadsOf(attachments, context) : [];
+  const { attachments, ...rest } = attaches ? Object(content) : { attachments: [] };
+  const files = uploadsOf(attachments, attached, context);
   const submission = await recordOf(name, attaches ? rest : content, context);
   // A version that repeats the last one says what is new beside its body.
   const input = submission.input as { body?: string; unchanged?: string; prev?: unknown };
@@ -102,13 +103,20 @@ export async function submissionOf(
   return submission;
 }
 
-function uploadsOf(attachments: unknown, { secrets }: SubmissionContext): Upload[] {
+function uploadsOf(
+  attachments: unknown,
+  attached: Buffer,
+  { secrets }: SubmissionContext,
+): Upload[] {
   const { data } = ATTACHMENTS.safeParse(attachments);
-  if (!data) throw new RadialError("the attachments are malformed; use `--attach FILE`");
+  if (data?.reduce((sum, { size }) => sum + size, 0) !== attached.length) {
+    throw new RadialError("the attachments are malformed; use `--attach FILE`");
+  }
   checkCount(data.length);
-  return data.map(({ name, base64 }) => {
+  let read = 0;
+  return data.map(({ name, size }) => {
     // Latin-1 gives each byte back as it was, so a file that holds no secret is unchanged.
-    const text = Buffer.from(base64, "base64").toString("latin1");
+    const text = attached.toString("latin1", read, read += size);
     const bytes = Buffer.from(redact(text, secrets()), "latin1");
     checkSize(name, bytes.length);
     return { name: redact(name, secrets()), bytes };

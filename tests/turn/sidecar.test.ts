@@ -57,6 +57,11 @@ Deno.test("a refused call says what to change, and the corrected one is anchored
     ["message", { body: "Hello", parent: request.uri }, /^400 .*"parent"/],
     ["artifact", "{", /^400 /],
     ["artifact", " ".repeat(MAX_CALL_BYTES + 1), /^400 the call is over/],
+    [
+      "artifact",
+      '{"attachments":[{"name":"a","size":3}]}\0ab',
+      /^400 the attachments are malformed/,
+    ],
   ];
   for (const [name, content, expected] of refusals) {
     assert.match(await turn.call(name, content), expected);
