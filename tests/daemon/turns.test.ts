@@ -19,7 +19,7 @@ scenario("one daemon, on the requester's machine", async (t) => {
   const { alice, index, machine, prompter } = team;
   const logs = { turnKb: 16, totalKb: 24 };
   const run = { attempts: 2, observeMs: 200, pollMs: 3_600_000, metrics: { port: 0 }, logs };
-  const bot = await team.operator({ machine, run });
+  const bot = await team.operator({ machine, run, types: ["plan", "implementation"] });
   await bot.start();
   const assignee = bot.did;
   const radiald = async (...args: string[]) => {
