@@ -7,6 +7,7 @@ import { RADIALD } from "../../daemon/registry.ts";
 const SAMPLES = {
   "--relays": ["https://one.test", "https://two.test"],
   "--state": ["open", "done"],
+  "--env": ["A=1", "B=2"],
 };
 
 Deno.test("no option given twice loses a value", async () => {
@@ -26,7 +27,10 @@ Deno.test("no option given twice loses a value", async () => {
           continue;
         }
         const kept = JSON.stringify(command.getOptionValue(option.attributeName()));
-        assert.ok(kept.includes(first) && kept.includes(second), `${name} kept only ${kept}`);
+        assert.ok(
+          [first, second].join("=").split("=").every((part) => kept.includes(part)),
+          `${name} kept only ${kept}`,
+        );
         outcomes.set(name, "gathered");
       }
     }

@@ -41,6 +41,7 @@ scenario("one daemon with two spaces and two profiles", async (t) => {
     profiles: { planner: profile(["plan"], []), spare: profile([], ["plan"]) },
     run: {
       ...{ spaces: [first.space, second.space], pollMs: 300, attempts: 1, sandbox: { warm: 0 } },
+      allowedHosts: [{ host: first.prompter.url }],
       repos: [first, second].map(({ space, repository }) => (
         { space, url: repository.path, publish: true }
       )),

@@ -45,7 +45,12 @@ Deno.test("the broker's turns get the token and the named settings, and no other
   });
   assert.deepEqual(harness.credentials, ["GROQ_API_KEY", "MAX_TOKENS"]);
   await using turn = await begin(harness);
-  assert.deepEqual(turn.run.env, { GROQ_API_KEY: TOKEN, MAX_TOKENS: "9", PI_OFFLINE: "1" });
+  assert.deepEqual(turn.run.env, {
+    GROQ_API_KEY: TOKEN,
+    MAX_TOKENS: "9",
+    PI_OFFLINE: "1",
+    PI_CODING_AGENT_DIR: "/home/r/.pi/agent",
+  });
   assert.deepEqual(turn.run.secrets(), [KEY]);
 });
 
@@ -57,7 +62,11 @@ Deno.test("forwarding passes the variables that are set, and opens no broker", a
   };
   const harness = await open("codex", env, { credentials: "forward", modelEnv: ["MY_SECRET"] });
   await using turn = await begin(harness);
-  assert.deepEqual(turn.run.env, { CODEX_ACCESS_TOKEN: KEY, MY_SECRET: "a-second-secret" });
+  assert.deepEqual(turn.run.env, {
+    CODEX_ACCESS_TOKEN: KEY,
+    CODEX_HOME: "/home/r/.codex",
+    MY_SECRET: "a-second-secret",
+  });
   assert.deepEqual(turn.run.secrets(), [KEY, "a-second-secret"]);
   assert.equal((await turn.call("/responses", {})).status, 418);
 });
