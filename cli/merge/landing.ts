@@ -12,6 +12,8 @@ export interface Work {
   branch?: string;
   /** Absent for the repository's default branch. */
   base?: string;
+  /** Where the diff that was reviewed starts. Absent if the base need not hold it. */
+  baseCommit?: string;
   pr?: string;
   method: Method;
   interactive?: boolean;

@@ -81,7 +81,7 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
 }
 
 function workOf({ index }: WritingScope, artifact: ArtifactView, options: MergeOptions): Work {
-  const { id, type, title, commit, branch, pr } = artifact;
+  const { id, type, title, commit, baseCommit, branch, pr } = artifact;
   if (commit === undefined) throw new RadialError(`the ${type} ${id} names no commit to merge`);
   const { gitUrl, defaultBranch } = index.project(artifact.project)!;
   const base = artifact.base ?? defaultBranch;
@@ -90,6 +90,7 @@ function workOf({ index }: WritingScope, artifact: ArtifactView, options: MergeO
     repository: parseGitUrl(gitUrl),
     commit: checkCommitId(commit),
     branch: branch && checkBranchName(branch),
+    baseCommit: options.force ? undefined : baseCommit && checkCommitId(baseCommit),
     base: base && checkBranchName(base),
   };
 }

@@ -12,6 +12,8 @@ import { conflict, type Landing, type Work } from "./landing.ts";
 /** A hook's path can lie in the tree, where it would be the agent's code. */
 const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 
+const FETCH = ["fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+
 class Git {
   constructor(readonly directory: string, readonly work: Work, readonly env: object = {}) {}
 
@@ -43,6 +45,10 @@ export function gitLanding(work: Work): Landing {
   return work.repository.kind === "local" ? localLanding(work) : remoteLanding(work);
 }
 
+function baseGone({ id }: Work, base: string): RadialError {
+  return new RadialError(`${base}, which ${id} was made for, is gone; merge it with git`);
+}
+
 function localLanding(work: Work): Landing {
   const git = new Git(work.repository.url, work);
   return {
@@ -55,11 +61,13 @@ function localLanding(work: Work): Landing {
       const into = work.base ?? await git.run("symbolic-ref", "--short", "HEAD");
       const ref = `refs/heads/${into}`;
       const tip = await git.run("rev-parse", "--verify", ref).catch(() => {
-        throw new RadialError(`${into}, which ${work.id} was made for, is gone; merge it with git`);
+        throw baseGone(work, into);
       });
       const commit = await combine(git, into, tip);
       const holder = await git.holder(into);
-      if (holder === undefined) await git.run("update-ref", ref, commit, tip);
+      // Unlike `update-ref`, a fetch refuses a branch that is being rebased, where an abort would
+      // undo the merge.
+      if (holder === undefined) await git.run(...FETCH, ".", `${commit}:${ref}`);
       else await fastForward(new Git(holder, work), commit);
       return { into, commit };
     },
@@ -72,7 +80,7 @@ function localLanding(work: Work): Landing {
 }
 
 async function fastForward(git: Git, commit: string): Promise<void> {
-  const flags = ["--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore"];
+  const flags = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
   const { code, stderr } = await git.try("merge", ...flags, commit);
   if (code === 0) return;
   const files = [...stderr.matchAll(/^\t(.+)$/gm)].map(([, path]) => path);
@@ -95,14 +103,18 @@ function remoteLanding(work: Work): Landing {
           /^ref: refs\/heads\/(\S+)/.exec(await git.run("ls-remote", "--symref", remote, "HEAD"))
             ?.[1];
         if (!into) throw new RadialError("the repository names no default branch; merge with git");
-        await git.run("fetch", "--quiet", "--no-tags", remote, `refs/heads/${into}`);
-        const tip = await git.run("rev-parse", "FETCH_HEAD");
+        // Not from FETCH_HEAD, which an editor's background fetch may rewrite.
+        const ref = `refs/heads/${into}`;
+        const tip = (await git.run("ls-remote", remote, ref)).split("\n")
+          .find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
+        if (!tip) throw baseGone(work, into);
+        await git.run(...FETCH, "--quiet", remote, ref);
         const held = (): Promise<boolean> => git.holds("cat-file", "-e", `${reviewed}^{commit}`);
         if (branch && !await held()) {
-          await git.try("fetch", "--no-tags", remote, `refs/heads/${branch}`);
+          await git.try(...FETCH, remote, `refs/heads/${branch}`);
         }
         if (!await held()) {
-          await git.run("fetch", "--quiet", "--no-tags", remote, reviewed);
+          await git.run(...FETCH, "--quiet", remote, reviewed);
         }
         const commit = await combine(git, into, tip);
         await git.run(
@@ -110,7 +122,7 @@ function remoteLanding(work: Work): Landing {
           "--quiet",
           "--no-follow-tags",
           remote,
-          `${commit}:refs/heads/${into}`,
+          `${commit}:${ref}`,
         );
         return { into, commit };
       }),
@@ -134,7 +146,11 @@ async function withClone<T>(work: Work, use: (git: Git, remote: string) => Promi
   const { url, identity } = work.repository;
   const root = await askGit("rev-parse", "--show-toplevel");
   for (const [name, address] of root === undefined ? [] : await remotes()) {
-    if (identityOf(address, root!) === identity) return await use(new Git(root!, work), name);
+    if (identityOf(address, root!) !== identity) continue;
+    // A remote may push elsewhere, such as to a fork.
+    const targets = await askGit("config", "--get-all", `remote.${name}.pushurl`) ?? address;
+    const same = targets.split("\n").every((target) => identityOf(target, root!) === identity);
+    return await use(new Git(root!, work), same ? name : address);
   }
   const directory = await mkdtemp(join(tmpdir(), "radial-merge-"));
   try {
@@ -149,8 +165,19 @@ async function withClone<T>(work: Work, use: (git: Git, remote: string) => Promi
 /** A commit that follows `tip` and holds the work. */
 async function combine(repository: Git, into: string, tip: string): Promise<string> {
   const { work } = repository;
-  const { commit, method, title } = work;
+  const { id, commit, baseCommit, method, title } = work;
+  if (into === work.branch) {
+    throw new RadialError(
+      `${into} is the work's own branch; switch to the one that should take it`,
+    );
+  }
   if (await repository.holds("merge-base", "--is-ancestor", commit, tip)) return tip;
+  if (baseCommit && !await repository.holds("merge-base", "--is-ancestor", baseCommit, tip)) {
+    throw new RadialError(
+      `${id} was not merged: it is built on ${baseCommit.slice(0, 12)}, which ${into} does not ` +
+        "hold, so it would bring in commits that its diff does not show; --force merges them too",
+    );
+  }
   if (!await repository.holds("var", "GIT_COMMITTER_IDENT")) {
     throw new RadialError(
       "git does not know who you are, so nothing was merged; set user.name and user.email with `git config --global`",
@@ -162,6 +189,7 @@ async function combine(repository: Git, into: string, tip: string): Promise<stri
     const start = method === "rebase" ? commit : tip;
     await new Git(repository.directory, work, git.env)
       .run("worktree", "add", "--quiet", "--detach", directory, start);
+    const expected = method === "rebase" ? await treeIfMerged(git, tip) : undefined;
     const { code, stdout, stderr } = await git.try(
       ...{
         merge: ["merge", "--no-ff", "--no-edit", "--message", `Merge: ${title}`, commit],
@@ -170,6 +198,12 @@ async function combine(repository: Git, into: string, tip: string): Promise<stri
         rebase: ["-c", "rebase.updateRefs=false", "rebase", "--no-autosquash", tip],
       }[method],
     );
+    if (expected && (code !== 0 || await git.run("rev-parse", "HEAD^{tree}") !== expected)) {
+      throw new RadialError(
+        `a rebase of ${id} would not give the code that was reviewed, so nothing was changed; ` +
+          "use --squash, or a plain merge",
+      );
+    }
     if (code !== 0) {
       const files = await git.run("diff", "--name-only", "--diff-filter=U");
       if (files === "") throw new GitError(method, stderr || stdout);
@@ -183,4 +217,15 @@ async function combine(repository: Git, into: string, tip: string): Promise<stri
     await repository.try("worktree", "remove", "--force", directory);
     await rm(directory, { recursive: true, force: true });
   }
+}
+
+/**
+ * What the checked-out work and `tip` make together, unless they conflict. A rebase can differ,
+ * since it drops merge commits with whatever was edited in them.
+ */
+async function treeIfMerged(git: Git, tip: string): Promise<string | undefined> {
+  const clean = await git.holds("merge", "--ff", "--squash", tip);
+  const tree = clean ? await git.run("write-tree") : undefined;
+  await git.run("reset", "--quiet", "--hard");
+  return tree;
 }

@@ -7,6 +7,9 @@ export const STATUS_RENEW_MS = 300_000;
 /** After this long without a renewal, a status is not believed. */
 export const STATUS_LIFETIME_MS: number = 2.5 * STATUS_RENEW_MS;
 
+/** When checks have failed to run this often in a row, the fault is no passing one. */
+export const LASTING_FAILURES = 3;
+
 export type Hindrance = Omit<ReportedWait, "request">;
 
 /** The cause, and what ends it. `agent` is a name, and `at` words a time. */

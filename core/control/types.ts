@@ -121,7 +121,7 @@ export interface SpaceStatus {
   syncedAt?: string;
 }
 
-/** An open request that this daemon is not working on, and why. */
+/** An open request that this daemon is not working on, or its result's `checks`, and why. */
 export interface Wait {
   space: string;
   request: string;

@@ -6,11 +6,11 @@
 // claimed a request nor listed it for a while is said to be silent.
 import { describeChoice, suits } from "../claims/rank.ts";
 import { runningClaim } from "../claims/running.ts";
-import { describeHindrance, STATUS_LIFETIME_MS } from "../claims/status.ts";
+import { describeHindrance, LASTING_FAILURES, STATUS_LIFETIME_MS } from "../claims/status.ts";
 import { leaseEnd } from "../claims/lease.ts";
 import { strandedBy } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
-import type { AgentView, RequestView } from "../fold/views.ts";
+import type { AgentView, ArtifactSummary, RequestView } from "../fold/views.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import type { Context } from "./operation.ts";
 
@@ -70,6 +70,28 @@ export function delayOf(
   const hopeful = each.find(({ attention }) => !attention);
   const texts = [...new Set(each.map(({ text }) => text))].slice(0, AGENTS_NAMED);
   return hopeful ?? { ...each[0], text: texts.join(". Also, ") };
+}
+
+/** What the daemon that owes a result its checks has said of why they are not running. */
+export function checksDelayOf(
+  { index, nameOf }: Reader,
+  { author, request, createdAt }: ArtifactSummary,
+  now: number = Date.now(),
+): Delay | undefined {
+  const name = nameOf(author);
+  // A status that is older than the result is of an earlier run of the daemon.
+  const statuses = index.statuses().filter(({ did }) => did === author).map(({ value }) => value)
+    .filter((status) => Date.parse(status.createdAt) >= Date.parse(createdAt));
+  const wait = statuses.filter((status) => now < Date.parse(status.createdAt) + STATUS_LIFETIME_MS)
+    .flatMap(({ waits }) => waits).find((it) => it.request === request.uri);
+  if (wait) {
+    const held = delay(wait.cause, describeHindrance(name, wait, (time) => relative(time, now)));
+    const passing = wait.cause === "unread" || (wait.failures ?? Infinity) < LASTING_FAILURES;
+    return { ...held, attention: held.attention && !passing };
+  }
+  return statuses.length > 0 && statuses.every(({ stopped }) => stopped)
+    ? delay("stopped", `the daemon of ${name} is stopped; they run when its operator starts it`)
+    : undefined;
 }
 
 /** Follows `after` back, since a request behind a stranded one is stranded too. */

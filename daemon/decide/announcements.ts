@@ -48,11 +48,17 @@ export function reportStatus(
     decision.hindrances.has(request.uri) &&
     decision.reached((space.seenAt.get(formatRef(request)) ?? now) + REPORT_AFTER_MS)
   );
+  const unchecked = [...space.unchecked, ...space.heldChecks?.map((it) => it.artifact) ?? []]
+    .filter(({ request, createdAt }) =>
+      decision.hindrances.has(request.uri) &&
+      decision.waited(Date.parse(createdAt) + REPORT_AFTER_MS, REPORT_AFTER_MS)
+    );
   for (const worker of space.workers) {
-    const waits = lasting
-      .filter(({ assignee, type }) =>
-        (assignee ?? worker.did) === worker.did && worker.types.includes(type)
-      )
+    const requests = lasting.filter(({ assignee, type }) =>
+      (assignee ?? worker.did) === worker.did && worker.types.includes(type)
+    );
+    const checks = unchecked.filter(({ author }) => author === worker.did);
+    const waits = [...checks.map(({ request }) => request), ...requests]
       .map(({ uri }) => ({ request: uri, ...decision.hindrances.get(uri)! }));
     const status: Status = leaving
       ? { waits: [], stopped: true }

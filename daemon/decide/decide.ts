@@ -11,8 +11,9 @@ import { rankAgents } from "../../core/claims/rank.ts";
 import { announceStalled, publishProfiles, reportStatus } from "./announcements.ts";
 import { noteOn } from "./attempts.ts";
 import { nextDay, overBudget } from "./budget.ts";
-import { type Candidate, candidatesIn, opened, tried, wait } from "./candidates.ts";
+import { type Candidate, candidatesIn, tried, wait } from "./candidates.ts";
 import { publishChanges } from "./changes.ts";
+import { startChecks } from "./checks.ts";
 import { judgeTurn, keepClaims } from "./holding.ts";
 import { watchPulls } from "./pulls.ts";
 import { autoReview } from "./reviews.ts";
@@ -32,7 +33,7 @@ interface Queued {
 }
 
 export function decide(situation: Situation): Decision {
-  const { settings, spaces, turns, checking, halted } = situation;
+  const { settings, spaces, turns, checking } = situation;
   const decision = new Decision(situation.now);
   for (const space of spaces) {
     for (const turn of turns) {
@@ -41,7 +42,7 @@ export function decide(situation: Situation): Decision {
     keepClaims(situation, space, decision);
   }
   const free = settings.concurrency - turns.length - checking;
-  const checks = halted ? 0 : startChecks(situation, free, decision);
+  const checks = startChecks(situation, free, decision);
   const candidates = spaces.flatMap((space) => candidatesIn(situation, space, decision));
   startTurns(situation, candidates, free - checks, decision);
   for (const space of spaces) reportStatus(situation, space, decision);
@@ -53,20 +54,6 @@ export function decide(situation: Situation): Decision {
     watchPulls(space, decision);
   }
   return decision;
-}
-
-/** The daemon that wrote an implementation checks it. Returns how many slots that took. */
-function startChecks({ spaces }: Situation, free: number, decision: Decision): number {
-  let started = 0;
-  for (const space of spaces.filter(({ unready }) => !unready)) {
-    for (const artifact of space.unchecked) {
-      const worker = space.workers.find(({ did }) => did === artifact.author);
-      if (!worker || started >= free || !opened(space, artifact.project, decision)) continue;
-      decision.steps.push({ kind: "check", space: space.uri, worker, artifact });
-      started++;
-    }
-  }
-  return started;
 }
 
 function startTurns(

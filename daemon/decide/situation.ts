@@ -24,6 +24,12 @@ export interface Access {
   retryAt?: number;
 }
 
+/** How often in a row a task has failed, and why it last did. */
+export interface Failure {
+  failures: number;
+  cause: string;
+}
+
 export type Status = Pick<Records["agentStatus"], "waits" | "more" | "stopped">;
 
 export interface SpaceState {
@@ -42,6 +48,8 @@ export interface SpaceState {
   unreviewed: ArtifactSummary[];
   /** Implementations with no check run, and none under way. */
   unchecked: ArtifactSummary[];
+  /** Those whose last run could not be made, or has a result that is yet to be written. */
+  heldChecks?: { artifact: ArtifactSummary; failure?: Failure }[];
   /** Heads whose diff is not published. */
   unpublished?: ArtifactSummary[];
   /** Heads whose branch is still open. Absent until the forges are due to be asked again. */

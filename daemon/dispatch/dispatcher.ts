@@ -227,8 +227,13 @@ export class Dispatcher {
       const unchecked = state.unchecked.filter((artifact) =>
         !this.retrier.blocked(checkKey(artifact)) && !unwritten.has(formatRef(artifact))
       );
+      const heldChecks = state.unchecked.flatMap((artifact) => {
+        const key = checkKey(artifact);
+        const failure = this.retrier.blocked(key) ? this.retrier.failure(key) : undefined;
+        return failure || unwritten.has(formatRef(artifact)) ? [{ artifact, failure }] : [];
+      });
       const unmerged = this.retrier.blocked(observeKey(space)) ? undefined : state.unmerged;
-      return { ...state, unchecked, unmerged };
+      return { ...state, unchecked, heldChecks, unmerged };
     });
     return {
       now,
@@ -263,9 +268,10 @@ export class Dispatcher {
   private report(waits: Wait[]): void {
     this.waits = waits;
     const reasons = new Set<string>();
-    for (const { request, space, reason } of waits.filter(({ attention }) => attention)) {
+    for (const { request, space, type, reason } of waits.filter(({ attention }) => attention)) {
       if (!this.warned.has(reason) && !reasons.has(reason)) {
-        this.context.log.warn(`Not taking ${request}: ${reason}`, { space, request });
+        const what = type === "checks" ? "checking the result of" : "taking";
+        this.context.log.warn(`Not ${what} ${request}: ${reason}`, { space, request });
       }
       reasons.add(reason);
     }

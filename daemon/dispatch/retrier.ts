@@ -1,5 +1,6 @@
 import { backoff } from "../../core/backoff.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { Failure } from "../decide/situation.ts";
 import type { Context } from "./context.ts";
 
 const FIRST_BACKOFF_MS = 500;
@@ -20,7 +21,7 @@ export interface Task {
 }
 
 interface Rest {
-  failures: number;
+  failure?: Failure;
   over: boolean;
   timer: ReturnType<typeof setTimeout>;
 }
@@ -46,6 +47,11 @@ export class Retrier {
     return this.running.has(key) || this.resting.get(key)?.over === false;
   }
 
+  /** Why it is resting, if its last try failed. */
+  failure(key: string): Failure | undefined {
+    return this.resting.get(key)?.failure;
+  }
+
   run(task: Task): void {
     if (this.blocked(task.key) || this.context.signal.aborted) return;
     const attempt = this.attempt(task).finally(() => {
@@ -68,27 +74,30 @@ export class Retrier {
     this.resting.delete(key);
     try {
       await work();
-      if (cooldownMs) this.rest(key, cooldownMs, 0);
+      if (cooldownMs) this.rest(key, cooldownMs);
     } catch (error) {
       if (this.context.signal.aborted) return;
-      const failures = (earlier?.failures ?? 0) + 1;
+      const failures = (earlier?.failure?.failures ?? 0) + 1;
       // The first, second, fourth, eighth: an outage does not flood the log.
       if (Number.isInteger(Math.log2(failures))) {
         this.context.log.warn(`Could not ${what}, and will try again: ${messageOf(error)}`, {
           failures,
         });
       }
-      this.rest(key, backoff(firstBackoffMs, failures - 1, maxBackoffMs), failures);
+      this.rest(key, backoff(firstBackoffMs, failures - 1, maxBackoffMs), {
+        failures,
+        cause: messageOf(error),
+      });
     }
   }
 
-  private rest(key: string, ms: number, failures: number): void {
+  private rest(key: string, ms: number, failure?: Failure): void {
     const end = (): void => {
       rest.over = true;
       rest.timer = setTimeout(() => this.resting.delete(key), FORGET_AFTER_MS);
       this.context.wake();
     };
-    const rest: Rest = { failures, over: false, timer: setTimeout(end, ms) };
+    const rest: Rest = { failure, over: false, timer: setTimeout(end, ms) };
     this.resting.set(key, rest);
   }
 }

@@ -25,6 +25,8 @@ Deno.test("merging into someone's working copy", async (t) => {
   const mine = tempDir();
   await using team = await startReview({ a: numbers(9), b: "b\n" }, () => ({ gitUrl: mine }));
   await git(mine, "clone", team.repo.path, ".");
+  const more = await team.deliver({ more: "new\n" });
+  await git(mine, "fetch", "origin");
   const work = await team.deliver({ a: numbers(9, { 1: "one" }), ".env": "theirs\n" });
   await git(mine, "fetch", "origin", `${BRANCH}:${BRANCH}`);
   const head = () => git(mine, "rev-parse", "main");
@@ -48,10 +50,24 @@ Deno.test("merging into someone's working copy", async (t) => {
     await git(mine, "clean", "-fx");
   });
 
+  await t.step("a commit that was dropped from the base does not come back", async () => {
+    await git(mine, "commit", "--amend", "--message", "Rewritten");
+    await assert.rejects(land(team, work), /commits that its diff does not show/);
+    await git(mine, "reset", "--hard", start);
+  });
+
+  await t.step("a branch that is being rebased is left alone", async () => {
+    await git(mine, "-c", "sequence.editor=echo break >", "rebase", "--interactive", "HEAD");
+    await assert.rejects(land(team, work), /refusing to fetch into branch/);
+    assert.equal(await head(), start);
+    await git(mine, "rebase", "--abort");
+  });
+
   await t.step("it takes the reviewed commit alone, and keeps other edits", async () => {
     await team.repo.commit({ sneaked: "in\n" }, { branch: BRANCH });
     await git(mine, "fetch", "origin", `${BRANCH}:${BRANCH}`);
     writeFileSync(join(mine, "b"), "unsaved\n");
+    await git(mine, "config", "branch.main.mergeOptions", "--squash");
     const result = await land(team, work, { deleteBranch: () => true, closeGoal: () => true });
     assert.equal(await git(mine, "log", "-1", "--format=%an %P"), `Ann ${start} ${work.commit}`);
     assert.equal(await git(mine, "status", "--short"), "M b");
@@ -61,6 +77,13 @@ Deno.test("merging into someone's working copy", async (t) => {
     await land(team, work);
     assert.equal(await head(), result.commit);
     assert.equal((await git(mine, "worktree", "list")).split("\n").length, 1);
+  });
+
+  await t.step("a base that is not checked out moves by itself", async () => {
+    await git(mine, "switch", "--create", "elsewhere");
+    const { commit } = await land(team, more, { force: true });
+    assert.equal(await head(), commit);
+    assert.equal(await git(mine, "status", "--short"), "M b");
   });
 });
 
@@ -82,6 +105,28 @@ Deno.test("merging into a remote, with no clone", async (t) => {
       assert.equal(await there("branch", "--list", BRANCH), "");
     });
   }
+
+  await t.step("a rebase that would lose an edit made in a merge commit is refused", async () => {
+    const first = await team.deliver({ feature: "draft\n" });
+    const tip = await team.repo.commit({ moved: "x\n" });
+    const prepare = () => team.git("merge", "--no-commit", "origin/main");
+    const work = await team.deliver({ fix: "reviewed\n" }, { prev: first, prepare });
+    await Promise.all([publish(), approve(team, work)]);
+    await assert.rejects(land(team, work, { method: "rebase" }), /use --squash/);
+    assert.equal(await there("rev-parse", "main"), tip);
+  });
+
+  await t.step("a clone whose remote pushes to a fork still merges into the project", async () => {
+    const work = await team.deliver({ upstream: "new\n" });
+    await Promise.all([publish(), approve(team, work)]);
+    const [clone, fork, cwd] = [tempDir(), tempDir(), process.cwd()];
+    await git(fork, "init", "--bare");
+    await git(clone, "clone", remote.url, ".");
+    await git(clone, "config", "remote.origin.pushurl", fork);
+    process.chdir(clone);
+    const { commit } = await land(team, work).finally(() => process.chdir(cwd));
+    assert.equal(await there("rev-parse", "main"), commit);
+  });
 
   await t.step("a conflict is seen by the daemon, and a merge changes nothing", async () => {
     const work = await team.deliver({ a: numbers(20, { 5: "ours" }) });

@@ -1,0 +1,83 @@
+// Checks that cannot start: what the daemon decides, and what `radial run` makes of it.
+import assert from "node:assert/strict";
+import { awaitChecks } from "../../cli/run/checks.ts";
+import { postArtifact } from "../../core/actions/artifact.ts";
+import { createRequest } from "../../core/actions/request.ts";
+import { parseConfig } from "../../daemon/config/parse.ts";
+import { NOTHING_SPENT } from "../../daemon/decide/budget.ts";
+import { decide } from "../../daemon/decide/decide.ts";
+import { did, SPACE, startTeam } from "../core/team.ts";
+
+Deno.test("checks that cannot start", async (t) => {
+  using team = await startTeam({ checks: [{ name: "test", command: "true" }] });
+  const request = await createRequest(team.as("ann"), {
+    type: "implementation",
+    target: team.goal,
+  });
+  const work = {
+    request,
+    title: "Work",
+    body: "Done.",
+    branch: "radial/a",
+    commit: "a".repeat(40),
+  };
+  const artifact = team.index.artifact((await postArtifact(team.as("bot"), work)).uri);
+  const worker = { profile: "bot", did: did("bot"), harness: "pi", types: ["implementation"] };
+  const decided = (situation, space = {}) =>
+    decide({
+      ...{ now: Date.now() + 10_000, settings: parseConfig({}).run, turns: [], checking: 0 },
+      ...{ notes: new Map(), unwritten: new Map(), pauses: new Map() },
+      today: { total: NOTHING_SPENT, byRequester: new Map() },
+      spaces: [{
+        ...{ uri: SPACE, workers: [worker], requests: [], unreviewed: [], unchecked: [artifact] },
+        ...{ agents: [], seenAt: new Map(), access: new Map([[artifact.project, {}]]), ...space },
+      }],
+      ...situation,
+    });
+  const failing = (failures) =>
+    decided({}, { unchecked: [], heldChecks: [{ artifact, failure: { failures, cause: "/x" } }] });
+  const bus = { replica: team.replica, watch() {}, sync: () => Promise.resolve({ failures: [] }) };
+  const wait = (local, waiting) =>
+    awaitChecks(
+      {
+        ...{ index: team.index, replica: team.replica, openBus: () => bus, nameOf: (it) => it },
+        workspace: { profiles: { list: () => [{ did: did(local) }] } },
+      },
+      { status: () => Promise.resolve({ spaces: [{ uri: SPACE }], waiting }) },
+      team.index.request(request.uri),
+      AbortSignal.timeout(30_000),
+    );
+
+  await t.step("only a lasting cause needs attention", () => {
+    const access = new Map([[artifact.project, { refusal: "no access" }]]);
+    const all = [
+      decided({}),
+      decided({ checking: 99 }),
+      failing(1),
+      failing(3),
+      decided({}, { access }),
+    ];
+    assert.deepEqual(all.map(({ waits }) => waits[0]?.attention), [
+      undefined,
+      false,
+      false,
+      true,
+      true,
+    ]);
+  });
+
+  await t.step("the operator's own run ends with the cause", async () => {
+    const { waits } = decided({ halted: "the engine is down" });
+    assert.equal(await wait("bot", waits), "The checks have not run: the engine is down");
+  });
+
+  await t.step("so does another member's, which is told no path", async () => {
+    const { status } = failing(3).steps.find(({ kind }) => kind === "report");
+    assert.deepEqual(status.waits, [{ request: request.uri, cause: "retrying", failures: 3 }]);
+    const createdAt = new Date(Date.now() + 1000).toISOString();
+    team.put("bot", "agentStatus", { profile: "bot", ...status, createdAt }, "self");
+    assert.match(await wait("ann"), /have not run: 3 attempts by/);
+    team.put("bot", "agentStatus", { profile: "bot", waits: [], stopped: true, createdAt }, "self");
+    assert.match(await wait("ann"), /is stopped/);
+  });
+});
