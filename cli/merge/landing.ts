@@ -34,3 +34,13 @@ export function conflict({ id }: Work, base: string, files = ""): RadialError {
       `have the agent update it with \`radial run --revise ${id}\``,
   );
 }
+
+export function unreviewed({ id, baseCommit }: Work, base: string): RadialError {
+  return new RadialError(
+    `${id} was not merged: it is built on ${
+      baseCommit!.slice(0, 12)
+    }, which ${base} lacks, so it ` +
+      "would bring in commits that its diff does not show; " +
+      `\`radial artifact merge ${id} --force\` merges them too`,
+  );
+}

@@ -45,6 +45,11 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
   const work = workOf(scope, artifact, options);
   const done = artifact.pull?.state === "merged";
   const obstacles = done || options.force ? [] : mergeObstacles(artifact);
+  // Checks stop being pending when the goal ends, which is not the same as passing.
+  const abandoned = artifact.ended && !artifact.checks &&
+    index.member(artifact.author)?.kind === "agent" &&
+    index.project(artifact.project)!.checks.length > 0;
+  if (abandoned && !done && !options.force) obstacles.push("its goal ended before its checks ran");
   if (obstacles.length > 0) {
     throw new RadialError(
       `${artifact.id} was not merged: ${obstacles.join(", and ")}; --force merges it anyway`,

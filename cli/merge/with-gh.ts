@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { RadialError } from "../../core/errors.ts";
 import { safeLine } from "../../core/text/terminal.ts";
-import { conflict, type Landing, type Work } from "./landing.ts";
+import { conflict, type Landing, unreviewed, type Work } from "./landing.ts";
 
 const GH_TIMEOUT_MS = 120_000;
 
@@ -50,6 +50,11 @@ export async function githubLanding(work: Work): Promise<Landing | undefined> {
       }
       if (pull.merged) return { into, commit: pull.merge_commit_sha };
       if (pull.mergeable === false) throw conflict(work, into);
+      if (work.baseCommit) {
+        const range = `${encodeURIComponent(into)}...${work.baseCommit}`;
+        const { ahead_by } = await api<{ ahead_by: number }>("GET", `compare/${range}?per_page=1`);
+        if (ahead_by > 0) throw unreviewed(work, into);
+      }
       const fields = [`sha=${commit}`, `merge_method=${method}`];
       const { sha } = await api<{ sha: string }>("PUT", `pulls/${number}/merge`, ...fields);
       return { into, commit: sha };

@@ -7,7 +7,7 @@ import process from "node:process";
 import { RadialError } from "../../core/errors.ts";
 import { GitError, type GitResult, reasonIn, tryGit } from "../../core/git/run.ts";
 import { askGit, identityOf, remotes } from "../working-copy.ts";
-import { conflict, type Landing, type Work } from "./landing.ts";
+import { conflict, type Landing, unreviewed, type Work } from "./landing.ts";
 
 /** A hook's path can lie in the tree, where it would be the agent's code. */
 const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
@@ -172,12 +172,6 @@ async function combine(repository: Git, into: string, tip: string): Promise<stri
     );
   }
   if (await repository.holds("merge-base", "--is-ancestor", commit, tip)) return tip;
-  if (baseCommit && !await repository.holds("merge-base", "--is-ancestor", baseCommit, tip)) {
-    throw new RadialError(
-      `${id} was not merged: it is built on ${baseCommit.slice(0, 12)}, which ${into} does not ` +
-        "hold, so it would bring in commits that its diff does not show; --force merges them too",
-    );
-  }
   if (!await repository.holds("var", "GIT_COMMITTER_IDENT")) {
     throw new RadialError(
       "git does not know who you are, so nothing was merged; set user.name and user.email with `git config --global`",
@@ -186,16 +180,21 @@ async function combine(repository: Git, into: string, tip: string): Promise<stri
   const directory = await mkdtemp(join(tmpdir(), "radial-merge-"));
   const git = new Git(directory, work, { GIT_LFS_SKIP_SMUDGE: "1" });
   try {
-    const start = method === "rebase" ? commit : tip;
     await new Git(repository.directory, work, git.env)
-      .run("worktree", "add", "--quiet", "--detach", directory, start);
-    const expected = method === "rebase" ? await treeIfMerged(git, tip) : undefined;
+      .run("worktree", "add", "--quiet", "--detach", directory, tip);
+    // The base may hold those commits' changes by another name, as after a squash.
+    if (
+      baseCommit && !await git.holds("merge-base", "--is-ancestor", baseCommit, tip) &&
+      await treeIfMerged(git, baseCommit) !== await git.run("rev-parse", "HEAD^{tree}")
+    ) throw unreviewed(work, into);
+    // A rebase drops merge commits, with whatever was edited in them.
+    const expected = method === "rebase" ? await treeIfMerged(git, commit) : undefined;
     const { code, stdout, stderr } = await git.try(
       ...{
         merge: ["merge", "--no-ff", "--no-edit", "--message", `Merge: ${title}`, commit],
         squash: ["merge", "--ff", "--squash", commit],
         // This setting would move the person's own branches.
-        rebase: ["-c", "rebase.updateRefs=false", "rebase", "--no-autosquash", tip],
+        rebase: ["-c", "rebase.updateRefs=false", "rebase", "--no-autosquash", tip, commit],
       }[method],
     );
     if (expected && (code !== 0 || await git.run("rev-parse", "HEAD^{tree}") !== expected)) {
@@ -219,12 +218,9 @@ async function combine(repository: Git, into: string, tip: string): Promise<stri
   }
 }
 
-/**
- * What the checked-out work and `tip` make together, unless they conflict. A rebase can differ,
- * since it drops merge commits with whatever was edited in them.
- */
-async function treeIfMerged(git: Git, tip: string): Promise<string | undefined> {
-  const clean = await git.holds("merge", "--ff", "--squash", tip);
+/** What merging `commit` into the working tree would give, unless they conflict. */
+async function treeIfMerged(git: Git, commit: string): Promise<string | undefined> {
+  const clean = await git.holds("merge", "--ff", "--squash", commit);
   const tree = clean ? await git.run("write-tree") : undefined;
   await git.run("reset", "--quiet", "--hard");
   return tree;

@@ -107,6 +107,11 @@ export const ROUTES: Record<string, (call: RestCall) => unknown> = {
   [`GET ${REPO}/collaborators/{username}/permission`]: ({ repository, id }) => (
     { permission: repository.permissions.get(id) ?? "read" }
   ),
+  [`GET ${REPO}/compare/{basehead}`]: async ({ repository, id }) => {
+    const counts = await git(repository.git.path, "rev-list", "--left-right", "--count", id);
+    const [behind_by, ahead_by] = counts.split("\t").map(Number);
+    return { ahead_by, behind_by };
+  },
   [`GET ${REPO}/git/matching-refs/{ref}`]: async ({ repository, id }) =>
     [...await repository.heads()].filter(([name]) => `heads/${name}`.startsWith(id))
       .map(([name, sha]) => ({ ref: `refs/heads/${name}`, object: { sha } })),

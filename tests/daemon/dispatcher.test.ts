@@ -26,7 +26,7 @@ const soon = (condition) => until(condition, { timeoutMs: 15_000 });
 const ask = (team, input = {}) =>
   createRequest(team.as("ann"), { target: team.goal, type: "plan", ...input });
 
-async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRead } = {}) {
+async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRead, broken } = {}) {
   const seen = { sandboxes: [], budgets: [], harnesses: [], written: [], logged: [] };
   const config = parseConfig({
     profiles: Object.fromEntries(names.map((name) => [name, { harness: "claude", ...profile }])),
@@ -46,6 +46,7 @@ async function startDaemon(team, { names = ["bot"], profile = {}, run = {}, onRe
   const repository = {
     ...{ warm() {}, observe: done() },
     async checkout() {
+      if (broken) throw new Error(broken);
       const { workDir } = await createRepository({ "README.md": "" });
       return { dir: workDir, commit: "HEAD", baseCommit: "HEAD", trusted: "HEAD", notes: [] };
     },
@@ -214,4 +215,15 @@ Deno.test("a request that names an artifact waits until that artifact's author h
   reachable = true;
   daemon.wakeUp(did("cog"));
   await soon(() => daemon.harnesses.length === 2);
+});
+
+Deno.test("checks that keep failing to start are listed with the cause", async () => {
+  using team = await startTeam({ checks: [{ name: "test", command: "true" }] });
+  const request = await ask(team, { type: "implementation" });
+  const work = { title: "Work", body: "Done.", branch: "radial/a", commit: "a".repeat(40) };
+  await postArtifact(team.as("bot"), { request, ...work });
+  await using daemon = await startDaemon(team, { broken: "no such commit" });
+  const wait = await soon(() => daemon.status().waiting.find(({ attention }) => attention));
+  assert.deepEqual([wait.request, wait.type], [request.uri, "checks"]);
+  assert.match(wait.reason, /no such commit/);
 });

@@ -1,8 +1,11 @@
 // Checks that cannot start: what the daemon decides, and what `radial run` makes of it.
 import assert from "node:assert/strict";
+import { merge } from "../../cli/merge/merge.ts";
 import { awaitChecks } from "../../cli/run/checks.ts";
 import { postArtifact } from "../../core/actions/artifact.ts";
+import { closeGoal } from "../../core/actions/goal.ts";
 import { createRequest } from "../../core/actions/request.ts";
+import { postReview } from "../../core/actions/review.ts";
 import { parseConfig } from "../../daemon/config/parse.ts";
 import { NOTHING_SPENT } from "../../daemon/decide/budget.ts";
 import { decide } from "../../daemon/decide/decide.ts";
@@ -79,5 +82,12 @@ Deno.test("checks that cannot start", async (t) => {
     assert.match(await wait("ann"), /have not run: 3 attempts by/);
     team.put("bot", "agentStatus", { profile: "bot", waits: [], stopped: true, createdAt }, "self");
     assert.match(await wait("ann"), /is stopped/);
+  });
+
+  await t.step("closing the goal does not let the unchecked work be merged", async () => {
+    await postReview(team.as("ann"), { subject: artifact, verdict: "approve" });
+    await closeGoal(team.as("ann"), { goal: team.goal, disposition: "completed" });
+    const scope = { ...team.as("ann"), index: team.index };
+    await assert.rejects(merge(scope, { artifact: artifact.id }), /ended before its checks ran/);
   });
 });

@@ -71,7 +71,11 @@ Deno.test("a pull request on GitHub", async (t) => {
       undefined,
     );
 
-    const landing = await githubLanding(work);
+    const stacked = await githubLanding({ ...work, baseCommit: commit });
+    await assert.rejects(stacked.merge(), /commits that its diff does not show/);
+
+    const baseCommit = await git(repo.git.path, "rev-parse", `${commit}^`);
+    const landing = await githubLanding({ ...work, baseCommit });
     await repo.git.commit({ a: "unreviewed\n" }, { branch: BRANCH });
     await assert.rejects(landing.merge(), /moved on from the reviewed commit/);
     await assert.rejects(landing.deleteBranch(), /not merged/);

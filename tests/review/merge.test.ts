@@ -24,6 +24,7 @@ const approve = (team, subject) => postReview(team.as("ann"), { subject, verdict
 Deno.test("merging into someone's working copy", async (t) => {
   const mine = tempDir();
   await using team = await startReview({ a: numbers(9), b: "b\n" }, () => ({ gitUrl: mine }));
+  await team.repo.commit({ dropped: "secret\n" });
   await git(mine, "clone", team.repo.path, ".");
   const more = await team.deliver({ more: "new\n" });
   await git(mine, "fetch", "origin");
@@ -51,7 +52,7 @@ Deno.test("merging into someone's working copy", async (t) => {
   });
 
   await t.step("a commit that was dropped from the base does not come back", async () => {
-    await git(mine, "commit", "--amend", "--message", "Rewritten");
+    await git(mine, "reset", "--hard", "HEAD^");
     await assert.rejects(land(team, work), /commits that its diff does not show/);
     await git(mine, "reset", "--hard", start);
   });
@@ -126,6 +127,16 @@ Deno.test("merging into a remote, with no clone", async (t) => {
     process.chdir(clone);
     const { commit } = await land(team, work).finally(() => process.chdir(cwd));
     assert.equal(await there("rev-parse", "main"), commit);
+  });
+
+  await t.step("a base that was only reworded takes the work", async () => {
+    await team.repo.commit({ reworded: "x\n" });
+    const work = await team.deliver({ later: "new\n" });
+    await Promise.all([publish(), approve(team, work)]);
+    const tip = await there("commit-tree", "main^{tree}", "-p", "main^", "-m", "Reworded");
+    await there("update-ref", "refs/heads/main", tip);
+    await land(team, work, { method: "squash" });
+    assert.equal(await there("diff", "--name-only", tip, "main"), "later");
   });
 
   await t.step("a conflict is seen by the daemon, and a merge changes nothing", async () => {
