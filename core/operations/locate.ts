@@ -14,16 +14,29 @@ export async function locateAll<P extends Place>(
   const { index, isPrivate, localFile } = context;
   const published = artifact.commit !== undefined && !whyNoChange(artifact);
   const { gitUrl } = index.project(artifact.project)!;
-  const source: FileSource = async (path, side) => {
-    const changed = published && await filesOf(await openChange(context, artifact))(path, side);
-    if (changed) return changed;
+  const inDiff: FileSource = async (path, side) =>
+    published ? await filesOf(await openChange(context, artifact))(path, side) : undefined;
+  const inClone: FileSource = async (path, side) => {
     const commit = side === "after" ? artifact.commit ?? artifact.baseCommit : artifact.baseCommit;
     if (commit === undefined && artifact.commit !== undefined) return undefined;
     const text = await localFile?.(gitUrl, commit, path);
     return typeof text === "string" ? numbered(text) : text;
   };
-  const rules = { source, quotable: isPrivate || published, strict: published };
   const found: P[] = [];
-  for (const place of places) found.push(await located(artifact, place, rules));
+  for (const place of places) {
+    // The operator's consent covers the files that were changed, and no others in someone's clone.
+    let quotable = isPrivate;
+    const source: FileSource = async (path, side) => {
+      const lines = await inDiff(path, side);
+      quotable ||= lines !== undefined;
+      return lines ?? await inClone(path, side);
+    };
+    const { code, ...bare } = await located(artifact, place, {
+      source,
+      quotable: true,
+      strict: published,
+    });
+    found.push((quotable || bare.path === undefined ? { ...bare, code } : bare) as P);
+  }
   return found;
 }

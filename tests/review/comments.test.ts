@@ -4,6 +4,7 @@ import { recordChecks } from "../../core/actions/observation.ts";
 import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
 import { located } from "../../core/change/places.ts";
 import { checksState } from "../../core/fold/standing.ts";
+import { locateAll } from "../../core/operations/locate.ts";
 import { placedComments } from "../../core/operations/pages/review.ts";
 import { commentOnArtifact, postReview, rerunChecks } from "../../core/operations/writes.ts";
 import { buildBundle } from "../../daemon/turn/bundle.ts";
@@ -39,6 +40,15 @@ Deno.test("comments and checks", async (t) => {
     const old = { path: "./app.txt", line: 10, side: "before" };
     assert.equal((await located(v1, old, rules)).code, "line 10");
     assert.equal((await located(v1, old, { ...rules, quotable: false })).code, undefined);
+  });
+
+  await t.step("a public space is given no line of a file outside the diff", async () => {
+    const places = [{ path: "other.txt", line: 1 }, { path: "app.txt", line: 10 }, { line: 1 }];
+    const quoted = async (isPrivate) =>
+      (await locateAll({ ...ann, isPrivate, localFile: () => "secret\n" }, v1, places))
+        .map(({ code }) => code);
+    assert.deepEqual(await quoted(false), [undefined, "ten", "Done."]);
+    assert.deepEqual(await quoted(true), ["secret", "ten", "Done."]);
   });
 
   await t.step("a plan's own lines can be pointed at", async () => {
