@@ -1,23 +1,18 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import process from "node:process";
 import { getRequestListener } from "@hono/node-server";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printResult } from "../../core/command/output.ts";
 import { ControlClient } from "../../core/control/client.ts";
-import { codeOf, messageOf, RadialError } from "../../core/errors.ts";
 import { StandIn } from "../../core/private/endpoint/stand-in.ts";
 import { shortId } from "../../core/records/id.ts";
 import { chooseSpace, openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
 import { Access } from "./access.ts";
 import { loadAssets } from "./assets.ts";
+import { listen, LOOPBACK } from "./listen.ts";
 import { createRoutes } from "./routes.ts";
 import { Sessions } from "./session.ts";
-
-const LOOPBACK = "127.0.0.1";
-/** Tried first, so that bookmarks outlive a launch. */
-const USUAL_PORT = 7423;
 
 export interface WebOptions extends ScopeOptions {
   port?: number;
@@ -67,18 +62,6 @@ async function firstSpace(options: ScopeOptions): Promise<string> {
   const space = await chooseSpace(workspace, options);
   if (!workspace.holds(space)) await openScope({ ...options, space });
   return space;
-}
-
-async function listen(port: number | undefined): Promise<Server> {
-  const server = createServer();
-  try {
-    await once(server.listen(port ?? USUAL_PORT, LOOPBACK), "listening");
-    return server;
-  } catch (error) {
-    if (port === undefined) return await listen(0);
-    const cause = codeOf(error) === "EADDRINUSE" ? "it is in use" : messageOf(error);
-    throw new RadialError(`cannot listen on port ${port}: ${cause}; choose another --port`);
-  }
 }
 
 async function openBrowser(url: string): Promise<void> {

@@ -168,8 +168,9 @@ function heldUpBy(
 
 /** The last moment at which something may have made it ready to take. */
 function freeSince(index: SpaceIndex, request: RequestView): number {
-  const { messages } = index.target(request.target)!;
-  const answer = request.round > 0 ? messages.findLast(({ parent }) => parent) : undefined;
+  const answer = request.round > 0
+    ? index.target(request.target)!.messages.findLast(({ parent }) => parent)
+    : undefined;
   const approvals = request.inputs.flatMap(({ uri }) => index.artifact(uri)?.reviews.at(-1) ?? []);
   return Math.max(
     ...[request, ...approvals, answer ?? request].map(({ createdAt }) => Date.parse(createdAt)),

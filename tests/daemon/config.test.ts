@@ -27,6 +27,13 @@ Deno.test("the first format opens, with defaults for what it leaves out", async 
   ]);
 });
 
+Deno.test("a profile that names no types takes living documents too", () => {
+  const { profiles } = parseConfig({ version: 1, profiles: { builder: { harness: "claude" } } });
+  for (const type of ["plan", "implementation", "review", "answer", "architecture", "glossary"]) {
+    assert.ok(profiles.builder.artifactTypes.includes(type), type);
+  }
+});
+
 Deno.test("a file as a person saves it reads like a clean one", async () => {
   const messy = `\uFEFF// Ours\n${CLEAN}`
     .replace('"usd": 50', '"usd": 50, /* a month is $1500 */')

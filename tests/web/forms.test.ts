@@ -1,5 +1,6 @@
 // Nothing that was typed is lost, and nothing is done that was not meant.
 import assert from "node:assert/strict";
+import { postArtifact } from "../../core/actions/artifact.ts";
 import { createGoal } from "../../core/actions/goal.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { editProject } from "../../core/actions/project.ts";
@@ -215,6 +216,58 @@ Deno.test("forms", async (t) => {
       await team.machine.ok(["goal", "list", "--view", "Hooks", "--profile", "alice"]),
       /^[^\n]*Webhooks[^\n]*$/,
     );
+  });
+
+  await t.step("a comment on a line waits for its file, and Cancel can be undone", async () => {
+    const request = await createRequest(alice, { target, type: "plan" });
+    const plan = await postArtifact(bob, { request, title: "Trim", body: "Drop debug lines." });
+    await visit(page, `/review/${shortId(plan.uri)}`);
+    await button(page, "Comment on line 1").click();
+    await comment.fill("Compare ");
+    await button(page, "Cancel").click();
+    await button(page, "Undo").click();
+    await button(page, "Comment on line 1").click();
+    await shown(page, "Unsent draft");
+    const uploaded = await delay(page, "**/images?name=levels.txt");
+    await drop(comment, "levels.txt");
+    await button(page, "Comment now").click();
+    await shown(page, "Sending once the upload is done");
+    uploaded();
+    await comment.waitFor({ state: "detached" });
+    assert.match(said().at(-1), /Compare.*\[levels\.txt\]|\[levels\.txt\][^]*Compare/);
+  });
+
+  await t.step("a steer that comes too late is offered back, and lists show a stall", async () => {
+    const { uri: target } = await createGoal(alice, { project: api.uri, title: "Rotate keys" });
+    const request = await createRequest(alice, { target, type: "plan" });
+    const { actor: absent } = await team.join("absent", "agent");
+    await createRequest(alice, { target, type: "implementation", assignee: absent.did });
+    await visit(page, `/goals/${shortId(target)}`);
+    await button(page.getByRole("article", { name: "Plan request" }), "Steer").click();
+    await field(dialog, "Send").fill("Keep the old key for a day.");
+    await retractRequest(alice, { request });
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await button(page, "Copy the text").click();
+    await until(async () =>
+      await page.evaluate("navigator.clipboard.readText()") === "Keep the old key for a day."
+    );
+    await shown(page.locator(".facts"), "Waiting");
+    for (const path of ["/goals", "/goals?layout=board"]) {
+      await visit(page, path);
+      await shown(link(page, "Rotate keys").locator(".badge"), "Waiting");
+    }
+  });
+
+  await t.step("an invitation that was abandoned does not make the next an admin's", async () => {
+    await visit(page, "/members");
+    const role = dialog.getByRole("combobox", { name: "Role" });
+    await button(page, "Invite").click();
+    await role.selectOption("admin");
+    await page.keyboard.press("Escape");
+    await dialog.waitFor({ state: "detached" });
+    await button(page, "Invite").click();
+    assert.equal(await role.inputValue(), "member");
+    await page.keyboard.press("Escape");
   });
 
   await t.step("the narrow menu closes on Escape", async () => {

@@ -35,9 +35,9 @@ export function Composer({ place, editing, onClose }: ComposerProps): VNode {
       severity: editing?.severity ?? "warning",
       suggestion: editing?.suggestion,
     },
+    { editing: editing !== undefined },
   );
   const { severity, suggestion } = draft.values;
-  const close = (): void => (draft.clear(), onClose());
   const body = (): string => {
     if (draft.values.body.trim() !== "") return draft.values.body;
     if (suggestion !== undefined) return "Suggested change.";
@@ -57,16 +57,16 @@ export function Composer({ place, editing, onClose }: ComposerProps): VNode {
     const comment = { path, line, endLine, side, suggestion, body: body() };
     await write("commentOnArtifact", { artifact: formatRef(artifact), ...comment });
     if (editing) unsent.set({ findings: others() });
-    close();
   };
   return (
     <div class="note composer">
       <Form
         name="Comment"
         action={editing ? "Save" : "Add to review"}
+        draft={draft}
         onSubmit={add}
-        onClose={close}
-        aside={<Button onClick={sendNow}>Comment now</Button>}
+        other={{ action: "Comment now", onSubmit: sendNow }}
+        onClose={onClose}
       >
         <div class="row wrap">
           <b class="grow">On {describePlace({ line, endLine, side })}</b>

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { X } from "lucide-preact";
 import { Button, type ButtonProps } from "./button.tsx";
 import { Form } from "./form.tsx";
+import { copy, toast } from "./toast.tsx";
 
 interface DialogProps {
   title: string;
@@ -48,10 +49,25 @@ interface DialogButtonProps extends Omit<ButtonProps, "children" | "onClick"> {
   children(close: () => void): ComponentChildren;
 }
 
+/** For a dialog that goes with its button, as "Steer" does when the turn ends. Nothing reopens it. */
+function offerText(): void {
+  const unsent = "dialog form:not([aria-busy=true]) textarea";
+  const fields = [...document.querySelectorAll<HTMLTextAreaElement>(unsent)];
+  const text = fields.map(({ value }) => value).join("\n\n").trim();
+  if (text === "") return;
+  toast("That changed while you were writing, so your text was not sent.", "failure", {
+    label: "Copy the text",
+    run: () => copy(text),
+  });
+}
+
 /** A button that opens a dialog. */
 export function DialogButton({ text, title, children, ...button }: DialogButtonProps): VNode {
   const [open, setOpen] = useState(false);
   const close = (): void => setOpen(false);
+  const openAt = useRef<string | undefined>(undefined);
+  openAt.current = open ? location.href : undefined;
+  useLayoutEffect(() => () => void (openAt.current === location.href && offerText()), []);
   return (
     <>
       <Button {...button} opens label={text ? undefined : title} onClick={() => setOpen(true)}>

@@ -22,6 +22,8 @@ interface FormProps {
   danger?: boolean;
   draft?: DraftState;
   onSubmit(): Promise<unknown>;
+  /** A second way to send it, with its own button. */
+  other?: { action: string; onSubmit(): Promise<unknown> };
   /** Called after a success or a cancellation. Without it the form cannot be cancelled. */
   onClose?(): void;
   /** Shown at the start of the row of buttons. */
@@ -31,8 +33,8 @@ interface FormProps {
 
 /** A failure leaves the fields as they are, and says why. Cancelling discards the draft. */
 export function Form(props: FormProps): VNode {
-  const { name, action, danger, draft, onSubmit, onClose, aside, children } = props;
-  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
+  const { name, action, danger, draft, onSubmit, other, onClose, aside, children } = props;
+  const [state, setState] = useState<{ busy?: boolean; byOther?: boolean; error?: string }>({});
   const [uploads, setUploads] = useState(0);
   const [resumed, setResumed] = useState(draft?.dirty);
   const element = useRef<HTMLFormElement>(null);
@@ -41,7 +43,7 @@ export function Form(props: FormProps): VNode {
     sending.current = true;
     const sent = draft?.sending();
     try {
-      await onSubmit();
+      await (state.byOther && other ? other.onSubmit() : onSubmit());
       setState({});
       setResumed(false);
       if (sent?.()) toast("That was sent. What you typed meanwhile is still a draft.");
@@ -63,7 +65,8 @@ export function Form(props: FormProps): VNode {
   // Choices with no words are not worth keeping, and would surprise whoever next opens the form.
   useLayoutEffect(() => {
     const form = element.current!;
-    return () => void (onClose && !draft?.lasting && !holdsText(form) && draft?.clear());
+    const passing = onClose || form.closest("dialog");
+    return () => void (passing && !draft?.lasting && !holdsText(form) && draft?.clear());
   }, []);
   const discard = (): void => {
     if (!draft?.dirty) return;
@@ -94,7 +97,12 @@ export function Form(props: FormProps): VNode {
       <UploadContext.Provider value={waitFor}>{children}</UploadContext.Provider>
       {state.error && <Notice tone="red" alert text={state.error} />}
       <div class="actions">
-        <div class="grow">{aside}</div>
+        <div class="grow">
+          {other && (
+            <Button onClick={() => setState({ busy: true, byOther: true })}>{other.action}</Button>
+          )}
+          {aside}
+        </div>
         {uploads > 0 && (
           <span class="muted" role="status">
             {state.busy ? "Sending once the upload is done…" : "Uploading…"}

@@ -28,6 +28,11 @@ export interface RequestRow extends Omit<views.RequestView, "claims"> {
   steering: views.MessageView[];
 }
 
+export interface GoalRow extends views.GoalSummary {
+  /** Its stage is "working", but nothing runs and something is held up. */
+  stalled: boolean;
+}
+
 export interface UnitRow {
   key: string;
   type: string;
@@ -82,6 +87,15 @@ export function requestRow(context: Context, view: views.RequestView): RequestRo
     steering: (view.deliveries ?? []).flatMap(({ uri }) => index.message(uri) ?? [])
       .filter(({ steers }) => steers).slice(-STEERS_SHOWN),
   };
+}
+
+export function isStalled(context: Context, { uri, stage }: views.GoalSummary): boolean {
+  if (stage !== "working") return false;
+  const { index } = context;
+  const requests = index.requests({ target: uri }).filter(isUnsettled);
+  const { agents } = index.space();
+  return !requests.some((request) => runningClaim(request, agents, Date.now())) &&
+    requests.some((request) => delayOf(context, request)?.attention);
 }
 
 export function unitRow({ key, type, versions, duplicates }: views.UnitView): UnitRow {

@@ -8,7 +8,7 @@ import { kindOf } from "../../records/uri.ts";
 import type { GoalFilter } from "../../replica/filters.ts";
 import { type Context, page, upTo } from "../operation.ts";
 import { goalFilterOf } from "../resolve.ts";
-import { displayName, requestRow } from "./rows.ts";
+import { displayName, type GoalRow, isStalled, requestRow } from "./rows.ts";
 
 const GOALS_PER_PAGE = 50;
 const GOALS_PER_COLUMN = 20;
@@ -17,8 +17,11 @@ const MIN_ID_LENGTH = 4;
 const MAX_LABELS = 500;
 const MAX_OPEN_REQUESTS = 100;
 
-function goalsOf({ index }: Context, filter: GoalFilter, limit: number, offset = 0) {
-  return { goals: index.goals({ ...filter, limit, offset }), total: index.countGoals(filter) };
+function goalsOf(context: Context, filter: GoalFilter, limit: number, offset = 0) {
+  const { index } = context;
+  const goals = index.goals({ ...filter, limit, offset })
+    .map((goal): GoalRow => ({ ...goal, stalled: isStalled(context, goal) }));
+  return { goals, total: index.countGoals(filter) };
 }
 
 function inboxOf({ viewer, index }: Context, limit: number) {

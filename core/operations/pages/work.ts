@@ -6,7 +6,7 @@ import type { RequestView } from "../../fold/views.ts";
 import { kindOf, pin, splitUri } from "../../records/uri.ts";
 import { fetchComment } from "../guest-comment.ts";
 import { page } from "../operation.ts";
-import { displayName, requestRow, threadPage, unitRow } from "./rows.ts";
+import { displayName, isStalled, requestRow, threadPage, unitRow } from "./rows.ts";
 
 /** The requests that have yielded nothing. A declined one gives way to a later one of its type. */
 function outstanding(requests: RequestView[]): RequestView[] {
@@ -35,6 +35,7 @@ export const target = page(
       uri,
       project,
       goal,
+      stalled: goal !== undefined && isStalled(context, goal),
       requests: outstanding(requests).map((request) => requestRow(context, request)),
       units: units.map(unitRow),
       thread: { ...threadPage(index, messages, wanted), total: messages.length },

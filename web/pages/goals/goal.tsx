@@ -106,12 +106,10 @@ export function GoalPage({ id }: { id: string }): VNode {
 }
 
 function Facts(
-  { target: { people, spend, requests }, goal }: { target: Target; goal: GoalView },
+  { target: { people, spend, stalled }, goal }: { target: Target; goal: GoalView },
 ): VNode {
   const { me, projects } = useSpace();
   const project = projects.find(({ uri }) => uri === goal.project);
-  const stalled = goal.stage === "working" && !requests.some(({ claim }) => claim) &&
-    requests.some(({ delay }) => delay?.attention);
   const [stage, tone, icon] = stalled ? STALLED : STAGES[goal.stage];
   const toggle = (label: string, on: boolean): Promise<unknown> =>
     write("labelGoal", { goal: goal.uri, [on ? "add" : "remove"]: [label] });

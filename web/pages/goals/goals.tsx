@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { FolderGit2, Kanban, List, MessageSquare, Plus, SearchX, Target } from "lucide-preact";
-import type { GoalSummary } from "../../../core/fold/views.ts";
+import type { GoalRow } from "../../../core/operations/pages/rows.ts";
 import { plural } from "../../../core/text/plural.ts";
 import { useRead } from "../../live.ts";
 import { useQuery } from "../../query.ts";
@@ -9,7 +9,8 @@ import { useSpace } from "../../space.ts";
 import { DialogButton } from "../../ui/dialog.tsx";
 import { Empty, Notice, Page, Tabs } from "../../ui/layout.tsx";
 import { Avatar, Time } from "../../ui/people.tsx";
-import { Label, Mark, STAGES } from "../../ui/status.tsx";
+import { Badge, Label, Mark, STAGES, STALLED } from "../../ui/status.tsx";
+import { LEASE_POLL_MS } from "../../work/request.tsx";
 import { ProjectForm } from "../project/settings.tsx";
 import { type Filter, filterOf, Filters } from "./filters.tsx";
 import { NewGoalForm } from "./new-goal.tsx";
@@ -79,7 +80,7 @@ function NewGoal({ text }: { text: string }): VNode | null {
 function GoalList({ filter }: { filter: Filter }): VNode | null {
   const query = useQuery();
   const page = query.page("page");
-  const { data, error } = useRead("goals", { ...filter, page });
+  const { data, error } = useRead("goals", { ...filter, page }, LEASE_POLL_MS);
   if (!data) return error ? <Notice tone="red" text={error} /> : null;
   if (data.goals.length === 0) return <NoGoals filter={filter} />;
   return (
@@ -103,7 +104,7 @@ function GoalList({ filter }: { filter: Filter }): VNode | null {
 
 function Board({ filter }: { filter: Filter }): VNode | null {
   const query = useQuery();
-  const { data, error } = useRead("board", filter);
+  const { data, error } = useRead("board", filter, LEASE_POLL_MS);
   if (!data) return error ? <Notice tone="red" text={error} /> : null;
   if (data.every(({ total }) => total === 0)) return <NoGoals filter={filter} />;
   return (
@@ -127,15 +128,16 @@ function Board({ filter }: { filter: Filter }): VNode | null {
   );
 }
 
-function Goal({ goal, look }: { goal: GoalSummary; look: "goal-row" | "goal-card" }): VNode {
+function Goal({ goal, look }: { goal: GoalRow; look: "goal-row" | "goal-card" }): VNode {
   const { projects } = useSpace();
-  const { id, title, labels, stage, counts, author, updatedAt } = goal;
+  const { id, title, labels, stage, stalled, counts, author, updatedAt } = goal;
   return (
     <a class={look} data-row href={href(`/goals/${id}`)}>
-      <Mark of={STAGES[stage]} />
+      <Mark of={stalled ? STALLED : STAGES[stage]} />
       <span class="id">{id}</span>
       <bdi class="goal-title">{title}</bdi>
       <span class="labels">
+        {stalled && <Badge of={STALLED} />}
         {labels.slice(0, LABELS_SHOWN).map((label) => <Label key={label} name={label} />)}
         {labels.length > LABELS_SHOWN && <span class="muted">+{labels.length - LABELS_SHOWN}</span>}
       </span>
