@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Columns2, History, PanelLeft, Rows2, Search } from "lucide-preact";
-import { contentKey } from "../../core/change/format.ts";
+import { type ChangedFile, contentKey } from "../../core/change/format.ts";
 import { howToGetAll } from "../../core/change/wording.ts";
 import type { PlacedComment } from "../../core/operations/pages/review.ts";
 import { plural } from "../../core/text/plural.ts";
@@ -18,8 +18,8 @@ import { FileKeys, showFile } from "./keys.tsx";
 import { useReviewing, useTicks } from "./state.ts";
 import { Tree } from "./tree.tsx";
 
-/** These are drawn first, so that a large change starts as soon as a small one. */
-const FIRST_FILES = 3;
+/** The files that fill a screen are drawn first, so a large change starts as soon as a small one. */
+const SCREENFUL_OF_LINES = 50;
 
 interface ChangesProps {
   page: OutputOf<"review">;
@@ -31,6 +31,14 @@ interface ChangesProps {
 
 function fileOf({ now, path, line }: PlacedComment, document: boolean): string | undefined {
   return now?.path ?? path ?? (document && line !== undefined ? "" : undefined);
+}
+
+function firstScreen(files: ChangedFile[]): ChangedFile[] {
+  let lines = 0;
+  const last = files.findIndex(({ additions, deletions }) =>
+    (lines += 1 + additions + deletions) >= SCREENFUL_OF_LINES
+  );
+  return last < 0 ? files : files.slice(0, last + 1);
 }
 
 export function Changes({ page, change: { data, error }, onSplit, children }: ChangesProps): VNode {
@@ -49,7 +57,7 @@ export function Changes({ page, change: { data, error }, onSplit, children }: Ch
   const matching = all.filter(({ path }) =>
     path.toLowerCase().includes(filter.trim().toLowerCase())
   );
-  const files = settled === data ? matching : matching.slice(0, FIRST_FILES);
+  const files = settled === data ? matching : firstScreen(matching);
   const paths = new Set(all.map(({ path }) => path));
   const comments = Map.groupBy(placed.data ?? [], (comment) => {
     const path = fileOf(comment, isDocument);
