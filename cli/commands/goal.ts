@@ -12,7 +12,7 @@ import {
 } from "../options.ts";
 import { list, show, write } from "../perform.ts";
 import { ID, status, text, time } from "../show/layout.ts";
-import { goalPage } from "../show/work.ts";
+import { goalPage, stageOf } from "../show/work.ts";
 
 export function define(goal: Command): void {
   withBody(
@@ -51,7 +51,7 @@ export function define(goal: Command): void {
     .action((options) =>
       list("listGoals", options, (index) => [
         ID,
-        status("stage", ({ stage }) => stage),
+        status("stage", (goal) => stageOf(index, goal)),
         text("project", ({ project }) => index.project(project)?.name),
         text("title", ({ title }) => title),
         text("labels", ({ labels }) => labels.join(", ")),

@@ -26,6 +26,17 @@ export interface Landing {
   deleteBranch(): Promise<void>;
 }
 
+/** A refusal that `--force` overrides. Each obstacle is a clause about the work. */
+export class ForcibleError extends RadialError {
+  override name = "ForcibleError";
+  constructor(id: string, readonly obstacles: string[]) {
+    super(
+      `${id} was not merged: ${obstacles.join(", and ")}; ` +
+        `\`radial artifact merge ${id} --force\` merges it anyway`,
+    );
+  }
+}
+
 export function conflict({ id }: Work, base: string, files = ""): RadialError {
   return new RadialError(
     `${id} no longer merges cleanly into ${base}${
@@ -35,12 +46,9 @@ export function conflict({ id }: Work, base: string, files = ""): RadialError {
   );
 }
 
-export function unreviewed({ id, baseCommit }: Work, base: string): RadialError {
-  return new RadialError(
-    `${id} was not merged: it is built on ${
-      baseCommit!.slice(0, 12)
-    }, which ${base} lacks, so it ` +
-      "would bring in commits that its diff does not show; " +
-      `\`radial artifact merge ${id} --force\` merges them too`,
-  );
+export function unreviewed({ id, baseCommit }: Work, base: string): ForcibleError {
+  const start = baseCommit!.slice(0, 12);
+  return new ForcibleError(id, [
+    `it is built on ${start}, which ${base} lacks, so it would bring in commits that its diff does not show`,
+  ]);
 }

@@ -9,7 +9,7 @@ import { checkBranchName, checkCommitId, isReservedBranch } from "../../core/git
 import { parseGitUrl } from "../../core/git/url.ts";
 import { readArtifact } from "../../core/operations/resolve.ts";
 import type { WritingScope } from "../scope.ts";
-import type { Landing, Method, Work } from "./landing.ts";
+import { ForcibleError, type Landing, type Method, type Work } from "./landing.ts";
 import { gitLanding } from "./with-git.ts";
 import { githubLanding } from "./with-gh.ts";
 
@@ -50,11 +50,7 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
     index.member(artifact.author)?.kind === "agent" &&
     index.project(artifact.project)!.checks.length > 0;
   if (abandoned && !done && !options.force) obstacles.push("its goal ended before its checks ran");
-  if (obstacles.length > 0) {
-    throw new RadialError(
-      `${artifact.id} was not merged: ${obstacles.join(", and ")}; --force merges it anyway`,
-    );
-  }
+  if (obstacles.length > 0) throw new ForcibleError(artifact.id, obstacles);
   const landing: Landing = await githubLanding(work) ?? gitLanding(work);
   const result: Merged = {
     artifact: artifact.uri,

@@ -26,6 +26,7 @@ const COLOURS: Record<string, Colour | undefined> = {
   question: "yellow",
   parked: "yellow",
   held: "yellow",
+  waiting: "yellow",
   blocked: "red",
   failure: "red",
   declined: "red",

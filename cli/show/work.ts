@@ -1,12 +1,14 @@
 // The pages for goals and what is filed under them.
 import { isLive } from "../../core/claims/lease.ts";
 import { describeChoice } from "../../core/claims/rank.ts";
+import { onTerminal } from "../../core/command/output.ts";
 import { commentsOn } from "../../core/fold/comments.ts";
 import { checksState, mergeState } from "../../core/fold/standing.ts";
 import type {
   ArtifactSummary,
   ArtifactView,
   Delivery,
+  GoalSummary,
   GoalView,
   MessageView,
   Provenance,
@@ -14,7 +16,7 @@ import type {
   ReviewView,
   TargetView,
 } from "../../core/fold/views.ts";
-import { delayOf } from "../../core/operations/delay.ts";
+import { delayOf, isStalled } from "../../core/operations/delay.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
@@ -27,11 +29,16 @@ import { byline, heading, item, page, quoted, section } from "./layout.ts";
 
 const FAILED_CHECK_LINES = 20;
 
+/** A person is told that a goal is held up. A script gets the stage that `--stage` takes. */
+export function stageOf(index: SpaceIndex, goal: GoalSummary): string {
+  return onTerminal() && isStalled({ index, nameOf }, goal) ? "waiting" : goal.stage;
+}
+
 export function goalPage(index: SpaceIndex, goal: GoalView, target: TargetView): string {
   return page(
     heading(goal.title, {
       id: goal.id,
-      state: `${goal.state} (${goal.disposition ?? goal.stage})`,
+      state: `${goal.state} (${goal.disposition ?? stageOf(index, goal)})`,
       project: index.project(goal.project)?.name,
       labels: goal.labels.join(", "),
       author: byline(goal),

@@ -1,4 +1,5 @@
 import { page } from "../../core/operations/operation.ts";
+import { ForcibleError } from "../merge/landing.ts";
 import type { Scope, WritingScope } from "../scope.ts";
 
 /** It uses this machine's git and forge login, so it is no operation. */
@@ -17,6 +18,9 @@ export const mergeArtifact = {
         ...input,
         deleteBranch: () => deleteBranch,
         closeGoal: () => closeGoal,
+      }).catch((error) => {
+        if (error instanceof ForcibleError) return { obstacles: error.obstacles };
+        throw error;
       }),
   ),
 };

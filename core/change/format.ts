@@ -18,6 +18,8 @@ export interface ChangedFile {
   path: string;
   /** Where a renamed file was. */
   from?: string;
+  /** The old and new path with one character for each byte, if either is not UTF-8. */
+  pathBytes?: [string, string];
   status: "added" | "deleted" | "modified" | "renamed";
   additions: number;
   deletions: number;
@@ -26,6 +28,8 @@ export interface ChangedFile {
   after: string;
   modes: [string, string];
   binary?: boolean;
+  /** Its hunks are not UTF-8. They can be read, with U+FFFD for some bytes, but not applied. */
+  lossy?: boolean;
   generated?: boolean;
   /** The blob that holds its content. Absent past a size limit. */
   part?: number;

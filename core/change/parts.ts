@@ -11,6 +11,7 @@ const mode = z.string().regex(/^[0-7]{6}$/);
 const FILE = z.object({
   path: z.string(),
   from: z.string().optional(),
+  pathBytes: z.tuple([z.string(), z.string()]).optional(),
   status: z.enum(["added", "deleted", "modified", "renamed"]),
   additions: count,
   deletions: count,
@@ -18,6 +19,7 @@ const FILE = z.object({
   after: objectId,
   modes: z.tuple([mode, mode]),
   binary: z.boolean().optional(),
+  lossy: z.boolean().optional(),
   generated: z.boolean().optional(),
   part: count.optional(),
   length: count,

@@ -4,17 +4,27 @@ import type { OpenChange } from "./read.ts";
 
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\t": "\\t", '"': '\\"', "\\": "\\\\" };
 
+// deno-lint-ignore no-control-regex
+const ESCAPED = { text: /[\0-\x1f\x7f"\\]/g, bytes: /[\0-\x1f\x7f-\xff"\\]/g };
+
 /** As git spells a path in a patch. */
-function spelled(path: string): string {
-  // deno-lint-ignore no-control-regex
-  const escaped = path.replace(/[\0-\x1f\x7f"\\]/g, (letter) => {
+function spelledAs(form: keyof typeof ESCAPED, path: string): string {
+  const escaped = path.replace(ESCAPED[form], (letter) => {
     return ESCAPES[letter] ?? `\\${letter.charCodeAt(0).toString(8).padStart(3, "0")}`;
   });
   return escaped === path ? path : `"${escaped}"`;
 }
 
+/** Without its exact lines a file goes as a binary one, which git applies exactly or refuses. */
+export function forPatch(file: ChangedFile): ChangedFile {
+  const exact = file.part !== undefined && !file.lossy;
+  return exact ? file : { ...file, binary: true, part: undefined, length: 0 };
+}
+
 export function gitHeader(file: ChangedFile): string {
-  const { path, from = path, status, before, after, modes: [was, is] } = file;
+  const { pathBytes, status, before, after, modes: [was, is] } = file;
+  const [from, path] = pathBytes ?? [file.from ?? file.path, file.path];
+  const spelled = (name: string): string => spelledAs(pathBytes ? "bytes" : "text", name);
   const [a, b] = [spelled(`a/${from}`), spelled(`b/${path}`)];
   const [older, newer] = [
     status === "added" ? "/dev/null" : a,

@@ -1,4 +1,5 @@
 // What every front end says of a change. Nothing here loads a library.
+import { mayGetDiff } from "../fold/standing.ts";
 import type { ArtifactSummary, Diffstat } from "../fold/views.ts";
 import type { Place } from "../records/types.ts";
 import { plural } from "../text/plural.ts";
@@ -17,7 +18,7 @@ export function whyNoChange(artifact: ArtifactSummary): string | undefined {
       `agent's operator can consent with \`radiald allow --publish\`; or ${howToGetAll(artifact)}`;
   }
   if (artifact.diffstat) return undefined;
-  if (artifact.ended || (artifact.pull?.state ?? "open") !== "open") {
+  if (!mayGetDiff(artifact, Date.now())) {
     return `its diff was not published while it was open; ${howToGetAll(artifact)}`;
   }
   return "the diff is not published yet. A running daemon that can read the repository does that " +

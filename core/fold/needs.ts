@@ -1,11 +1,12 @@
 import type { SpaceRules } from "./folding.ts";
+import { isFinished } from "./standing.ts";
 import type { ArtifactSummary } from "./views.ts";
 
 /** What a daemon may owe the head of a unit. */
 export type Need = "review" | "checks" | "change" | "observation";
 
 export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
-  if (head.ended || head.pull && head.pull.state !== "open") return [];
+  if (isFinished(head)) return head.commit && head.baseCommit && !head.diffstat ? ["change"] : [];
   const project = rules.projects.get(head.project)!;
   const at = Date.parse(head.createdAt);
   const needs: Need[] = [];

@@ -1,6 +1,8 @@
 // How near a version is to being merged, in the words that every front end uses.
 import type { ArtifactSummary } from "./views.ts";
 
+const LATE_DIFF_MS = 7 * 86_400_000;
+
 export type ChecksState = "passed" | "failed" | "pending";
 export type MergeState = "merged" | "closed" | "conflicts" | "open";
 
@@ -12,6 +14,20 @@ export function checksState(artifact: ArtifactSummary): ChecksState | undefined 
 export function mergeState({ commit, pull }: ArtifactSummary): MergeState | undefined {
   if (commit === undefined) return undefined;
   return pull?.state === "open" && pull.conflicts ? "conflicts" : pull?.state ?? "open";
+}
+
+/** It is merged or closed, or its goal has ended. */
+export function isFinished({ ended, pull }: ArtifactSummary): boolean {
+  return ended || (pull?.state ?? "open") !== "open";
+}
+
+/**
+ * Finished work needs a recorded start, since once merged it no longer differs from its base. It is
+ * not tried for ever, since its branch may be gone.
+ */
+export function mayGetDiff(artifact: ArtifactSummary, now: number): boolean {
+  const recent = now < Date.parse(artifact.createdAt) + LATE_DIFF_MS;
+  return !isFinished(artifact) || artifact.baseCommit !== undefined && recent;
 }
 
 /** What an approver should know of, each as a clause. */

@@ -8,9 +8,9 @@ import { describeChoice, suits } from "../claims/rank.ts";
 import { runningClaim } from "../claims/running.ts";
 import { describeHindrance, LASTING_FAILURES, STATUS_LIFETIME_MS } from "../claims/status.ts";
 import { leaseEnd } from "../claims/lease.ts";
-import { strandedBy } from "../fold/rules.ts";
+import { isUnsettled, strandedBy } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
-import type { AgentView, ArtifactSummary, RequestView } from "../fold/views.ts";
+import type { AgentView, ArtifactSummary, GoalSummary, RequestView } from "../fold/views.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import type { Context } from "./operation.ts";
 
@@ -70,6 +70,16 @@ export function delayOf(
   const hopeful = each.find(({ attention }) => !attention);
   const texts = [...new Set(each.map(({ text }) => text))].slice(0, AGENTS_NAMED);
   return hopeful ?? { ...each[0], text: texts.join(". Also, ") };
+}
+
+/** Its stage is "working", but nothing runs and something is held up. */
+export function isStalled(reader: Reader, { uri, stage }: GoalSummary): boolean {
+  if (stage !== "working") return false;
+  const { index } = reader;
+  const requests = index.requests({ target: uri }).filter(isUnsettled);
+  const { agents } = index.space();
+  return !requests.some((request) => runningClaim(request, agents, Date.now())) &&
+    requests.some((request) => delayOf(reader, request)?.attention);
 }
 
 /** What the daemon that owes a result its checks has said of why they are not running. */

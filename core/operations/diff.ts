@@ -1,5 +1,5 @@
 import { type ChangedFile, MAX_FILE_BYTES } from "../change/format.ts";
-import { gitHeader, patchPage } from "../change/patch.ts";
+import { forPatch, gitHeader, patchPage } from "../change/patch.ts";
 import { DOCUMENT, openChange } from "../change/read.ts";
 import { howToGetAll } from "../change/wording.ts";
 import { RadialError, UsageError } from "../errors.ts";
@@ -38,7 +38,7 @@ export interface ArtifactDiff {
   files?: FileStat[];
   page: number;
   pages: number;
-  /** What is left out for size, and how to get it. */
+  /** What is left out, and how to get it. */
   omitted?: string;
 }
 
@@ -63,7 +63,7 @@ export async function diffArtifacts(context: Context, query: DiffQuery): Promise
     file.path === DOCUMENT ? `--- ${label(older!)}\n+++ ${label(newer)}\n` : gitHeader(file);
   const shown = stat
     ? statPage(files, page, Math.ceil(pageLength / FILE_ENTRY_LENGTH))
-    : await patchPage({ ...change, files }, header, { page, pageLength });
+    : await patchPage({ ...change, files: files.map(forPatch) }, header, { page, pageLength });
   if (page > shown.pages) throw new UsageError(`the diff has ${plural(shown.pages, "page")}`);
 
   const lacking = stat ? 0 : files.filter(({ part }) => part === undefined).length;
@@ -74,14 +74,17 @@ export async function diffArtifacts(context: Context, query: DiffQuery): Promise
     } MB each, or past the total)`,
     change.unlisted > 0 && `${plural(change.unlisted, "more file")}`,
   ].filter(Boolean).join(" and ");
+  const lossy = stat ? 0 : files.filter((file) => file.lossy).length;
+  const omissions = [
+    gaps && `Left out for size: ${gaps}.`,
+    lossy > 0 && `Given as binary, for text that is not UTF-8: ${plural(lossy, "file")}.`,
+  ].filter(Boolean).join(" ");
   return {
     from: older ? formatRef(older) : newer.baseCommit,
     to: formatRef(newer),
     page,
     ...shown,
-    omitted: gaps
-      ? `Left out for size: ${gaps}. For all of it, ${howToGetAll(newer, older)}.`
-      : undefined,
+    omitted: omissions ? `${omissions} For all of it, ${howToGetAll(newer, older)}.` : undefined,
   };
 }
 

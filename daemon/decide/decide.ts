@@ -50,7 +50,7 @@ export function decide(situation: Situation): Decision {
     autoReview(situation, space, decision);
     announceStalled(situation, space, decision);
     publishProfiles(space, decision);
-    publishChanges(space, decision);
+    publishChanges(situation, space, decision);
     watchPulls(space, decision);
   }
   return decision;

@@ -1,6 +1,7 @@
 import { recordChange } from "../../core/actions/change.ts";
 import type { Actor } from "../../core/bus.ts";
 import { MAX_EARLIER_VERSIONS } from "../../core/change/format.ts";
+import { isFinished } from "../../core/fold/standing.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { Context } from "./context.ts";
@@ -40,6 +41,7 @@ async function publishChanges(
   for (const [at, artifact] of versions.slice(0, MAX_EARLIER_VERSIONS).entries()) {
     const { commit, diffstat } = artifact;
     if (!commit || diffstat && (withheld || !diffstat.withheld)) continue;
+    if (isFinished(head) && !artifact.baseCommit) continue;
     const earlier = withheld ? [] : versions.slice(at + 1, at + 1 + MAX_EARLIER_VERSIONS);
     const change = await repository.code.change(artifact, earlier, signal);
     const uploading = AbortSignal.any([signal, AbortSignal.timeout(UPLOAD_TIMEOUT_MS)]);

@@ -3,6 +3,7 @@
 // To compare v2 with v1 when the base has moved on between them, v1 is first merged with v2's base.
 // What the base brought is then on both sides, and only the agent's own edits differ. Where that
 // merge conflicts, the left side has the markers, so the comparison shows how they were resolved.
+import { Buffer, isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import {
   CHANGE_FORMAT,
@@ -100,10 +101,11 @@ class Contents {
     const fresh = files.toSorted((a, b) => Number(!!a.generated) - Number(!!b.generated))
       .filter((file) => {
         const hunks = hunksFor(file, all);
+        if (hunks && !isUtf8(hunks)) file.lossy = true;
         if (this.#held.has(contentKey(file)) || hunks === undefined) return false;
         if (hunks.length > this.#budget) return false;
         this.#budget -= hunks.length;
-        return this.#held.set(contentKey(file), { hunks });
+        return this.#held.set(contentKey(file), { hunks: hunks.toString() });
       });
     const needs = ({ binary, path, status, before, after }: ChangedFile): string[] => {
       if (binary) return PICTURE.test(path) ? [before, after] : [];
@@ -148,12 +150,12 @@ class Contents {
 }
 
 /** Git prints a file that became a link, or the reverse, as one removed and one added. */
-function hunksFor(file: ChangedFile, all: Map<string, string>): string | undefined {
+function hunksFor(file: ChangedFile, all: Map<string, Buffer>): Buffer | undefined {
   const { before, after, modes: [was, is], status } = file;
-  if (before === after) return "";
+  if (before === after) return Buffer.alloc(0);
   if (status !== "modified" || was.slice(0, 2) === is.slice(0, 2)) return all.get(contentKey(file));
   const none = "0".repeat(before.length);
   const halves = [{ before, after: none }, { before: none, after }]
     .map((half) => all.get(contentKey(half)));
-  return halves.includes(undefined) ? undefined : halves.join("");
+  return halves.every((half) => half !== undefined) ? Buffer.concat(halves) : undefined;
 }

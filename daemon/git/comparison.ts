@@ -1,12 +1,13 @@
 // Compares two trees in a mirror. Git reads no attributes there, so no commit can hide its own diff.
-import type { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import {
   type ChangedFile,
   contentKey,
   MAX_CHANGE_BYTES,
   MAX_FILE_BYTES,
 } from "../../core/change/format.ts";
-import { GitError, type GitOptions, readGit } from "../../core/git/run.ts";
+import { RadialError } from "../../core/errors.ts";
+import { GitError, type GitOptions, MAX_GIT_OUTPUT_BYTES, readGit } from "../../core/git/run.ts";
 import type { Mirror } from "./mirror.ts";
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
@@ -20,16 +21,24 @@ export async function changedFiles(
   range: Range,
   options: GitOptions,
 ): Promise<ChangedFile[]> {
-  const output = await mirror.git([...DIFF, "-z", "--raw", "--numstat", ...range, "--"], options);
-  const fields = output.split("\0");
+  const args = [...DIFF, "-z", "--raw", "--numstat", ...range, "--"];
+  const { bytes, cut } = await readUpTo(MAX_GIT_OUTPUT_BYTES, mirror, args, options);
+  if (cut) throw new RadialError(`the list of files is over ${MAX_GIT_OUTPUT_BYTES >> 20} MiB`);
+  const fields = bytes.toString("latin1").split("\0");
   const files: ChangedFile[] = [];
   let at = 0;
   while (fields[at]?.startsWith(":")) {
     const [was, is, before, after, [letter]] = fields[at++].slice(1).split(" ");
-    const from = letter === "R" ? fields[at++] : undefined;
-    const [path, status] = [fields[at++], STATUSES[letter] ?? "modified"];
+    const pathBytes: [string, string] = [fields[letter === "R" ? at++ : at], fields[at++]];
+    const [older, newer] = pathBytes.map((name) => Buffer.from(name, "latin1"));
+    const names = {
+      path: newer.toString(),
+      from: letter === "R" ? older.toString() : undefined,
+      pathBytes: isUtf8(older) && isUtf8(newer) ? undefined : pathBytes,
+    };
+    const status = STATUSES[letter] ?? "modified";
     const counts = { additions: 0, deletions: 0, length: 0 };
-    files.push({ path, from, status, before, after, modes: [was, is], ...counts });
+    files.push({ ...names, status, before, after, modes: [was, is], ...counts });
   }
   for (const file of files) {
     const [additions, deletions] = fields[at].split("\t");
@@ -45,17 +54,17 @@ export async function hunksOf(
   mirror: Mirror,
   range: Range,
   options: GitOptions,
-): Promise<Map<string, string>> {
+): Promise<Map<string, Buffer>> {
   const args = [...DIFF, "--patch", "--full-index", ...range, "--"];
   const { bytes, cut } = await readUpTo(2 * MAX_CHANGE_BYTES, mirror, args, options);
   // Only a line feed ends a line here. The flag `m` would let a file's own text pose as a header.
-  const sections = bytes.toString().split(/(?<=\n)(?=diff --git )/);
-  const hunks = new Map<string, string>();
+  const sections = bytes.toString("latin1").split(/(?<=\n)(?=diff --git )/);
+  const hunks = new Map<string, Buffer>();
   for (const section of cut ? sections.slice(0, -1) : sections) {
     const start = section.indexOf("\n@@ ") + 1 || section.length;
     const [, before, after] = /\nindex (\w+)\.\.(\w+)/.exec(section.slice(0, start)) ?? [];
     if (before && section.length - start <= MAX_FILE_BYTES) {
-      hunks.set(contentKey({ before, after }), section.slice(start));
+      hunks.set(contentKey({ before, after }), Buffer.from(section.slice(start), "latin1"));
     }
   }
   return hunks;

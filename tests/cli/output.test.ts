@@ -84,6 +84,15 @@ Deno.test("what reaches a pipe or a terminal", async (t) => {
     },
   );
 
+  await t.step("a person is told that a goal is held up, and a script its stage", async () => {
+    await alice.ok`request create --goal ${goal} --type plan`;
+    const list = words`goal list --offline --stage working`;
+    assert.match(await alice.onTerminal(list), /^\w{8} +waiting /m);
+    assert.match(await alice.onTerminal(words`goal show --offline ${goal}`), /live \(waiting\)/);
+    assert.equal(rows(await alice.ok`goal list --offline --stage working`)[0][1], "working");
+    assert.equal((await alice.json`goal list --offline --stage working`)[0].stage, "working");
+  });
+
   await t.step("a malformed record costs only itself, and the doctor names it", async () => {
     const broken = await bob.put(`${NS}goal`, { ...place, title: 7 });
     assert.equal(rows(await alice.ok`goal list`).length, 3);

@@ -9,7 +9,7 @@ import type { PrivateStatus } from "../../core/private/status.ts";
 import { collectionOf } from "../../core/records/uri.ts";
 import { createRepository } from "../../rig/git.ts";
 import { Machine } from "../../rig/machine.ts";
-import { startModel } from "../../rig/model.ts";
+import { shell, startModel, submit } from "../../rig/model.ts";
 import { rig } from "../../rig/state.ts";
 import { until } from "../../rig/until.ts";
 import { Person, scenario } from "./people.ts";
@@ -101,6 +101,33 @@ scenario("two daemons and a member with only the CLI share a private space", asy
     ]);
   });
 
+  await t.step("a file reaches another machine's turn, and the diff comes back", async () => {
+    const file = join(alice.machine.home, "fuel.txt");
+    writeFileSync(file, "Liquid oxygen\n");
+    model.script = shell(({ prompt }) => {
+      const [path] = /\/[\w/.-]+\/attachments\/fuel\.txt/.exec(prompt)!;
+      return [`cp ${path} . && ${submit.implementation("Add the fuel", "As attached.")}`];
+    });
+    const asking = [
+      "--goal",
+      goal,
+      "--type",
+      "implementation",
+      "--body",
+      "Add it",
+      "--attach",
+      file,
+    ];
+    const [request] = (await alice.machine.ok(["request", "create", ...asking])).split("#");
+    const { id } = await until(() => {
+      const { result } = one.index.request(request) ?? {};
+      const work = result && one.index.artifact(result.uri);
+      return work?.change && work;
+    });
+    const patch = await until(() => alice.machine.ok(["artifact", "diff", id]));
+    assert.match(patch, /^\+\+\+ b\/fuel\.txt\n@@.*\n\+Liquid oxygen$/m);
+  });
+
   await t.step("their repos hold the directory and nothing else", async () => {
     for (const { did } of everyone) {
       const xrpc = (call: string) => fetch(`${rig().pds.a}/xrpc/com.atproto.${call}=${did}`);
@@ -110,7 +137,7 @@ scenario("two daemons and a member with only the CLI share a private space", asy
         (["device", "deviceAddress", "join"] as const).map(collectionOf),
       );
       const car = Buffer.from(await (await xrpc("sync.getRepo?did")).arrayBuffer());
-      for (const secret of ["Skunkworks", "moonshot", "escape velocity"]) {
+      for (const secret of ["Skunkworks", "moonshot", "escape velocity", "oxygen"]) {
         assert.ok(!car.includes(secret));
       }
     }

@@ -3,7 +3,9 @@ import assert from "node:assert/strict";
 import { merge } from "../../cli/merge/merge.ts";
 import { awaitChecks } from "../../cli/run/checks.ts";
 import { postArtifact } from "../../core/actions/artifact.ts";
-import { closeGoal } from "../../core/actions/goal.ts";
+import { recordChange } from "../../core/actions/change.ts";
+import { closeGoal, reopenGoal } from "../../core/actions/goal.ts";
+import { recordPull } from "../../core/actions/observation.ts";
 import { createRequest } from "../../core/actions/request.ts";
 import { postReview } from "../../core/actions/review.ts";
 import { parseConfig } from "../../daemon/config/parse.ts";
@@ -23,6 +25,7 @@ Deno.test("checks that cannot start", async (t) => {
     body: "Done.",
     branch: "radial/a",
     commit: "a".repeat(40),
+    baseCommit: "b".repeat(40),
   };
   const artifact = team.index.artifact((await postArtifact(team.as("bot"), work)).uri);
   const worker = { profile: "bot", did: did("bot"), harness: "pi", types: ["implementation"] };
@@ -89,5 +92,19 @@ Deno.test("checks that cannot start", async (t) => {
     await closeGoal(team.as("ann"), { goal: team.goal, disposition: "completed" });
     const scope = { ...team.as("ann"), index: team.index };
     await assert.rejects(merge(scope, { artifact: artifact.id }), /ended before its checks ran/);
+  });
+
+  await t.step("closed or merged work is still owed its diff, for a week", async () => {
+    const agents = [{ author: did("bot"), artifactTypes: ["implementation"] }];
+    const published = (days) =>
+      decided({ now: Date.now() + days * 86_400_000 }, {
+        ...{ agents, unchecked: [], unpublished: team.index.needing("change") },
+      }).steps.filter(({ kind }) => kind === "change").map((step) => step.artifact.uri);
+    assert.deepEqual(published(0), [artifact.uri]);
+    await reopenGoal(team.as("ann"), { goal: team.goal });
+    await recordPull(team.as("ann"), { artifact, state: "merged" });
+    assert.deepEqual([published(6), published(8)], [[artifact.uri], []]);
+    await recordChange(team.as("bot"), { artifact, files: [], parts: [], withheld: true });
+    assert.deepEqual(published(0), []);
   });
 });

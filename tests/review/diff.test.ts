@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { chmodSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -8,6 +9,8 @@ import { unpackPart } from "../../core/change/parts.ts";
 import { openChange } from "../../core/change/read.ts";
 import { linesOn, rowsOf, splitLines } from "../../core/change/rows.ts";
 import { diffArtifacts } from "../../core/operations/diff.ts";
+import { run } from "../../rig/child.ts";
+import { git } from "../../rig/git.ts";
 import { tempDir } from "../../rig/temp.ts";
 import { arrange, pairs } from "../../web/review/arrange.ts";
 import { allowed, signal, SPACE } from "../forge/setup.ts";
@@ -132,6 +135,30 @@ Deno.test("comparing and limiting", async (t) => {
       assert.match(omitted, new RegExp(`1 file.*radial artifact checkout ${work.id}.*git diff`));
     },
   );
+
+  await t.step("a patch never applies with other bytes than the work's", async () => {
+    const work = await team.deliver({ "large.csv": numbers(150_000), "mark.txt": "\ufffd\n" }, {
+      prepare: async (at) => {
+        writeFileSync(join(at, "latin.txt"), Buffer.from("café\n", "latin1"));
+        await run(["sh", "-c", String.raw`echo named >"$(printf 'names-\351')"`], { cwd: at });
+      },
+    });
+    const elsewhere = tempDir();
+    await git(elsewhere, "init");
+    const apply = async (path) => {
+      const { patch } = await diff({ artifact: work.id, path: [path] });
+      await git(elsewhere, "apply", "--cached", join(tempDir({ patch }), "patch"));
+    };
+    for (const path of ["latin.txt", "large.csv"]) await assert.rejects(apply(path), /binary/);
+    for (const path of ["mark.txt", "names-\ufffd"]) await apply(path);
+    assert.equal(
+      await git(elsewhere, "ls-files", "--stage"),
+      await team.git("ls-files", "--stage", "mark.txt", "names-*"),
+    );
+    assert.match((await diff({ artifact: work.id })).omitted, /not UTF-8: 1 file\./);
+    const { files, contentOf } = await openChange(team.as("ben"), work);
+    assert.match((await contentOf(files.find(({ lossy }) => lossy))).hunks, /^\+caf\ufffd$/m);
+  });
 
   await t.step("a public space gets the code only with consent to that", async () => {
     const may = async (consent) => {

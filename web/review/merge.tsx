@@ -13,6 +13,7 @@ import { Notice } from "../ui/layout.tsx";
 import { toast } from "../ui/toast.tsx";
 
 const METHODS = [["merge", "Merge commit"], ["squash", "Squash"], ["rebase", "Rebase"]] as const;
+const INSIST = 'Tick "Merge it anyway" to go on.';
 
 export function MergeButton(
   { artifact, hotkey }: { artifact: ArtifactSummary; hotkey?: string },
@@ -43,13 +44,17 @@ function MergeForm({ artifact, onClose }: { artifact: ArtifactSummary; onClose()
       {label}
     </Checkbox>
   );
-  const obstacles = mergeObstacles(artifact);
+  // Some obstacles, such as what the base has dropped, are found only by trying.
+  const [found, setFound] = useState<string[]>([]);
+  const obstacles = [...new Set([...mergeObstacles(artifact), ...found])];
   const submit = async (): Promise<void> => {
-    if (obstacles.length > 0 && !choices.force) throw new Error('Tick "Merge it anyway" to go on.');
-    const { into, warnings } = await write("mergeArtifact", {
-      artifact: formatRef(artifact),
-      ...choices,
-    });
+    if (obstacles.length > 0 && !choices.force) throw new Error(INSIST);
+    const result = await write("mergeArtifact", { artifact: formatRef(artifact), ...choices });
+    if ("obstacles" in result) {
+      setFound(result.obstacles);
+      throw new Error(`Nothing was merged. ${INSIST}`);
+    }
+    const { into, warnings } = result;
     const merged = into ? `Merged into ${into}.` : "It was merged already.";
     toast([merged, ...warnings].join(" "), warnings.length > 0 ? "failure" : "done");
   };

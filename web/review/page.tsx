@@ -12,6 +12,7 @@ import { Dialog } from "../ui/dialog.tsx";
 import { Notice, Page, Pending, Tabs } from "../ui/layout.tsx";
 import { Person, Time } from "../ui/people.tsx";
 import { APPROVALS, Badge } from "../ui/status.tsx";
+import { ChecksDelay } from "../work/checks-delay.tsx";
 import { Checks, Delivery, Review } from "../work/evidence.tsx";
 import { VerdictForm } from "../work/verdict-form.tsx";
 import { Changes } from "./changes.tsx";
@@ -116,6 +117,7 @@ function Overview({ page: { artifact, unit, beingRevised } }: Pick<VersionProps,
         </div>
         <Delivery artifact={artifact} />
       </div>
+      {artifact.checksPending && <ChecksDelay artifact={artifact.uri} />}
       {!head && (
         <div class="trouble blue">
           <b class="grow">This is not the latest version.</b>

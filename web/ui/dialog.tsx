@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { X } from "lucide-preact";
 import { Button, type ButtonProps } from "./button.tsx";
 import { Form } from "./form.tsx";
-import { copy, toast } from "./toast.tsx";
+import { offerUnsent } from "./toast.tsx";
 
 interface DialogProps {
   title: string;
@@ -53,12 +53,7 @@ interface DialogButtonProps extends Omit<ButtonProps, "children" | "onClick"> {
 function offerText(): void {
   const unsent = "dialog form:not([aria-busy=true]) textarea";
   const fields = [...document.querySelectorAll<HTMLTextAreaElement>(unsent)];
-  const text = fields.map(({ value }) => value).join("\n\n").trim();
-  if (text === "") return;
-  toast("That changed while you were writing, so your text was not sent.", "failure", {
-    label: "Copy the text",
-    run: () => copy(text),
-  });
+  offerUnsent(fields.map(({ value }) => value).join("\n\n").trim());
 }
 
 /** A button that opens a dialog. */

@@ -22,6 +22,15 @@ export async function copy(text: string): Promise<void> {
   toast("Copied.");
 }
 
+/** For a form that has gone from under its writer. */
+export function offerUnsent(text: string): void {
+  if (text.trim() === "") return;
+  toast("That changed while you were writing, so your text was not sent.", "failure", {
+    label: "Copy the text",
+    run: () => copy(text),
+  });
+}
+
 /** A popover, so that it shows above an open dialog too. */
 export function Toaster(): VNode {
   const [current, setCurrent] = useState<Toast>();

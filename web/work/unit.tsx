@@ -17,6 +17,7 @@ import { DialogButton } from "../ui/dialog.tsx";
 import { Notice, Some, Tabs } from "../ui/layout.tsx";
 import { Cost, Person, Time } from "../ui/people.tsx";
 import { APPROVALS, Badge } from "../ui/status.tsx";
+import { ChecksDelay } from "./checks-delay.tsx";
 import { Checks, Delivery, Review } from "./evidence.tsx";
 import { FileList } from "./file-list.tsx";
 import { CarriedReviews, MadeFrom } from "./inputs.tsx";
@@ -88,6 +89,7 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
         </a>
       </div>
       <Delivery artifact={shown} />
+      {shown.checksPending && <ChecksDelay artifact={shown.uri} />}
       {open && <Version key={shown.uri} summary={shown} />}
     </article>
   );

@@ -8,9 +8,10 @@ import { isUnsettled } from "../../fold/rules.ts";
 import type { ArtifactView } from "../../fold/views.ts";
 import { shortId } from "../../records/id.ts";
 import type { Place } from "../../records/types.ts";
+import { checksDelayOf } from "../delay.ts";
 import { type Context, page } from "../operation.ts";
 import { ifGiven, readArtifact } from "../resolve.ts";
-import { unitRow } from "./rows.ts";
+import { displayName, unitRow } from "./rows.ts";
 
 const FILES_SENT_WITH_LIST = 3;
 
@@ -35,6 +36,12 @@ export const review = page(({ text }) => ({ artifact: text }), ({ index, viewer 
     lastReviewed: mine?.id,
     beingRevised: requests.some((request) => request.unit === unit.key && isUnsettled(request)),
   };
+});
+
+export const checksDelay = page(({ text }) => ({ artifact: text }), (context, input) => {
+  const { index } = context;
+  const nameOf = (did: string): string => displayName(context, did);
+  return checksDelayOf({ index, nameOf }, readArtifact(index, input.artifact)) ?? null;
 });
 
 function open(

@@ -89,15 +89,6 @@ export function requestRow(context: Context, view: views.RequestView): RequestRo
   };
 }
 
-export function isStalled(context: Context, { uri, stage }: views.GoalSummary): boolean {
-  if (stage !== "working") return false;
-  const { index } = context;
-  const requests = index.requests({ target: uri }).filter(isUnsettled);
-  const { agents } = index.space();
-  return !requests.some((request) => runningClaim(request, agents, Date.now())) &&
-    requests.some((request) => delayOf(context, request)?.attention);
-}
-
 export function unitRow({ key, type, versions, duplicates }: views.UnitView): UnitRow {
   return { key, type, versions: versions.map(summaryOf), duplicates: duplicates.map(summaryOf) };
 }

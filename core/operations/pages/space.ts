@@ -6,9 +6,10 @@ import { shortId } from "../../records/id.ts";
 import { parseRef } from "../../records/ref.ts";
 import { kindOf } from "../../records/uri.ts";
 import type { GoalFilter } from "../../replica/filters.ts";
+import { isStalled } from "../delay.ts";
 import { type Context, page, upTo } from "../operation.ts";
 import { goalFilterOf } from "../resolve.ts";
-import { displayName, type GoalRow, isStalled, requestRow } from "./rows.ts";
+import { displayName, type GoalRow, requestRow } from "./rows.ts";
 
 const GOALS_PER_PAGE = 50;
 const GOALS_PER_COLUMN = 20;

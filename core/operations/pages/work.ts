@@ -4,9 +4,10 @@ import { RadialError } from "../../errors.ts";
 import { artifactsOf } from "../../fold/units.ts";
 import type { RequestView } from "../../fold/views.ts";
 import { kindOf, pin, splitUri } from "../../records/uri.ts";
+import { isStalled } from "../delay.ts";
 import { fetchComment } from "../guest-comment.ts";
 import { page } from "../operation.ts";
-import { displayName, isStalled, requestRow, threadPage, unitRow } from "./rows.ts";
+import { displayName, requestRow, threadPage, unitRow } from "./rows.ts";
 
 /** The requests that have yielded nothing. A declined one gives way to a later one of its type. */
 function outstanding(requests: RequestView[]): RequestView[] {
