@@ -13,7 +13,6 @@ import { ROOT } from "../../rig/cache.ts";
 import { Child, type Result } from "../../rig/child.ts";
 import { Machine, programCommand } from "../../rig/machine.ts";
 import { quote, shell, startModel, submit } from "../../rig/model.ts";
-import { wayOut } from "../../rig/upstream.ts";
 import { scenario, startTeam } from "./team.ts";
 
 function assertRefused({ code, stdout, stderr }: Result, pattern: RegExp) {
@@ -28,7 +27,7 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
   await using model = await startModel();
   const { alice, index, space } = team;
   const account = await createAccount("b");
-  const machine = new Machine({ env: { ...model.env, ...wayOut() } });
+  const machine = new Machine({ env: model.env });
   const path = join(machine.dataDir, "radial.json");
   const init = (flags: string[], input = `${account.password}\r\n`, uri = space) =>
     machine.radiald(
@@ -120,8 +119,9 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
       "grep -c 'export function decide' daemon/decide/decide.ts",
       submit.artifact("Plan", `Found ${results[0]?.trim()}.`),
     ]);
-    // The toolchain is installed; the setup command spares the download of every dependency.
-    const settings = { name: "radial", gitUrl: ROOT, setup: "deno --version" };
+    // This daemon has no way out, so the project installs nothing.
+    const tools = ["deno@none", "node@none"];
+    const settings = { name: "radial", gitUrl: ROOT, setup: "true", tools };
     const project = (await createProject(alice, settings)).uri;
     const target = (await createGoal(alice, { project, title: "Plan Radial" })).uri;
     const request = await team.ask({ target });

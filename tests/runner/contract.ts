@@ -172,7 +172,7 @@ export async function runnerContract(t: Deno.TestContext, subject: Subject): Pro
     const { stdout } = await sh(
       check,
       `curl -s -o /dev/null -w '%{http_code}' ${url}; ` +
-        "find ~ /tmp /run/radial* -type f ! -name '*.pid' ! -name 'ca-*.pem'",
+        "find ~ /tmp /run/radial* -type f ! -name '*.pid' ! -name 'ca-*.pem' ! -name ca-bundle.jks",
     );
     assert.equal(stdout, "503");
   });
