@@ -75,7 +75,9 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
     : await continueWith(context, options, asked);
   await introduce(scope, uri);
   const stopTyping = steerByTyping(scope, uri);
-  const watched = await watchRequest(scope, control, { uri, since, signal }).finally(stopTyping);
+  const replied = options.reply !== undefined;
+  const watched = await watchRequest(scope, control, { uri, since, replied, signal })
+    .finally(stopTyping);
   const { wait: waited } = options;
   const unchecked = waited ? await awaitChecks(scope, control, watched.request, signal) : undefined;
   report(scope, { ...watched, waited, unchecked }, await flagsFor(scope, options));

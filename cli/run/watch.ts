@@ -26,11 +26,20 @@ export interface Watched {
   stuck?: string;
 }
 
+interface Watching {
+  uri: string;
+  /** Turns that ended before this are not shown. */
+  since: number;
+  /** A question was just answered. The turn that asked it may still be ending, and is not shown. */
+  replied: boolean;
+  signal: AbortSignal;
+}
+
 /** Shows the work on a request until it settles, needs a person, or the signal aborts. */
 export async function watchRequest(
   scope: Scope,
   control: ControlClient,
-  { uri, since, signal }: { uri: string; since: number; signal: AbortSignal },
+  { uri, since, replied, signal }: Watching,
 ): Promise<Watched> {
   const over = new AbortController();
   const either = AbortSignal.any([signal, over.signal]);
@@ -43,7 +52,7 @@ export async function watchRequest(
       if (remote && remote !== said) notice(`${nameOf(said = remote)} is working on it.`);
     },
   });
-  const turns = showTurns(scope, control, { uri, since, signal: either })
+  const turns = showTurns(scope, control, { uri, since, replied, signal: either })
     .catch((error) => either.aborted ? undefined : Promise.reject(error));
   try {
     await Promise.race([settled, turns]);
@@ -60,7 +69,7 @@ export async function watchRequest(
 async function showTurns(
   scope: Scope,
   control: ControlClient,
-  { uri, since, signal }: { uri: string; since: number; signal: AbortSignal },
+  { uri, since, replied, signal }: Watching,
 ): Promise<string | undefined> {
   const shown = new Set<number>();
   const alone = !hasRemoteAgents(scope);
@@ -70,9 +79,10 @@ async function showTurns(
     try {
       const status = await statusIn(control, scope.replica.space);
       const turns = status ? await control.turns({ request: uri }) : [];
-      const turn = turns.findLast(({ id, endedAt }) =>
-        !shown.has(id) && (endedAt === undefined || Date.parse(endedAt) >= since)
-      );
+      const turn = turns.findLast(({ id, startedAt, endedAt }) => {
+        const at = replied ? startedAt : endedAt;
+        return !shown.has(id) && (at === undefined || Date.parse(at) >= since);
+      });
       if (turn) {
         shown.add(turn.id);
         await showTurn(control, turn, signal);

@@ -60,14 +60,23 @@ Deno.test("radial run", async (t) => {
   });
 
   await t.step("stops at a question, and goes on with the reply", async () => {
-    model.script = shell(({ type, prompt }) => [
-      prompt.includes("Use teal") ? submitFor(type) : submit.question("Which colour?"),
-    ]);
+    // The turn that asks is still ending when the reply comes.
+    const replied = Promise.withResolvers<void>();
+    model.script = shell(async ({ type, prompt, step }) => {
+      if (step > 0) await replied.promise;
+      return [prompt.includes("Use teal") ? submitFor(type) : submit.question("Which colour?")];
+    });
     const { code, stdout, stderr } = await run(["Paint it"]);
     assert.equal(code, 1);
     assert.match(stdout, /needs your reply\n {2}Which colour\?/);
     const [, question] = /radial run --reply (\w+)/.exec(stderr)!;
-    assert.equal((await json(["--reply", question, "Use teal"])).state, "done");
+    const args = ["run", "--reply", question, "Use teal", "--json"];
+    await using reply = await machine.spawn("radial", args, { cwd });
+    await reply.waitFor("Paint it").finally(replied.resolve);
+    assert.equal((await reply.exited).code, 0, reply.stderr);
+    assert.equal(JSON.parse(reply.stdout).state, "done");
+    assert.match(reply.stderr, /> Bash: radial artifact submit/);
+    assert.doesNotMatch(reply.stderr, /Which colour/);
     refused(await run(["--reply", question, "Or red"]), /no request waits/);
   });
 
