@@ -94,7 +94,8 @@ export async function startStage(
   const sites = await Promise.all(CLOCK_OFFSETS.map(async (offset, number) => {
     const site = await createSite(stack, { number, offset, dockerHost: engine.host, urls });
     const last = number === OPERATORS - 1;
-    const types = DEFAULT_TYPES.filter((type) => !last || type !== "implementation");
+    const types = DEFAULT_TYPES.filter((type) => !OWN_TYPES.includes(type))
+      .filter((type) => !last || type !== "implementation");
     const allowance = { turns: 1_000_000 };
     site.operator = await createOperator({
       machine: site.machine,
