@@ -25,6 +25,21 @@ export function proxyVariables(direct: string[] = []): Record<string, string> {
   };
 }
 
+/** A command's variables outrank the sandbox's, but its Java options follow the sandbox's own. */
+export function withCommandVariables(
+  sandbox: Record<string, string>,
+  command: Record<string, string>,
+): Record<string, string> {
+  const variables = { ...sandbox, ...command };
+  for (const name of ["GRADLE_OPTS", "MAVEN_OPTS"]) {
+    // What a setup exports may have them already.
+    if (sandbox[name] && !variables[name].includes(sandbox[name])) {
+      variables[name] = `${sandbox[name]} ${command[name]}`;
+    }
+  }
+  return variables;
+}
+
 /** Adds what makes Maven and Gradle trust the authorities that a sandbox is given. */
 export function withJavaTrust(variables: Record<string, string>): Record<string, string> {
   const store = `-Djavax.net.ssl.trustStore=${FORGE_DIRECTORY}/${JAVA_STORE}`;

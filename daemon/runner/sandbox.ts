@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import { RadialError } from "../../core/errors.ts";
 import { ENDPOINT_URL } from "../../core/sidecar/calls.ts";
 import type { SandboxProxy } from "../egress/sandbox-proxy.ts";
+import { withCommandVariables } from "../egress/variables.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { CHECKOUT, INSIDE } from "./layout.ts";
 import type {
@@ -97,7 +98,7 @@ export class SupervisedSandbox implements Sandbox {
   exec(command: Command): SandboxProcess {
     return this.#parts.supervisor.exec({
       ...command,
-      env: { ...this.proxy.variables, ...command.env },
+      env: withCommandVariables(this.proxy.variables, command.env),
     });
   }
 
