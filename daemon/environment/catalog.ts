@@ -44,6 +44,27 @@ ln -s chromium "$P/path/google-chrome"`,
   }),
 };
 
+/**
+ * PostgreSQL refuses root, and under a rootless engine a sandbox is a root that has no privilege,
+ * not even that of becoming another user. This library, which `services.ts` preloads there, tells
+ * the server that it and its files are nobody's. It calls the kernel, so that any glibc loads it.
+ */
+const NOT_ROOT = `cc -shared -fPIC -o "$P/lib/not-root.so" -x c - <<'END'
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+enum { NOBODY = 65534 };
+uid_t getuid(void) { return NOBODY; }
+uid_t geteuid(void) { return NOBODY; }
+int stat(const char *path, struct stat *found) {
+  int result = syscall(SYS_newfstatat, AT_FDCWD, path, found, 0);
+  if (result == 0 && found->st_uid == 0) found->st_uid = NOBODY;
+  return result;
+}
+int __xstat(int version, const char *path, struct stat *found) { return stat(path, found); }
+END`;
+
 const RECIPES: Record<string, Recipe> = {
   python: { from: { conda: "python" }, program: "python3", with: ["pip"], whole: true },
   node: { from: { conda: "nodejs" }, whole: true },
@@ -79,16 +100,21 @@ ${wrapper("composer", "exec php -d include_path=.:$P/usr/share/php $P/usr/bin/co
     with: ["automake", "libtool"],
     whole: true,
   },
+  // Without this, CMake 4 refuses a project whose `cmake_minimum_required` is below 3.5.
+  cmake: { from: { conda: "cmake" }, env: () => ({ CMAKE_POLICY_VERSION_MINIMUM: "3.5" }) },
   meson: { from: { conda: "meson" }, finish: 'ln -s ../bin/ninja "$P/path"' },
   ...Object.fromEntries(
-    ["uv", "poetry", "pdm", "pipenv", "deno", "cmake", "ninja", "git", "gh", "micromamba"]
+    ["uv", "poetry", "pdm", "pipenv", "deno", "ninja", "git", "gh", "micromamba"]
       .map((name) => [name, { from: { conda: name } }]),
   ),
   npm: { from: { npm: "npm" } },
   pnpm: { from: { npm: "pnpm" } },
   bun: { from: { npm: "bun" } },
   chromium: CHROMIUM,
-  postgres: { from: { conda: "postgresql" }, finish: 'ln -sf "$P"/bin/pg_* "$P/path"' },
+  postgres: {
+    from: { conda: "postgresql" },
+    finish: `ln -sf "$P"/bin/pg_* "$P/path"\n${NOT_ROOT}`,
+  },
   redis: { from: { conda: "redis-server" } },
   mysql: {
     from: { conda: "mysql-server" },

@@ -12,6 +12,10 @@ interface Server {
 const MYSQL_URL = "mysql://root@127.0.0.1:3306/test";
 const REDIS = "redis-cli -h 127.0.0.1 -p 6379";
 const AWAIT_EXIT = 'while kill -0 "$pid" 2>/dev/null; do sleep 0.02; done';
+/** `catalog.ts` makes the library, and says why. */
+const NOT_ROOT = `if [ "$EUID" = 0 ]; then
+  export LD_PRELOAD=$(dirname "$(readlink -f "$(command -v pg_ctl)")")/../lib/not-root.so
+fi`;
 
 /** Each listens on its sandbox's own loopback, which nothing outside can reach. */
 const SERVERS: Record<Service, Server> = {
@@ -26,14 +30,15 @@ mysql --no-defaults -h 127.0.0.1 -u root -e 'create database if not exists test'
     env: { DATABASE_URL: MYSQL_URL, MYSQL_URL, MYSQL_HOST: "127.0.0.1" },
   },
   postgres: {
-    start: `if [ ! -d "$D/data" ]; then
+    start: `${NOT_ROOT}
+if [ ! -d "$D/data" ]; then
   initdb -D "$D/data" -U postgres -A trust -E UTF8 --locale=C --no-sync
   echo 'create database test' | postgres --single -F -D "$D/data" postgres
 fi
 pg_ctl -D "$D/data" -l "$D/log" -w start \\
   -o '-F -p 5432 -h 127.0.0.1 -k /tmp -c dynamic_shared_memory_type=mmap'`,
-    stop:
-      `pid=$(head -1 "$D/data/postmaster.pid"); pg_ctl -D "$D/data" -m fast stop; ${AWAIT_EXIT}`,
+    stop: `${NOT_ROOT}
+pid=$(head -1 "$D/data/postmaster.pid"); pg_ctl -D "$D/data" -m fast stop; ${AWAIT_EXIT}`,
     env: {
       DATABASE_URL: "postgresql://postgres:postgres@127.0.0.1:5432/test",
       PGHOST: "127.0.0.1",

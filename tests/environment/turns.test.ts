@@ -3,8 +3,14 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { PassThrough } from "node:stream";
+import { text } from "node:stream/consumers";
 import { editProject } from "../../core/actions/project.ts";
+import { serviceScript, serviceVariables } from "../../daemon/environment/services.ts";
+import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
+import { INSIDE } from "../../daemon/runner/layout.ts";
 import { runChecks } from "../../daemon/turn/checks.ts";
+import { docker } from "../../rig/docker.ts";
 import { git } from "../../rig/git.ts";
 import { shellHarness } from "../../rig/model-harness.ts";
 import { submit } from "../../rig/model.ts";
@@ -138,6 +144,42 @@ Deno.test("a repository's environment", async (t) => {
     }
     for (const { log } of later) assert.match(log, RESTORED);
     assert.match((await check(probe))[0].output, expected);
+  });
+
+  await t.step(
+    "PostgreSQL runs for a root without privileges, as on a rootless engine",
+    async () => {
+      const tools = join(shop.place.runner.dataDir, "tools");
+      const folder = `${INSIDE.tools}/${readdirSync(tools).find((key) => /^postgres/.test(key))}`;
+      const [start, stop] = ["start", "stop"].map((action) => serviceScript("postgres", action));
+      const query = `psql ${
+        serviceVariables(["postgres"]).DATABASE_URL
+      } -Atc "select 'as $(id -u)'"`;
+      const script = `PATH=${folder}/path:$PATH; (${start}) && (${stop}) && (${start}) && ${query}`;
+      const output = new PassThrough();
+      await docker().run(DEFAULT_IMAGE, ["bash", "-c", script], output, {
+        User: "0:0",
+        HostConfig: {
+          AutoRemove: true,
+          Init: true,
+          CapDrop: ["ALL"],
+          NetworkMode: "none",
+          Binds: [`${tools}:${INSIDE.tools}:ro`],
+          Tmpfs: { [INSIDE.writable]: "" },
+        },
+      });
+      assert.match(await text(output.end()), /as 0\s*$/);
+    },
+  );
+
+  await t.step("the project's Java options follow the proxy's", async () => {
+    const env = ["MAVEN_OPTS", "GRADLE_OPTS"].map((name) => ({ name, value: "-Xmx1g" }));
+    await edit({ services: [], env, setup: 'export GRADLE_OPTS="$GRADLE_OPTS -Dmore"' });
+    const [{ output }] = await check('echo "$MAVEN_OPTS"; echo "$GRADLE_OPTS"');
+    const [maven, gradle] = output.split("\n");
+    assert.match(maven, /-Dhttps.proxyHost=.* -Xmx1g$/);
+    assert.match(gradle, /-Dhttps.proxyHost=.* -Xmx1g -Dmore$/);
+    assert.equal(gradle.match(/https.proxyHost/g).length, 1);
   });
 
   await t.step("the store drops what is not in use once it is over its limit", async () => {
