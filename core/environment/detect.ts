@@ -29,7 +29,7 @@ const SOURCES = new Map(
   Object.entries({ ".java": "java", ".go": "go", ".rs": "rust", ".rb": "ruby", ".php": "php" }),
 );
 const MAX_INSTALLS = 24;
-const MAX_OMISSIONS = 10;
+const MAX_OMISSIONS = 20;
 const MAX_OMISSION_LENGTH = 400;
 
 export interface InstallStep extends Omit<Install, "file"> {
@@ -65,8 +65,7 @@ export function planEnvironment(
   const installs: InstallStep[] = [];
   let test: string | undefined;
   const own = wishes.length;
-  const omitted: string[] = [];
-  const omit = (why: string): void => void omitted.push(why.slice(0, MAX_OMISSION_LENGTH));
+  const malformed: string[] = [];
   // The image has a Node of its own.
   const isLeftOut = (tool: string): boolean =>
     tool !== "node" &&
@@ -76,7 +75,7 @@ export function planEnvironment(
       return language(folder);
     } catch (error) {
       if (folder.path === "." || !(error instanceof EnvironmentError)) throw error;
-      omit(error.message);
+      malformed.push(error.message);
     }
   };
   for (const folder of foldersOf(files)) {
@@ -98,7 +97,10 @@ export function planEnvironment(
   const { setup } = settings;
   if (setup) installs.length = 0;
   const skipped = installs.splice(MAX_INSTALLS).map(({ folder }) => folder);
-  const tools = chooseTools(wishes, omit);
+  const unmet: string[] = [];
+  const tools = chooseTools(wishes, (why) => unmet.push(why));
+  // Another version in a tool's place shows nowhere else, so those are the last to be cut.
+  const omitted = [...unmet, ...malformed].map((why) => why.slice(0, MAX_OMISSION_LENGTH));
   const more = omitted.splice(MAX_OMISSIONS).length;
   if (more > 0) omitted.push(`there are ${more} more like these`);
   return { tools, services, env, setup, installs, skipped, omitted, test };

@@ -58,12 +58,14 @@ export interface Tool {
 interface Choice {
   wish: PlacedWish;
   range: string;
-  folders: string[];
+  /** Of each folder that shares it. */
+  wishes: PlacedWish[];
 }
 
 /**
  * Settles on one version of each tool, and on more only for folders that cannot share it. A file
  * may rightly ask for what Radial cannot give, such as Rust's nightly, and `omit` is told of that.
+ * It is also told of each folder's own version, since only the first version is on PATH.
  */
 export function chooseTools(wishes: PlacedWish[], omit: (why: string) => void = () => {}): Tool[] {
   const passOver = (wish: PlacedWish, cause: string): void => {
@@ -79,7 +81,15 @@ export function chooseTools(wishes: PlacedWish[], omit: (why: string) => void = 
       passOver(all[0], "which cannot be a package's name");
       return [];
     }
-    return choose(override ? [override] : all, passOver).map((choice, at) => ({
+    const choices = choose(override ? [override] : all, passOver);
+    const [{ wish: first }, ...others] = choices;
+    for (const { source, name, version, folder } of others.flatMap(({ wishes }) => wishes)) {
+      omit(
+        `${source} asks for ${name} ${version}, but checks and other commands in ${folder} find ` +
+          `${name} ${first.version} on PATH, which ${first.source} asks for`,
+      );
+    }
+    return choices.map((choice, at) => ({
       ...toTool(choice, at),
       named,
       optional: !named && !(choice.wish.folder === "." && ESSENTIAL.test(choice.wish.name)),
@@ -131,20 +141,20 @@ function choose(
     settled.add(wish.folder);
     const range = wish.orNewer && /^\d/.test(written) ? `>=${written}` : written;
     const shared = choices.find((choice) => intersects(choice.range, range));
-    if (!shared) choices.push({ wish, range, folders: [wish.folder] });
+    if (!shared) choices.push({ wish, range, wishes: [wish] });
     else {
-      shared.folders.push(wish.folder);
+      shared.wishes.push(wish);
       if (subset(shared.range, range)) continue;
       shared.range = subset(range, shared.range) ? range : intersection(shared.range, range);
       shared.wish = wish;
     }
   }
   if (choices.length > 0) return choices;
-  return [{ wish: { ...wishes[0], version: undefined }, range: ANY, folders: [] }];
+  return [{ wish: { ...wishes[0], version: undefined }, range: ANY, wishes: [] }];
 }
 
 function toTool(
-  { wish, range, folders }: Choice,
+  { wish, range, wishes }: Choice,
   position: number,
 ): Omit<Tool, "named" | "optional"> {
   const { name, version, source, orNewer } = wish;
@@ -163,6 +173,6 @@ function toTool(
     source,
     ranges: [...new Set(ranges)],
     usual,
-    ...position > 0 && { folders },
+    ...position > 0 && { folders: wishes.map(({ folder }) => folder) },
   };
 }

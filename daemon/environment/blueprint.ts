@@ -51,6 +51,8 @@ export function drawBlueprint(inputs: BlueprintInputs): Blueprint {
   const wanted = (tool: Tool): boolean => {
     if (tool.named) return true;
     if (kind === "operator") return false;
+    // The image's own would lie behind the root's version on PATH.
+    if (tool.folders) return true;
     // Debian's Python is for the system's scripts: it has no pip and no headers.
     const suffices = kind === "devcontainer"
       ? !(PACKAGE_MANAGERS.has(tool.name) && tool.version)

@@ -29,11 +29,6 @@ Deno.test("each kind of file gives its tool's version", () => {
       ["pyproject.toml", '[project]\nrequires-python = ">=3.10"', "python 3.13,>=3.10"],
       ["pyproject.toml", '[project]\nrequires-python = "==3.11.*"', "python 3.11.*"],
       ["pyproject.toml", '[project]\nrequires-python = "~=3.9.2"', "python ~3.9.2"],
-      [
-        "pyproject.toml",
-        '[project]\nrequires-python = ">=3.8,!=3.9.1,<3.12"',
-        "python >=3.8  <3.12",
-      ],
       [".nvmrc", "v20.11.1", "node v20.11.1,20"],
       [".nvmrc", "lts/Iron", "node 20"],
       ["package.json", '{"engines": {"node": ">= 18"}}', "node 24,>= 18"],

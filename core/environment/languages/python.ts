@@ -46,14 +46,15 @@ export function python(folder: Folder): Findings | undefined {
       .some((source) => "path" in table(source) || "workspace" in table(source));
   const names = dependencies.map((spec) => spec.split(/[<>=!~]/)[0]);
 
-  const pinned = string(table(pipfile.requires).python_version);
+  const requires = table(pipfile.requires);
+  const pinned = string(requires.python_full_version) ?? string(requires.python_version);
+  const runtime = /^(?:python-|(?=pypy))(\S+)/.exec(folder.text("runtime.txt"))?.[1];
   const version = string(project["requires-python"]) ?? string(table(poetry.dependencies).python);
   const tools: Wish[] = [
-    { name: "python", version: /^python-(\S+)/.exec(folder.text("runtime.txt"))?.[1], file },
+    { name: "python", version: runtime, file: runtime ? "runtime.txt" : file },
     { name: "python", version: pinned, file: "Pipfile" },
     { name: "python", version, file },
   ];
-  if (tools[0].version) tools[0].file = "runtime.txt";
   if (names.some((name) => DRIVES_BROWSER.test(name))) tools.push({ name: "chromium", file });
   const lockfile = folder.find(...LOCKFILES);
   if (!lockfile && folder.within("uv.lock")) return { tools };
