@@ -3,8 +3,6 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { PassThrough } from "node:stream";
-import { text } from "node:stream/consumers";
 import { editProject } from "../../core/actions/project.ts";
 import { serviceScript, serviceVariables } from "../../daemon/environment/services.ts";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
@@ -154,13 +152,14 @@ Deno.test("a repository's environment", async (t) => {
       const [start, stop] = ["start", "stop"].map((action) => serviceScript("postgres", action));
       const query = `psql ${
         serviceVariables(["postgres"]).DATABASE_URL
-      } -Atc "select 'as $(id -u)'"`;
+      } -P pager=off -Atc "select 'as $(id -u)'"`;
       const script = `PATH=${folder}/path:$PATH; (${start}) && (${stop}) && (${start}) && ${query}`;
-      const output = new PassThrough();
-      await docker().run(DEFAULT_IMAGE, ["bash", "-c", script], output, {
+      const container = await docker().createContainer({
+        Image: DEFAULT_IMAGE,
+        Cmd: ["timeout", "100", "bash", "-c", script],
         User: "0:0",
+        Tty: true,
         HostConfig: {
-          AutoRemove: true,
           Init: true,
           CapDrop: ["ALL"],
           NetworkMode: "none",
@@ -168,7 +167,13 @@ Deno.test("a repository's environment", async (t) => {
           Tmpfs: { [INSIDE.writable]: "" },
         },
       });
-      assert.match(await text(output.end()), /as 0\s*$/);
+      try {
+        await container.start();
+        await container.wait();
+        assert.match(String(await container.logs({ stdout: true, stderr: true })), /as 0\s*$/);
+      } finally {
+        await container.remove({ force: true });
+      }
     },
   );
 
