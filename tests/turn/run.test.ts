@@ -130,7 +130,7 @@ Deno.test("turns in real containers", async (t) => {
         await shop.turn(await shop.request(type, input), harness, { repository: watched });
       }
       assert.deepEqual(returned, ["broken\n", "half\nfixed\n", "broken\n"]);
-      assert.deepEqual(roles, ["none", "implementation", "review", "none"]);
+      assert.deepEqual(roles, ["none", "code", "review", "none"]);
     },
   );
 
