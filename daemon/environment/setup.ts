@@ -63,7 +63,8 @@ export class Setup {
   async restore(site: SetupSite): Promise<SetupReport | undefined> {
     if (!this.#found) return undefined;
     const { sandbox, cwd, notice } = site;
-    const { ok, stdout, complaint } = await runScript(sandbox, UNPACK, { cwd }, this.signal);
+    const env = withGit(site);
+    const { ok, stdout, complaint } = await runScript(sandbox, UNPACK, { cwd, env }, this.signal);
     if (ok) {
       notice("The setup's result came from the cache.");
       return reportIn(stdout);
@@ -87,14 +88,15 @@ export class Setup {
       .catch((error) => site.notice(`The setup's result is not cached: ${messageOf(error)}`));
   }
 
-  async *#pack({ sandbox, cwd }: SetupSite): AsyncGenerator<Uint8Array> {
+  async *#pack(site: SetupSite): AsyncGenerator<Uint8Array> {
+    const { sandbox, cwd } = site;
     const limit = String(this.cache.maxBytes + 1);
     // The first shell's parent is the supervisor.
     const script = `exec timeout ${PACK_TIMEOUT_S} bash -c "$0" bash "$1" $PPID`;
     const { stdout, stderr, exited } = sandbox.exec({
       argv: ["bash", "-c", script, PACK, limit],
       cwd,
-      env: {},
+      env: withGit(site),
     });
     let complaint = "";
     stderr.on("data", (chunk) => complaint = (complaint + chunk).slice(-MAX_COMPLAINT_LENGTH));
@@ -102,6 +104,11 @@ export class Setup {
     const code = await exited;
     if (code !== 0) throw new RadialError(complaint.trim() || `tar exited with code ${code}`);
   }
+}
+
+/** An image may have git only as a toolchain. The project's other variables could alter tar. */
+function withGit({ env }: SetupSite): Record<string, string> {
+  return { PATH: env.PATH };
 }
 
 function reportIn(stdout: string): SetupReport {
