@@ -140,7 +140,7 @@ Deno.test("forms", async (t) => {
       await page.keyboard.press("c");
       await project.selectOption({ label: "dashboard" });
       await page.keyboard.press("Escape");
-      await dialog.waitFor({ state: "detached" });
+      await page.locator("dialog").waitFor({ state: "detached" });
       await page.keyboard.press("c");
       assert.equal(await project.inputValue(), api.uri);
       await button(dialog, "Cancel").click();
@@ -264,7 +264,7 @@ Deno.test("forms", async (t) => {
     await button(page, "Invite").click();
     await role.selectOption("admin");
     await page.keyboard.press("Escape");
-    await dialog.waitFor({ state: "detached" });
+    await page.locator("dialog").waitFor({ state: "detached" });
     await button(page, "Invite").click();
     assert.equal(await role.inputValue(), "member");
     await page.keyboard.press("Escape");
