@@ -7,6 +7,7 @@ import { DEFAULT_LIMIT } from "../core/operations/operation.ts";
 type ProfileOptions = { profile?: string };
 type SpaceOptions = ProfileOptions & { space?: string };
 type ReadOptions = SpaceOptions & { offline?: true };
+type GrantOptions = { kind: "human" | "agent"; role: "member" | "admin" };
 type BodyOptions = { body?: string; bodyFile?: string };
 
 export function withProfile(command: Command): Command<[], ProfileOptions> {
@@ -111,6 +112,22 @@ export function withChoice<Args extends unknown[], Options extends OptionValues>
     .option("--agent <profile>", "only an agent's profile of this name, from `radial agent list`")
     .option("--model <model>", "one of the models that `radial agent list` shows")
     .option("--effort <effort>", "how hard the model thinks, such as low or high") as never;
+}
+
+/** What a new member is let in as. */
+export function withGrant<Args extends unknown[], Options extends OptionValues>(
+  command: Command<Args, Options>,
+): Command<Args, Options & GrantOptions> {
+  command
+    .addOption(
+      new Option("--kind <kind>", "only humans commission and approve work")
+        .choices(["human", "agent"] as const).default("human" as const),
+    )
+    .addOption(
+      new Option("--role <role>", "admins manage members and types")
+        .choices(["member", "admin"] as const).default("member" as const),
+    );
+  return command as Command<Args, Options & GrantOptions>;
 }
 
 export function limitOption(): Option<"-L, --limit <count>", undefined, number, number> {

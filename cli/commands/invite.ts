@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
-import { withSpace } from "../options.ts";
+import { withGrant, withSpace } from "../options.ts";
 import { relaysOption } from "../private/options.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -13,15 +13,7 @@ function lifetime(text: string): number {
 }
 
 export function define(invite: Command): void {
-  withSpace(invite)
-    .addOption(
-      new Option("--kind <kind>", "only humans commission and approve work")
-        .choices(["human", "agent"] as const).default("human" as const),
-    )
-    .addOption(
-      new Option("--role <role>", "admins manage members and types")
-        .choices(["member", "admin"] as const).default("member" as const),
-    )
+  withGrant(withSpace(invite))
     .addOption(
       new Option("--expires <time>", "how long it can be used, such as 12h")
         .argParser(lifetime).default(lifetime("3d"), "3d"),

@@ -1,28 +1,20 @@
-import { type Command, Option } from "@commander-js/extra-typings";
+import type { Command } from "@commander-js/extra-typings";
 import { notice, printRef, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { Ref } from "../../core/records/types.ts";
-import { about, readCommand, spaceCommand } from "../options.ts";
+import { about, readCommand, spaceCommand, withGrant } from "../options.ts";
 import { handleOf, nameOf } from "../people.ts";
 import { perform, show, write } from "../perform.ts";
 import type { ScopeOptions } from "../scope.ts";
 import { byline, heading, item, page, section } from "../show/layout.ts";
 
 export function define(member: Command): void {
-  about(
+  withGrant(about(
     "member",
     spaceCommand(member, "add", "Grant membership to a handle or DID, as an admin"),
     "actor",
-  )
-    .addOption(
-      new Option("--kind <kind>", "only humans commission and approve work")
-        .choices(["human", "agent"] as const).default("human" as const),
-    )
-    .addOption(
-      new Option("--role <role>", "admins manage members and types")
-        .choices(["member", "admin"] as const).default("member" as const),
-    )
+  ))
     .examples(
       "radial member add bob.example",
       "radial member add --actor bot.example --kind agent",
