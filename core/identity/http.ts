@@ -26,8 +26,16 @@ export interface RequestOptions {
   maxBytes?: number;
   /** The user chose this server, so it is exempt from `checkDestination`. */
   trusted?: boolean;
+  /** Sends the request with its holder's credentials. */
+  signer?: Signer;
   silenceMs?: number;
   signal?: AbortSignal;
+}
+
+/** An OAuth session, which proves each request afresh and renews its own tokens. */
+export interface Signer {
+  did: string;
+  fetchHandler(url: string, init: RequestInit): Promise<Response>;
 }
 
 /** The server understood and said no. `code` is the XRPC error name, if it gave one. */
@@ -55,12 +63,11 @@ export async function request(
 ): Promise<Uint8Array> {
   let url = new URL(target);
   const trustedOrigin = options.trusted ? url.origin : undefined;
-  const anonymousRead = options.method !== "POST" && !options.headers?.authorization;
+  const sender = options.signer?.did ?? options.headers?.authorization;
+  const anonymousRead = options.method !== "POST" && !sender;
   for (let redirects = 0, limited = 0;;) {
     if (url.origin !== trustedOrigin) await checkDestination(url);
-    const allowance = anonymousRead
-      ? url.origin
-      : `${url.origin}${url.pathname} ${options.headers?.authorization}`;
+    const allowance = anonymousRead ? url.origin : `${url.origin}${url.pathname} ${sender}`;
     await waitForAllowance(allowance, url, limited > MAX_RATE_RETRIES, options.signal);
     const { response: { ok, status, headers }, body } = await exchange(url, options);
     if (ok) return body;
@@ -107,7 +114,7 @@ export function pauseAskedFor(headers: Headers, attempt: number, now = Date.now(
 
 async function exchange(
   url: URL,
-  { method, headers, body, signal, maxBytes = DEFAULT_MAX_BYTES, silenceMs = SILENCE_MS }:
+  { method, headers, body, signer, signal, maxBytes = DEFAULT_MAX_BYTES, silenceMs = SILENCE_MS }:
     RequestOptions,
 ): Promise<{ response: Response; body: Uint8Array }> {
   const stop = new AbortController();
@@ -117,7 +124,7 @@ async function exchange(
   const deadline = Date.now() + silenceMs + sendingMs;
   let timer = setTimeout(giveUp, silenceMs + sendingMs);
   try {
-    const response = await fetch(url, {
+    const response = await (signer?.fetchHandler.bind(signer) ?? fetch)(url.href, {
       method,
       headers,
       body: body as BodyInit | undefined,
