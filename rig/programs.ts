@@ -23,6 +23,7 @@ const SOURCES: Record<string, Source> = {
   gh: { conda: "gh=2.102", atLeast: "2.80" },
   git: { apt: ["git"] },
   "git-lfs": { apt: ["git-lfs"] },
+  gitea: { conda: "gitea=1.25", atLeast: "1.25" },
   ip: { apt: ["iproute2"] },
   nft: { apt: ["nftables"] },
   node: { conda: "nodejs=24", atLeast: "22" },
