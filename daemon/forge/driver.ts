@@ -7,7 +7,16 @@ import type { Mirror } from "../git/mirror.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Tip } from "../git/snapshot.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
-import type { Delivered, Delivery, ForgeTurnOptions, Observation, PullComment } from "./forge.ts";
+import type {
+  Delivered,
+  Delivery,
+  ForgeTurnOptions,
+  Observation,
+  PullComment,
+  PullEdit,
+  PullOf,
+  PullState,
+} from "./forge.ts";
 import type { ForgeEntry, ForgeSettings } from "./settings.ts";
 
 /** One host's forge. It lives as long as the daemon, so it can hold tokens and rate limits. */
@@ -26,8 +35,10 @@ export interface HostOptions {
 
 /** What differs between forges, for one repository that `run.repos` lists. */
 export interface ForgeDriver {
-  /** How the daemon fetches, and pushes unless a session says otherwise. */
+  /** How the daemon fetches. */
   remote(signal: AbortSignal): Promise<Remote>;
+  /** How it pushes for an agent, if not in the same way. */
+  pushRemote?(actor: Actor, signal: AbortSignal): Promise<Remote>;
   /** Why implementations cannot be pushed, with the remedy. */
   pushRefusal(signal: AbortSignal): Promise<string | undefined>;
   /** Called for implementations and reviews. Other turns get no forge access. */
@@ -40,6 +51,15 @@ export interface ForgeDriver {
   ): Promise<Observation | undefined>;
   /** On its pull request, from people with write access alone. Absent where there are no pulls. */
   comments?(artifact: ArtifactSummary, signal: AbortSignal): Promise<PullComment[]>;
+  /**
+   * Closes an open pull or changes its base, and returns its state afterwards. Returns nothing, and
+   * does nothing, unless the pull is in this repository and from `branch`.
+   */
+  editPull?(
+    pull: PullOf & { branch: string },
+    edit: PullEdit,
+    signal: AbortSignal,
+  ): Promise<PullState | undefined>;
 }
 
 export interface DriverTurn extends ForgeTurnOptions {
@@ -56,8 +76,6 @@ export interface DriverSession extends Partial<Attachment> {
   direct?: GitSetting[];
   /** The `http://` URL that `origin` shows, for tools that read it. The broker still answers. */
   origin?: string;
-  /** Where the broker pushes, if not the driver's `remote`. */
-  pushRemote?(signal: AbortSignal): Promise<Remote>;
   /** The pull request is a series of patches, so the agent rebases and never merges. */
   rebase?: boolean;
   /** Markdown steps: after the push for an implementation, and all there is for a review. */

@@ -57,6 +57,27 @@ export interface ForgeTurn extends Attachment {
 
 export type Observation = Pick<PullView, "state" | "ci" | "ciDetail" | "conflicts">;
 
+export type PullState = Observation["state"];
+
+/** An implementation's branch and pull, as its artifact names them. */
+export type PullOf = Pick<ArtifactSummary, "branch" | "commit" | "pr" | "pullRecord">;
+
+export interface Retargeting {
+  /** Who acts, on a forge where each agent acts as itself. */
+  actor: Actor;
+  base: string;
+}
+
+export interface Closing {
+  actor: Actor;
+  /** Left as a comment under the operator's name, so it holds no member's or agent's text. */
+  reason: string;
+  /** Only while it is still at the artifact's commit, and never once the pull is merged. */
+  deleteBranch?: boolean;
+}
+
+export type PullEdit = Retargeting | Omit<Closing, "deleteBranch">;
+
 /** Something that was said on a pull request. */
 export interface PullComment {
   author: string;
@@ -83,6 +104,12 @@ export interface Repository {
   observe(artifact: ArtifactSummary, signal: AbortSignal): Promise<Observation | undefined>;
   /** What people with write access have said on its pull request. */
   comments(artifact: ArtifactSummary, signal: AbortSignal): Promise<PullComment[]>;
+  /**
+   * These two change only an open pull from a reserved branch, and are safe to repeat. They return
+   * its state afterwards, or nothing if there is no such pull.
+   */
+  closePull(pull: PullOf, how: Closing, signal: AbortSignal): Promise<PullState | undefined>;
+  retargetPull(pull: PullOf, to: Retargeting, signal: AbortSignal): Promise<PullState | undefined>;
   readonly code: Code;
   /** Whether the repository's own lines and paths may go into this space's records. */
   mayPublishCode(signal: AbortSignal): Promise<boolean>;

@@ -17,6 +17,7 @@ import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
 import { Code } from "./code.ts";
 import { addContents, type Source, type Sources } from "./contents.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
+import { closePull, editPull } from "./edit.ts";
 import type { Repositories, Repository } from "./forge.ts";
 import type { Checkout } from "../git/tree.ts";
 import { forgeOf, openHost } from "./registry.ts";
@@ -196,6 +197,8 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
             : beginTurn({ ...access, defaultBranch }, site, turn),
         code: new Code(mirror, defaultBranch),
         comments: async (artifact, signal) => await driver?.comments?.(artifact, signal) ?? [],
+        closePull: (pull, how, signal) => closePull(access, pull, how, signal),
+        retargetPull: (pull, to, signal) => editPull(access, pull, to, signal),
         mayPublishCode: async (signal) =>
           (await abortable(accessTo(space, project), signal)).publishable,
         observe: async (artifact, signal) =>

@@ -48,7 +48,7 @@ export async function beginTurn(
       email: agentEmail(actor.did),
       workflows,
       holds,
-      remote: session.pushRemote ?? mirror.remote,
+      remote: (signal) => driver?.pushRemote?.(actor, signal) ?? mirror.remote(signal),
     },
   });
 

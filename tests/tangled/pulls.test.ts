@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scenario } from "../daemon/team.ts";
-import { ARTIFACT, BRANCH, commit } from "../forge/setup.ts";
+import { ARTIFACT, BRANCH, commit, signal } from "../forge/setup.ts";
 import { git } from "../../rig/git.ts";
 import { recordsOf } from "../../rig/tangled/atproto.ts";
 import { TICKETS } from "../../rig/tangled/knot.ts";
@@ -58,6 +58,23 @@ scenario("a branch has one pull on Tangled", async (t) => {
       const [, successor, ...others] = await repo.pulls();
       assert.deepEqual([successor.uri, successor.rounds.length, others], [next.pull, 2, []]);
       assert.ok(successor.body.includes(`Continues ${first.pull}`));
+    });
+
+    await t.step(`${model}: the daemon changes its base, then closes it`, async () => {
+      const { uri } = (await repo.pulls())[1];
+      const head = await git(repo.git.path, "rev-parse", BRANCH);
+      const pull = { branch: BRANCH, commit: head, pullRecord: uri };
+      const actor = { profile: "builder", did: ann.did };
+      const closing = { actor, reason: "Not chosen.", deleteBranch: true };
+      await using side = ann.start(repo.url);
+      const opened = await side.open();
+      const another = { ...pull, branch: "radial/impl-2" };
+      assert.equal(await opened.closePull(another, closing, signal), undefined);
+      assert.equal(await opened.retargetPull(pull, { actor, base: "next" }, signal), "open");
+      assert.equal((await repo.pulls())[1].target, "next");
+      assert.equal(await opened.closePull(pull, closing, signal), "closed");
+      assert.equal(await git(repo.git.path, "branch", "--list", BRANCH), "");
+      assert.equal((await opened.observe(asArtifact({ pull: uri }), signal))?.state, "closed");
     });
   }
 

@@ -4,13 +4,13 @@ import type { GitUrl } from "../../../core/git/url.ts";
 import { withConfig } from "../../git/environment.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
-import type { PullComment } from "../forge.ts";
+import type { PullComment, PullState } from "../forge.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
 import { ApiError, GitHubApi } from "./api.ts";
 import { pullComments } from "./comments.ts";
 import { GitHubLogin } from "./login.ts";
 import { PullObserver } from "./observer.ts";
-import { type GitHubRepository, pullNumber } from "./pulls.ts";
+import { editPull, type GitHubRepository, pullNumber } from "./pulls.ts";
 import { beginSession } from "./session.ts";
 
 interface RepositoryReply {
@@ -73,6 +73,11 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
       async comments({ pr = "" }, signal): Promise<PullComment[]> {
         const number = pullNumber(repository, pr);
         return number === undefined ? [] : await pullComments(repository, number, signal);
+      },
+
+      async editPull({ pr = "", branch }, edit, signal): Promise<PullState | undefined> {
+        const number = pullNumber(repository, pr);
+        return number ? await editPull(repository, { number, branch }, edit, signal) : undefined;
       },
 
       observe(artifact, project, signal): ReturnType<ForgeDriver["observe"]> {

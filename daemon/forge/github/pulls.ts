@@ -1,4 +1,5 @@
 import { RadialError } from "../../../core/errors.ts";
+import type { PullEdit, PullState } from "../forge.ts";
 import type { GitHubApi } from "./api.ts";
 
 const MAX_BODY_CHARACTERS = 65_536;
@@ -82,6 +83,28 @@ export async function confirmPull(
     await api.json({ method: "PATCH", path: pullPath, body: { body }, signal });
   }
   return pull.html_url;
+}
+
+export async function editPull(
+  repository: GitHubRepository,
+  { number, branch }: { number: number; branch: string },
+  edit: PullEdit,
+  signal: AbortSignal,
+): Promise<PullState | undefined> {
+  const { api } = repository;
+  const path = `/repos/${repository.path}/pulls/${number}`;
+  const pull = await api.json<Pull>({ path, signal });
+  if (!comesFrom(pull, repository, branch)) return undefined;
+  if (pull.state !== "open") return pull.merged_at ? "merged" : "closed";
+  if ("base" in edit) {
+    const body = { base: edit.base };
+    if (pull.base.ref !== edit.base) await api.json({ method: "PATCH", path, body, signal });
+    return "open";
+  }
+  await api.json({ method: "PATCH", path, body: { state: "closed" }, signal });
+  const comments = `/repos/${repository.path}/issues/${number}/comments`;
+  await api.json({ method: "POST", path: comments, body: { body: edit.reason }, signal });
+  return "closed";
 }
 
 export function artifactLine(uri: string): string {

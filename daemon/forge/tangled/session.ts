@@ -39,7 +39,6 @@ export async function beginSession(
   const granted = await access(turn.site.signal);
   return {
     ...credentials === "forward" ? await forwarded(granted) : {},
-    pushRemote: async (signal) => (await access(signal)).remote,
     rebase: true,
     steps: STEPS,
     async deliver({ title, body: summary, branch, commit }, signal): Promise<Pull> {

@@ -6,11 +6,12 @@ import { isRecent } from "../../../core/recent.ts";
 import { Workspace } from "../../../core/workspace.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
 import type { DriverSession, ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
-import type { Observation } from "../forge.ts";
+import type { Observation, PullState } from "../forge.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
 import { PushAccesses } from "./access.ts";
 import { Bobbin } from "./bobbin.ts";
 import { pullComments } from "./comments.ts";
+import { editPull } from "./edit.ts";
 import { addressOf, locate, type Sources, type TangledRepository } from "./repository.ts";
 import { beginSession } from "./session.ts";
 import { PullStates } from "./state.ts";
@@ -57,6 +58,9 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
       return operatorRemote(parseGitUrl(`${knot.origin}/${did}`), env);
     },
 
+    pushRemote: async (actor, signal) =>
+      (await accesses.of(actor, await repositoryOf(signal), signal)).remote,
+
     async pushRefusal(signal): Promise<string | undefined> {
       try {
         const repository = await repositoryOf(signal, 0);
@@ -84,6 +88,12 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
 
     comments: async ({ pullRecord }, signal) =>
       pullRecord ? await pullComments(await repositoryOf(signal), sources, pullRecord, signal) : [],
+
+    async editPull({ pullRecord: uri, branch }, edit, signal): Promise<PullState | undefined> {
+      if (uri === undefined) return undefined;
+      const repository = await repositoryOf(signal);
+      return await editPull({ ...sources, repository }, { uri, branch }, edit, signal);
+    },
 
     async observe(artifact, project, signal): Promise<Observation | undefined> {
       if (artifact.pullRecord === undefined) return await observeBranch(artifact, project, signal);

@@ -13,6 +13,8 @@ import { ORG, writeOnce } from "./records.ts";
 /** The knot stamps each version of a record with who wrote it. */
 const EDITOR = "x-tngl-editor";
 
+type Writer = Pick<Proposal, "home" | "actor" | "repository">;
+
 const markdown = z.object({ text: z.string() });
 const oid = z.object({ oid: z.string() });
 const patchRecord = z.object({ base: oid, head: oid, createdAt: z.string() });
@@ -89,12 +91,21 @@ async function reword(proposal: Proposal, ticket: KnotRecord, signal: AbortSigna
   const succeeds = /\n\nContinues (\S+)\n\n.*\n\n.*$/.exec(textOf(value.body).trimEnd())?.[1];
   const words = wordsOf(proposal, succeeds);
   if (words.title.text === textOf(value.title) && words.body.text === textOf(value.body)) return;
-  const stored = Object.entries(value).filter(([name]) => !name.startsWith("x-tngl-"));
-  await write(proposal, "com.atproto.repo.putRecord", {
+  await rewriteTicket(proposal, ticket, words, signal);
+}
+
+export async function rewriteTicket(
+  writer: Writer,
+  ticket: KnotRecord,
+  fields: object,
+  signal: AbortSignal,
+): Promise<void> {
+  const stored = Object.entries(ticket.value).filter(([name]) => !name.startsWith("x-tngl-"));
+  await write(writer, "com.atproto.repo.putRecord", {
     collection: ORG.ticket,
     rkey: splitUri(ticket.uri).rkey,
     swapRecord: ticket.cid,
-    record: { ...Object.fromEntries(stored), ...words },
+    record: { ...Object.fromEntries(stored), ...fields },
   }, signal);
 }
 
@@ -128,19 +139,19 @@ async function submitPatch(proposal: Proposal, ticket: string, signal: AbortSign
 }
 
 async function write(
-  proposal: Proposal,
+  writer: Writer,
   nsid: string,
   input: object,
   signal: AbortSignal,
 ): Promise<Receipt> {
-  const receipt = await proposal.repository.knot.write(proposal, nsid, input, signal);
-  await attest(proposal, receipt, signal);
+  const receipt = await writer.repository.knot.write(writer, nsid, input, signal);
+  await attest(writer, receipt, signal);
   return receipt;
 }
 
 /** A knot only claims that the agent wrote a record. This is the agent saying so. */
 async function attest(
-  { home, actor }: Proposal,
+  { home, actor }: Writer,
   receipt: Receipt,
   signal: AbortSignal,
 ): Promise<void> {
@@ -164,6 +175,6 @@ function wordsOf(
   };
 }
 
-function textOf(value: unknown): string {
+export function textOf(value: unknown): string {
   return markdown.safeParse(value).data?.text ?? "";
 }
