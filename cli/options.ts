@@ -130,9 +130,9 @@ export function withGrant<Args extends unknown[], Options extends OptionValues>(
   return command as Command<Args, Options & GrantOptions>;
 }
 
-export function limitOption(): Option<"-L, --limit <count>", undefined, number, number> {
-  return new Option("-L, --limit <count>", "list at most this many")
-    .argParser(positiveInteger).default(DEFAULT_LIMIT);
+export function limitOption(): Option<"-L, --limit <count>", undefined, undefined, number> {
+  const meaning = `list at most this many; by default ${DEFAULT_LIMIT}, or all with --json`;
+  return new Option("-L, --limit <count>", meaning).argParser(positiveInteger);
 }
 
 /** Parses an option that may be repeated or hold several values with commas between. */

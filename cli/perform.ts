@@ -1,6 +1,6 @@
 // Runs an operation for a command or a tool: finds the space, syncs it, and presents the output.
 import { notice, onTerminal, printRef, printResult } from "../core/command/output.ts";
-import { type Column, printTable } from "../core/command/table.ts";
+import { type Column, printTable, rowsWanted } from "../core/command/table.ts";
 import type { AnyOperation, InputTo, Listing, OutputFrom } from "../core/operations/operation.ts";
 import * as reads from "../core/operations/reads.ts";
 import type * as writes from "../core/operations/writes.ts";
@@ -18,7 +18,8 @@ export async function perform<N extends Name>(
   input: Input<N>,
 ): Promise<Scope & { output: Output<N> }> {
   const module = name in reads ? reads : await import("../core/operations/writes.ts");
-  return await run(Reflect.get(module, name), input) as Scope & { output: Output<N> };
+  const given = { ...input, limit: rowsWanted(Reflect.get(input, "limit") as number | undefined) };
+  return await run(Reflect.get(module, name), given) as Scope & { output: Output<N> };
 }
 
 export async function run(
@@ -66,12 +67,5 @@ export async function list<N extends keyof typeof reads>(
   empty: string,
 ): Promise<void> {
   const { index, output } = await perform(name, input);
-  await printTable(itemsOf(output as Listing<Item<N>> | Item<N>[]), columns(index), empty);
-}
-
-/** Says so if the list is cut short. */
-export function itemsOf<Each>(listing: Listing<Each> | Each[]): Each[] {
-  if (Array.isArray(listing)) return listing;
-  if (listing.more) notice(`Showing the first ${listing.items.length}. Raise --limit to see more.`);
-  return listing.items;
+  await printTable(output as Listing<Item<N>> | Item<N>[], columns(index), empty);
 }

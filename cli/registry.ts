@@ -6,6 +6,7 @@ export const RADIAL: Program = {
   groups: {
     "Work": {
       run: "Ask an agent for work on this checkout, and watch it",
+      status: "Show what runs, what waits on you and what is stuck",
       inbox: "List what waits on you",
       goal: "File, label and close goals",
       request: "Ask for work, and wait for it",

@@ -1,5 +1,5 @@
 import process from "node:process";
-import { messageOf, UsageError } from "../core/errors.ts";
+import { failureOf, mentionsJson } from "../core/command/failure.ts";
 import { CONNECT, SUPERVISE } from "../core/sidecar/supervision.ts";
 import { runCommand } from "./run.ts";
 
@@ -10,6 +10,8 @@ try {
   else if (args[0] === CONNECT) await (await import("./connect.ts")).connect(args[1], args[2]);
   else console.log(await runCommand(args));
 } catch (error) {
-  console.error(`radial: ${messageOf(error)}`);
-  process.exitCode = error instanceof UsageError ? 2 : 1;
+  const failure = failureOf(error);
+  console.error(`radial: ${failure.message}`);
+  if (mentionsJson(args)) console.log(JSON.stringify({ error: failure }));
+  process.exitCode = failure.exitCode;
 }

@@ -5,7 +5,7 @@ import { UsageError } from "../../core/errors.ts";
 import type { InboxItem } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { limitOption, withReading } from "../options.ts";
-import { itemsOf, perform, write } from "../perform.ts";
+import { perform, write } from "../perform.ts";
 import { person, status, text, time } from "../show/layout.ts";
 
 const NEXT_STEPS: Record<InboxItem["kind"], string> = {
@@ -34,8 +34,7 @@ export function define(inbox: Command): void {
       }
       const { index, me, output } = await perform("inbox", options);
       if (!index.member(me().did)) notice(`You are not a member of ${index.space().name}.`);
-      const items = itemsOf(output);
-      await printTable(items, [
+      await printTable(output, [
         {
           header: "id",
           value: ({ subject }) => formatRef(subject),
@@ -49,7 +48,7 @@ export function define(inbox: Command): void {
         time("since", ({ subject }) => subject.createdAt),
       ], "Nothing waits on you.");
       if (!onTerminal() || wantsJson()) return;
-      for (const kind of new Set(items.map((item) => item.kind))) {
+      for (const kind of new Set(output.items.map((item) => item.kind))) {
         notice(`${kind}: ${NEXT_STEPS[kind]}`);
       }
     });

@@ -37,7 +37,8 @@ const ABRIDGED: Record<string, (output: never) => unknown> = {
 function abridgeTarget({ units, messages, ...target }: TargetView): object {
   const versions = units.flatMap((unit) => unit.versions);
   const artifacts = versions.map(({ body: _, checks: __, change: ___, ...rest }) => rest);
-  return { ...target, artifacts, messages: messages.slice(-DEFAULT_LIMIT) };
+  const moreMessages = messages.length > DEFAULT_LIMIT;
+  return { ...target, artifacts, messages: messages.slice(-DEFAULT_LIMIT), moreMessages };
 }
 
 const LIST_SPACES: Handler = {

@@ -44,20 +44,21 @@ export async function exchange(space: PrivateSpace, { relays }: RelayOptions): P
 export async function sync(options: ScopeOptions & RelayOptions): Promise<void> {
   const workspace = openWorkspace();
   const results: Exchange[] = [];
+  const unsynced: string[] = [];
   for (const uri of options.space === undefined ? requireSpaces() : [undefined]) {
     try {
       using space = uri ? openSpace(workspace, uri) : await openPrivateSpace(options);
       results.push(await exchange(space, options));
     } catch (error) {
       if (!uri || !(error instanceof RadialError)) throw error;
-      notice(`Could not sync ${uri}: ${error.message}`);
-      process.exitCode = 1;
+      unsynced.push(`could not sync ${uri}: ${error.message}`);
     }
   }
   const failed = ({ reached, failures, refused }: Exchange): boolean =>
     refused.length > 0 || (reached.length === 0 && failures.length > 0);
   if (results.some(failed)) process.exitCode = 1;
   printResult(results, () => results.map(summary).join("\n"));
+  if (unsynced.length > 0) throw new RadialError(unsynced.join(". Also, "));
 }
 
 export async function serve({ relays }: RelayOptions): Promise<void> {

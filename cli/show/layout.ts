@@ -76,9 +76,14 @@ function age(instant: string): string {
   return size ? `${Math.floor(elapsed / size)}${unit} ago` : "just now";
 }
 
+/** An age for a person, and the instant for a script. */
+export function when(instant: string): string {
+  return onTerminal() ? age(instant) : instant;
+}
+
 /** Who wrote something, and when. */
 export function byline({ author, createdAt }: Pick<Entry, "author" | "createdAt">): string {
-  return `${nameOf(author)}, ${onTerminal() ? age(createdAt) : createdAt}`;
+  return `${nameOf(author)}, ${when(createdAt)}`;
 }
 
 /** Parts with a blank line between. Each must already be safe for a terminal. */

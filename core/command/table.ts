@@ -1,10 +1,13 @@
 import process from "node:process";
+import type { Listing } from "../operations/operation.ts";
 import { clip, safeLine } from "../text/terminal.ts";
 import { type Colour, paint } from "./colour.ts";
 import { notice, onTerminal, print, printJson, wantsJson } from "./output.ts";
 
 /** One column a character, so it is cut without the cost of finding graphemes. */
 const PLAIN = /^[ -~]*…?$/;
+/** Finite, so that it passes through a query string and SQL. */
+const EVERY_ROW = 1e9;
 const GAP = "  ";
 const MIN_SHRUNK_WIDTH = 16;
 /** Measuring text is slow, and no terminal shows more. */
@@ -23,18 +26,26 @@ export interface Column<T> {
 }
 
 /**
- * Prints `items` as JSON under `--json`, as a table on a terminal, and otherwise as tab-separated
- * rows with no header. `empty` is what a person is told when there are none.
+ * Prints a list as JSON under `--json`, as a table on a terminal, and otherwise as tab-separated
+ * rows with no header. `empty` is what a person is told when there are none. A list that is cut
+ * short says so on stderr, and in JSON its last item has `"more": true`.
  */
 export async function printTable<T>(
-  items: T[],
+  list: T[] | Listing<T>,
   columns: Column<NoInfer<T>>[],
   empty = "",
 ): Promise<void> {
-  if (wantsJson()) return printJson(items);
+  const { items, more } = Array.isArray(list) ? { items: list, more: false } : list;
+  if (more) notice(`Showing the first ${items.length}. Raise --limit to see more.`);
+  if (wantsJson()) return printJson(more ? items.with(-1, { ...items.at(-1)!, more }) : items);
   if (items.length === 0) return void (empty && onTerminal() && notice(empty));
   if (onTerminal()) return print(await layOut(items, columns));
   print(items.map((item) => columns.map(({ value }) => cell(value(item))).join("\t")).join("\n"));
+}
+
+/** How many rows to fetch. A script that names no limit gets them all. */
+export function rowsWanted(limit: number | undefined): number | undefined {
+  return limit ?? (wantsJson() ? EVERY_ROW : undefined);
 }
 
 function cell(value: string | number | undefined): string {

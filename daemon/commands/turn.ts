@@ -2,9 +2,10 @@ import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { positiveInteger } from "../../core/command/options.ts";
 import { notice, print, printJson, printResult, wantsJson } from "../../core/command/output.ts";
-import { printTable } from "../../core/command/table.ts";
+import { printTable, rowsWanted } from "../../core/command/table.ts";
 import type { Control, TurnView } from "../../core/control/types.ts";
 import { describeRefusal } from "../../core/network/refusal.ts";
+import { DEFAULT_LIMIT, type Listing, upTo } from "../../core/operations/operation.ts";
 import { dollars } from "../../core/text/money.ts";
 
 const TURN = "a turn's number, or a request's URI or id for its latest turn";
@@ -18,11 +19,17 @@ export function define(command: Command): void {
     .description("List turns, newest first")
     .option("--request <request>", "only this request's, by URI or id")
     .option("--live", "only those that have not finished")
-    .option("--limit <count>", "how many", positiveInteger, 30)
+    .option(
+      "--limit <count>",
+      `how many; by default ${DEFAULT_LIMIT}, or all with --json`,
+      positiveInteger,
+    )
     .examples("radiald turn list", "radiald turn list --live --json")
-    .action(async ({ request, live, limit }) =>
-      printTurns(await (await control()).turns({ request, live, limit }))
-    );
+    .action(async ({ request, live, ...options }) => {
+      const limit = rowsWanted(options.limit) ?? DEFAULT_LIMIT;
+      const turns = await (await control()).turns({ request, live, limit: limit + 1 });
+      await printTurns(upTo(limit, () => turns));
+    });
 
   command.command("logs")
     .description("Show where a turn's start-up time went, and what its agent did")
@@ -71,7 +78,7 @@ export function define(command: Command): void {
     });
 }
 
-async function printTurns(turns: TurnView[]): Promise<void> {
+async function printTurns(turns: Listing<TurnView>): Promise<void> {
   const { shortId } = await import("../../core/records/id.ts");
   await printTable(turns, [
     { header: "turn", value: ({ id }) => id },
@@ -98,6 +105,7 @@ async function printTurns(turns: TurnView[]): Promise<void> {
   ], "No turns yet.");
   // Only the latest turn's, since an earlier one's may have been allowed since.
   if (!wantsJson()) {
-    turns[0]?.refused?.forEach((it) => notice(`Turn ${turns[0].id}: ${describeRefusal(it)}`));
+    const [latest] = turns.items;
+    latest?.refused?.forEach((it) => notice(`Turn ${latest.id}: ${describeRefusal(it)}`));
   }
 }

@@ -31,6 +31,23 @@ Deno.test("wrong usage gets one line and exit code 2", async () => {
   assertRefusal(await machine.radial(words`goal create --title x`), /auth login/, 1);
 });
 
+Deno.test("with --json, a failure is JSON too", async () => {
+  const machine = new Machine();
+  const cases: [string[], string, number][] = [
+    [words`goal list --limit 0 --json`, "usage", 2],
+    [words`gaol --json`, "usage", 2],
+    [words`goal --json`, "usage", 2],
+    [words`goal list --json`, "failed", 1],
+  ];
+  await Promise.all(cases.map(async ([args, kind, exitCode]) => {
+    const { code, stdout } = await machine.radial(args);
+    const { message, ...rest } = JSON.parse(stdout).error;
+    assert.deepEqual([code, rest], [exitCode, { kind, exitCode }]);
+    assert.match(message, /; /);
+  }));
+  assertRefusal(await machine.radial(words`goal create --title --json`), /auth login/, 1);
+});
+
 Deno.test("what reaches a pipe or a terminal", async (t) => {
   const { alice, bob, space, project, goal } = await foundTeam();
   const place = { space: uriOf(space), project: uriOf(project) };
@@ -91,6 +108,13 @@ Deno.test("what reaches a pipe or a terminal", async (t) => {
     assert.match(await alice.onTerminal(words`goal show --offline ${goal}`), /live \(waiting\)/);
     assert.equal(rows(await alice.ok`goal list --offline --stage working`)[0][1], "working");
     assert.equal((await alice.json`goal list --offline --stage working`)[0].stage, "working");
+  });
+
+  await t.step("`status` says what is stuck, and why", async () => {
+    assert.match(
+      await alice.ok`status --offline`,
+      /^Stuck\n {2}\w{8} {2}plan {2}Ship it .*\n {4}no agent here takes plan/,
+    );
   });
 
   await t.step("a malformed record costs only itself, and the doctor names it", async () => {
@@ -161,4 +185,12 @@ Deno.test("what reaches a pipe or a terminal", async (t) => {
       assert.doesNotMatch(await carol.ok`goal list --offline`, /Lost/);
     },
   );
+
+  await t.step("a JSON list is whole, or its last item says that there are more", async () => {
+    const value = { ...place, title: "One of many", body: "" };
+    for (let n = 0; n < 30; n++) await bob.put(`${NS}goal`, value);
+    const marks = (goals) => goals.map(({ more }) => more);
+    assert.deepEqual(marks(await alice.json`goal list`), Array(34).fill(undefined));
+    assert.deepEqual(marks(await alice.json`goal list --offline -L 2`), [undefined, true]);
+  });
 });

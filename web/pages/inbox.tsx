@@ -40,7 +40,7 @@ const KINDS: Record<InboxItem["kind"], Status> = {
 const keyOf = ({ kind, subject }: InboxItem): string => `${kind}-${subject.id}`;
 
 /** Unless it quotes a message, a summary starts with a type's name or a plain word. */
-function summaryOf({ kind, summary }: InboxItem): string {
+export function summaryOf({ kind, summary }: InboxItem): string {
   const quoted = ["question", "mention", "missed"].includes(kind);
   return plainText(quoted ? summary : summary.replace(/^[a-z-]+/, typeTitle));
 }

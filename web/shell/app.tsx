@@ -11,6 +11,7 @@ import { NewGoalForm } from "../pages/goals/new-goal.tsx";
 import { InboxPage } from "../pages/inbox.tsx";
 import { MembersPage } from "../pages/members/members.tsx";
 import { ProjectPage } from "../pages/project/project.tsx";
+import { StatusPage } from "../pages/status.tsx";
 import { TurnPage } from "../pages/turns/turn.tsx";
 import { TurnsPage } from "../pages/turns/turns.tsx";
 import { ReviewPage } from "../review/page.tsx";
@@ -29,6 +30,7 @@ import { toggleTheme } from "./theme.ts";
 const PAGES: Record<string, (props: { id: string }) => VNode> = {
   "/:space": InboxPage,
   "/:space/inbox": InboxPage,
+  "/:space/status": StatusPage,
   "/:space/goals": GoalsPage,
   "/:space/goals/:id": GoalPage,
   "/:space/projects/:id": ProjectPage,

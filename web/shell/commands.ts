@@ -3,6 +3,7 @@ import { useLayoutEffect } from "preact/hooks";
 import {
   Activity,
   CornerDownLeft,
+  Gauge,
   Inbox,
   Kanban,
   type LucideIcon,
@@ -23,6 +24,7 @@ export interface Command {
 
 export const PLACES: { label: string; icon: LucideIcon; keys: string; path: string }[] = [
   { label: "Inbox", icon: Inbox, keys: "g i", path: "/inbox" },
+  { label: "Status", icon: Gauge, keys: "g s", path: "/status" },
   { label: "Goals", icon: Target, keys: "g g", path: "/goals" },
   { label: "Board", icon: Kanban, keys: "g b", path: "/goals?layout=board" },
   { label: "Turns", icon: Activity, keys: "g t", path: "/turns" },
