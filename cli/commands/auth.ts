@@ -4,6 +4,8 @@ import { notice, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { messageOf, RadialError, UsageError } from "../../core/errors.ts";
 import type { Profile } from "../../core/identity/profiles.ts";
+import type { Login } from "../../core/pds/login.ts";
+import { onDesktop } from "../browser.ts";
 import { about, withProfile } from "../options.ts";
 import { openWorkspace, profileName } from "../scope.ts";
 import { text } from "../show/layout.ts";
@@ -15,7 +17,14 @@ export function define(auth: Command): void {
     "Log in to an atproto account, and store its session as a profile",
   )
     .option("--identifier <handle>", "the account's handle or DID; a terminal asks for it")
-    .option("--password-stdin", "read an app password from stdin; a terminal asks for it")
+    .option("--browser", "sign in at your PDS in a browser, as a desktop does by default")
+    .addOption(
+      new Option("--app-password", "ask for an app password, which suits a daemon")
+        .conflicts("browser"),
+    )
+    .addOption(
+      new Option("--password-stdin", "read an app password from stdin").conflicts("browser"),
+    )
     .option("--profile <name>", "what to call the profile; by default the handle")
     .option("--pds <url>", "use this PDS, not the one that the account's identity names")
     .addOption(new Option("--password [password]").hideHelp())
@@ -92,7 +101,7 @@ export function define(auth: Command): void {
       notice(
         revoked
           ? `Logged ${name} out.`
-          : `Forgot ${name}, but its PDS could not be told; revoke the app password there.`,
+          : `Forgot ${name}, but its PDS could not be told; end its session in your account's settings there.`,
       );
       printResult({ profile: name, revoked }, () => undefined);
     });
@@ -122,22 +131,32 @@ async function problemOf({ kind, name, did }: Profile): Promise<string | undefin
 }
 
 async function credentials(
-  options: { identifier?: string; passwordStdin?: boolean; password?: unknown },
-): Promise<{ identifier: string; password: string }> {
+  options: {
+    identifier?: string;
+    browser?: boolean;
+    appPassword?: boolean;
+    passwordStdin?: boolean;
+    password?: unknown;
+  },
+): Promise<Login> {
   if (options.password !== undefined) {
     throw new UsageError(
       "a password is never taken as an argument, where other users can see it; use --password-stdin",
     );
   }
   const { ask, askSecret, canPrompt } = await import("../../core/command/prompt.ts");
-  if (canPrompt()) {
-    const identifier = options.identifier ?? await ask("Handle");
-    return { identifier, password: await askSecret("App password") };
+  if (!canPrompt() && !(options.identifier && (options.passwordStdin || options.browser))) {
+    throw new UsageError(
+      "there is no terminal to ask on; give --identifier, and --password-stdin or --browser",
+    );
   }
-  if (options.identifier === undefined || !options.passwordStdin) {
-    throw new UsageError("there is no terminal to ask on; give --identifier and --password-stdin");
+  const identifier = options.identifier ?? await ask("Handle");
+  if (options.browser || (onDesktop() && !options.appPassword && !options.passwordStdin)) {
+    const { signInThroughBrowser } = await import("../browser-login.ts");
+    return { identifier, inBrowser: (account) => signInThroughBrowser(openWorkspace(), account) };
   }
+  if (canPrompt()) return { identifier, password: await askSecret("App password") };
   const { readTextFile } = await import("../../core/text/input.ts");
   const piped = await readTextFile("-", { maxBytes: MAX_PASSWORD_BYTES });
-  return { identifier: options.identifier, password: piped.replace(/\n+$/, "") };
+  return { identifier, password: piped.replace(/\n+$/, "") };
 }

@@ -1,3 +1,4 @@
+import { openBrowser } from "../browser.ts";
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import process from "node:process";
@@ -62,9 +63,4 @@ async function firstSpace(options: ScopeOptions): Promise<string> {
   const space = await chooseSpace(workspace, options);
   if (!workspace.holds(space)) await openScope({ ...options, space });
   return space;
-}
-
-async function openBrowser(url: string): Promise<void> {
-  const { default: open } = await import("open");
-  await open(url).catch(() => notice("Could not start a browser; open the URL yourself."));
 }

@@ -6,18 +6,41 @@ import { namesIn, readStored, writeStored } from "../stored.ts";
 
 const NAME = /^[a-z0-9][\w.-]{0,199}$/i;
 
-/** An atproto account, logged in. */
-export interface SessionProfile {
+export interface PdsChoice {
+  pds: string;
+  /** The user named this PDS, so it may be on a private network. */
+  pdsChosen: boolean;
+}
+
+interface AccountProfile extends PdsChoice {
   kind: "session";
   name: string;
   did: string;
   handle: string;
-  pds: string;
-  /** The user named this PDS, so it may be on a private network. */
-  pdsChosen: boolean;
+}
+
+export interface PasswordProfile extends AccountProfile {
   accessJwt: string;
   refreshJwt: string;
+  oauth?: undefined;
 }
+
+/** What a sign-in through a browser leaves. Only the OAuth client reads inside it. */
+export interface OAuthGrant {
+  clientId: string;
+  server: { issuer: string };
+  /** The private key that the tokens are bound to, as a JWK. */
+  key: Record<string, unknown>;
+  authMethod: object;
+  tokenSet: object;
+}
+
+export interface OAuthProfile extends AccountProfile {
+  oauth: OAuthGrant;
+}
+
+/** An atproto account, logged in. */
+export type SessionProfile = PasswordProfile | OAuthProfile;
 
 /** A did:key identity, for private spaces. This file may be the key's only copy. */
 export interface KeyProfile {
@@ -121,19 +144,24 @@ export class Profiles {
 
   async remove(name: string): Promise<void> {
     this.get(name);
-    await this.#locked(name, () => Promise.resolve(rmSync(this.#path(name), { force: true })));
+    await this.locked(name, () => Promise.resolve(rmSync(this.#path(name), { force: true })));
   }
 
   /** Stores what `next` returns, while no other process can change that profile. */
   update<P extends Profile>(name: string, next: () => Promise<P>): Promise<P> {
-    return this.#locked(name, async () => {
+    return this.locked(name, async () => {
       const profile = await next();
-      await writeStored(this.#path(name), { ...profile, name: undefined });
+      await this.write({ ...profile, name });
       return profile;
     });
   }
 
-  async #locked<T>(name: string, work: () => Promise<T>): Promise<T> {
+  /** Only while the profile is `locked`. */
+  write({ name, ...fields }: Profile): Promise<void> {
+    return writeStored(this.#path(name), fields);
+  }
+
+  async locked<T>(name: string, work: () => Promise<T>): Promise<T> {
     const { waitForLock } = await import("../lock.ts");
     using _lock = await waitForLock(`${this.#path(name)}.lock.db`);
     return await work();

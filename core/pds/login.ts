@@ -3,42 +3,55 @@ import { RadialError, UsageError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { hostRange } from "../identity/address.ts";
 import { HttpError } from "../identity/http.ts";
-import type { SessionProfile } from "../identity/profiles.ts";
+import type { OAuthGrant, PdsChoice, SessionProfile } from "../identity/profiles.ts";
 import { serviceOrigin } from "../identity/services.ts";
 import { isDid, normalizeActor } from "../identity/syntax.ts";
 import { callAs, isTokenError, tokensFrom } from "./session.ts";
 import { xrpc } from "./xrpc.ts";
 
-export interface Login {
-  /** Default: the account's handle. */
-  profile?: string;
-  /** A handle or DID. With `pds`, also an email address. */
-  identifier: string;
-  password: string;
-  /** Used in place of the PDS that the account's DID document names. */
-  pds?: string;
-  signal?: AbortSignal;
-}
+export type Login =
+  & {
+    /** Default: the account's handle. */
+    profile?: string;
+    /** A handle or DID. With `pds`, also an email address. */
+    identifier: string;
+    /** Used in place of the PDS that the account's DID document names. */
+    pds?: string;
+    signal?: AbortSignal;
+  }
+  & ({ password: string } | { inBrowser: BrowserSignIn });
 
-/** Opens a session and stores its tokens. The password is not kept. */
+/** Has the person approve at their PDS. Without `did`, they say there who they are. */
+export type BrowserSignIn = (
+  account: PdsChoice & { did?: string },
+) => Promise<{ did: string; oauth: OAuthGrant }>;
+
+/** Opens a session and stores its tokens. A password is not kept. */
 export async function login(home: Home, input: Login): Promise<SessionProfile> {
-  const { password, signal } = input;
+  const { signal } = input;
   const name = normalizeActor(input.identifier);
-  if (password === "") throw new UsageError("the password is empty; give an app password");
+  if ("password" in input && input.password === "") {
+    throw new UsageError("the password is empty; give an app password");
+  }
   if (input.profile !== undefined) home.profiles.checkFree(input.profile);
   const { did, ...server } = input.pds === undefined
     ? await findServer(home, name, signal)
     : { did: undefined, pds: await chosenServer(input.pds), pdsChosen: true };
 
-  const call = { json: { identifier: name, password }, signal };
-  const tokens = await tokensFrom(server, "createSession", call).catch(
-    (error) => {
+  const tokens = "password" in input
+    ? await tokensFrom(server, "createSession", {
+      json: { identifier: name, password: input.password },
+      signal,
+    }).catch((error) => {
       throw error instanceof HttpError ? explain(error, name, server.pds) : error;
-    },
-  );
+    })
+    : await input.inBrowser({ ...server, did }).then(async (grant) => ({
+      ...grant,
+      handle: (await home.identities.document(grant.did, { signal })).handle ?? "handle.invalid",
+    }));
   if (did !== undefined && tokens.did !== did) {
     throw new RadialError(
-      `${server.pds} logged in ${tokens.did} in place of ${name}; tell its operator`,
+      `${server.pds} logged in ${tokens.did} in place of ${name}; nothing was stored`,
     );
   }
   const profile: SessionProfile = {
@@ -63,16 +76,15 @@ export async function logout(
       `the profile ${profile.name} is a key, not a session, and removing it would lose the identity for good; use \`radial auth switch\` to act as another`,
     );
   }
-  const call = {
-    method: "POST",
-    token: profile.refreshJwt,
-    trusted: profile.pdsChosen,
-    signal,
-  } as const;
-  const revoked = await xrpc(profile.pds, "com.atproto.server.deleteSession", call).then(
-    () => true,
-    isTokenError,
-  );
+  const ending = profile.oauth
+    ? (await import("./oauth.ts")).revoke(home, profile)
+    : xrpc(profile.pds, "com.atproto.server.deleteSession", {
+      method: "POST",
+      token: profile.refreshJwt,
+      trusted: profile.pdsChosen,
+      signal,
+    });
+  const revoked = await ending.then(() => true, isTokenError);
   await home.profiles.remove(profile.name);
   return { name: profile.name, revoked };
 }

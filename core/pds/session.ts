@@ -2,7 +2,7 @@ import type { Actor } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { HttpError } from "../identity/http.ts";
-import type { SessionProfile } from "../identity/profiles.ts";
+import type { PasswordProfile, PdsChoice, SessionProfile } from "../identity/profiles.ts";
 import { isDid, isHandle } from "../identity/syntax.ts";
 import type { Account, Call } from "./account.ts";
 import { xrpc } from "./xrpc.ts";
@@ -20,8 +20,12 @@ export async function callAs<T>(
   nsid: string,
   call: Call = {},
 ): Promise<T> {
-  const send = ({ pds, pdsChosen, accessJwt }: SessionProfile): Promise<T> =>
-    xrpc<T>(pds, nsid, { ...call, token: accessJwt, trusted: pdsChosen });
+  const send = async (session: SessionProfile): Promise<T> => {
+    const proof = session.oauth
+      ? { signer: (await import("./oauth.ts")).signerOf(home, session, () => expired(session)) }
+      : { token: session.accessJwt };
+    return xrpc<T>(session.pds, nsid, { ...call, ...proof, trusted: session.pdsChosen });
+  };
   const session = sessionOf(home, actor);
   try {
     return await send(session);
@@ -31,12 +35,15 @@ export async function callAs<T>(
         `the account ${session.handle} is not active on ${session.pds}; if it has moved, log in again`,
       );
     }
+    if (error instanceof HttpError && error.code === "ScopeMissingError") {
+      throw expired(session, "began before Radial could do this, and does not allow it", error);
+    }
     if (!isTokenError(error)) throw error;
+    if (session.oauth) throw expired(session, undefined, error);
     return send(await renew(home, actor, session));
   }
 }
 
-/** The account of a profile that logged in with an app password. */
 export function accountOf(home: Home, actor: Actor): Account {
   const { pds, pdsChosen: trusted = false } = sessionOf(home, actor);
   return { pds, trusted, call: (nsid, call) => callAs(home, actor, nsid, call) };
@@ -57,12 +64,12 @@ function sessionOf(home: Home, actor: Actor): SessionProfile {
 }
 
 export async function tokensFrom(
-  { pds, pdsChosen: trusted }: Pick<SessionProfile, "pds" | "pdsChosen">,
+  { pds, pdsChosen: trusted }: PdsChoice,
   method: "createSession" | "refreshSession",
   call: Call,
-): Promise<Pick<SessionProfile, "did" | "handle" | "accessJwt" | "refreshJwt">> {
+): Promise<Pick<PasswordProfile, "did" | "handle" | "accessJwt" | "refreshJwt">> {
   const nsid = `com.atproto.server.${method}`;
-  const { did, handle, accessJwt, refreshJwt } = await xrpc<SessionProfile>(pds, nsid, {
+  const { did, handle, accessJwt, refreshJwt } = await xrpc<PasswordProfile>(pds, nsid, {
     ...call,
     method: "POST",
     trusted,
@@ -79,10 +86,10 @@ export function isTokenError(error: unknown): boolean {
 }
 
 /** A refresh token is spent by use, so this takes the lock, and no signal can cut it short. */
-function renew(home: Home, actor: Actor, rejected: SessionProfile): Promise<SessionProfile> {
+function renew(home: Home, actor: Actor, rejected: PasswordProfile): Promise<SessionProfile> {
   return home.profiles.update(actor.profile, async () => {
     const session = sessionOf(home, actor);
-    if (session.accessJwt !== rejected.accessJwt) return session;
+    if (session.oauth || session.accessJwt !== rejected.accessJwt) return session;
 
     try {
       const call = { token: session.refreshJwt };
@@ -90,12 +97,20 @@ function renew(home: Home, actor: Actor, rejected: SessionProfile): Promise<Sess
       return { ...session, accessJwt, refreshJwt, handle };
     } catch (cause) {
       if (!isTokenError(cause)) throw cause;
-      const flag = session.pdsChosen ? ` --pds ${session.pds}` : "";
-      throw new SessionExpiredError(
-        `the session of ${session.handle} has expired or was revoked; run ` +
-          `\`radial auth login --profile ${session.name} --identifier ${session.handle}${flag}\``,
-        { cause },
-      );
+      throw expired(session, undefined, cause);
     }
   });
+}
+
+function expired(
+  { name, handle, pds, pdsChosen }: SessionProfile,
+  fault = "has expired or was revoked",
+  cause?: unknown,
+): SessionExpiredError {
+  const flag = pdsChosen ? ` --pds ${pds}` : "";
+  return new SessionExpiredError(
+    `the session of ${handle} ${fault}; run ` +
+      `\`radial auth login --profile ${name} --identifier ${handle}${flag}\``,
+    { cause },
+  );
 }

@@ -97,10 +97,12 @@ async function prepareSignIn(
   options: InitOptions,
 ): Promise<(signal: AbortSignal) => Promise<Profile>> {
   const held = workspace.profiles.find(profile);
-  if (held && options.identifier === undefined) return () => Promise.resolve(held);
+  // A sign-in through a browser ends after two weeks, which would stop the daemon.
+  const lasting = held && !(held.kind === "session" && held.oauth);
+  if (lasting && options.identifier === undefined) return () => Promise.resolve(held);
   if (!canPrompt() && !(options.identifier && options.passwordStdin)) {
     throw new UsageError(
-      `${profile} is not signed in; give the agent's --identifier, and its app password with ` +
+      `${profile} is not signed in with an app password; give the agent's --identifier, and its app password with ` +
         "--password-stdin",
     );
   }

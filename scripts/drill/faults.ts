@@ -1,6 +1,6 @@
 // Each fault strikes, lasts until `over` resolves, and is then put right as an operator would.
 import { setTimeout as sleep } from "node:timers/promises";
-import { Profiles, type SessionProfile } from "../../core/identity/profiles.ts";
+import { type PasswordProfile, Profiles } from "../../core/identity/profiles.ts";
 import { OPERATOR_PROFILE } from "../../rig/operator.ts";
 import { until } from "../../rig/until.ts";
 import type { Fault } from "./plan.ts";
@@ -48,7 +48,7 @@ async function expire(
   const profiles = new Profiles(site.machine.dataDir);
   await until(() =>
     profiles.update(OPERATOR_PROFILE, () => {
-      const session = profiles.get(OPERATOR_PROFILE) as SessionProfile;
+      const session = profiles.get(OPERATOR_PROFILE) as PasswordProfile;
       for (const token of tokens) session[token] = pds.expire(session[token]);
       return Promise.resolve(session);
     })
