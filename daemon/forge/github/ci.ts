@@ -1,20 +1,13 @@
-import type { Observation } from "../forge.ts";
-import { ApiError } from "./api.ts";
+import { ApiError } from "../../../core/forge/api.ts";
+import { type CiVerdict, type Job, job, verdictOf } from "../ci.ts";
 import type { GitHubRepository } from "./pulls.ts";
 
 export const MAX_CI_PAGES = 5;
 const PAGE_SIZE = 100;
-const MAX_JOB_CHARACTERS = 1500;
-/** At three bytes each, these fit in a record's `ciDetail`. */
-const MAX_DETAIL_CHARACTERS = 6000;
 const HARMLESS = ["success", "neutral", "skipped"];
 const UNDECIDED = [null, "action_required", "stale"];
 
-export type CiVerdict = Pick<Observation, "ci" | "ciDetail">;
-
-interface Job {
-  verdict: NonNullable<Observation["ci"]>;
-  detail: string;
+interface CheckJob extends Job {
   /** The check suite that a check run belongs to. */
   suite?: number;
 }
@@ -70,13 +63,7 @@ export async function readCi(
     ...checks.filter(({ suite }) => suite === undefined || !replaced.has(suite)),
     ...await list(`commits/${commit}/status?`, fromStatuses),
   ];
-  const failures = jobs.filter(({ verdict }) => verdict === "failed").map(({ detail }) => detail);
-  if (failures.length > 0) {
-    const ciDetail = failures.sort().join("\n").slice(0, MAX_DETAIL_CHARACTERS).toWellFormed();
-    return { ci: "failed", ciDetail };
-  }
-  if (jobs.length === 0) return {};
-  return { ci: jobs.some(({ verdict }) => verdict === "pending") ? "pending" : "passed" };
+  return verdictOf(jobs);
 }
 
 /**
@@ -98,7 +85,7 @@ function fromWorkflowRuns(reply: { workflow_runs: WorkflowRun[] }): WorkflowRun[
   ));
 }
 
-function fromCheckRuns(reply: { check_runs: CheckRun[] }): Job[] {
+function fromCheckRuns(reply: { check_runs: CheckRun[] }): CheckJob[] {
   return reply.check_runs.map(({ name, conclusion, html_url, output, check_suite }) => {
     const verdict = UNDECIDED.includes(conclusion)
       ? "pending"
@@ -115,9 +102,4 @@ function fromStatuses(reply: { statuses: Status[] }): Job[] {
     const verdict = state === "success" ? "passed" : state === "pending" ? "pending" : "failed";
     return job(verdict, [`${context}: ${state}`, target_url, description]);
   });
-}
-
-function job(verdict: Job["verdict"], lines: (string | null)[]): Job {
-  const detail = verdict === "failed" ? lines.filter(Boolean).join("\n  ") : "";
-  return { verdict, detail: detail.slice(0, MAX_JOB_CHARACTERS) };
 }

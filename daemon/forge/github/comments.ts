@@ -1,5 +1,5 @@
+import { ApiError } from "../../../core/forge/api.ts";
 import type { PullComment } from "../forge.ts";
-import { ApiError } from "./api.ts";
 import type { GitHubRepository } from "./pulls.ts";
 
 const PAGE_SIZE = 100;

@@ -1,15 +1,17 @@
 import { Buffer } from "node:buffer";
 import { RadialError, UnavailableError } from "../../../core/errors.ts";
+import { ApiError } from "../../../core/forge/api.ts";
 import type { GitUrl } from "../../../core/git/url.ts";
 import { withConfig } from "../../git/environment.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
 import type { PullComment, PullState } from "../forge.ts";
+import { PullObserver } from "../observer.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
-import { ApiError, GitHubApi } from "./api.ts";
+import { GitHubApi } from "./api.ts";
 import { pullComments } from "./comments.ts";
 import { GitHubLogin } from "./login.ts";
-import { PullObserver } from "./observer.ts";
+import { pullSource } from "./observer.ts";
 import { editPull, type GitHubRepository, pullNumber } from "./pulls.ts";
 import { beginSession } from "./session.ts";
 
@@ -30,7 +32,7 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
     const web = `${url.kind === "http" ? "http" : "https"}://${host}/${url.path}`;
     const repository: GitHubRepository = { api, path: url.path, web };
     const pollMs = entry.pollSeconds && entry.pollSeconds * 1000;
-    const pulls = new PullObserver(repository, pollMs);
+    const pulls = new PullObserver(pullSource(repository), pollMs);
     const observeBranch = branchObserver(pollMs ?? BRANCH_POLL_MS);
 
     return {

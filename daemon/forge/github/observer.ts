@@ -1,104 +1,22 @@
-import { checkCommitId } from "../../../core/git/branch.ts";
 import type { Observation } from "../forge.ts";
-import { RateLimitError } from "./api.ts";
-import { type CiVerdict, readCi } from "./ci.ts";
+import type { PullSource } from "../observer.ts";
+import { readCi } from "./ci.ts";
 import type { GitHubRepository, Pull } from "./pulls.ts";
 
-/** One listing this often shows every pull request that changed. */
-export const PULL_POLL_MS = 30_000;
-/** CI is asked about less and less often while its verdict stays the same, down to these. */
-export const PENDING_CI_POLL_MS = 5 * 60_000;
-export const SETTLED_CI_POLL_MS = 30 * 60_000;
-/** In case over a page of others changed between two listings. */
-export const UNLISTED_PULL_POLL_MS = 6 * 3_600_000;
-const MAX_WATCHED = 10_000;
-
-type State = Observation["state"];
-
-interface Watch {
-  dueAt: number;
-  state?: State;
-  stateAt: number;
-  verdict: CiVerdict;
-  ciDueAt: number;
-  ciChangedAt: number;
+export function pullSource(repository: GitHubRepository): PullSource {
+  const { api, path } = repository;
+  return {
+    recent: (signal) =>
+      api.poll(
+        `/repos/${path}/pulls?state=all&sort=updated&direction=desc&per_page=100`,
+        (pulls: Pull[]) => new Map(pulls.map((pull) => [pull.number, stateOf(pull)])),
+        signal,
+      ),
+    state: (number, signal) => api.poll(`/repos/${path}/pulls/${number}`, stateOf, signal),
+    ci: ({ commit }, signal) => readCi(repository, commit, signal),
+  };
 }
 
-/** Follows one repository's pull requests, at a cost that barely grows with their number. */
-export class PullObserver {
-  readonly #watches = new Map<string, Watch>();
-  #observedAt = 0;
-  #listing: { states: Promise<Map<number, State>>; at: number } | undefined;
-
-  constructor(readonly repository: GitHubRepository, readonly intervalMs: number = PULL_POLL_MS) {}
-
-  async observe(
-    number: number,
-    commit: string | undefined,
-    signal: AbortSignal,
-  ): Promise<Observation | undefined> {
-    const now = Date.now();
-    // Times taken from a clock that has since been set back would put off every look.
-    if (now < this.#observedAt) {
-      this.#listing = undefined;
-      this.#watches.clear();
-    }
-    this.#observedAt = now;
-    const key = `${number} ${commit}`;
-    const watch = this.#watches.get(key) ??
-      { dueAt: 0, stateAt: 0, verdict: {}, ciDueAt: 0, ciChangedAt: now };
-    if (now < watch.dueAt) return undefined;
-    if (this.#watches.size >= MAX_WATCHED) this.#watches.clear();
-    this.#watches.set(key, watch);
-    watch.dueAt = now + this.intervalMs;
-    try {
-      const was = watch.state;
-      const state = watch.state = await this.#state(number, watch, signal);
-      if (commit !== undefined && (now >= watch.ciDueAt || state !== was)) {
-        await this.#updateCi(checkCommitId(commit), watch, signal);
-      }
-      return { state, ...watch.verdict };
-    } catch (error) {
-      if (!(error instanceof RateLimitError)) throw error;
-      watch.dueAt = error.until;
-      return undefined;
-    }
-  }
-
-  async #state(number: number, watch: Watch, signal: AbortSignal): Promise<State> {
-    const { api, path } = this.repository;
-    const now = Date.now();
-    if (this.#listing === undefined || now - this.#listing.at >= this.intervalMs) {
-      const recent = `/repos/${path}/pulls?state=all&sort=updated&direction=desc&per_page=100`;
-      const pick = (pulls: Pull[]): Map<number, State> =>
-        new Map(pulls.map((pull) => [pull.number, stateOf(pull)]));
-      this.#listing = { states: api.poll(recent, pick, signal), at: now };
-    }
-    const listed = (await this.#listing.states).get(number);
-    // A listing from before this pull request was first watched may show it as it used to be.
-    if (listed === "open" || (listed !== undefined && watch.state !== undefined)) {
-      watch.stateAt = now;
-      return listed;
-    }
-    if (watch.state !== undefined && now - watch.stateAt < UNLISTED_PULL_POLL_MS) {
-      return watch.state;
-    }
-    const state = await api.poll(`/repos/${path}/pulls/${number}`, stateOf, signal);
-    watch.stateAt = now;
-    return state;
-  }
-
-  async #updateCi(commit: string, watch: Watch, signal: AbortSignal): Promise<void> {
-    const verdict = await readCi(this.repository, commit, signal);
-    const now = Date.now();
-    if (JSON.stringify(verdict) !== JSON.stringify(watch.verdict)) watch.ciChangedAt = now;
-    watch.verdict = verdict;
-    // A verdict can be early: one workflow may pass before another has been queued.
-    const longest = verdict.ci === "pending" ? PENDING_CI_POLL_MS : SETTLED_CI_POLL_MS;
-    watch.ciDueAt = now + Math.min(now - watch.ciChangedAt, longest);
-  }
-}
-
-function stateOf(pull: Pull): State {
+function stateOf(pull: Pull): Observation["state"] {
   return pull.merged_at ? "merged" : pull.state;
 }

@@ -1,12 +1,11 @@
 import { RadialError } from "../../../core/errors.ts";
+import type { ForgeApi } from "../../../core/forge/api.ts";
 import type { PullEdit, PullState } from "../forge.ts";
-import type { GitHubApi } from "./api.ts";
-
-const MAX_BODY_CHARACTERS = 65_536;
+import { type CodeRole, pullBody, pullFooter } from "../pull-text.ts";
 
 /** One repository on one host. */
 export interface GitHubRepository {
-  api: GitHubApi;
+  api: ForgeApi;
   /** `owner/name`. */
   path: string;
   /** Its page, with no trailing slash. */
@@ -44,13 +43,13 @@ export interface PullClaim {
   branch: string;
   base: string;
   commit: string;
-  artifactUri: string;
+  role: CodeRole;
 }
 
 /** Confirms the pull request that a turn names, or finds it, and has its body name the artifact. */
 export async function confirmPull(
   repository: GitHubRepository,
-  { url, branch, base, commit, artifactUri }: PullClaim,
+  { url, branch, base, commit, role }: PullClaim,
   signal: AbortSignal,
 ): Promise<string> {
   const { api, path, web } = repository;
@@ -76,9 +75,8 @@ export async function confirmPull(
       : `open one with \`gh pr create\` against ${base}`;
     throw new RadialError(`${cause} ${branch}; ${remedy}`);
   }
-  if (!pull.body?.includes(artifactUri)) {
-    const line = `\n\n${artifactLine(artifactUri)}`;
-    const body = ((pull.body ?? "").slice(0, MAX_BODY_CHARACTERS - line.length) + line).trimStart();
+  if (!pullFooter(role).every((line) => pull.body?.includes(line))) {
+    const body = pullBody(pull.body ?? "", role);
     const pullPath = `/repos/${path}/pulls/${pull.number}`;
     await api.json({ method: "PATCH", path: pullPath, body: { body }, signal });
   }
@@ -105,8 +103,4 @@ export async function editPull(
   const comments = `/repos/${repository.path}/issues/${number}/comments`;
   await api.json({ method: "POST", path: comments, body: { body: edit.reason }, signal });
   return "closed";
-}
-
-export function artifactLine(uri: string): string {
-  return `Radial artifact: ${uri}`;
 }

@@ -1,9 +1,10 @@
 import { ghBroker } from "./broker/broker.ts";
 import type { DriverSession, DriverTurn } from "../driver.ts";
+import { artifactLine } from "../pull-text.ts";
 import type { ForgeSettings } from "../settings.ts";
 import { shellWord } from "../../../core/text/shell.ts";
 import { tokenVariables } from "./login.ts";
-import { artifactLine, confirmPull, type GitHubRepository } from "./pulls.ts";
+import { confirmPull, type GitHubRepository } from "./pulls.ts";
 
 const QUIET_GH = { GH_TELEMETRY: "0", GH_NO_UPDATE_NOTIFIER: "1", GH_PROMPT_DISABLED: "1" };
 const TOKEN_HELPER = '!echo username=x-access-token; echo "password=$GH_TOKEN"; :';
@@ -23,13 +24,13 @@ export async function beginSession(
     const steps = ["`gh pr view`, `gh pr diff`, `gh pr checks` and `gh api` can read the forge."];
     return { ...access, secrets, steps };
   }
-  const { branch, artifactUri } = role;
+  const { branch } = role;
   const text = '--title "<short title>" --body-file /tmp/summary.md';
   return {
     ...access,
     secrets,
     steps: [
-      `End that file with the line \`${artifactLine(artifactUri)}\`.`,
+      `End that file with the line \`${artifactLine(role)}\`.`,
       `If \`gh pr list --head "$RADIAL_BRANCH"\` shows a pull request, update it with ` +
       `\`gh pr edit ${text}\`. Only if it shows none, run ` +
       `\`gh pr create --base ${
@@ -38,7 +39,7 @@ export async function beginSession(
     ],
     submitFlags: '--pr "$(gh pr view --json url -q .url)"',
     async deliver({ pr: url, commit }, signal): Promise<{ pr: string }> {
-      const claim = { url, branch, base: turn.base().name, commit, artifactUri };
+      const claim = { url, branch, base: turn.base().name, commit, role };
       return { pr: await confirmPull(repository, claim, signal) };
     },
   };

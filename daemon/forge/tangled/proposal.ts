@@ -1,13 +1,9 @@
 import type { Actor } from "../../../core/bus.ts";
 import type { Home } from "../../../core/home.ts";
-import { clip } from "../../../core/text/terminal.ts";
 import type { Mirror } from "../../git/mirror.ts";
+import { type CodeRole, pullBody, pullTitle } from "../pull-text.ts";
 import type { Range } from "./range.ts";
 import type { TangledRepository } from "./repository.ts";
-
-/** Within Tangled's limits on bytes and on graphemes, whatever the script. */
-export const MAX_TITLE_CHARACTERS = 256;
-export const MAX_BODY_CHARACTERS = 60_000;
 
 /** A pushed branch, to be put forward as a pull of either model. */
 export interface Proposal {
@@ -17,7 +13,7 @@ export interface Proposal {
   mirror: Mirror;
   title: string;
   summary: string;
-  artifactUri: string;
+  role: CodeRole;
   branch: string;
   target: string;
   range: Range;
@@ -26,16 +22,11 @@ export interface Proposal {
 }
 
 export function titleOf({ title }: Proposal): string {
-  return clip(title, MAX_TITLE_CHARACTERS);
+  return pullTitle(title);
 }
 
-export function bodyOf({ summary, artifactUri, branch }: Proposal, succeeds?: string): string {
-  return [
-    clip(summary.trim(), MAX_BODY_CHARACTERS),
-    ...succeeds === undefined ? [] : [`Continues ${succeeds}`],
-    `Radial artifact: ${artifactUri}`,
-    branchLine(branch),
-  ].join("\n\n");
+export function bodyOf({ summary, role, branch }: Proposal, succeeds?: string): string {
+  return `${pullBody(summary, role, succeeds)}\n\n${branchLine(branch)}`;
 }
 
 /** A ticket names no source branch, so its last line does. A summary cannot take that place. */

@@ -5,7 +5,8 @@ import { CONNECT } from "../../../core/sidecar/supervision.ts";
 import { shellWord } from "../../../core/text/shell.ts";
 import { INSIDE } from "../../runner/layout.ts";
 import type { DriverSession, DriverTurn } from "../driver.ts";
-import type { Delivered, ForgeRole } from "../forge.ts";
+import type { Delivered } from "../forge.ts";
+import type { CodeRole } from "../pull-text.ts";
 import type { ForgeSettings } from "../settings.ts";
 import type { PushAccess } from "./access.ts";
 import type { Proposal } from "./proposal.ts";
@@ -31,10 +32,11 @@ export interface SessionOptions extends Sources {
 /** An implementation turn: it pushes as its agent, and the daemon writes the pull. */
 export async function beginSession(
   turn: DriverTurn,
-  { artifactUri, previous }: Extract<ForgeRole, { kind: "code" }>,
+  role: CodeRole,
   options: SessionOptions,
 ): Promise<DriverSession> {
   const { actor, mirror } = turn;
+  const { previous } = role;
   const { home, repository, credentials, access } = options;
   const granted = await access(turn.site.signal);
   return {
@@ -46,7 +48,7 @@ export async function beginSession(
       const range = await rangeOf(mirror, { base, head: commit }, signal);
       if (range.commits.length === 0) return { pr: previous?.pr, pull: previous?.pullRecord };
       if (!turn.holds()) throw new RadialError("this turn no longer holds its request; stop");
-      const content = { title, summary, artifactUri, branch, target: base.name, range };
+      const content = { title, summary, role, branch, target: base.name, range };
       const proposal = { home, actor, repository, mirror, previous: previous?.pullRecord };
       return await propose({ ...proposal, ...content }, options, signal);
     },
