@@ -39,19 +39,14 @@ export function openDatabase(path: string, options: DatabaseOptions): Database {
       closeSync(openSync(path, "a", 0o600));
     }
     const opened = db = connect(path);
-    const version = (): number =>
-      opened.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
-    const found = version();
+    const found = opened.version();
     if (found > migrations.length) throw newerFormat(name, path, found, migrations.length);
     opened.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"};
       PRAGMA cache_size = -${CACHE_KIB}; PRAGMA journal_size_limit = ${KEPT_WAL_BYTES}`);
     if (found < migrations.length) {
       opened.exec(`PRAGMA page_size = ${PAGE_BYTES}`);
       enterWal(opened);
-      opened.transaction(() => {
-        for (const migration of migrations.slice(version())) opened.exec(migration);
-        opened.exec(`PRAGMA user_version = ${migrations.length}`);
-      });
+      opened.migrate(migrations);
     }
     return opened;
   } catch (cause) {

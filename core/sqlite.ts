@@ -130,6 +130,18 @@ export class Database {
     return result;
   }
 
+  /** How many migrations it has had. */
+  version(): number {
+    return this.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
+  }
+
+  migrate(migrations: string[]): void {
+    this.transaction(() => {
+      for (const migration of migrations.slice(this.version())) this.exec(migration);
+      this.exec(`PRAGMA user_version = ${migrations.length}`);
+    });
+  }
+
   /** Calls back once the current transaction has committed. */
   afterCommit(callback: () => void): void {
     if (!this.#committed.includes(callback)) this.#committed.push(callback);

@@ -5,6 +5,7 @@ import { notice } from "./command/output.ts";
 import { type Shelf, spaceDirectory, spaceOfFolder, UNCONFIRMED_FILE } from "./data-dir.ts";
 import { messageOf, RadialError, UsageError } from "./errors.ts";
 import type { Home } from "./home.ts";
+import { identityFiles } from "./identity/files.ts";
 import { Identities } from "./identity/identities.ts";
 import { Profiles } from "./identity/profiles.ts";
 import type { Account } from "./pds/account.ts";
@@ -36,7 +37,7 @@ export class Workspace implements Home {
 
   constructor(readonly directory: string) {
     this.profiles = new Profiles(directory);
-    this.identities = new Identities(directory);
+    this.identities = new Identities(identityFiles(directory));
   }
 
   async account(actor: Actor): Promise<Account> {
@@ -157,7 +158,8 @@ export class Workspace implements Home {
       writeFileSync(join(folder, UNCONFIRMED_FILE), "");
     }
     const { PdsBus } = await import("./pds/bus.ts");
-    return new PdsBus(this, openReplica(folder, uri, { warn: this.warn }));
+    const confirm = (): void => rmSync(join(folder, UNCONFIRMED_FILE), { force: true });
+    return new PdsBus(this, openReplica(folder, uri, { warn: this.warn }), confirm);
   }
 
   async #release(uri: string): Promise<void> {

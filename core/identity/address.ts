@@ -1,7 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { RadialError } from "../errors.ts";
-import { addressesOf } from "../network/names.ts";
-import { proxyFor } from "../network/proxy.ts";
+import { platform } from "../platform.ts";
 import { timeLeft } from "../recent.ts";
 import { plcUrl } from "./services.ts";
 
@@ -32,8 +31,7 @@ export function hostRange(hostname: string): Promise<Range> {
   if (ipaddr.isValid(host)) return Promise.resolve(addressRange(host));
   const known = remembered.get(host);
   if (known && timeLeft(known.until, LOOKUP_TTL_MS) > 0) return known.range;
-  const proxied = proxyFor({ protocol: "https:", hostname, port: "" }) !== undefined;
-  const range = addressesOf(host, { proxied }).then((found): Range => {
+  const range = platform.addressesOf(host).then((found): Range => {
     const ranges = found.map(addressRange);
     return (["forbidden", "local"] as const).find((worst) => ranges.includes(worst)) ?? "public";
   }, (cause) => {

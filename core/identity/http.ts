@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../abortable.ts";
 import { backoff } from "../backoff.ts";
 import { codeOf, messageOf, RadialError, UnavailableError } from "../errors.ts";
 import { lastingFault } from "../network/failure.ts";
@@ -99,7 +98,7 @@ async function waitForAllowance(
       `${url.origin} is limiting our requests; try again in ${seconds} s`,
     );
   }
-  if (pause > 0) await sleep(pause, undefined, { signal });
+  if (pause > 0) await sleep(pause, signal);
   else pausedUntil.delete(allowance);
 }
 
@@ -145,8 +144,9 @@ async function exchange(
       const left = deadline + size / MIN_BYTES_PER_MS - Date.now();
       timer = setTimeout(giveUp, Math.max(0, Math.min(silenceMs, left)));
     }
-    const { buffer, byteOffset } = Buffer.concat(chunks);
-    return { response, body: new Uint8Array(buffer, byteOffset, size) };
+    const whole = new Uint8Array(size);
+    chunks.reduce((at, chunk) => (whole.set(chunk, at), at + chunk.length), 0);
+    return { response, body: whole };
   } catch (cause) {
     signal?.throwIfAborted();
     stop.signal.throwIfAborted();

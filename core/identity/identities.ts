@@ -1,15 +1,11 @@
-import { join } from "node:path";
 import { RadialError, UnavailableError, UsageError } from "../errors.ts";
 import { isRecent } from "../recent.ts";
 import type { DidDocument } from "./resolve.ts";
 import { ED25519_DID, isDid, isHandle, normalizeActor } from "./syntax.ts";
-import { namesIn, readStored, writeStored } from "../stored.ts";
 
 const DOCUMENT_TTL_MS = 60 * 60_000;
 const HANDLE_TTL_MS = 24 * 60 * 60_000;
 const HANDLE_RETRY_MS = 10 * 60_000;
-/** A DID may be longer than a file name. The entry holds the whole of it. */
-const MAX_FILE_NAME = 200;
 
 export interface DocumentOptions {
   /** Ask the source, and fail if it cannot be reached. */
@@ -18,7 +14,7 @@ export interface DocumentOptions {
   signal?: AbortSignal;
 }
 
-interface Entry {
+export interface Entry {
   did: string;
   document: DidDocument;
   fetchedAt: number;
@@ -26,16 +22,20 @@ interface Entry {
   handleCheck?: { verified: boolean; at: number };
 }
 
-/** DID documents and verified handles, cached on disk. Only the async methods use the network. */
+/** Where the cache is kept. */
+export interface IdentityStore {
+  read(did: string): Entry | undefined;
+  all(): Entry[];
+  write(entry: Entry): void | Promise<void>;
+}
+
+/** DID documents and verified handles, cached. Only the async methods use the network. */
 export class Identities {
-  readonly #folder: string;
   readonly #entries = new Map<string, Entry | undefined>();
   /** By handle. A handle that changes hands is cached for both accounts, and the later check wins. */
   #owners?: Map<string, Entry>;
 
-  constructor(dataDir: string) {
-    this.#folder = join(dataDir, "identities");
-  }
+  constructor(private readonly store: IdentityStore) {}
 
   /** The handle last seen to belong to `did`, unless it has since been seen to be another's. */
   handleOf(did: string): string | undefined {
@@ -51,9 +51,7 @@ export class Identities {
   }
 
   #readOwners(): Map<string, Entry> {
-    const stored = namesIn(this.#folder).filter((file) => file.endsWith(".json"))
-      .flatMap((file) => readStored<Entry>(join(this.#folder, file)) ?? []);
-    for (const entry of stored) {
+    for (const entry of this.store.all()) {
       if (entry.document && !this.#entries.get(entry.did)) this.#entries.set(entry.did, entry);
     }
     const verified = [...this.#entries.values()]
@@ -145,20 +143,16 @@ export class Identities {
 
   #entry(did: string): Entry | undefined {
     if (!this.#entries.has(did)) {
-      const entry = readStored<Entry>(this.#path(did));
+      const entry = this.store.read(did);
       this.#entries.set(did, entry?.did === did && entry.document ? entry : undefined);
       if (entry) this.#owners = undefined;
     }
     return this.#entries.get(did);
   }
 
-  #store(entry: Entry): Promise<void> {
+  async #store(entry: Entry): Promise<void> {
     this.#entries.set(entry.did, entry);
     this.#owners = undefined;
-    return writeStored(this.#path(entry.did), entry, { fsync: false });
-  }
-
-  #path(did: string): string {
-    return join(this.#folder, `${did.replace(/[^\w.-]/g, "_").slice(0, MAX_FILE_NAME)}.json`);
+    await this.store.write(entry);
   }
 }

@@ -1,11 +1,11 @@
 import { abortable } from "../abortable.ts";
 import { RadialError } from "../errors.ts";
+import { platform } from "../platform.ts";
 import { HttpError, request, requestJson } from "./http.ts";
 import { handleResolverUrl, plcUrl } from "./services.ts";
 import { isDid, isHandle } from "./syntax.ts";
 
 export const MAX_DOCUMENT_BYTES = 64 * 1024;
-const DNS_TIMEOUT_MS = 3_000;
 
 /** What Radial needs from a DID document. */
 export interface DidDocument {
@@ -95,9 +95,7 @@ async function askResolver(origin: string, handle: string, signal?: AbortSignal)
 }
 
 async function askDns(handle: string, signal?: AbortSignal): Promise<string | undefined> {
-  const { Resolver } = await import("node:dns/promises");
-  const lookup = new Resolver({ timeout: DNS_TIMEOUT_MS, tries: 2 })
-    .resolveTxt(`_atproto.${handle}`).catch(() => []);
+  const lookup = platform.textRecords(`_atproto.${handle}`);
   const records = await (signal ? abortable(lookup, signal) : lookup);
   const claims = records.map((parts) => parts.join("")).filter((text) => text.startsWith("did="));
   return claims.length === 1 ? claims[0].slice("did=".length) : undefined;

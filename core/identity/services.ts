@@ -1,15 +1,15 @@
-import process from "node:process";
 import { UsageError } from "../errors.ts";
+import { platform } from "../platform.ts";
 
 const PUBLIC_PLC = "https://plc.directory";
 
 export function plcUrl(): string {
-  return serviceOrigin(process.env.RADIAL_PLC_URL || PUBLIC_PLC, "RADIAL_PLC_URL");
+  return serviceOrigin(platform.env.RADIAL_PLC_URL || PUBLIC_PLC, "RADIAL_PLC_URL");
 }
 
 /** A service to ask about handles in place of DNS, if the user named one. */
 export function handleResolverUrl(): string | undefined {
-  const url = process.env.RADIAL_HANDLE_RESOLVER;
+  const url = platform.env.RADIAL_HANDLE_RESOLVER;
   return url ? serviceOrigin(url, "RADIAL_HANDLE_RESOLVER") : undefined;
 }
 

@@ -1,7 +1,7 @@
 import * as CID from "@atcute/cid";
 import type { Actor } from "../bus.ts";
 import { RadialError } from "../errors.ts";
-import type { Home } from "../home.ts";
+import type { Accounts } from "../home.ts";
 import { request } from "../identity/http.ts";
 import type { BlobRef } from "../records/types.ts";
 import { atHost, xrpcUrl } from "./xrpc.ts";
@@ -10,7 +10,7 @@ export const MAX_BLOB_BYTES = 5 * 1024 * 1024;
 
 /** The PDS keeps the blob only if a record soon names it. */
 export async function uploadBlob(
-  home: Home,
+  home: Accounts,
   actor: Actor,
   bytes: Uint8Array,
   mimeType: string,
@@ -34,7 +34,7 @@ export async function uploadBlob(
 }
 
 export function fetchBlob(
-  home: Home,
+  home: Accounts,
   did: string,
   cid: string,
   signal?: AbortSignal,

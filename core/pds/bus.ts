@@ -1,9 +1,6 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import type { Actor, Bus, SyncOptions, SyncReport, WatchOptions, Write } from "../bus.ts";
-import { UNCONFIRMED_FILE } from "../data-dir.ts";
 import { RadialError, UnavailableError } from "../errors.ts";
-import type { Home } from "../home.ts";
+import type { Accounts } from "../home.ts";
 import type { BlobRef, Ref } from "../records/types.ts";
 import { recordUri } from "../records/uri.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -24,7 +21,12 @@ export class PdsBus implements Bus {
   #unanswered?: UnansweredWrites;
   #confirmed = false;
 
-  constructor(home: Home, readonly replica: Replica) {
+  /** `onConfirmed` is called once, when the space is known to exist. */
+  constructor(
+    home: Accounts,
+    readonly replica: Replica,
+    private readonly onConfirmed?: () => void,
+  ) {
     this.#context = { home, replica, cursors: new Cursors(replica), signal: this.#closing.signal };
     this.#reads = new Reads(this.#context);
   }
@@ -96,7 +98,7 @@ export class PdsBus implements Bus {
   #settle(): void {
     this.replica.settle();
     if (this.#confirmed || !this.replica.record(this.replica.space)) return;
-    rmSync(join(this.replica.directory, UNCONFIRMED_FILE), { force: true });
+    this.onConfirmed?.();
     this.#confirmed = true;
   }
 

@@ -1,4 +1,4 @@
-import { Buffer } from "node:buffer";
+import { fromBase64Pad, toBase64Pad } from "@atcute/multibase";
 import type { Replica } from "../replica/replica.ts";
 import type { Commit } from "./commit.ts";
 import type { TreeDiff } from "./mst.ts";
@@ -68,7 +68,7 @@ export class Cursors {
       "SELECT block FROM pds_node WHERE did = ? AND cid = ?",
       [did, cid],
     );
-    return row && new Uint8Array(Buffer.from(row.block, "base64"));
+    return row && fromBase64Pad(row.block);
   }
 
   advance(did: string, { cid, rev, root }: Commit, { addedNodes, droppedNodes }: TreeDiff): void {
@@ -78,7 +78,7 @@ export class Cursors {
     );
     this.#db.insert(
       "INSERT OR IGNORE INTO pds_node",
-      [...addedNodes].map(([cid, block]) => [did, cid, Buffer.from(block).toString("base64")]),
+      [...addedNodes].map(([cid, block]) => [did, cid, toBase64Pad(block)]),
     );
     this.#db.run(
       `INSERT INTO pds_repo (did, cid, rev, root) VALUES (?, ?, ?, ?) ON CONFLICT (did)

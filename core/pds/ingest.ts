@@ -1,5 +1,5 @@
 import { UnavailableError } from "../errors.ts";
-import type { Home } from "../home.ts";
+import type { Accounts } from "../home.ts";
 import { NAMESPACE } from "../records/uri.ts";
 import type { Replica } from "../replica/replica.ts";
 import { storeAgain, unknownRecords } from "../replica/unknown.ts";
@@ -14,7 +14,7 @@ import { atHost } from "./xrpc.ts";
 const MAX_RACES = 10;
 
 export interface Ingest {
-  home: Home;
+  home: Accounts;
   replica: Replica;
   cursors: Cursors;
   signal: AbortSignal;

@@ -1,7 +1,7 @@
 import * as CBOR from "@atcute/cbor";
 import * as CID from "@atcute/cid";
 import { RadialError } from "../errors.ts";
-import type { Home } from "../home.ts";
+import type { Accounts } from "../home.ts";
 import { HttpError } from "../identity/http.ts";
 import type { Ref } from "../records/types.ts";
 import { splitUri } from "../records/uri.ts";
@@ -22,7 +22,7 @@ export function cidOfRecord(value: unknown): string {
 
 /** The current version of a record in anyone's repo, if there is one. */
 export async function findRecord(
-  home: Home,
+  home: Accounts,
   uri: string,
   signal?: AbortSignal,
 ): Promise<PublicRecord | undefined> {
@@ -32,7 +32,7 @@ export async function findRecord(
 
 /** Like `findRecord`, but the record must exist, and be the version `cid` if that is given. */
 export async function fetchRecord(
-  home: Home,
+  home: Accounts,
   uri: string,
   { cid, signal }: { cid?: string; signal?: AbortSignal } = {},
 ): Promise<PublicRecord> {
@@ -70,7 +70,7 @@ export async function recordAt(
 
 /** Every record of one collection. One that does not match its CID is left out. */
 export function listRecords(
-  home: Home,
+  home: Accounts,
   did: string,
   collection: string,
   signal?: AbortSignal,
@@ -106,7 +106,7 @@ export function listRecords(
 }
 
 /** Changes whenever anything in the repo does. */
-export function latestRevision(home: Home, did: string, signal?: AbortSignal): Promise<string> {
+export function latestRevision(home: Accounts, did: string, signal?: AbortSignal): Promise<string> {
   return atHost(home, did, signal, async (host) => (await latestCommit(host, did, signal)).rev);
 }
 

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../abortable.ts";
 import { backoff } from "../backoff.ts";
-import { proxyFor } from "../network/proxy.ts";
+import { platform } from "../platform.ts";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 60_000;
@@ -26,7 +26,7 @@ export async function listen(url: URL, listener: Listener, signal: AbortSignal):
     if (Date.now() - started > LONGEST_RETRY_MS) failures = 0;
     const retryMs = backoff(FIRST_RETRY_MS, failures, LONGEST_RETRY_MS);
     const pause = flooded ? FLOOD_PAUSE_MS : retryMs * (1 + Math.random() / 2);
-    await sleep(pause, undefined, { signal }).catch(() => {});
+    await sleep(pause, signal).catch(() => {});
   }
 }
 
@@ -35,7 +35,7 @@ async function connect(url: URL, listener: Listener, signal: AbortSignal): Promi
   await listener.check?.();
   signal.throwIfAborted();
   // Deno follows the proxy variables by itself, and Bun must be told.
-  const proxy = proxyFor(url)?.href;
+  const proxy = platform.proxyFor(url)?.href;
   const options = (proxy && { proxy }) as undefined;
   const socket = new WebSocket(url.href.replace(/^http/, "ws"), options);
   const ended = Promise.withResolvers<boolean>();

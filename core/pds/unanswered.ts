@@ -2,9 +2,9 @@
 // here before it is sent, so that when the person sends the same thing again, from any process and
 // even after Ctrl-C, it goes under that key, and the PDS keeps one record. The note names the process
 // that awaits the reply, since the same words sent meanwhile are a second record.
-import process from "node:process";
 import { validate as isTid } from "@atcute/tid";
 import type { Write } from "../bus.ts";
+import { platform } from "../platform.ts";
 import { isRecent } from "../recent.ts";
 import { derivedKey } from "../records/id.ts";
 import type { Kind } from "../records/types.ts";
@@ -44,11 +44,12 @@ export class UnansweredWrites {
       "SELECT rkey, at, pid FROM pds_unanswered WHERE did = ? AND kind = ? AND content = ?",
       [did, kind, content],
     );
-    const again = earlier && isRecent(earlier.at, REMEMBERED_MS) && !isRunning(earlier.pid);
+    const again = earlier && isRecent(earlier.at, REMEMBERED_MS) &&
+      (earlier.pid === null || !platform.isRunning(earlier.pid));
     const { rkey } = again ? earlier : write;
     const note = (pid: number | null): void =>
       this.#db.insert("REPLACE INTO pds_unanswered", [[did, kind, content, rkey, Date.now(), pid]]);
-    note(process.pid);
+    note(platform.pid);
     const result = await send([{ ...write, rkey }]).catch((error) => {
       note(null);
       throw error;
@@ -60,14 +61,5 @@ export class UnansweredWrites {
       [did, kind, rkey, Date.now() - REMEMBERED_MS],
     );
     return result;
-  }
-}
-
-function isRunning(pid: number | null): boolean {
-  try {
-    // Signal 0 only asks.
-    return pid !== null && process.kill(pid, 0);
-  } catch {
-    return false;
   }
 }

@@ -1,5 +1,5 @@
 import type { WatchOptions } from "../bus.ts";
-import type { Home } from "../home.ts";
+import type { Accounts } from "../home.ts";
 import type { Replica } from "../replica/replica.ts";
 import { followPds } from "./firehose.ts";
 import { followJetstream, type Hints } from "./jetstream.ts";
@@ -10,7 +10,7 @@ const REVIEW_HOSTS_MS = 60_000;
 
 /** Keeps Jetstream and the members' small PDSes connected, as members come, go and move. */
 export function watchSpace(
-  home: Home,
+  home: Accounts,
   replica: Replica,
   readable: () => string[],
   { signal, jetstream, onWake }: WatchOptions,

@@ -1,6 +1,6 @@
 import type { Actor, Write } from "../bus.ts";
 import { RadialError, UnavailableError } from "../errors.ts";
-import type { Home } from "../home.ts";
+import type { Accounts } from "../home.ts";
 import { HttpError, SilentError } from "../identity/http.ts";
 import type { Ref } from "../records/types.ts";
 import { collectionOf, pin, splitUri } from "../records/uri.ts";
@@ -36,7 +36,7 @@ export function storedValue({ collection, value }: RepoWrite): object {
 
 /** Writes Radial records that belong to no replica here: `agent`, `device`, a guest's comment. */
 export async function writePublic(
-  home: Home,
+  home: Accounts,
   actor: Actor,
   writes: Write[],
   signal?: AbortSignal,
@@ -46,7 +46,7 @@ export async function writePublic(
 
 /** Writes in one commit. A `create` whose key is taken yields the record that is there. */
 export async function writeRecords(
-  home: Home,
+  home: Accounts,
   actor: Actor,
   writes: RepoWrite[],
   signal?: AbortSignal,
@@ -93,7 +93,7 @@ export async function writeRecords(
 }
 
 export async function deleteRecord(
-  home: Home,
+  home: Accounts,
   actor: Actor,
   uri: string,
   signal?: AbortSignal,

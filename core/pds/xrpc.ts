@@ -1,5 +1,5 @@
 import { RadialError, UnavailableError } from "../errors.ts";
-import type { Home } from "../home.ts";
+import type { Accounts } from "../home.ts";
 import { HttpError, requestJson } from "../identity/http.ts";
 import type { DocumentOptions } from "../identity/identities.ts";
 import { type DidDocument, GoneError } from "../identity/resolve.ts";
@@ -45,7 +45,7 @@ export function xrpc<T>(origin: string, nsid: string, call: Call = {}): Promise<
 }
 
 export async function hostOf(
-  home: Home,
+  home: Accounts,
   did: string,
   options: DocumentOptions,
 ): Promise<Host> {
@@ -58,7 +58,7 @@ export async function hostOf(
  * so the DID is then resolved afresh, and the read repeated if the answer differs.
  */
 export async function atHost<T>(
-  home: Home,
+  home: Accounts,
   did: string,
   signal: AbortSignal | undefined,
   read: (host: Host) => Promise<T>,

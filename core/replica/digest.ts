@@ -1,4 +1,5 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
 import type { SpaceIndex } from "./index.ts";
 
 /**
@@ -6,8 +7,9 @@ import type { SpaceIndex } from "./index.ts";
  * left out, since a reader may still hold records of someone who is no longer a member.
  */
 export function indexDigest(index: SpaceIndex): string {
-  const hash = createHash("sha256");
-  const add = (value: unknown): void => void hash.update(JSON.stringify(value) + "\n");
+  const [hash, encoder] = [sha256.create(), new TextEncoder()];
+  const add = (value: unknown): void =>
+    void hash.update(encoder.encode(JSON.stringify(value) + "\n"));
   const space = index.space();
   const goals = index.goals();
   add(space);
@@ -18,5 +20,5 @@ export function indexDigest(index: SpaceIndex): string {
   for (const { did } of space.members) add(index.inbox(did));
   for (const { uri } of [...space.projects, ...goals]) add(index.target(uri));
   add(index.images().map(({ uri, cid }) => [uri, cid]));
-  return hash.digest("hex");
+  return bytesToHex(hash.digest());
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { identityFiles } from "../../core/identity/files.ts";
 import { Identities } from "../../core/identity/identities.ts";
 import { writeStored } from "../../core/stored.ts";
 import { tempDir } from "../../rig/temp.ts";
@@ -14,7 +15,7 @@ Deno.test("a handle that changed hands names only the account last seen to own i
       handleCheck: { verified: true, at },
     });
   }
-  const identities = new Identities(directory);
+  const identities = new Identities(identityFiles(directory));
   assert.equal(identities.handleOf("did:web:old.test"), undefined);
   assert.equal(identities.handleOf("did:web:new.test"), "bob.test");
   assert.equal(identities.didOf("Bob.test"), "did:web:new.test");

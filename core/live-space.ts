@@ -1,0 +1,78 @@
+// A space that some page is showing: kept current until the signal aborts.
+import { abortable } from "./abortable.ts";
+import type { Bus, SyncOptions, SyncReport } from "./bus.ts";
+import { messageOf } from "./errors.ts";
+import type { SpaceView } from "./fold/views.ts";
+import { follow, type FollowOptions } from "./follow.ts";
+import type { Context } from "./operations/operation.ts";
+
+/** A write waits this long for the first sync, and then goes on with what is held. */
+const FIRST_SYNC_WAIT_MS = 10_000;
+
+export class LiveSpace {
+  /** The members that the last sync could not read. */
+  failures: SyncReport["failures"] = [];
+  /** It never rejects. */
+  readonly firstSync: Promise<void>;
+  #changed = Promise.withResolvers<void>();
+  #seq = -1;
+  /** From the clock, so that a page never takes a successor's version for one it has seen. */
+  #version = Date.now();
+  #space?: SpaceView;
+
+  constructor(
+    readonly bus: Bus,
+    private readonly names: Pick<Context, "identities" | "learnNames">,
+    options: FollowOptions & Pick<SyncOptions, "onProgress">,
+  ) {
+    const { signal, warn, onProgress } = options;
+    const report = (error: unknown): void => {
+      if (!signal.aborted) warn(`Cannot sync ${bus.replica.space}: ${messageOf(error)}`);
+    };
+    const onReport = ({ failures }: SyncReport): void => {
+      const same = JSON.stringify(failures) === JSON.stringify(this.failures);
+      this.failures = failures;
+      if (!same) this.announce();
+    };
+    this.firstSync = bus.sync({ signal, onProgress }).then(onReport, report);
+    follow(bus, { ...options, onReport }, () => void this.#look()).catch(report);
+  }
+
+  /** A number that differs after anything a page shows has changed. Waits while it is `seen`. */
+  async version(seen?: number, signal?: AbortSignal): Promise<number> {
+    if (seen === this.#version && signal) {
+      await abortable(this.#changed.promise, signal).catch(() => {});
+    }
+    return this.#version;
+  }
+
+  async readyToWrite(): Promise<void> {
+    await abortable(this.firstSync, AbortSignal.timeout(FIRST_SYNC_WAIT_MS)).catch(() => {});
+  }
+
+  async learnNames(dids: string[]): Promise<void> {
+    const known = (): string => dids.map((did) => this.names.identities.handleOf(did)).join();
+    const before = known();
+    await this.names.learnNames(dids);
+    if (known() !== before) this.announce();
+  }
+
+  /** Has the pages read again. */
+  announce(): void {
+    this.#version++;
+    this.#changed.resolve();
+    this.#changed = Promise.withResolvers();
+  }
+
+  #look(): void {
+    const seq = this.bus.replica.seq();
+    if (seq === this.#seq) return;
+    this.#seq = seq;
+    const space = this.bus.replica.index.space();
+    if (space !== this.#space) {
+      this.#space = space;
+      this.learnNames(space.members.map(({ did }) => did)).catch(() => {});
+    }
+    this.announce();
+  }
+}
