@@ -11,7 +11,7 @@ import { draft, MAX_RECORD_BYTES, now } from "./write.ts";
 const MAX_COPIES_PER_PAGE = 5000;
 const PAGE_OVERHEAD_BYTES = 5000;
 
-const WORK: Kind[] = ["artifactRequest", "artifact", "review", "message", "blessComment"];
+const WORK: Kind[] = ["artifactRequest", "ask", "artifact", "review", "message", "blessComment"];
 
 /** Those of one author's records without which somebody else's would vanish. */
 export function foundationsAmong(index: SpaceIndex, did: string, own: Stored[]): Stored[] {
@@ -22,10 +22,11 @@ export function foundationsAmong(index: SpaceIndex, did: string, own: Stored[]):
     .filter((record) => record.did !== did);
   const needed = new Set<string | undefined>();
   for (const record of others.filter(({ kind }) => WORK.includes(kind))) {
-    const { request, answers, after } = record.value as
-      & Partial<Record<"request" | "answers", Ref>>
-      & { after?: string };
-    needed.add(partitionOf(record)).add(request?.uri).add(answers?.uri).add(after);
+    const { request, answers, under, after, waitsOn = [] } = record.value as
+      & Partial<Record<"request" | "answers" | "under", Ref>>
+      & Pick<Records["artifactRequest"], "after" | "waitsOn">;
+    needed.add(partitionOf(record)).add(request?.uri).add(answers?.uri).add(under?.uri).add(after);
+    for (const { request } of waitsOn) needed.add(request);
   }
   const stays = ({ author, uri }: { author: string; uri: string }): boolean =>
     author !== did || needed.has(uri);
@@ -40,6 +41,8 @@ export function foundationsAmong(index: SpaceIndex, did: string, own: Stored[]):
     if (alone && index.requests({ type: name }).some(stays)) needed.add(uri);
   }
   return own.filter(({ uri, kind, value }) => {
+    // Without its ask, a turn that has been taken could be asked for again.
+    if (kind === "ask") return true;
     if (kind !== "editProject") return needed.has(uri);
     const { project } = value as Records["editProject"];
     return projects.includes(project) && needed.has(project);

@@ -1,10 +1,11 @@
+import type { Write } from "../bus.ts";
 import { capableAgents, describeChoice } from "../claims/rank.ts";
 import { RadialError } from "../errors.ts";
 import { isBuiltInTurn, isUnsettled } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
 import type { ArtifactView, Choice, RequestView, TargetView } from "../fold/views.ts";
 import type { Locator } from "../records/ref.ts";
-import type { Ref } from "../records/types.ts";
+import type { Records, Ref } from "../records/types.ts";
 import { pin, sameRef, splitUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { chooseBase } from "./base.ts";
@@ -20,12 +21,14 @@ import {
 } from "./lookup.ts";
 import {
   type ActionContext,
+  draft,
   indexOf,
   isMisdated,
   now,
   placement,
   requireMember,
   requireOwner,
+  write,
   writeOne,
 } from "./write.ts";
 
@@ -45,9 +48,23 @@ export interface RequestInput {
   body?: string;
   /** The times of the records that it must be dated after. */
   follows?: string[];
+  /** How many revisions of its result agents may ask for. */
+  allowance?: Records["artifactRequest"]["allowance"];
+  /** Keeps daemons of the first release from starting it. */
+  guarded?: boolean;
+  /** The first of the competing attempts that it is one of. */
+  contest?: string;
 }
 
 export async function createRequest(context: ActionContext, input: RequestInput): Promise<Ref> {
+  return await write(context, await draftRequest(context, input));
+}
+
+export async function draftRequest(
+  context: ActionContext,
+  input: RequestInput,
+  rkey?: string,
+): Promise<Write<"artifactRequest">> {
   const index = indexOf(context);
   const { assignee } = input;
   const type = typeName(input.type);
@@ -91,22 +108,28 @@ export async function createRequest(context: ActionContext, input: RequestInput)
   const usual = type === "review" ||
     base.base === index.project(target.project)!.defaultBranch && (base.base ?? !base.baseCommit);
   const departs = usual ? undefined : input.base === undefined ? "implied" : "named";
-  return await writeOne(context, "artifactRequest", {
+  // The first release sees nothing that was made under an allowance, so it would start afresh.
+  const guarded = input.guarded ||
+    [...origins, after].some((earlier) => type !== "review" && earlier?.guarded);
+  return draft("artifactRequest", {
     ...placement(index, target.uri),
     type,
     ...choose(index.space().agents, { ...input.choice, type, assignee, base: departs }),
     basedOn: basedOn.length > 0 ? basedOn.map(pin) : undefined,
     subject: subject && pin(subject),
-    after: after?.uri,
+    after: guarded ? index.space().uri : after?.uri,
+    waitsOn: guarded ? after ? [{ request: after.uri, target: after.target }] : [] : undefined,
+    allowance: input.allowance,
+    contest: input.contest,
     ...base,
     folder,
     body,
     createdAt: now(lastRemoval(index), ...input.follows ?? []),
-  });
+  }, { rkey });
 }
 
 /** A request dated before a removal would be held. Someone who left cannot set everyone's dates. */
-function lastRemoval(index: SpaceIndex): string | undefined {
+export function lastRemoval(index: SpaceIndex): string | undefined {
   const last = index.space().removals.at(-1);
   const author = last && splitUri(last.uri).did;
   if (author && isMisdated(last.createdAt) && index.member(author)?.role !== "admin") {

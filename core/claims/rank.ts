@@ -1,21 +1,23 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import type { AgentView, Choice } from "../fold/views.ts";
+import type { AgentView, Choice, RequestView } from "../fold/views.ts";
 import type { Ref } from "../records/types.ts";
 import { formatRef } from "../records/uri.ts";
+
+export type Wishes = Choice & Pick<RequestView, "guarded">;
 
 /** Whether a profile has the name, and offers the model and the effort, that a request asks for. */
 export function suits(
   { profile: name, offers }: Pick<AgentView, "profile" | "offers">,
-  { profile, model, effort }: Choice,
+  { profile, model, effort, guarded }: Wishes,
 ): boolean {
-  if (!offers) return (profile ?? model ?? effort) === undefined;
+  if (!offers) return (profile ?? model ?? effort ?? guarded) === undefined;
   return (profile ?? name) === name && (model === undefined || offers.models.includes(model)) &&
     (effort === undefined || offers.efforts.includes(effort));
 }
 
 /** The DIDs that have published a profile that takes this type, and suits the choice. */
-export function capableAgents(agents: AgentView[], type: string, choice: Choice = {}): string[] {
+export function capableAgents(agents: AgentView[], type: string, choice: Wishes = {}): string[] {
   const able = agents.filter((agent) => agent.artifactTypes.includes(type) && suits(agent, choice));
   return [...new Set(able.map((agent) => agent.author))];
 }

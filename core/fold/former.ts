@@ -4,7 +4,7 @@
 // what is to stay is copied. Say Ann made a project, and Ben retires her. Ben writes her records into
 // `recordCopies` in his own repo, and a `formerMember` that pins those. Once her grant is revoked, the
 // fold takes the copies under her URIs and ignores her repo, whatever she does to it afterwards.
-import { shortId } from "../records/id.ts";
+import { idOf } from "../records/slot.ts";
 import type { Kind, Stored } from "../records/types.ts";
 import { pin, recordUri } from "../records/uri.ts";
 import type { Membership } from "./membership.ts";
@@ -51,6 +51,7 @@ function originalsOf({ value }: Stored<"recordCopies">): Stored[] {
   const [did, kind] = [value.subject, value.kind as Kind];
   return value.records.map(({ rkey, cid, json }) => {
     const uri = recordUri(did, kind, rkey);
-    return { uri, cid, id: shortId(uri), did, kind, value: JSON.parse(json) };
+    const value = JSON.parse(json);
+    return { uri, cid, id: idOf(uri, kind, value), did, kind, value };
   });
 }

@@ -2,9 +2,11 @@
 // wins. Take an implementation filed `after` a plan. It is `waiting` until that plan is approved,
 // then `open`. The agent's question makes it `parked`, a reply `open` again, and an artifact `done`.
 // A retraction that arrives after that changes nothing, since `done` is tried first.
-import type { Ref, Stored } from "../records/types.ts";
+import type { Ref } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
+import type { Request } from "./allowance.ts";
 import { joinedResults } from "./feedback.ts";
+import { byTime } from "./order.ts";
 import { entryOf } from "./partition.ts";
 import { wasApproved } from "./reviews.ts";
 import { isBuiltInTurn } from "./rules.ts";
@@ -21,17 +23,17 @@ import type {
   UnitView,
 } from "./views.ts";
 
-type Request = Stored<"artifactRequest">;
-
 /** The requests that their authors were entitled to make, by URI, oldest first. */
 export function admitRequests({ partition, rules }: Folding): Map<string, Request> {
-  return mapByUri(partition.of("artifactRequest", ({ did, value }) => {
+  const admitted = partition.of("artifactRequest", ({ did, value }) => {
     if (rules.roster.isAgent(did) && (value.type !== "review" || value.assignee)) {
       return "an agent may request only an unassigned review";
     }
     return !isBuiltInTurn(value.type) && !rules.types.has(value.type) &&
       `the space has no type ${value.type}`;
-  }));
+  });
+  // Copies, since `foldAllowances` marks them.
+  return mapByUri(admitted.map((record) => ({ ...record })));
 }
 
 export function foldRequests(
@@ -47,10 +49,7 @@ export function foldRequests(
   const written = mapByUri(partition.all());
   const terminals = terminalsOf([...artifacts.values()], messages);
   const retracted = new Set(
-    partition.of(
-      "retractRequest",
-      ({ did, value }) => rules.roster.notOwner(did, requests.get(value.request)?.did, "request"),
-    ).map(({ value }) => value.request),
+    [...requests.values()].filter((it) => it.retracted).map((it) => it.uri),
   );
   for (const [uri, version] of joinedResults(requests, units)) {
     if (!terminals.has(uri) && !retracted.has(uri)) terminals.set(uri, [pin(version)]);
@@ -63,9 +62,14 @@ export function foldRequests(
   const headFrom = (ref: Ref | undefined): ArtifactView | undefined =>
     heads.get(pinned(artifacts, ref)?.unit ?? "");
 
-  return [...requests.values()].flatMap((record): RequestView[] => {
-    const { uri, did, value } = record;
-    const { type, assignee, subject, after, basedOn = [], body = "" } = value;
+  const ordered = [...requests.values()].sort((a, b) => byTime(entryOf(a), entryOf(b)));
+  return ordered.flatMap((record): RequestView[] => {
+    const { uri, did, value, asked } = record;
+    const { type, assignee, subject, basedOn = [], body = "" } = value;
+    const after = value.waitsOn ? value.waitsOn[0]?.request : value.after;
+    // Whatever an agent names, it can have only the work revised that the allowance is for.
+    const mends = asked && asked.purpose !== "occurrence";
+    const mended = mends ? headFrom(terminals.get(asked.under)?.[0]) : undefined;
     if (type === "review" && !pinned(artifacts, subject)) {
       partition.reject(record, "its subject is unknown or has been rewritten");
       return [];
@@ -93,15 +97,16 @@ export function foldRequests(
     else if (decline) state = "declined";
     else if (isHeld(rules, record)) state = "held";
     else if (unanswered.length > 0) state = "parked";
-    else if (after !== undefined && !met) state = "waiting";
+    else if (after !== undefined && !met || mends && !mended) state = "waiting";
     if (state === "parked") { for (const { flags } of unanswered) flags.push("unanswered"); }
     const question = state === "declined" ? decline : state === "parked" && unanswered[0];
 
     const lifecycle = rules.types.get(type)?.lifecycle;
     const living = lifecycle === "living" ? livingUnit(placed.target, type) : undefined;
     const revised = lifecycle === "versioned"
-      ? basedOn.map(headFrom).find((head) => head?.type === type)
+      ? mends ? mended : basedOn.map(headFrom).find((head) => head?.type === type)
       : heads.get(living ?? "");
+    const { base, baseCommit } = mended?.baseCommit ? mended : value;
     const delivered = pinned(artifacts, result);
     const inputs = delivered?.inputs ?? basedOn.map(pin);
     const own = !delivered || delivered.request.uri === uri;
@@ -117,8 +122,10 @@ export function foldRequests(
       assignee,
       subject: subject && pin(subject),
       after,
-      base: value.base,
-      baseCommit: value.baseCommit,
+      guarded: asked || value.waitsOn ? true : undefined,
+      asked,
+      base,
+      baseCommit,
       profile: value.profile,
       model: value.model,
       effort: value.effort,

@@ -1,7 +1,9 @@
 import type { Stored } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
+import { foldAllowances } from "./allowance.ts";
 import { foldArtifacts } from "./artifacts.ts";
 import { foldDeliveries } from "./deliveries.ts";
+import { markDue } from "./due.ts";
 import { markPendingChecks } from "./evidence.ts";
 import { carryFeedback } from "./feedback.ts";
 import { foldInbox } from "./inbox.ts";
@@ -47,6 +49,7 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
     ended: closure?.closed ?? false,
   };
   const admitted = admitRequests(folding);
+  const allowances = foldAllowances(folding, admitted);
   const units = foldUnits(folding, foldArtifacts(folding, admitted));
   units.forEach(carryFeedback);
   for (const unit of units) markPendingChecks(folding, headOf(unit));
@@ -54,16 +57,18 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   const requests = foldRequests(folding, admitted, units, messages);
   foldDeliveries(folding, requests, messages);
   const blessings = goal ? foldBlessings(folding) : [];
-  const spend = foldSpend(folding);
+  const spend = foldSpend(folding, requests);
   const view: TargetView = {
     uri,
     project: project.uri,
     requests,
+    allowances,
     units,
     messages,
     blessings,
     spend,
   };
+  markDue(folding, view);
   const inbox = foldInbox(folding, view, goal?.did);
 
   if (goal) {

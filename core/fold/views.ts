@@ -8,8 +8,10 @@ import type {
   Response,
   Usage,
 } from "../records/types.ts";
+import type { AllowanceView, Ask, Asked } from "./allowance-views.ts";
 import type { Entry, GoalStage, GoalState } from "./space-views.ts";
 
+export type * from "./allowance-views.ts";
 export type * from "./space-views.ts";
 
 /** Where a request, artifact or message lives. `target` is the goal, or else the project. */
@@ -62,6 +64,10 @@ export interface RequestView extends Entry, Placed, Base, Choice {
   assignee?: string;
   subject?: Ref;
   after?: string;
+  /** A daemon of the first release cannot see it, or takes it to be waiting. */
+  guarded?: true;
+  /** Present if an agent asked for it. Its author is then the person who allowed that. */
+  asked?: Asked;
   state: RequestState;
   /** Its goal has ended, so nothing is dispatched whatever the state. */
   ended: boolean;
@@ -87,6 +93,8 @@ export interface RequestView extends Entry, Placed, Base, Choice {
   folder?: string;
   /** Its steering messages, and whatever else reached its agent mid-turn. Absent if none. */
   deliveries?: Delivery[];
+  /** What its turns that have ended used. Absent if none has. */
+  spend?: SpendTotal;
 }
 
 export interface Delivery extends Ref {
@@ -168,6 +176,8 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   diffstat?: Diffstat;
   /** A review of this version exists or has been requested, even if since retracted. */
   reviewAsked: boolean;
+  /** On a head: the revision that an agent should now ask for. */
+  due?: Ask;
   ended: boolean;
 }
 
@@ -262,6 +272,7 @@ export interface TargetView {
   project: string;
   goal?: GoalView;
   requests: RequestView[];
+  allowances: AllowanceView[];
   units: UnitView[];
   messages: MessageView[];
   blessings: BlessingView[];

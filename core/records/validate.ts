@@ -24,6 +24,7 @@ const MAX_RECORD_DEPTH = 32;
 const TARGETED: ReadonlySet<Kind> = new Set([
   "artifact",
   "artifactRequest",
+  "ask",
   "change",
   "checkRequest",
   "checkRun",

@@ -4,14 +4,17 @@ import {
   entryOf,
   IMAGE_PARTITION,
   Partition,
+  partitionOf,
   SPACE_PARTITION,
   STATUS_PARTITION,
   UNFOLDED_PARTITIONS,
 } from "../fold/partition.ts";
 import { NOT_A_MEMBER } from "../fold/rules.ts";
-import { SpaceRules } from "../fold/folding.ts";
+import { mapByUri, SpaceRules } from "../fold/folding.ts";
 import { foldTarget } from "../fold/target.ts";
 import type * as views from "../fold/views.ts";
+import { shortId } from "../records/id.ts";
+import { slotRef } from "../records/slot.ts";
 import type { BlobRef, Kind, Ref, Stored } from "../records/types.ts";
 import { kindOf, splitUri } from "../records/uri.ts";
 import type { Database } from "../sqlite.ts";
@@ -150,8 +153,18 @@ export class SpaceIndex {
     const part = this.#db.get<{ part: string | null }>(
       `SELECT part FROM ${table} WHERE uri = ?`,
       [uri],
-    )?.part;
+    )?.part ?? this.#asks(shortId(uri)).map(partitionOf)[0];
     return part && !UNFOLDED_PARTITIONS.includes(part) ? this.target(part) : undefined;
+  }
+
+  /** An ask has the id of the request that it opens, which has no record of its own. */
+  #asks(prefix: string): Stored<"ask">[] {
+    return this.#db.json(
+      `SELECT stored AS json FROM kept WHERE id >= ?1 AND id < ?2 AND kind = 'ask'
+       UNION ALL SELECT stored FROM records
+       WHERE id >= ?1 AND id < ?2 AND kind = 'ask' AND stored IS NOT NULL LIMIT ${MAX_MATCHES}`,
+      [prefix, `${prefix}~`],
+    );
   }
 
   request(uri: string): views.RequestView | undefined {
@@ -225,14 +238,16 @@ export class SpaceIndex {
   /** The valid records whose short id starts with `prefix`, whether or not they count. */
   find(prefix: string): (Ref & { kind: Kind })[] {
     this.#rules();
-    return this.#db.json(
+    const slots = mapByUri(this.#asks(prefix).map(({ value }) => slotRef(value))).values();
+    const found = this.#db.json<Ref & { kind: Kind }>(
       `SELECT json_object('uri', uri, 'cid', cid, 'kind', kind) AS json FROM (
          SELECT id, uri, cid, kind FROM kept WHERE id >= ?1 AND id < ?2
          UNION ALL SELECT id, uri, cid, kind FROM records
          WHERE id >= ?1 AND id < ?2 AND stored IS NOT NULL AND uri NOT IN (SELECT uri FROM kept)
-       ) ORDER BY id LIMIT ${MAX_MATCHES}`,
+       ) WHERE kind <> 'ask' ORDER BY id LIMIT ${MAX_MATCHES}`,
       [prefix, `${prefix}~`],
     );
+    return [...found, ...slots.map((slot) => ({ ...slot, kind: "artifactRequest" as const }))];
   }
 
   /** The records left out, each with its reason. */

@@ -1,6 +1,7 @@
 // The `records` table: what each member's repo holds for this space, before any rule is applied.
 import { partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
 import { shortId } from "../records/id.ts";
+import { idOf } from "../records/slot.ts";
 import type { Kind, Stored } from "../records/types.ts";
 import { collectionOf, kindOf, splitUri } from "../records/uri.ts";
 import type { Database } from "../sqlite.ts";
@@ -144,8 +145,8 @@ function storeChunk(
       else db.run("UPDATE records SET rev = ? WHERE uri = ?", [rev, uri]);
       continue;
     }
-    const id = shortId(uri);
     const problem = ours && check(kind, ours.value);
+    const id = ours && !problem ? idOf(uri, kind, ours.value) : shortId(uri);
     const record = ours && !problem
       ? { uri, cid, id, did: splitUri(uri).did, kind: kind as Kind, value: ours.value } as Stored
       : undefined;

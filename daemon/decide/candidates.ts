@@ -71,7 +71,7 @@ export function candidatesIn(
 ): Candidate[] {
   const known = new Map<string, string[]>();
   const capableOf = (request: RequestView): string[] => {
-    const key = request.type + describeChoice(request);
+    const key = `${request.type} ${request.guarded} ${describeChoice(request)}`;
     if (!known.has(key)) known.set(key, capableAgents(space.agents, request.type, request));
     return known.get(key)!;
   };

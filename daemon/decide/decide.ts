@@ -9,6 +9,7 @@
 //   40 s on `renew`, and again on every pass until the renewed claim shows in the replica
 import { rankAgents } from "../../core/claims/rank.ts";
 import { announceStalled, publishProfiles, reportStatus } from "./announcements.ts";
+import { askForWork } from "./asks.ts";
 import { noteOn } from "./attempts.ts";
 import { nextDay, overBudget } from "./budget.ts";
 import { type Candidate, candidatesIn, tried, wait } from "./candidates.ts";
@@ -16,7 +17,6 @@ import { publishChanges } from "./changes.ts";
 import { startChecks } from "./checks.ts";
 import { judgeTurn, keepClaims } from "./holding.ts";
 import { watchPulls } from "./pulls.ts";
-import { autoReview } from "./reviews.ts";
 import { Decision, type Situation, type StartStep, type Worker } from "./situation.ts";
 
 /**
@@ -47,7 +47,7 @@ export function decide(situation: Situation): Decision {
   startTurns(situation, candidates, free - checks, decision);
   for (const space of spaces) reportStatus(situation, space, decision);
   for (const space of spaces.filter(({ unready }) => !unready)) {
-    autoReview(situation, space, decision);
+    askForWork(situation, space, decision);
     announceStalled(situation, space, decision);
     publishProfiles(space, decision);
     publishChanges(situation, space, decision);

@@ -1,7 +1,13 @@
 // What `decide` is told, and what it answers.
 import type { Hindrance } from "../../core/claims/status.ts";
 import type { Spend, TurnState, Wait } from "../../core/control/types.ts";
-import type { AgentView, ArtifactSummary, ClaimView, RequestView } from "../../core/fold/views.ts";
+import type {
+  AgentView,
+  ArtifactSummary,
+  Ask,
+  ClaimView,
+  RequestView,
+} from "../../core/fold/views.ts";
 import type { Records, Ref } from "../../core/records/types.ts";
 import type { DispatchSettings } from "../config/dispatch-settings.ts";
 import type { Note, Pause } from "./attempts.ts";
@@ -46,6 +52,8 @@ export interface SpaceState {
   requests: RequestView[];
   /** Heads that are due an auto-review request. */
   unreviewed: ArtifactSummary[];
+  /** The revisions that are due under an allowance. */
+  due?: Ask[];
   /** Implementations with no check run, and none under way. */
   unchecked: ArtifactSummary[];
   /** Those whose last run could not be made, or has a result that is yet to be written. */
@@ -54,7 +62,7 @@ export interface SpaceState {
   unpublished?: ArtifactSummary[];
   /** Heads whose branch is still open. Absent until the forges are due to be asked again. */
   unmerged?: ArtifactSummary[];
-  /** When this daemon first saw each request and unreviewed head, by `uri#cid`. */
+  /** When this daemon first saw each request, due or filed, and each unreviewed head, by `uri#cid`. */
   seenAt: ReadonlyMap<string, number>;
   /** By request: a member who wrote one of its inputs, and must be read before it can start. */
   unreadInputs?: ReadonlyMap<string, string | undefined>;
@@ -139,6 +147,7 @@ export type Step =
   | { kind: "stop"; turn: number; state: Extract<TurnState, "lost" | "stopped">; cause: string }
   | Acting & { kind: "renew" | "release"; request: RequestView; claim: ClaimView }
   | Acting & { kind: "park"; request: RequestView; note: Note }
+  | Acting & { kind: "ask"; ask: Ask }
   | Acting & { kind: "retract"; request: Ref }
   | Acting & { kind: "review" | "check" | "change"; artifact: ArtifactSummary }
   | Acting & { kind: "stalled"; request: RequestView; topic: string[]; hindrance?: Hindrance }

@@ -3,7 +3,7 @@ import type { Actor, Bus } from "../../core/bus.ts";
 import { capableAgents } from "../../core/claims/rank.ts";
 import type { SpaceStatus } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { ArtifactSummary, RequestView, SpaceView } from "../../core/fold/views.ts";
+import type { ArtifactSummary, Ask, RequestView, SpaceView } from "../../core/fold/views.ts";
 import { formatRef, splitUri } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { offersOf } from "../config/agent.ts";
@@ -47,6 +47,7 @@ export class Space {
   private seq: number | undefined;
   private requests: RequestView[] = [];
   private unreviewed: ArtifactSummary[] = [];
+  private due: Ask[] = [];
   private unchecked: ArtifactSummary[] = [];
   private unpublished: ArtifactSummary[] = [];
   private seenAt = new Map<string, number>();
@@ -111,6 +112,7 @@ export class Space {
       workers,
       requests,
       unreviewed,
+      due: this.due,
       unchecked,
       unpublished: this.unpublished,
       unmerged,
@@ -220,6 +222,7 @@ export class Space {
   private loadHeads(): void {
     const reviews = this.workers.some(({ types }) => types.includes("review"));
     this.unreviewed = reviews ? this.index.needing("review") : [];
+    this.due = this.index.needing("ask").map(({ due }) => due!);
     this.unchecked = this.index.needing("checks")
       .filter(({ author }) => this.workers.some(({ did }) => did === author));
     this.unpublished = this.index.needing("change");
@@ -234,7 +237,8 @@ export class Space {
     if (this.headsDueAt < Infinity) {
       this.headsDueAt = Math.min(this.headsDueAt, now + HEADS_DELAY_MS);
     }
-    const keys = [...this.requests, ...this.unreviewed].map(formatRef);
+    const due = this.due.map(({ request }) => request);
+    const keys = [...this.requests, ...due, ...this.unreviewed].map(formatRef);
     this.seenAt = new Map(keys.map((key) => [key, Math.min(this.seenAt.get(key) ?? now, now)]));
   }
 

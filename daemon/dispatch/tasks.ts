@@ -1,4 +1,5 @@
 // How each step that is not part of a turn is carried out, and how often it may be repeated.
+import { ask } from "../../core/actions/allowance.ts";
 import { releaseClaim, renewClaim } from "../../core/actions/claim.ts";
 import { createRequest, retractRequest } from "../../core/actions/request.ts";
 import { write, writeOne } from "../../core/actions/write.ts";
@@ -84,6 +85,13 @@ export function taskFor(
         what: `request a review of ${step.artifact.uri}`,
         work: () => requestReview(context, space, actor, step.artifact),
       };
+    case "ask":
+      return {
+        ...once,
+        key: `ask ${formatRef(step.ask.request)}`,
+        what: `ask for turn ${step.ask.slot} under ${step.ask.under.uri}`,
+        work: () => ask(space.acting(actor), step.ask),
+      };
     case "change":
       return changeTask(context, space, actor, step.artifact);
     case "check":
@@ -132,7 +140,6 @@ export function taskFor(
   }
 }
 
-/** The only request that a daemon ever authors. */
 async function requestReview(
   { settings, log }: Needs,
   space: Space,

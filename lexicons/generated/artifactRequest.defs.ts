@@ -48,9 +48,21 @@ type Main = {
   "subject"?: RadialDefs.Ref;
 
   /**
-   * A request on the same goal or project whose artifact must be approved first.
+   * A request on the same goal or project whose artifact must be approved first. Beside waitsOn it names the space, and means nothing.
    */
   "after"?: l.AtUriString;
+
+  /**
+   * The requests whose results it starts from. Present, even if empty, on any request that the first release would misread.
+   */
+  "waitsOn"?: (Predecessor)[];
+
+  /**
+   * What waitsOn asks of each result: approval, which is the default, or only that its checks pass.
+   */
+  "startWhen"?: "approved" | "checked";
+  "task"?: Task;
+  "allowance"?: Allowance;
 
   /**
    * The subfolder of the repository that it was made from.
@@ -91,6 +103,11 @@ type Main = {
    * The members that its text names.
    */
   "mentions"?: (l.DidString)[];
+
+  /**
+   * The first of the competing attempts that this is one of.
+   */
+  "contest"?: l.AtUriString;
   "createdAt": l.DatetimeString;
 };
 
@@ -109,6 +126,10 @@ const main = l.record<"tid", Main>(
     "basedOn": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 50 })),
     "subject": l.optional(l.ref(() => RadialDefs.ref)),
     "after": l.optional(l.string({ "format": "at-uri" })),
+    "waitsOn": l.optional(l.array(l.ref(() => predecessor), { "maxLength": 50 })),
+    "startWhen": l.optional(l.enum(["approved", "checked"])),
+    "task": l.optional(l.ref(() => task)),
+    "allowance": l.optional(l.ref(() => allowance)),
     "folder": l.optional(l.string({ "maxLength": 1000 })),
     "base": l.optional(l.string({ "maxLength": 255, "minLength": 1 })),
     "baseCommit": l.optional(l.string({ "maxLength": 64, "minLength": 40 })),
@@ -117,6 +138,7 @@ const main = l.record<"tid", Main>(
     "model": l.optional(l.string({ "maxLength": 200, "minLength": 1 })),
     "effort": l.optional(l.string({ "maxLength": 32, "minLength": 1 })),
     "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
+    "contest": l.optional(l.string({ "format": "at-uri" })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
@@ -128,3 +150,78 @@ const $type = $nsid;
 type $type = typeof $type;
 
 export { $type };
+
+type Predecessor = {
+  $type?: "com.disnetdev.radial.artifactRequest#predecessor";
+  "request": l.AtUriString;
+
+  /**
+   * The goal or project that it is filed under.
+   */
+  "target": l.AtUriString;
+};
+
+export type { Predecessor };
+
+const predecessor = l.typedObject<Predecessor>(
+  $nsid,
+  "predecessor",
+  l.object({
+    "request": l.string({ "format": "at-uri" }),
+    "target": l.string({ "format": "at-uri" }),
+  }),
+);
+
+export { predecessor };
+
+/** Its place in the graph that a plan's approval started. */
+type Task = {
+  $type?: "com.disnetdev.radial.artifactRequest#task";
+  "plan": RadialDefs.Ref;
+  "key": string;
+  "title": string;
+};
+
+export type { Task };
+
+/** Its place in the graph that a plan's approval started. */
+const task = l.typedObject<Task>(
+  $nsid,
+  "task",
+  l.object({
+    "plan": l.ref(() => RadialDefs.ref),
+    "key": l.string({ "minLength": 1, "maxLength": 64 }),
+    "title": l.string({ "minLength": 1, "maxGraphemes": 200, "maxLength": 2000 }),
+  }),
+);
+
+export { task };
+
+/** How many revisions of its result agents may ask for. */
+type Allowance = {
+  $type?: "com.disnetdev.radial.artifactRequest#allowance";
+
+  /**
+   * To mend what failed.
+   */
+  "fixUps"?: number;
+
+  /**
+   * To resolve conflicts with the work that it stands on.
+   */
+  "updates"?: number;
+};
+
+export type { Allowance };
+
+/** How many revisions of its result agents may ask for. */
+const allowance = l.typedObject<Allowance>(
+  $nsid,
+  "allowance",
+  l.object({
+    "fixUps": l.optional(l.integer({ "minimum": 0, "maximum": 20 })),
+    "updates": l.optional(l.integer({ "minimum": 0, "maximum": 20 })),
+  }),
+);
+
+export { allowance };

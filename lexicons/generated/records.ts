@@ -5,6 +5,7 @@ export { main as agentStatus } from "./agentStatus.defs.ts";
 export { main as artifact } from "./artifact.defs.ts";
 export { main as artifactRequest } from "./artifactRequest.defs.ts";
 export { main as artifactType } from "./artifactType.defs.ts";
+export { main as ask } from "./ask.defs.ts";
 export { main as blessComment } from "./blessComment.defs.ts";
 export { main as change } from "./change.defs.ts";
 export { main as checkRequest } from "./checkRequest.defs.ts";

@@ -41,7 +41,7 @@ export function statusOf({ claim, state, ended, delay }: RequestRow): Status {
 /** A request that has yielded nothing yet. */
 export function RequestCard({ request }: { request: RequestRow }): VNode {
   const space = useSpace();
-  const { type, state, author, assignee, claim, body, asked, revises, about, delay, ended } =
+  const { type, state, author, assignee, claim, body, said, revises, about, delay, ended } =
     request;
   const [doubted, setDoubted] = useState(false);
   const choice = describeChoice(request);
@@ -140,14 +140,14 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
           {request.steering.map((message) => <Message key={message.uri} message={message} />)}
         </div>
       )}
-      {asked && (
+      {said && (
         <div class="card-part stack">
-          <Message message={asked} />
+          <Message message={said} />
           {state === "parked" && space.me && (
             <MessageForm
               action="Answer"
               placeholder="Your answer sets the agent going again"
-              to={{ parent: formatRef(asked) }}
+              to={{ parent: formatRef(said) }}
             />
           )}
         </div>

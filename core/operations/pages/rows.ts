@@ -23,7 +23,7 @@ export interface RequestRow extends Omit<views.RequestView, "claims"> {
   /** For a person who is to revise something: the reviews that ask for changes. */
   feedback: views.ReviewView[];
   /** The message that parked or declined it. */
-  asked?: views.MessageView;
+  said?: views.MessageView;
   /** The latest of the messages that steer it. */
   steering: views.MessageView[];
 }
@@ -83,7 +83,7 @@ export function requestRow(context: Context, view: views.RequestView): RequestRo
     feedback: byHand && artifact
       ? [...artifact.carried, ...artifact.reviews.filter(asksForWork)]
       : [],
-    asked: question && index.message(question.uri),
+    said: question && index.message(question.uri),
     steering: (view.deliveries ?? []).flatMap(({ uri }) => index.message(uri) ?? [])
       .filter(({ steers }) => steers).slice(-STEERS_SHOWN),
   };
