@@ -131,4 +131,6 @@ export interface SpaceView {
   views: SavedView[];
   agents: AgentView[];
   guestComments: boolean;
+  /** The hosted web app that links go to. */
+  site?: string;
 }

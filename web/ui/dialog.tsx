@@ -27,6 +27,8 @@ export function Dialog({ title, bare, onClose, children }: DialogProps): VNode {
       ref={ref}
       class={bare ? "bare" : ""}
       aria-label={title}
+      // `close` comes a frame after Escape, and a key pressed in between would be lost.
+      onCancel={({ target }) => target === ref.current && onClose()}
       onClose={onClose}
       onMouseDown={({ target, detail }) => target === ref.current && detail < 2 && onClose()}
     >
