@@ -20,7 +20,7 @@ export type ChecksInput = { artifact: Locator } & Pick<Records["checkRun"], "com
 
 export type PullInput =
   & { artifact: Locator }
-  & Pick<Records["pullState"], "state" | "ci" | "ciDetail" | "conflicts">;
+  & Pick<Records["pullState"], "state" | "ci" | "ciDetail" | "conflicts" | "baseFails">;
 
 export async function recordChecks(context: ActionContext, input: ChecksInput): Promise<Ref> {
   const index = indexOf(context);
@@ -74,6 +74,7 @@ export async function recordPull(context: ActionContext, input: PullInput): Prom
     ci: input.ci,
     ciDetail: input.ciDetail,
     conflicts: input.conflicts,
+    baseFails: input.baseFails,
     createdAt: now(artifact.pull?.createdAt),
   }, { rkey: derivedKey(artifact.uri, artifact.cid), mode: "put" });
 }

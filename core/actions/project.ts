@@ -6,6 +6,7 @@ import { parseGitUrl } from "../git/url.ts";
 import type { Check, Ref } from "../records/types.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { requiredPhrase, requiredText, typeName } from "./fields.ts";
+import { checkFixUps } from "./fix-ups.ts";
 import { findProject, findType } from "./lookup.ts";
 import {
   type ActionContext,
@@ -25,6 +26,7 @@ export interface ProjectInput extends EnvironmentChanges {
   setup?: string;
   checks?: Check[];
   autoReview?: string[];
+  fixUp?: number;
 }
 
 export async function createProject(
@@ -75,6 +77,7 @@ function checked(
       name: requiredPhrase(check.name, "check's name"),
       command: requiredText(check.command, "check's command").trim(),
     })),
+    fixUp: checkFixUps(input.fixUp),
     autoReview: input.autoReview &&
       [...new Set(input.autoReview.map(typeName))].map((type) => findType(index, type).name),
   };

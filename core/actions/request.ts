@@ -11,6 +11,7 @@ import type { SpaceIndex } from "../replica/index.ts";
 import { chooseBase } from "./base.ts";
 import { choose } from "./choice.ts";
 import { typeName } from "./fields.ts";
+import { withFixUps } from "./fix-ups.ts";
 import {
   findArtifact,
   findMessage,
@@ -50,6 +51,8 @@ export interface RequestInput {
   follows?: string[];
   /** How many revisions of its result agents may ask for. */
   allowance?: Records["artifactRequest"]["allowance"];
+  /** In place of the project's number of fix-ups. */
+  fixUp?: number;
   /** Keeps daemons of the first release from starting it. */
   guarded?: boolean;
   /** The first of the competing attempts that it is one of. */
@@ -119,7 +122,7 @@ export async function draftRequest(
     subject: subject && pin(subject),
     after: guarded ? index.space().uri : after?.uri,
     waitsOn: guarded ? after ? [{ request: after.uri, target: after.target }] : [] : undefined,
-    allowance: input.allowance,
+    allowance: withFixUps(index, target.project, { ...input, type }),
     contest: input.contest,
     ...base,
     folder,
@@ -168,7 +171,8 @@ function checkFit(index: SpaceIndex, type: string, { goal }: TargetView): void {
   }
 }
 
-export interface RevisionInput extends Pick<RequestInput, "assignee" | "base" | "choice" | "body"> {
+export interface RevisionInput
+  extends Pick<RequestInput, "assignee" | "base" | "choice" | "body" | "fixUp"> {
   artifact: Locator;
   /** Versions to work from, each in place of the one of its unit that would be chosen. */
   basedOn?: Locator[];
@@ -180,6 +184,9 @@ export async function reviseArtifact(context: ActionContext, input: RevisionInpu
   const head = headOf(index.unit(findArtifact(index, input.artifact).uri)!);
   if (findType(index, head.type).lifecycle === "append-only") {
     throw new RadialError(`${head.type} is append-only; request a new one that replaces this`);
+  }
+  if (head.attempt?.outcome === "lost") {
+    throw new RadialError(`another attempt than ${head.id} was picked; revise that one`);
   }
   const earlier = findRequest(index, head.request);
   const named = input.basedOn?.map((locator) => findArtifact(index, locator)) ?? [];
@@ -208,7 +215,7 @@ export async function reviseArtifact(context: ActionContext, input: RevisionInpu
   const reviewed = [...head.reviews, ...head.carried].map(({ createdAt }) => createdAt)
     .filter((time) => !isMisdated(time));
   const same = findTarget(index, head.target).requests.find((request) =>
-    isUnsettled(request) && sameRef(request.revises, head) &&
+    isUnsettled(request) && sameRef(request.revises, head) && input.fixUp === undefined &&
     request.author === context.actor.did && request.base === (input.base?.trim() ?? request.base) &&
     request.assignee === assignee && request.body.trim() === (input.body ?? "").trim() &&
     describeChoice(request) === describeChoice(choice) &&
@@ -218,7 +225,7 @@ export async function reviseArtifact(context: ActionContext, input: RevisionInpu
   if (same) return pin(same);
   const { base, body } = input;
   const request = { target: head.target, type: head.type, assignee, basedOn, base, choice, body };
-  return await createRequest(context, { ...request, follows: reviewed });
+  return await createRequest(context, { ...request, fixUp: input.fixUp, follows: reviewed });
 }
 
 /** A request's inputs, each replaced by any later version that has been approved since. */

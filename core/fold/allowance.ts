@@ -12,11 +12,20 @@ import { slotRef } from "../records/slot.ts";
 import type { Records, Stored } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
 import type { Folding } from "./folding.ts";
-import type { AllowanceView, Ask, Asked, Purpose, RequestView, TargetView } from "./views.ts";
+import type {
+  AllowanceView,
+  Ask,
+  Asked,
+  Attempt,
+  Purpose,
+  RequestView,
+  TargetView,
+} from "./views.ts";
 
 /** A request's record, or what stands for one in a slot. */
 export interface Request extends Stored<"artifactRequest"> {
   asked?: Asked;
+  attempt?: Attempt;
   retracted?: boolean;
 }
 
@@ -68,6 +77,24 @@ export function foldAllowances(folding: Folding, requests: Map<string, Request>)
     asks.delete(`${signed.uri} ${purpose}`);
   };
 
+  const schedules = partition.of(
+    "schedule",
+    ({ did, value: { type } }) =>
+      !roster.isHuman(did) && "its author is not a person" ||
+      type !== "answer" && !folding.rules.types.has(type) && `the space has no type ${type}`,
+  );
+  for (const { value, ...entry } of schedules) {
+    // Only what a schedule defines: a record may carry any other field, unchecked.
+    const { space, goal, project, type, assignee, folder, base, body, allowance } = value;
+    const { profile, model, effort, createdAt } = value;
+    const terms = { type, assignee, folder, base, body, allowance, profile, model, effort };
+    const signed: Request = {
+      ...entry,
+      kind: "artifactRequest",
+      value: { space, goal, project, ...terms, createdAt },
+    };
+    grant({ ...signed, retracted: isRetracted(signed) }, "occurrence", value.runs);
+  }
   // This also visits the requests that `grant` adds.
   for (const request of requests.values()) {
     if (isRetracted(request)) request.retracted = true;

@@ -1,4 +1,5 @@
 // Which heads are due a revision under an allowance. A daemon asks for it; see allowance.ts.
+import { nextFixUp } from "./fix-ups.ts";
 import { type Folding, mapByUri } from "./folding.ts";
 import { isUnsettled } from "./rules.ts";
 import { isFinished } from "./standing.ts";
@@ -14,7 +15,7 @@ export type DueRule = (
 ) => Ask | undefined;
 
 /** The first to name a turn decides. */
-const RULES: DueRule[] = [];
+const RULES: DueRule[] = [nextFixUp];
 
 export function markDue(folding: Folding, view: TargetView): void {
   if (view.allowances.length === 0) return;

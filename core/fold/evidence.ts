@@ -2,6 +2,7 @@
 import type { Stored } from "../records/types.ts";
 import { type Folding, pinned } from "./folding.ts";
 import { entryOf } from "./partition.ts";
+import { isFinished } from "./standing.ts";
 import type { ArtifactView } from "./views.ts";
 
 type About = Stored<"change" | "checkRequest" | "checkRun" | "pullState">;
@@ -19,14 +20,14 @@ export function attachEvidence(
     record.value.commit !== about(record).commit && "it is of another commit than its artifact's";
 
   for (const record of partition.of("change", objection)) {
-    const { count, additions, deletions, withheld, files, parts } = record.value;
+    const { count, additions, deletions, withheld, files, parts, round } = record.value;
     const artifact = about(record);
     // The author's own account of its change outranks another's, and any outranks none.
     const settled = artifact.change && !artifact.diffstat!.withheld &&
       (withheld || artifact.change.author === artifact.author);
     if (settled) continue;
     artifact.diffstat = { count, additions, deletions, withheld };
-    artifact.change = { ...entryOf(record), files, parts };
+    artifact.change = { ...entryOf(record), files, parts, round };
   }
 
   for (const record of partition.of("checkRequest", unknown)) {
@@ -41,8 +42,8 @@ export function attachEvidence(
       ...entryOf(record),
       commit,
       passed: artifact.checksPassed,
-      results: results.map(({ name, command, exitCode, durationMs, output }) => (
-        { name, command, exitCode, durationMs, output }
+      results: results.map(({ name, command, exitCode, durationMs, output, baseFails }) => (
+        { name, command, exitCode, durationMs, output, ...baseFails && { baseFails } }
       )),
     };
   }
@@ -55,15 +56,15 @@ export function attachEvidence(
     (record) => !byMerger(record) && rules.roster.notAgent(record) || unknown(record),
   );
   for (const record of [...states, ...states.filter(byMerger)]) {
-    const { state, ci, ciDetail, conflicts } = record.value;
-    about(record).pull = { ...entryOf(record), state, ci, ciDetail, conflicts };
+    const { state, ci, ciDetail, conflicts, baseFails } = record.value;
+    about(record).pull = { ...entryOf(record), state, ci, ciDetail, conflicts, baseFails };
   }
 }
 
 /** The daemon that wrote a head checks it, unless nobody has any more use for the result. */
 export function markPendingChecks({ rules, placed }: Folding, head: ArtifactView): void {
-  const { commit, checks, ended, pull, author } = head;
-  const due = commit && !checks && !ended && (pull?.state ?? "open") === "open" &&
+  const { commit, checks, author } = head;
+  const due = commit && !checks && !isFinished(head) &&
     rules.roster.member(author)?.kind === "agent";
   if (due && rules.projects.get(placed.project)!.checks.length > 0) head.checksPending = true;
 }

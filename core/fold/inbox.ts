@@ -1,14 +1,19 @@
+import { plural } from "../text/plural.ts";
 import { clip, firstLine } from "../text/terminal.ts";
+import { isUndecided, readyContests } from "./attempts.ts";
+import { fixUpNotes } from "./fix-ups.ts";
 import { isUnsettled, strandedBy } from "./rules.ts";
 import { type Folding, mapByUri } from "./folding.ts";
 import { openMentions } from "./mentions.ts";
+import { isQuiet, MAX_RUNS } from "./schedules.ts";
+import { isFinished } from "./standing.ts";
 import { artifactsOf, headOf } from "./units.ts";
 import type { Entry, InboxItem, TargetView } from "./views.ts";
 
 const SUMMARY_LENGTH = 200;
 const DISMISSIBLE: InboxItem["kind"][] = ["failure", "mention", "missed"];
 
-type Contents = Pick<TargetView, "requests" | "units" | "messages">;
+type Contents = Pick<TargetView, "requests" | "units" | "messages" | "schedules">;
 /** `cause` tells one failure of a version from its next, which a dismissal does not cover. */
 type Add = (
   did: string,
@@ -56,7 +61,7 @@ export function foldInbox(folding: Folding, contents: Contents, goalAuthor?: str
 
 function addWork(
   { title, rules }: Folding,
-  { requests, units, messages }: Contents,
+  { requests, units, messages, schedules }: Contents,
   add: Add,
 ): void {
   const thread = mapByUri(messages);
@@ -91,9 +96,25 @@ function addWork(
   }
 
   const beingRevised = new Set(requests.filter(isUnsettled).map((request) => request.unit));
-  for (const head of units.map(headOf)) {
-    if (beingRevised.has(head.unit) || head.pull && head.pull.state !== "open") continue;
-    const name = `${head.type} v${head.version}: ${head.title}`;
+  for (const { first, count } of readyContests(requests, units)) {
+    add(
+      first.requester,
+      "review",
+      first,
+      `${first.type}: ${plural(count, "attempt")} to pick from`,
+    );
+  }
+  for (const { state, allowance, last, author } of schedules) {
+    if (state !== "spent" || allowance.turns < MAX_RUNS) continue;
+    const text = `its schedule has had the most runs that one allows, ${MAX_RUNS}; create it again`;
+    add(author, "failure", byUri.get(last!.uri)!, text);
+  }
+  for (const unit of units) {
+    const head = headOf(unit);
+    if (beingRevised.has(head.unit) || isFinished(head) || isUndecided(head)) continue;
+    if (head.due || head.fixUp?.underway || isQuiet(unit)) continue;
+    const notes = fixUpNotes(head).map((note) => ` (${note})`).join("");
+    const name = `${head.type} v${head.version}${notes}: ${head.title}`;
     if (head.checksPassed === false) {
       add(head.requester, "failure", head, `checks failed on ${name}`, head.checks);
     } else if (head.pull?.ci === "failed") {

@@ -1,3 +1,4 @@
+import { isLeftOver } from "./attempts.ts";
 import type { SpaceRules } from "./folding.ts";
 import { isFinished } from "./standing.ts";
 import type { ArtifactSummary } from "./views.ts";
@@ -6,7 +7,10 @@ import type { ArtifactSummary } from "./views.ts";
 export type Need = "review" | "ask" | "checks" | "change" | "observation";
 
 export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
-  if (isFinished(head)) return head.commit && head.baseCommit && !head.diffstat ? ["change"] : [];
+  if (isFinished(head)) {
+    const late: Need[] = head.commit && head.baseCommit && !head.diffstat ? ["change"] : [];
+    return isLeftOver(head) ? [...late, "observation"] : late;
+  }
   const project = rules.projects.get(head.project)!;
   const at = Date.parse(head.createdAt);
   const needs: Need[] = [];

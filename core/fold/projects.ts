@@ -44,6 +44,7 @@ function edit(project: ProjectView, change: Omit<Records["editProject"], "projec
   if (change.tools) project.tools = unlessEmpty(change.tools);
   if (change.services) project.services = unlessEmpty(change.services);
   project.checks = change.checks?.map(({ name, command }) => ({ name, command })) ?? project.checks;
+  project.fixUp = (change.fixUp ?? project.fixUp) || undefined;
   project.updatedAt = change.createdAt;
   if (!change.autoReview) return;
   const since = new Map(Object.entries(project.autoReviewSince));

@@ -5,6 +5,7 @@
 import type { Ref } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
 import type { Request } from "./allowance.ts";
+import { standIn } from "./attempts.ts";
 import { joinedResults } from "./feedback.ts";
 import { byTime } from "./order.ts";
 import { entryOf } from "./partition.ts";
@@ -66,7 +67,8 @@ export function foldRequests(
   return ordered.flatMap((record): RequestView[] => {
     const { uri, did, value, asked } = record;
     const { type, assignee, subject, basedOn = [], body = "" } = value;
-    const after = value.waitsOn ? value.waitsOn[0]?.request : value.after;
+    const named = value.waitsOn ? value.waitsOn[0]?.request : value.after;
+    const after = standIn(requests, named);
     // Whatever an agent names, it can have only the work revised that the allowance is for.
     const mends = asked && asked.purpose !== "occurrence";
     const mended = mends ? headFrom(terminals.get(asked.under)?.[0]) : undefined;
@@ -124,6 +126,7 @@ export function foldRequests(
       after,
       guarded: asked || value.waitsOn ? true : undefined,
       asked,
+      attempt: record.attempt,
       base,
       baseCommit,
       profile: value.profile,

@@ -72,6 +72,8 @@ export interface ProjectView extends Entry {
   autoReview: string[];
   /** When each type in `autoReview` was switched on. Older artifacts are not reviewed. */
   autoReviewSince: Record<string, string>;
+  /** How many fix-ups a new request allows, unless it says otherwise. Absent if none. */
+  fixUp?: number;
   updatedAt: string;
 }
 

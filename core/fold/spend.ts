@@ -36,3 +36,13 @@ function totalOf(records: Stored<"turnSpend" | "artifact" | "review" | "message"
     unpriced: sum((it) => Number(it.costMicroUsd === undefined && it.inputTokens > 0)),
   };
 }
+
+export function sumOf(totals: SpendTotal[]): SpendTotal {
+  const sum = (field: keyof SpendTotal): number => totals.reduce((all, it) => all + it[field], 0);
+  return {
+    turns: sum("turns"),
+    tokens: sum("tokens"),
+    costMicroUsd: sum("costMicroUsd"),
+    unpriced: sum("unpriced"),
+  };
+}

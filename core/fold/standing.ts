@@ -16,9 +16,9 @@ export function mergeState({ commit, pull }: ArtifactSummary): MergeState | unde
   return pull?.state === "open" && pull.conflicts ? "conflicts" : pull?.state ?? "open";
 }
 
-/** It is merged or closed, or its goal has ended. */
-export function isFinished({ ended, pull }: ArtifactSummary): boolean {
-  return ended || (pull?.state ?? "open") !== "open";
+/** It is merged or closed, a rival attempt was picked, or its goal has ended. */
+export function isFinished({ ended, pull, attempt }: ArtifactSummary): boolean {
+  return ended || attempt?.outcome === "lost" || (pull?.state ?? "open") !== "open";
 }
 
 /**
@@ -48,6 +48,7 @@ export function mergeObstacles(artifact: ArtifactSummary): string[] {
     !head && "it is not the latest version",
     approval === "unreviewed" && "nobody has approved it",
     approval === "changes_requested" && "someone has requested changes to it",
+    artifact.attempt?.outcome === "lost" && "another attempt was picked",
     pull?.state === "closed" && "its pull request was closed",
     ...doubtsAbout(artifact),
   ].filter((clause) => clause !== false);

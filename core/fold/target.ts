@@ -2,15 +2,18 @@ import type { Stored } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
 import { foldAllowances } from "./allowance.ts";
 import { foldArtifacts } from "./artifacts.ts";
+import { markAttempts } from "./attempts.ts";
 import { foldDeliveries } from "./deliveries.ts";
 import { markDue } from "./due.ts";
 import { markPendingChecks } from "./evidence.ts";
 import { carryFeedback } from "./feedback.ts";
+import { markFixUps } from "./fix-ups.ts";
 import { foldInbox } from "./inbox.ts";
 import { entryOf, Partition } from "./partition.ts";
 import { admitRequests, foldRequests } from "./requests.ts";
 import { isUnsettled } from "./rules.ts";
 import type { Folding, SpaceRules } from "./folding.ts";
+import { foldSchedules } from "./schedules.ts";
 import { foldSpend } from "./spend.ts";
 import { foldBlessings, foldThread } from "./thread.ts";
 import { foldUnits, headOf } from "./units.ts";
@@ -52,6 +55,7 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   const allowances = foldAllowances(folding, admitted);
   const units = foldUnits(folding, foldArtifacts(folding, admitted));
   units.forEach(carryFeedback);
+  markAttempts(folding, admitted, units, allowances);
   for (const unit of units) markPendingChecks(folding, headOf(unit));
   const messages = foldThread(folding, admitted);
   const requests = foldRequests(folding, admitted, units, messages);
@@ -63,12 +67,15 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
     project: project.uri,
     requests,
     allowances,
+    schedules: [],
     units,
     messages,
     blessings,
     spend,
   };
+  markFixUps(view);
   markDue(folding, view);
+  view.schedules = foldSchedules(folding, view);
   const inbox = foldInbox(folding, view, goal?.did);
 
   if (goal) {
@@ -105,6 +112,7 @@ function stageOf({ requests, units }: TargetView, inbox: InboxItem[]): GoalSumma
     approval === "changes_requested" && !unsettled.has(unit) && (pull?.state ?? "open") === "open"
   );
   if (unrevised) return "blocked";
-  if (unsettled.size > 0) return "working";
+  const mending = units.map(headOf).some(({ due, fixUp }) => due ?? fixUp?.underway);
+  if (unsettled.size > 0 || mending) return "working";
   return requests.some(({ state }) => state === "done") ? "settled" : "new";
 }

@@ -8,7 +8,7 @@ import type {
   Response,
   Usage,
 } from "../records/types.ts";
-import type { AllowanceView, Ask, Asked } from "./allowance-views.ts";
+import type { AllowanceView, Ask, Asked, FixUpView, ScheduleView } from "./allowance-views.ts";
 import type { Entry, GoalStage, GoalState } from "./space-views.ts";
 
 export type * from "./allowance-views.ts";
@@ -54,6 +54,17 @@ export interface Choice {
   effort?: string;
 }
 
+/** One of several rival tries at the same work. */
+export interface Attempt {
+  /** The first attempt's request, which names them all. */
+  contest: string;
+  number: number;
+  of: number;
+  /** These two are absent until one is picked. `picked` is that one's request. */
+  outcome?: "picked" | "lost";
+  picked?: string;
+}
+
 export interface RequestView extends Entry, Placed, Base, Choice {
   type: string;
   /** As its type says. */
@@ -68,6 +79,8 @@ export interface RequestView extends Entry, Placed, Base, Choice {
   guarded?: true;
   /** Present if an agent asked for it. Its author is then the person who allowed that. */
   asked?: Asked;
+  /** The attempt that it is, revises or reviews. */
+  attempt?: Attempt;
   state: RequestState;
   /** Its goal has ended, so nothing is dispatched whatever the state. */
   ended: boolean;
@@ -135,10 +148,12 @@ export interface PullView extends Entry {
   ci?: Records["pullState"]["ci"];
   ciDetail?: string;
   conflicts?: boolean;
+  /** Its CI fails only where its base's does. */
+  baseFails?: boolean;
 }
 
 export type Diffstat = Pick<Records["change"], "count" | "additions" | "deletions" | "withheld">;
-export type ChangeView = Entry & Pick<Records["change"], "files" | "parts">;
+export type ChangeView = Entry & Pick<Records["change"], "files" | "parts" | "round">;
 
 export type Approval = "approved" | "changes_requested" | "unreviewed";
 
@@ -178,6 +193,11 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   reviewAsked: boolean;
   /** On a head: the revision that an agent should now ask for. */
   due?: Ask;
+  /** Present if its request allows fix-ups, or is one. */
+  fixUp?: FixUpView;
+  attempt?: Attempt;
+  /** It is a scheduled run's word that there was nothing to do. */
+  idle?: true;
   ended: boolean;
 }
 
@@ -273,6 +293,7 @@ export interface TargetView {
   goal?: GoalView;
   requests: RequestView[];
   allowances: AllowanceView[];
+  schedules: ScheduleView[];
   units: UnitView[];
   messages: MessageView[];
   blessings: BlessingView[];

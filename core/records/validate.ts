@@ -31,10 +31,12 @@ const TARGETED: ReadonlySet<Kind> = new Set([
   "claim",
   "dismissal",
   "message",
+  "pickAttempt",
   "pullState",
   "receipt",
   "retractRequest",
   "review",
+  "schedule",
   "turnSpend",
 ]);
 

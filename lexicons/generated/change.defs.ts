@@ -54,6 +54,7 @@ type Main = {
    * Its operator has not agreed to publish the code, so only the totals are given.
    */
   "withheld"?: boolean;
+  "round"?: Round;
   "createdAt": l.DatetimeString;
 };
 
@@ -77,6 +78,7 @@ const main = l.record<"any", Main>(
       "maxLength": 40,
     }),
     "withheld": l.optional(l.boolean()),
+    "round": l.optional(l.ref(() => round)),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
@@ -111,3 +113,38 @@ const file = l.typedObject<File>(
 );
 
 export { file };
+
+/** How it differs from the version before it. */
+type Round = {
+  $type?: "com.disnetdev.radial.change#round";
+
+  /**
+   * How many files differ.
+   */
+  "count": number;
+
+  /**
+   * How many of them are tests, or say how tests are run.
+   */
+  "testCount": number;
+
+  /**
+   * The first of those.
+   */
+  "tests"?: (string)[];
+};
+
+export type { Round };
+
+/** How it differs from the version before it. */
+const round = l.typedObject<Round>(
+  $nsid,
+  "round",
+  l.object({
+    "count": l.integer({ "minimum": 0 }),
+    "testCount": l.integer({ "minimum": 0 }),
+    "tests": l.optional(l.array(l.string({ "maxLength": 1000 }), { "maxLength": 50 })),
+  }),
+);
+
+export { round };

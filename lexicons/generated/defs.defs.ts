@@ -80,6 +80,11 @@ type CheckResult = {
    * The end of what the command printed.
    */
   "output": string;
+
+  /**
+   * It fails in the same way on the commit that the work started from.
+   */
+  "baseFails"?: boolean;
 };
 
 export type { CheckResult };
@@ -93,6 +98,7 @@ const checkResult = l.typedObject<CheckResult>(
     "exitCode": l.integer(),
     "durationMs": l.integer({ "minimum": 0 }),
     "output": l.string({ "maxLength": 20000 }),
+    "baseFails": l.optional(l.boolean()),
   }),
 );
 

@@ -58,6 +58,11 @@ type Main = {
    * Artifact types whose new versions get an agent's review.
    */
   "autoReview"?: (string)[];
+
+  /**
+   * How many fix-ups a new request allows, unless it says otherwise.
+   */
+  "fixUp"?: number;
   "createdAt": l.DatetimeString;
 };
 
@@ -85,6 +90,7 @@ const main = l.record<"tid", Main>(
     "autoReview": l.optional(
       l.array(l.string({ "maxLength": 64, "minLength": 1 }), { "maxLength": 50 }),
     ),
+    "fixUp": l.optional(l.integer({ "minimum": 0, "maximum": 10 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );

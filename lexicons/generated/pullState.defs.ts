@@ -39,6 +39,11 @@ type Main = {
    * It no longer merges cleanly into its base.
    */
   "conflicts"?: boolean;
+
+  /**
+   * Every job that failed also failed on the commit that the work started from.
+   */
+  "baseFails"?: boolean;
   "createdAt": l.DatetimeString;
 };
 
@@ -57,6 +62,7 @@ const main = l.record<"any", Main>(
     "ci": l.optional(l.enum(["pending", "passed", "failed"])),
     "ciDetail": l.optional(l.string({ "maxLength": 20000 })),
     "conflicts": l.optional(l.boolean()),
+    "baseFails": l.optional(l.boolean()),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
