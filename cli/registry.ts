@@ -8,6 +8,7 @@ export const RADIAL: Program = {
       run: "Ask an agent for work on this checkout, and watch it",
       status: "Show what runs, what waits on you and what is stuck",
       inbox: "List what waits on you",
+      search: "Find a word in anything that the space holds",
       goal: "File, label and close goals",
       request: "Ask for work, and wait for it",
       artifact: "Read, compare, post and check out work",

@@ -6,6 +6,7 @@ import { SHORT_ID_LENGTH } from "./records/id.ts";
 import { parseRef } from "./records/ref.ts";
 import type { Kind } from "./records/types.ts";
 import { kindOf } from "./records/uri.ts";
+import type { GoalFilter } from "./replica/filters.ts";
 import type { SpaceIndex } from "./replica/index.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -77,9 +78,10 @@ export function goalNamed(index: SpaceIndex, text: string): string {
   if (looksLikeRef(text)) return refTo("goal", text).uri;
   const byId = withId(index, "goal", given("goal", text));
   if (byId.length === 1 && text.trim().length === SHORT_ID_LENGTH) return byId[0].uri;
-  const goals = index.goals({ state: "all", text: text.trim(), limit: MAX_TITLE_MATCHES })
-    .map(({ uri, id, title }) => ({ uri, id, name: title }));
-  const titled = goals.filter((goal) => sameName(goal.name, text));
+  const named = (filter: GoalFilter): Named[] =>
+    index.goals({ ...filter, limit: MAX_TITLE_MATCHES })
+      .map(({ uri, id, title }) => ({ uri, id, name: title }));
+  const titled = named({ title: text });
   if (titled.length > 0) {
     // A short title may also be the start of another goal's id.
     const rivals = byId.flatMap(({ uri }) => index.target(uri)?.goal ?? [])
@@ -87,7 +89,8 @@ export function goalNamed(index: SpaceIndex, text: string): string {
       .map(({ uri, id, title }) => ({ uri, id, name: title }));
     return only("goal", text, [...titled, ...rivals]).uri;
   }
-  if (goals.length === 0 || byId.length > 0) return recordNamed(index, "goal", text).uri;
+  const goals = byId.length > 0 ? [] : named({ inTitle: text });
+  if (goals.length === 0) return recordNamed(index, "goal", text).uri;
   throw new RadialError(
     `no goal has the title ${quote(text)}; give the id of one of ${listed(goals)}`,
   );

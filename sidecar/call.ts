@@ -8,6 +8,7 @@ import {
   SIDECAR_PATH,
   type SidecarCall,
   type SidecarCalls,
+  type SidecarSearch,
 } from "../core/sidecar/calls.ts";
 
 /** The daemon may have to ask a forge about the branch before it answers. */
@@ -15,8 +16,8 @@ const CALL_TIMEOUT_MS = 240_000;
 
 /** Returns the daemon's message, or throws its refusal. */
 export async function callDaemon(
-  call: SidecarCall,
-  content: SidecarCalls[SidecarCall],
+  call: SidecarCall | "search",
+  content: SidecarCalls[SidecarCall] | SidecarSearch,
   files?: Upload[],
 ): Promise<string> {
   const { RADIAL_TURN_TOKEN: token, RADIAL_SOCKET: socket, RADIAL_URL: url } = process.env;

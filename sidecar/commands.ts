@@ -1,6 +1,6 @@
 import { UsageError } from "../core/errors.ts";
 import type { Upload } from "../core/records/attachment.ts";
-import type { SidecarCall, SidecarCalls } from "../core/sidecar/calls.ts";
+import type { SidecarCall, SidecarCalls, SidecarSearch } from "../core/sidecar/calls.ts";
 import type { Response } from "../core/records/types.ts";
 import { parseResponses } from "../core/text/responses.ts";
 import { readTextFile } from "../core/text/input.ts";
@@ -128,6 +128,30 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
     }),
   },
 };
+
+export const SEARCH: Omit<Command, "content"> = {
+  verb: "TEXT",
+  summary: "Find earlier plans, decisions, reviews and messages. Every word must occur.",
+  flags: {
+    kind: { value: "KIND", help: "only goal, request, artifact, review, message or check" },
+    type: { value: "TYPE", help: "only work of this type, such as plan or adr" },
+    limit: { value: "COUNT", help: "list at most this many, up to 50" },
+    full: { help: "print whole texts, not excerpts" },
+    json: COMMON_FLAGS.json,
+  },
+  examples: ["--type adr", "--full --limit 1"],
+};
+
+export function searchFor(words: string[], flags: Flags): SidecarSearch {
+  const [kind, type, limit] = ["kind", "type", "limit"].map((name) => optional(flags, name));
+  return {
+    text: words.join(" "),
+    kind: kind?.toLowerCase(),
+    type,
+    limit: limit === undefined ? undefined : Number(limit),
+    full: flags.has("full"),
+  };
+}
 
 export async function attachments(flags: Flags): Promise<Upload[] | undefined> {
   const paths = flags.get("attach")?.split(BETWEEN_VALUES);

@@ -13,12 +13,24 @@ export interface FlagSpec {
   help: string;
 }
 
-/** Written out because loading any parser, even Node's, costs half of a whole call. */
-export function parseFlags(args: string[], specs: Record<string, FlagSpec>): Flags {
+/**
+ * Written out because loading any parser, even Node's, costs half of a whole call. Arguments that
+ * are no flags are refused, unless there is a list of `words` to add them to.
+ */
+export function parseFlags(
+  args: string[],
+  specs: Record<string, FlagSpec>,
+  words?: string[],
+): Flags {
   const flags: Flags = new Map();
   for (let i = 0; i < args.length; i++) {
     const [, name, inline] = /^--([^=]+)(?:=(.*))?$/s.exec(args[i]) ?? [];
     if (args[i] === "-h" || name === "help") return new Map([["help", ""]]);
+    if (!name && words) {
+      words.push(...args[i] === "--" ? args.slice(i + 1) : [args[i]]);
+      if (args[i] === "--") break;
+      continue;
+    }
     if (!name) {
       const shown = JSON.stringify(args[i].slice(0, 40));
       throw new UsageError(`unexpected argument ${shown}; quote a value that has spaces`);

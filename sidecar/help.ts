@@ -1,4 +1,4 @@
-import { type Command, COMMANDS } from "./commands.ts";
+import { COMMANDS, SEARCH } from "./commands.ts";
 
 export function overview(): string {
   const rows = Object.entries(COMMANDS).map(([noun, { verb, summary }]) =>
@@ -13,10 +13,16 @@ If a command is refused, nothing was recorded: fix what it names and run it agai
 Commands:
 ${rows.join("\n")}
 
+At any time before that:
+  search TEXT      ${SEARCH.summary}
+
 \`radial <command> --help\` lists a command's options.`;
 }
 
-export function commandHelp(noun: string, { verb, summary, flags, examples }: Command): string {
+export function commandHelp(
+  noun: string,
+  { verb, summary, flags, examples }: typeof SEARCH,
+): string {
   const rows = Object.entries(flags).map(([name, { value = "", help }]) =>
     `  ${`--${name} ${value}`.padEnd(22)}${help}`
   );

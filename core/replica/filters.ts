@@ -1,15 +1,6 @@
 import { nameKey } from "../fold/rules.ts";
 import type { GoalState, GoalSummary, RequestState } from "../fold/views.ts";
-import { SHORT_ID_LENGTH } from "../records/id.ts";
 import type { Parameter } from "../sqlite.ts";
-
-/** A shorter word would be the start of some random id by chance. */
-const MIN_ID_SEARCHED = 4;
-/** A goal's `text` opens with its id. */
-const EVERY_WORD = `NOT EXISTS (
-  SELECT 1 FROM json_each(?) WHERE instr(substr(text, ${SHORT_ID_LENGTH + 1}), value) = 0
-    AND (length(value) < ${MIN_ID_SEARCHED} OR substr(text, 1, length(value)) <> value)
-)`;
 
 export interface Page {
   limit?: number;
@@ -25,6 +16,9 @@ export interface GoalFilter extends Page {
   labels?: string[];
   /** Words that must each occur in its title, labels or body, or be the start of its id. */
   text?: string;
+  /** Its whole title, or else words in it. Neither needs the search index. */
+  title?: string;
+  inTitle?: string;
 }
 
 export interface RequestFilter extends Page {
@@ -61,7 +55,9 @@ function where(conditions: Record<string, Parameter | undefined>): Where {
 const list = (items: string[] | undefined): string | undefined =>
   items?.length ? JSON.stringify(items) : undefined;
 
-export function whereGoals({ project, state, stage, labels, text }: GoalFilter): Where {
+/** `match` is the search index's query for the filter's text. */
+export function whereGoals(filter: GoalFilter, match?: string): Where {
+  const { project, state, stage, labels, title, inTitle } = filter;
   return where({
     "project = ?": project,
     "state = ?": state === "all" ? undefined : state,
@@ -69,9 +65,12 @@ export function whereGoals({ project, state, stage, labels, text }: GoalFilter):
     "NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))": list(
       labels?.map(nameKey),
     ),
-    [EVERY_WORD]: list(
-      nameKey(text ?? "").split(" ").filter(Boolean),
+    "title = ?": title && nameKey(title).replaceAll("\0", " "),
+    "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(title, value))": list(
+      inTitle === undefined ? undefined : nameKey(inTitle).split(" "),
     ),
+    "part IN (SELECT part FROM search JOIN documents ON id = search.rowid WHERE search MATCH ?)":
+      match,
   });
 }
 

@@ -17,15 +17,20 @@ import { shortId } from "../records/id.ts";
 import { slotRef } from "../records/slot.ts";
 import type { BlobRef, Kind, Ref, Stored } from "../records/types.ts";
 import { kindOf, splitUri } from "../records/uri.ts";
+import type { Document } from "../search/documents.ts";
+import { termsOf } from "../search/words.ts";
 import type { Database } from "../sqlite.ts";
 import { contentsOf } from "./contents.ts";
 import * as filters from "./filters.ts";
 import { refoldSpace, refoldTargets } from "./refold.ts";
 import { FOLD_VERSION } from "./schema.ts";
+import * as search from "./search.ts";
 import { lastSeq, readChanges, readCounted, readRepo, urisByOthers } from "./store.ts";
 
 const CACHED_TARGETS = 16;
 const MAX_MATCHES = 50;
+/** Indexing this many goals takes long enough to mention. */
+const MANY_UNINDEXED = 500;
 
 /**
  * The fold of a replica, always as of its latest record. Lists come from stored rows, and one
@@ -104,13 +109,50 @@ export class SpaceIndex {
 
   /** Latest activity first. */
   goals(filter: filters.GoalFilter = {}): views.GoalSummary[] {
-    return this.#list("goals", filters.whereGoals(filter), "at DESC, part DESC", filter);
+    return this.#list("goals", this.#whereGoals(filter), "at DESC, part DESC", filter);
   }
 
   countGoals(filter: filters.GoalFilter = {}): number {
     this.settle();
-    const { sql, parameters } = filters.whereGoals(filter);
+    const { sql, parameters } = this.#whereGoals(filter);
     return this.#db.json<number>(`SELECT count(*) AS json FROM goals WHERE ${sql}`, parameters)[0];
+  }
+
+  #whereGoals(filter: filters.GoalFilter): filters.Where {
+    const terms = termsOf(filter.text ?? "");
+    if (terms.length === 0) return filters.whereGoals(filter);
+    while (this.#indexSome());
+    return filters.whereGoals(filter, search.goalQuery(this.#db, terms));
+  }
+
+  /** Does a part of the indexing that is owed, and says whether there was any. */
+  #indexSome(): boolean {
+    this.settle();
+    if (search.countUnindexed(this.#db) === 0) return false;
+    this.#db.transaction(() => (this.settle(), search.indexSome(this.#db, this.#rules())));
+    return true;
+  }
+
+  /** Does the indexing that a search would, with pauses for whatever else the process has to do. */
+  async prepareSearch(tell?: (text: string) => void): Promise<void> {
+    this.settle();
+    const many = search.countUnindexed(this.#db) >= MANY_UNINDEXED;
+    if (many) tell?.("Indexing the space. Later searches index only what has changed.");
+    while (this.#indexSome()) await new Promise((resolve) => setTimeout(resolve));
+    if (many) search.compactIndex(this.#db);
+  }
+
+  /** What has every term, in no order: all of it, or else at least `wanted` of the likeliest. */
+  matches(terms: string[], filter: search.SearchFilter, wanted: number): Document[] {
+    while (this.#indexSome());
+    return search.candidates(this.#db, terms, filter, wanted);
+  }
+
+  /** A goal's title or a project's name, without folding it. */
+  titleOf(target: string): string | undefined {
+    this.settle();
+    const sql = "SELECT json -> 'title' AS json FROM goals WHERE part = ?";
+    return this.project(target)?.name ?? this.#db.json<string>(sql, [target])[0];
   }
 
   /** The labels on the goals in a state, each in one of its spellings, most used first. */

@@ -10,9 +10,6 @@ const TABLES = ["goals", "requests", "heads", "inbox", "problems"] as const;
 
 type Rows = Record<(typeof TABLES)[number], Parameters<Database["insert"]>[1]>;
 
-/** Its letters are random, so a search for a short word would find it. */
-const RECORD_URI = /at:\/\/[^\s)]+/g;
-
 const json = JSON.stringify;
 
 export function writeListings(
@@ -27,6 +24,7 @@ export function writeListings(
     db.run(`DELETE FROM ${table} WHERE part IN (SELECT value FROM json_each(?))`, [parts]);
     db.insert(`INSERT INTO ${table}`, rows[table]);
   }
+  db.run("INSERT OR IGNORE INTO unindexed SELECT value FROM json_each(?)", [parts]);
 }
 
 function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarget): void {
@@ -38,7 +36,7 @@ function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarg
   if (!target.view) return;
   const { goal, project, requests, units } = target.view;
   if (goal) {
-    const { body, origin: _origin, ...summary } = goal;
+    const { body: _body, origin: _origin, ...summary } = goal;
     rows.goals.push([
       part,
       project,
@@ -47,8 +45,7 @@ function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarg
       Date.parse(goal.updatedAt),
       json(goal.labels.map(nameKey)),
       json(summary),
-      nameKey([goal.id, goal.title, ...goal.labels, body.replace(RECORD_URI, "")].join(" "))
-        .replaceAll("\0", " "),
+      nameKey(goal.title).replaceAll("\0", " "),
     ]);
   }
   for (const request of requests) {

@@ -1,5 +1,5 @@
 /** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
-export const FOLD_VERSION = 12;
+export const FOLD_VERSION = 13;
 
 // A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
 // after `dirty` is derived from `records`, one partition at a time.
@@ -50,5 +50,16 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE kept (uri TEXT PRIMARY KEY, cid TEXT, id TEXT, kind TEXT, part TEXT, project TEXT, stored TEXT);
   CREATE INDEX kept_part ON kept (part);
   CREATE INDEX kept_id ON kept (id);
+
+  ALTER TABLE goals RENAME COLUMN text TO title;
+  CREATE INDEX goals_title ON goals (title);
+  -- The search index, which search.ts describes. A row of "search" has the id of its document.
+  CREATE TABLE unindexed (part TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE documents (id INTEGER PRIMARY KEY, part TEXT, uri TEXT, json TEXT, text TEXT);
+  CREATE INDEX documents_part ON documents (part);
+  CREATE VIRTUAL TABLE search USING fts5 (
+    tokens, content = '', contentless_delete = 1, tokenize = ascii
+  );
+  CREATE VIRTUAL TABLE search_terms USING fts5vocab (search, instance);
 `,
 ];

@@ -30,6 +30,15 @@ export type CallAttachments = { name: string; size: number }[];
 
 export type SidecarCall = keyof SidecarCalls;
 
+/** The body of the call `search`, which only reads and does not end the turn. */
+export interface SidecarSearch {
+  text: string;
+  kind?: string;
+  type?: string;
+  limit?: number;
+  full?: boolean;
+}
+
 /** `message` with status 200, to be printed; `error` with any other. */
 export type SidecarReply = { message: string } | { error: string };
 

@@ -87,6 +87,7 @@ export function buildPrompt(parts: PromptParts): string {
     "and run it again. If the team writes while you work, that comes to you as a further message.",
     parts.allowance,
     NETWORK,
+    "To find what the team decided or discussed elsewhere, run `radial search <words>`.",
     "If you cannot go on without a person's decision, ask instead of guessing. The request then " +
     "waits for a reply, which a later turn finds in the thread:",
     '    radial message post --body "<your question>"',

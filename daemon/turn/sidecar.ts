@@ -14,6 +14,7 @@ import { type Steering, UnreadError } from "./steering.ts";
 import { type SubmissionContext, submissionOf } from "./submission.ts";
 
 const MAX_ERROR_LENGTH = 4000;
+const MAX_SEARCH_BYTES = 16 * 1024;
 const MAX_ATTACHED_BYTES = MAX_ATTACHMENTS * MAX_ATTACHMENT_BYTES;
 
 export interface SidecarOptions extends SubmissionContext, Pick<TurnJob, "holds" | "submit"> {
@@ -21,7 +22,7 @@ export interface SidecarOptions extends SubmissionContext, Pick<TurnJob, "holds"
   steering: Pick<Steering, "catchUp" | "requireRead" | "seen" | "close">;
 }
 
-/** Answers one turn's sidecar. It takes one call at a time, and none after the first success. */
+/** Answers one turn's sidecar. It takes one submission at a time, and none after a success. */
 export class SidecarHandler {
   submitted: Submission["kind"] | undefined;
   /** Why the last call was refused. */
@@ -56,6 +57,11 @@ export class SidecarHandler {
       reply(405, { error: "sidecar calls are POSTs; use the `radial` command" });
     } else if (this.submitted) {
       reply(409, { error: `this turn has already handed in its ${this.submitted}; stop now` });
+    } else if (request.url === `${SIDECAR_PATH}search`) {
+      this.#search(request).then(
+        (message) => reply(200, { message }),
+        (error) => reply(error instanceof RadialError ? 400 : 500, { error: messageOf(error) }),
+      );
     } else if (this.#busy) {
       reply(409, { error: "an earlier call is still being recorded; wait for its answer" });
     } else {
@@ -71,6 +77,14 @@ export class SidecarHandler {
       );
     }
     return true;
+  }
+
+  async #search(request: IncomingMessage): Promise<string> {
+    const body = await readBody(request, MAX_SEARCH_BYTES);
+    if (!body) throw new RadialError("the search is too long; give a few words");
+    this.#assertHeld();
+    const { answerSearch } = await import("./search.ts");
+    return await answerSearch(this.#options.index, parseJson(body.toString()));
   }
 
   async #take(request: IncomingMessage): Promise<Submission["kind"]> {

@@ -7,6 +7,7 @@ import { RADIALD } from "../../daemon/registry.ts";
 const SAMPLES = {
   "--relays": ["https://one.test", "https://two.test"],
   "--state": ["open", "done"],
+  "--kind": ["goal", "review"],
   "--env": ["A=1", "B=2"],
   "--since": ["2027-01-01T00:00:00.000Z", "2027-01-02T00:00:00.000Z"],
   "--expires": ["1h", "2h"],

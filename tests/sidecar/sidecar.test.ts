@@ -63,6 +63,12 @@ Deno.test("the packed sidecar", async (t) => {
       verdict: "request_changes",
       findings: [{ severity: "error", body: "Leaks.", path: "a.ts", line: 3 }],
     });
+    await sends("search retry --type adr --limit 2 -- --force", {
+      text: "retry --force",
+      type: "adr",
+      limit: 2,
+      full: false,
+    });
     await sends("answer submit --body-file -", { body: "é".repeat(90_000) }, "é".repeat(90_000));
     await sends("message post --body -why?", { body: "-why?" });
     await sends("message post --decline --body=no", { body: "no", decline: true });

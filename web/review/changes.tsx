@@ -1,7 +1,7 @@
 // The file tree, the toolbar and the files of the review page.
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { Columns2, History, PanelLeft, Rows2, Search } from "lucide-preact";
+import { Columns2, History, PanelLeft, Rows2 } from "lucide-preact";
 import { type ChangedFile, contentKey } from "../../core/change/format.ts";
 import { howToGetAll } from "../../core/change/wording.ts";
 import type { PlacedComment } from "../../core/operations/pages/review.ts";
@@ -12,6 +12,7 @@ import type { OutputOf } from "../server.ts";
 import { Button } from "../ui/button.tsx";
 import { Options } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
+import { SearchBox } from "../ui/search-box.tsx";
 import { Comment } from "./comment.tsx";
 import { Counts, File } from "./file.tsx";
 import { FileKeys, showFile } from "./keys.tsx";
@@ -74,17 +75,7 @@ export function Changes({ page, change: { data, error }, onSplit, children }: Ch
     <div class={`review ${split ? "split" : ""} ${treeToggled ? "tree-toggled" : ""}`}>
       {!isDocument && (
         <nav class="review-tree" aria-label="Changed files">
-          <label class="search">
-            <Search />
-            <input
-              type="search"
-              aria-label="Filter files"
-              aria-keyshortcuts="/"
-              placeholder="Filter files"
-              value={filter}
-              onInput={({ currentTarget }) => setFilter(currentTarget.value)}
-            />
-          </label>
+          <SearchBox label="Filter files" value={filter} onChange={setFilter} />
           <Tree
             files={files}
             ticks={ticks}

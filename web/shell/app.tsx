@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useErrorBoundary, useMemo, useState } from "preact/hooks";
 import { exec, useLocation } from "preact-iso/router";
-import { Keyboard, KeyRound, Plus, SunMoon } from "lucide-preact";
+import { Keyboard, KeyRound, Plus, Search, SunMoon } from "lucide-preact";
 import { messageOf } from "../../core/errors.ts";
 import { useConnection, useRead } from "../live.ts";
 import { GoPage } from "../pages/go.tsx";
@@ -12,6 +12,7 @@ import { InboxPage } from "../pages/inbox.tsx";
 import { MembersPage } from "../pages/members/members.tsx";
 import { ProjectPage } from "../pages/project/project.tsx";
 import { StatusPage } from "../pages/status.tsx";
+import { SearchPage } from "../pages/search.tsx";
 import { TurnPage } from "../pages/turns/turn.tsx";
 import { TurnsPage } from "../pages/turns/turns.tsx";
 import { ReviewPage } from "../review/page.tsx";
@@ -38,6 +39,7 @@ const PAGES: Record<string, (props: { id: string }) => VNode> = {
   "/:space/members": MembersPage,
   "/:space/turns": TurnsPage,
   "/:space/turns/:id": TurnPage,
+  "/:space/search": SearchPage,
   "/:space/go": GoPage,
 };
 
@@ -86,6 +88,7 @@ function Shell(
       label: `Go to ${place.label}`,
       run: () => route(href(place.path)),
     })),
+    { label: "Search everything", icon: Search, keys: "g f", run: () => route(href("/search")) },
     { label: "Switch theme", icon: SunMoon, run: toggleTheme },
     { label: "Keyboard shortcuts", icon: Keyboard, keys: "?", run: () => setDialog("shortcuts") },
   ];

@@ -4,9 +4,11 @@ import { useLocation } from "preact-iso/router";
 import { Bookmark, FolderGit2, Search } from "lucide-preact";
 import { useRead } from "../live.ts";
 import { viewUrl } from "../pages/goals/filters.tsx";
+import { searchOf } from "../query.ts";
 import { href } from "../server.ts";
 import { useSpace } from "../space.ts";
 import { Dialog } from "../ui/dialog.tsx";
+import { SearchBox } from "../ui/search-box.tsx";
 import { STAGES } from "../ui/status.tsx";
 import { type Command, pageCommands } from "./commands.ts";
 
@@ -50,6 +52,11 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
     ...goals.slice(0, GOALS_OFFERED).map(({ id, title, stage }) => (
       { label: title, icon: STAGES[stage][2], run: () => route(href(`/goals/${id}`)) }
     )),
+    ...searching || error || !text.trim() ? [] : [{
+      label: `Search everything for “${text.trim()}”`,
+      icon: Search,
+      run: () => route(href(`/search${searchOf({ q: text })}`)),
+    }],
   ];
   const chosen = Math.min(moved, found.length - 1);
   useLayoutEffect(() => void list.current?.children[chosen]?.scrollIntoView({ block: "nearest" }), [
@@ -76,20 +83,16 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
   };
   return (
     <Dialog title="Command palette" bare onClose={onClose}>
-      <label class="palette-input">
-        <Search />
-        <input
-          role="combobox"
-          aria-label="Command or goal"
-          aria-expanded="true"
-          aria-controls="palette"
-          aria-activedescendant={chosen >= 0 ? `palette-${chosen}` : undefined}
-          placeholder="Type a command, or search the goals"
-          value={text}
-          onInput={(event) => (setText(event.currentTarget.value), setMoved(0), setEntered(false))}
-          onKeyDown={steer}
-        />
-      </label>
+      <SearchBox
+        label="Type a command, or search"
+        value={text}
+        onChange={(typed) => (setText(typed), setMoved(0), setEntered(false))}
+        combobox={{
+          "aria-controls": "palette",
+          "aria-activedescendant": chosen >= 0 ? `palette-${chosen}` : undefined,
+          onKeyDown: steer,
+        }}
+      />
       <div ref={list} id="palette" class="palette" role="listbox" aria-label="Results" tabIndex={0}>
         {found.map((command, at) => (
           <div
@@ -106,9 +109,7 @@ export function Palette({ commands, onClose }: { commands: Command[]; onClose():
           </div>
         ))}
       </div>
-      {found.length === 0 && (
-        <p class="more muted">{searching ? "Searching…" : error ?? "Nothing matches."}</p>
-      )}
+      {found.length === 0 && <p class="more muted">{searching ? "Searching…" : error}</p>}
     </Dialog>
   );
 }

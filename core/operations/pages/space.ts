@@ -50,16 +50,18 @@ export const inboxPages = page(
 
 export const goals = page(
   ({ goalFilter, pageNumber }) => ({ ...goalFilter, page: pageNumber }),
-  (context, { page = 1, ...query }) => {
+  async (context, { page = 1, ...query }) => {
     const filter = goalFilterOf(context, query);
+    if (filter.text) await context.index.prepareSearch();
     const found = goalsOf(context, filter, GOALS_PER_PAGE, (page - 1) * GOALS_PER_PAGE);
     return { ...found, pages: Math.ceil(found.total / GOALS_PER_PAGE) };
   },
 );
 
-export const board = page(({ goalFilter }) => goalFilter, (context, query) => {
+export const board = page(({ goalFilter }) => goalFilter, async (context, query) => {
   // A stage implies its state, and alone it is counted from an index.
   const { state, ...filter } = goalFilterOf(context, query);
+  if (filter.text) await context.index.prepareSearch();
   return GOAL_STAGES.filter((stage) =>
     state === "all" || (stage === "ended") === (state === "ended")
   )

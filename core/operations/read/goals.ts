@@ -6,8 +6,9 @@ export const listGoals = read({
   summary: "Goals, the most recently active first. Live ones unless told otherwise.",
   input: ({ goalFilter, limit }) => ({ ...goalFilter, limit }),
   refs: ["project", "view"],
-  run(context, query) {
+  async run(context, query) {
     const filter = goalFilterOf(context, query);
+    if (filter.text) await context.index.prepareSearch(context.warn);
     return upTo(query.limit, (limit) => context.index.goals({ ...filter, limit }));
   },
 });

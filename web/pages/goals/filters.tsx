@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Bookmark, Search, Tag, Trash2, X } from "lucide-preact";
+import { Bookmark, Tag, Trash2, X } from "lucide-preact";
 import { nameKey } from "../../../core/fold/rules.ts";
 import type { SavedView } from "../../../core/fold/views.ts";
 import { write } from "../../live.ts";
@@ -11,6 +11,7 @@ import { Button } from "../../ui/button.tsx";
 import { ConfirmButton, DialogButton } from "../../ui/dialog.tsx";
 import { Checkbox, Field, Form, Options, toggled, useDraft } from "../../ui/form.tsx";
 import { Tabs } from "../../ui/layout.tsx";
+import { SearchBox } from "../../ui/search-box.tsx";
 import { Label, STAGES } from "../../ui/status.tsx";
 import { LabelPicker } from "./label-picker.tsx";
 
@@ -59,17 +60,7 @@ export function Filters({ filter, view }: { filter: Filter; view?: SavedView }):
   return (
     <div class="filters">
       <Tabs name="State" tabs={states} />
-      <label class="search">
-        <Search />
-        <input
-          type="search"
-          aria-label="Search goals"
-          aria-keyshortcuts="/"
-          placeholder="Search goals"
-          value={text}
-          onInput={(event) => change({ q: event.currentTarget.value })}
-        />
-      </label>
+      <SearchBox label="Search goals" value={text} onChange={(q) => change({ q })} />
       {projects.length > 1 && (
         <select
           class="small"

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { Link as LinkIcon, Search, UserPlus } from "lucide-preact";
+import { Link as LinkIcon, UserPlus } from "lucide-preact";
 import { capableAgents } from "../../../core/claims/rank.ts";
 import { messageOf } from "../../../core/errors.ts";
 import type { MemberView } from "../../../core/fold/views.ts";
@@ -11,6 +11,7 @@ import { DialogButton } from "../../ui/dialog.tsx";
 import { Checkbox } from "../../ui/form.tsx";
 import { Page, Section, Some } from "../../ui/layout.tsx";
 import { Avatar, Name, Time } from "../../ui/people.tsx";
+import { SearchBox } from "../../ui/search-box.tsx";
 import { toast } from "../../ui/toast.tsx";
 import { DepartureButton, FormerMembers } from "./departure.tsx";
 import { Devices, RenameButton } from "./devices.tsx";
@@ -55,17 +56,11 @@ export function MembersPage(): VNode {
       <div class="scroller" tabIndex={0}>
         <div class="column">
           {space.members.length > SEARCHED_FROM && (
-            <label class="search">
-              <Search />
-              <input
-                type="search"
-                aria-label="Search members"
-                aria-keyshortcuts="/"
-                placeholder="Search members"
-                value={text}
-                onInput={(e) => query.set({ q: e.currentTarget.value })}
-              />
-            </label>
+            <SearchBox
+              label="Search members"
+              value={text}
+              onChange={(q) => query.set({ q })}
+            />
           )}
           <Members title="People" members={humans} none="Nobody matches." />
           <Members
