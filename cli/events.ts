@@ -37,6 +37,7 @@ const TELLERS: { [K in Kind]?: Teller<K> } = {
   artifactType: ({ name }, index, uri) =>
     index.type(name)?.uri === uri && `defined the type ${name}`,
   guestComments: ({ enabled }) => `turned guest comments ${enabled ? "on" : "off"}`,
+  site: ({ url }) => url ? `set the site to ${url}` : "cleared the site",
   project: ({ name }) => `added the project ${name}`,
   editProject: ({ project }, index) =>
     `edited the project ${index.project(project)?.name ?? project}`,

@@ -4,6 +4,7 @@ import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
 import { looksLikeRef, spaceNamed } from "../../core/names.ts";
 import { formatRef } from "../../core/records/uri.ts";
+import { spaceOfLink } from "../../core/site-link.ts";
 import { setDefaultSpace } from "../default-space.ts";
 import { about, readCommand, spaceCommand, withProfile } from "../options.ts";
 import { nameOf } from "../people.ts";
@@ -40,12 +41,13 @@ export function define(space: Command): void {
     "space",
     withProfile(
       space.command("join").description(
-        "Read a public space from its URI, and make it the default",
+        "Read a public space from its URI or link, and make it the default",
       ),
     ),
   )
     .examples("radial space join at://did:plc:…/com.disnetdev.radial.space/3lbq…")
-    .action(async (ref, options) => {
+    .action(async (given, options) => {
+      const ref = spaceOfLink(given) ?? given;
       if (!looksLikeRef(ref)) {
         throw new UsageError(
           `"${ref}" is not an at:// URI; a member's \`radial space show\` prints the space's`,
@@ -102,6 +104,7 @@ export function define(space: Command): void {
             visibility: space.private ? "private" : "public",
             founder: nameOf(space.founder),
             "guest comments": space.guestComments ? "invited" : "not invited",
+            site: space.site,
             types: space.types.map(({ name }) => name).join(", "),
             ref: formatRef({ uri: space.uri, cid: space.cid! }),
           }),
@@ -136,6 +139,23 @@ export function define(space: Command): void {
           section("Left out", problems.map(({ uri, reason }) => item(uri, reason))),
           section("Unreadable", failures.map(({ did, reason }) => item(nameOf(did), reason))),
         ));
+    });
+
+  readCommand(space, "link", "Print a link at which anyone can read a public space in a browser")
+    .option("--goal <goal>", "link to this goal")
+    .option("--site <url>", "where the hosted web app is; by default the space's site")
+    .examples("radial space link", "radial space link --goal 'dark mode'")
+    .action((options) => show("showLink", options, (_, { url }) => url));
+
+  spaceCommand(space, "site", "Say where the hosted web app is, for links and pulls, as an admin")
+    .argument("[url]", "the address that it was built for")
+    .option("--clear", "have no site")
+    .examples("radial space site https://acme.example/radial/")
+    .action((url, options) => {
+      if ((url === undefined) !== Boolean(options.clear)) {
+        throw new UsageError("give either the site's URL or --clear");
+      }
+      return write("setSite", { ...options, url });
     });
 
   spaceCommand(

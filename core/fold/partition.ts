@@ -20,6 +20,7 @@ const SPACE_KINDS: ReadonlySet<Kind> = new Set([
   "artifactType",
   "codeType",
   "guestComments",
+  "site",
   "project",
   "editProject",
   "savedView",

@@ -1,3 +1,4 @@
+import { siteFolder } from "../site-address.ts";
 import { canBeCopied } from "../records/copies.ts";
 import { shortId } from "../records/id.ts";
 import type { Stored } from "../records/types.ts";
@@ -54,6 +55,7 @@ export function foldSpace(
     views: foldViews(partition, roster),
     agents: foldAgents(partition, roster, uri, types),
     guestComments: partition.of("guestComments", roster.notAdmin).at(-1)?.value.enabled ?? false,
+    site: siteFolder(partition.of("site", roster.notAdmin).at(-1)?.value.url ?? ""),
   };
   return { view, kept, problems: [...problems, ...partition.problems] };
 }

@@ -15,6 +15,8 @@ export type ForgeRole =
     branch: string;
     /** Where its artifact will be written, for the pull request's body. */
     artifactUri: string;
+    /** Its request in the hosted web app, if the space has a site. */
+    page?: string;
     /** The version that it revises. */
     previous?: ArtifactSummary;
   };

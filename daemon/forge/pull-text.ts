@@ -17,7 +17,11 @@ export function pullTitle(title: string): string {
  * from. Tangled's driver finds that again by its place, so other lines go before it.
  */
 export function pullFooter(role: CodeRole, succeeds?: string): string[] {
-  return [succeeds && `Continues ${succeeds}`, artifactLine(role)].flatMap((line) => line || []);
+  return [
+    role.page && `Review in Radial: <${role.page}>`,
+    succeeds && `Continues ${succeeds}`,
+    artifactLine(role),
+  ].flatMap((line) => line || []);
 }
 
 export function artifactLine({ artifactUri }: CodeRole): string {

@@ -1,3 +1,4 @@
+import { siteLink } from "../../core/site-link.ts";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -275,8 +276,10 @@ class SandboxedTurn {
 function forgeRole({ index, request, actor }: TurnJob): ForgeRole {
   if (request.type === "review") return { kind: "review" };
   if (!request.producesCode) return { kind: "none" };
+  const { site, uri: space } = index.space();
   return {
     kind: "code",
+    page: site && siteLink(site, space, `/go?to=${request.id}`),
     branch: reservedBranch(request),
     artifactUri: artifactUriFor(actor.did, pin(request)),
     previous: request.revises && index.artifact(request.revises.uri),

@@ -37,5 +37,6 @@ export { main as review } from "./review.defs.ts";
 export { main as revokeDevice } from "./revokeDevice.defs.ts";
 export { main as savedView } from "./savedView.defs.ts";
 export { main as schedule } from "./schedule.defs.ts";
+export { main as site } from "./site.defs.ts";
 export { main as space } from "./space.defs.ts";
 export { main as turnSpend } from "./turnSpend.defs.ts";

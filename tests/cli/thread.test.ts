@@ -136,6 +136,20 @@ Deno.test("threads, guests and pictures", async (t) => {
     assert.match(await bob.ok`space show`, /guest comments: +invited/);
   });
 
+  await t.step("a link goes to the site that an admin chose, and joins the space", async () => {
+    await bob.refused(/has no site/, words`space link`);
+    await bob.refused(/admin/, words`space site https://bob.example`);
+    for (const url of ["http://acme.example", "javascript:alert(1)", "https://acme.example/a)b"]) {
+      await alice.refused(/not a site's address/, words`space site ${url}`, { code: 2 });
+    }
+    await alice.ok`space site ${" HTTPS://Acme.example/radial/index.html "}`;
+    const link = await bob.ok`space link --goal ${goal}`;
+    assert.match(link, /^https:\/\/acme\.example\/radial\/#\/did:plc:\w+\/\w+\/goals\/\w+$/);
+    assert.equal(await bob.ok`space join ${link}`, space);
+    await alice.ok`space site --clear`;
+    await bob.refused(/has no site/, words`space link`);
+  });
+
   await t.step("a picture goes to one PDS and comes back on another machine", async () => {
     const folder = tempDir({ "text.png": "not a picture" });
     const [text, picture, saved] = ["text.png", "in.png", "out.png"].map((name) =>

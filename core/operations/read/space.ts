@@ -1,5 +1,8 @@
 import { RadialError } from "../../errors.ts";
-import { typeNamed, viewNamed } from "../../names.ts";
+import { goalNamed, typeNamed, viewNamed } from "../../names.ts";
+import { shortId } from "../../records/id.ts";
+import { requireSiteFolder } from "../../site-address.ts";
+import { siteLink } from "../../site-link.ts";
 import { read } from "../operation.ts";
 import { didOf } from "../resolve.ts";
 
@@ -7,6 +10,27 @@ export const showSpace = read({
   summary: "A space's members, agents, projects, artifact types and saved views.",
   input: () => ({}),
   run: ({ index }) => index.space(),
+});
+
+export const showLink = read({
+  summary: "A link at which anyone can read a public space, or one of its goals, in a browser.",
+  input: ({ optional }) => ({ goal: optional, site: optional }),
+  refs: ["goal"],
+  notIn: { web: "a page's address is its link" },
+  run({ index }, { goal, site: given }) {
+    const space = index.space();
+    if (space.private) {
+      throw new RadialError("a site cannot read a private space; use `radial web`");
+    }
+    const site = given === undefined ? space.site : requireSiteFolder(given);
+    if (!site) {
+      throw new RadialError(
+        `the space ${space.name} has no site; give --site, or have an admin run \`radial space site URL\``,
+      );
+    }
+    const path = goal === undefined ? "" : `/goals/${shortId(goalNamed(index, goal))}`;
+    return { url: siteLink(site, space.uri, path) };
+  },
 });
 
 export const showMember = read({

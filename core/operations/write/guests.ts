@@ -50,3 +50,10 @@ export const setGuestComments = write({
   notIn: { mcp: NOT_FOR_ASSISTANTS },
   run: spaces.setGuestComments,
 });
+
+export const setSite = write({
+  summary: "Says where the hosted web app is that the space's links go to.",
+  input: ({ optional }) => ({ url: optional }),
+  notIn: { mcp: NOT_FOR_ASSISTANTS, web: "it is set once, by whoever publishes the site" },
+  run: spaces.setSite,
+});
