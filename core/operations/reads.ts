@@ -2,7 +2,7 @@
 export * from "./read/artifacts.ts";
 export * from "./read/goals.ts";
 export * from "./read/requests.ts";
-export * from "./read/search.ts";
+export { search } from "./read/search.ts";
 export * from "./read/space.ts";
 export * from "./read/status.ts";
 export * from "./read/threads.ts";
