@@ -1,4 +1,5 @@
 import { fromBase64Pad, toBase64Pad } from "@atcute/multibase";
+import { isRecent } from "../recent.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Commit } from "./commit.ts";
 import type { TreeDiff } from "./mst.ts";
@@ -12,7 +13,11 @@ const MIGRATIONS = [
    CREATE TABLE pds_written (
      did TEXT NOT NULL, key TEXT NOT NULL, cid TEXT NOT NULL, rev TEXT NOT NULL, PRIMARY KEY (did, key)
    );`,
+  "ALTER TABLE pds_repo ADD COLUMN ignored_since_at INTEGER",
 ];
+
+/** An account can move, and a PDS can be upgraded. */
+const SINCE_RETRY_MS = 24 * 3_600_000;
 
 /** A record that was put in the replica by its writer, and not yet seen in a verified commit. */
 export interface OwnWrite {
@@ -49,8 +54,14 @@ export class Cursors {
     return new Map(this.#db.json<[string, number]>(sql));
   }
 
+  /** Whether its PDS has lately sent the whole repo when asked only for what had changed. */
+  ignoresSince(did: string): boolean {
+    const sql = "SELECT ignored_since_at AS at FROM pds_repo WHERE did = ?";
+    return isRecent(this.#db.get<{ at: number | null }>(sql, [did])?.at ?? 0, SINCE_RETRY_MS);
+  }
+
   /** Writes only on a change, so that an idle tick leaves the file alone. */
-  note(did: string, column: "gone" | "silent_at", value: number | null): void {
+  note(did: string, column: "gone" | "silent_at" | "ignored_since_at", value: number | null): void {
     const held = this.#db.get<{ value: number | null }>(
       `SELECT ${column} AS value FROM pds_repo WHERE did = ?`,
       [did],

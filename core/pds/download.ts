@@ -20,6 +20,8 @@ export class MissingBlockError extends UnavailableError {}
 export interface DownloadOptions {
   /** The commit already held. */
   held?: Commit;
+  /** Its PDS is known to answer with the whole repo, whatever `since` says. */
+  ignoresSince?: boolean;
   signal?: AbortSignal;
 }
 
@@ -30,6 +32,8 @@ export class Download {
   #bytesGiven = 0;
   #blockRequests = 0;
   #piecemeal = false;
+  /** This read has shown that the PDS ignores `since`. */
+  ignoredSince = false;
 
   constructor(readonly did: string, readonly host: Host, readonly options: DownloadOptions) {}
 
@@ -38,12 +42,17 @@ export class Download {
    * a write during it can leave holes; the next attempt then adds only what has changed since.
    */
   async readLatest<T>(read: (commit: Commit) => Promise<T>): Promise<T | undefined> {
-    const { held } = this.options;
+    const { held, ignoresSince } = this.options;
     let since = held?.rev;
     for (let attempt = 1;; attempt++) {
       try {
-        const cid = await this.#head(since);
-        if (cid === held?.cid) return undefined;
+        // A PDS that cannot give single blocks fails the first attempt, and exports in the second.
+        const cid = await this.#head(since, !!held && !!ignoresSince && attempt === 1);
+        if (cid === held?.cid) {
+          // Nothing has changed, so there was nothing to send but perhaps the commit.
+          this.ignoredSince = this.#piecemeal || this.#blocks.size > 1;
+          return undefined;
+        }
         const [block] = await this.load([cid]);
         const commit = await verifyCommit(this.did, cid, block, this.host);
         if (held && commit.rev <= held.rev) {
@@ -86,8 +95,8 @@ export class Download {
     );
   }
 
-  async #head(since: string | undefined): Promise<string> {
-    if (!this.#piecemeal) {
+  async #head(since: string | undefined, avoidExport: boolean): Promise<string> {
+    if (!this.#piecemeal && !avoidExport) {
       try {
         const [root] = await this.#fetch("getRepo", { since });
         return this.#parsing(() => root.$link);

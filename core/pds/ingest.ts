@@ -26,8 +26,10 @@ export async function ingestRepo(context: Ingest, did: string): Promise<number> 
   for (let races = 0; races < MAX_RACES; races++) {
     const held = cursors.commit(did);
     const outcome = await atHost(home, did, signal, async (host) => {
-      const download = new Download(did, host, { held, signal });
+      const ignoresSince = cursors.ignoresSince(did);
+      const download = new Download(did, host, { held, ignoresSince, signal });
       const changed = await download.readLatest((commit) => applyCommit(context, download, commit));
+      if (download.ignoredSince) cursors.note(did, "ignored_since_at", Date.now());
       if (changed !== "raced") await readNewlyKnown(context, download);
       return changed;
     });

@@ -101,6 +101,36 @@ Deno.test("a bad reply costs only that member's sync, and deletes nothing", asyn
     await assertMirrors(reader, other.replica, member.did);
   });
 
+  await t.step("a PDS that ignores `since` is not asked to export again", async () => {
+    await using reader = openWorkspace();
+    const other = await reader.bus(space);
+    let givesBlocks = true;
+    let exported = await exportOf(member);
+    const asked = [];
+    const sync = async () => {
+      asked.length = 0;
+      using _ = forMember((send, { pathname }) => {
+        asked.push(pathname.split(".").at(-1));
+        if (pathname.endsWith("getRepo")) return new Response(exported);
+        const refused = !givesBlocks && pathname.endsWith("getBlocks");
+        return refused ? new Response("", { status: 404 }) : send();
+      });
+      assert.deepEqual(await other.sync(), { failures: [] });
+      return [...new Set(asked)];
+    };
+    for (const _ of ["first", "idle"]) assert.deepEqual(await sync(), ["getRepo"]);
+    assert.deepEqual(await sync(), ["getLatestCommit"]);
+    await say(member, space, "by blocks");
+    assert.deepEqual(await sync(), ["getLatestCommit", "getBlocks"]);
+    await assertMirrors(reader, other.replica, member.did);
+
+    givesBlocks = false;
+    await say(member, space, "by export");
+    exported = await exportOf(member);
+    assert.deepEqual(await sync(), ["getLatestCommit", "getBlocks", "getRepo"]);
+    await assertMirrors(reader, other.replica, member.did);
+  });
+
   await t.step("an export that a write tore is completed", async () => {
     await say(member, space, "before", "torn");
     let exports = 0;
