@@ -2,13 +2,11 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { RadialError } from "../../core/errors.ts";
-import { reasonIn, tryGit } from "../../core/git/run.ts";
+import { tryGit } from "../../core/git/run.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { type Operator, pushObstacle } from "../forge/allow.ts";
 import { forgeOf, openHost } from "../forge/registry.ts";
 import { readFailure } from "../git/remote.ts";
-
-const TRIAL_REF = "refs/heads/radial/doctor";
 
 /** Fetches the repository's head. If turns will push, it also tries that, sending nothing. */
 export async function proveRepository(
@@ -28,13 +26,9 @@ export async function proveRepository(
     if (fetched.code !== 0) throw readFailure(url, fetched.stderr);
     if (!pushes) return `${url} was fetched`;
     // Each agent pushes there with a key of its own, which its first implementation publishes.
-    if (forge.entry.kind === "tangled") return `${url} was fetched; pushing was not tried`;
+    if (driver.pushRemote) return `${url} was fetched; pushing was not tried`;
 
-    let obstacle = await pushObstacle(url, { settings, env }, signal);
-    if (!obstacle && (await git("rev-parse", "--verify", "--quiet", "HEAD")).code === 0) {
-      const pushed = await git("push", "--dry-run", "--", remote.url, `+HEAD:${TRIAL_REF}`);
-      if (pushed.code !== 0) obstacle = `git may not push to it (${reasonIn(pushed.stderr)})`;
-    }
+    const obstacle = await pushObstacle(url, { settings, env }, signal);
     if (!obstacle) return `${url} was fetched, and takes pushes`;
     throw new RadialError(
       `${url} can be read, but takes no implementations: ${obstacle}; ` +

@@ -1,8 +1,9 @@
 import { RadialError, UnavailableError } from "../../core/errors.ts";
 import { firstCommitOf } from "../../core/git/local.ts";
 import type { Environment } from "../../core/git/run.ts";
-import { parseGitUrl } from "../../core/git/url.ts";
-import { anonymousRemote, probe } from "../git/remote.ts";
+import { type GitUrl, parseGitUrl } from "../../core/git/url.ts";
+import { findAnonymously, probe, probePush } from "../git/remote.ts";
+import type { ForgeDriver } from "./driver.ts";
 import { GitHubLogin } from "./github/login.ts";
 import { forgeOf, openHost } from "./registry.ts";
 import type { AllowedRepository, ForgeSettings } from "./settings.ts";
@@ -46,7 +47,7 @@ async function isPublicRepository(
 ): Promise<boolean> {
   const repository = parseGitUrl(url);
   try {
-    await probe(await anonymousRemote(repository, env), signal);
+    await findAnonymously(repository, { env }, signal);
     return true;
   } catch (error) {
     // A host that is reached over ssh need not serve https at all.
@@ -101,8 +102,24 @@ export async function pushObstacle(
   const repository = parseGitUrl(url);
   const forge = forgeOf(repository, settings.forges);
   const driver = (await openHost({ ...forge, credentials: "broker", env }))(repository);
-  const denied = forge.entry.kind === "tangled" ? undefined : await driver.pushRefusal(signal);
-  return denied ?? await probe(await driver.remote(signal), signal);
+  return await pushRefusalOf(driver, repository, signal);
+}
+
+/** Why implementations cannot be pushed. Throws if the repository cannot even be read. */
+export async function pushRefusalOf(
+  driver: ForgeDriver,
+  { url, kind }: GitUrl,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const remote = driver.remote(signal);
+  const [denied, blocked, complaint] = await Promise.all([
+    driver.pushRefusal(signal),
+    remote.then((remote) => probe(remote, signal)),
+    // Where each agent pushes as itself, the driver tries that.
+    kind === "local" || driver.pushRemote ? undefined : remote.then((r) => probePush(r, signal)),
+  ]);
+  return denied ?? blocked ??
+    (complaint && `git may not push to ${url} (${complaint}); use a token or key that may write`);
 }
 
 /** Makes sure of a login where the forge needs one, and says which is used. */

@@ -80,8 +80,6 @@ export interface DriverSession extends Partial<Attachment> {
   rebase?: boolean;
   /** Markdown steps: after the push for an implementation, and all there is for a review. */
   steps?: string[];
-  /** Added to the `radial artifact submit` command. */
-  submitFlags?: string;
   /** Checks or opens the pull request. The commit is the branch's head, and is in the mirror. */
   deliver?(
     delivery: Delivery & Delivered,

@@ -6,7 +6,7 @@ import { shellWord } from "../../core/text/shell.ts";
 /** The forge's part of a turn's prompt. */
 export function instructionsFor(
   { role, actor, checkout }: ForgeTurnOptions,
-  { rebase, steps = [], submitFlags }: DriverSession,
+  { rebase, steps = [] }: DriverSession,
   workflows: boolean,
 ): string {
   const base = shellWord(`origin/${checkout.base}`);
@@ -18,7 +18,6 @@ export function instructionsFor(
   const submit = [
     'radial artifact submit --title "<short title>" --branch "$RADIAL_BRANCH"',
     '--commit "$(git rev-parse HEAD)"',
-    ...submitFlags ? [submitFlags] : [],
     "--body-file /tmp/summary.md",
   ].join(" ");
   return [

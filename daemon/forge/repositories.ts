@@ -5,15 +5,9 @@ import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
 import { isRecent } from "../../core/recent.ts";
 import { sameRepository } from "../git/identity.ts";
-import {
-  anonymousRemote,
-  operatorRemote,
-  probe,
-  type Remote,
-  type Resolver,
-} from "../git/remote.ts";
+import { anonymousRemote, findAnonymously, operatorRemote, type Resolver } from "../git/remote.ts";
 import { GitStore, type StoreOptions } from "../git/store.ts";
-import { allowCommand, checkConsent, findAllowed } from "./allow.ts";
+import { allowCommand, checkConsent, findAllowed, pushRefusalOf } from "./allow.ts";
 import { Code } from "./code.ts";
 import { addContents, type Source, type Sources } from "./contents.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "./driver.ts";
@@ -79,10 +73,9 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   async function listed(space: Space, entry: AllowedRepository): Promise<Access> {
     const repository = parseGitUrl(entry.url);
     const driver = await driverFor(repository);
-    const [denied, publishable, blocked] = await Promise.all([
-      driver.pushRefusal(store.signal),
+    const [pushRefusal, publishable] = await Promise.all([
+      pushRefusalOf(driver, repository, store.signal),
       mayPublishCode(space, entry),
-      driver.remote(store.signal).then((remote) => probe(remote, store.signal)),
     ]);
     const { url } = repository;
     const { firstCommit = "", workflows } = entry;
@@ -99,26 +92,23 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       driver,
       dataDir,
       workflows,
-      pushRefusal: denied ?? blocked,
+      pushRefusal,
       publishable,
     };
   }
 
   async function unlisted(space: Space, repository: GitUrl): Promise<Access> {
-    const remote = (): Promise<Remote> => anonymousRemote(repository, env, options.locate);
     const remedy = `to use your access to it, run \`${allowCommand(space.uri, repository.url)}\``;
     const refusal = `${repository.url} is not in run.repos for this space`;
-    try {
-      await probe(await remote(), store.signal);
-    } catch (error) {
+    const found = await findAnonymously(repository, options, store.signal).catch((error) => {
       if (!(error instanceof RadialError)) throw error;
       const Failure = error instanceof UnavailableError ? UnavailableError : RadialError;
       const reason = messageOf(error).replace(/^could not read \S+ \((.*)\);.*$/, "$1");
       throw new Failure(`${refusal} and cannot be fetched anonymously (${reason}); ${remedy}`);
-    }
+    });
     const mirror = await store.mirror(
-      `anonymous ${httpsUrlOf(repository)}`,
-      remote,
+      `anonymous ${httpsUrlOf(found)}`,
+      () => anonymousRemote(found, env, options.locate),
       MAX_ANONYMOUS_BYTES,
     );
     const pushRefusal = `${refusal}, so nothing can be pushed to it; ${remedy}`;

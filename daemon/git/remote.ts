@@ -1,10 +1,13 @@
 import { lookup } from "node:dns/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import ipaddr from "ipaddr.js";
 import { codeOf, RadialError, UnavailableError } from "../../core/errors.ts";
-import { type Environment, reasonIn, runGit, tryGit } from "../../core/git/run.ts";
-import { type GitUrl, httpsUrlOf } from "../../core/git/url.ts";
+import { type Environment, type GitResult, reasonIn, runGit, tryGit } from "../../core/git/run.ts";
+import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
 import { addressesOf } from "../../core/network/names.ts";
 import { proxyFor } from "../../core/network/proxy.ts";
+import { scratchDirectory } from "../remove-tree.ts";
 import { gitTrust } from "./trust.ts";
 import { isolated, restrained, withConfig } from "./environment.ts";
 
@@ -12,6 +15,9 @@ export const PROBE_TIMEOUT_MS = 30_000;
 /** Older versions ignore `http.curloptResolve`, and would look the host up a second time. */
 const PINNING_SINCE = "2.37";
 const PUBLIC_FORGES = ["github.com", "gitlab.com", "codeberg.org", "bitbucket.org", "tangled.org"];
+const MAX_REDIRECTS = 3;
+const ADVERTISEMENT = "/info/refs?service=git-upload-pack";
+const REDIRECTED = /error: 30[12378]/;
 const BLOCKING_REF = "refs/heads/radial";
 const TRUST_VARIABLES = ["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 /** These would point git at whatever repository the daemon was started from. */
@@ -88,6 +94,32 @@ export async function anonymousRemote(
   };
 }
 
+/**
+ * Where a stranger can fetch the repository. Git would follow a redirect to any address, so each is
+ * followed here instead, and its target checked like the first.
+ */
+export async function findAnonymously(
+  repository: GitUrl,
+  { env, locate }: { env: Environment; locate?: Resolver },
+  signal: AbortSignal,
+): Promise<GitUrl> {
+  for (let redirects = 0;; redirects++) {
+    const remote = await anonymousRemote(repository, env, locate);
+    const { code, stderr } = await listHeads(remote, signal);
+    if (code === 0) return repository;
+    const failure = readFailure(remote.url, stderr);
+    if (!REDIRECTED.test(stderr) || redirects === MAX_REDIRECTS) throw failure;
+    // Git names the target only in its trace.
+    const tracing = { ...remote.env, GIT_TRACE_CURL: "1", GIT_TRACE_CURL_NO_DATA: "1" };
+    const trace = (await listHeads({ ...remote, env: tracing }, signal)).stderr;
+    const location = /<= Recv header: location: *(\S+)/i.exec(trace)?.[1] ?? "";
+    const target = URL.parse(location, `${remote.url}/info/refs`)?.href ?? "";
+    // A private repository may send strangers to a sign-in page.
+    if (!target.startsWith("https://") || !target.endsWith(ADVERTISEMENT)) throw failure;
+    repository = parseGitUrl(target.slice(0, -ADVERTISEMENT.length));
+  }
+}
+
 /** A name that only the proxy can look up may be the company's own server, open to its staff. */
 async function vouchFor(host: string): Promise<string[]> {
   if (PUBLIC_FORGES.includes(host)) return [];
@@ -113,22 +145,44 @@ function isPublicAddress(address: string): boolean {
 }
 
 /** Throws unless the remote answers as a git repository. Says what would block a reserved branch. */
-export async function probe(
-  { url, env }: Remote,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const timeout = AbortSignal.timeout(PROBE_TIMEOUT_MS);
-  const options = { cwd: "/", env, signal: AbortSignal.any([signal, timeout]) };
-  const result = await tryGit(["ls-remote", "--heads", "--", url, BLOCKING_REF], options).catch(
-    (e) => {
-      if (!timeout.aborted) throw e;
-      throw new UnavailableError(`${url} gave no answer in ${PROBE_TIMEOUT_MS / 1000} s`);
-    },
-  );
+export async function probe(remote: Remote, signal: AbortSignal): Promise<string | undefined> {
+  const { url } = remote;
+  const result = await listHeads(remote, signal);
   if (result.code !== 0) throw readFailure(url, result.stderr);
   if (!result.stdout.includes(`\t${BLOCKING_REF}\n`)) return undefined;
   return `${url} has a branch named radial, and git cannot hold radial/impl-* beside it; ` +
     "rename that branch";
+}
+
+/**
+ * Opens a push and sends nothing. Returns git's complaint if the remote will take none: no API
+ * says what a token may do, only what its owner may.
+ */
+export async function probePush(
+  { url, env }: Remote,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  await using empty = await scratchDirectory(join(tmpdir(), "radial-push-"));
+  await runGit(["init", "--bare", "--template=", empty.path], { env: isolated(), signal });
+  const args = ["push", "--dry-run", "--no-signed", "--", url, "refs/heads/*:refs/heads/*"];
+  const { code, stderr } = await ask(args, { url, env: { ...env, GIT_DIR: empty.path } }, signal);
+  // Git says these only once the remote has let it in.
+  if (code === 0 || /No refs in common|hash algorithm/.test(stderr)) return undefined;
+  const failure = readFailure(url, stderr);
+  if (failure instanceof UnavailableError) throw failure;
+  return reasonIn(stderr);
+}
+
+function listHeads(remote: Remote, signal: AbortSignal): Promise<GitResult> {
+  return ask(["ls-remote", "--heads", "--", remote.url, BLOCKING_REF], remote, signal);
+}
+
+function ask(args: string[], { url, env }: Remote, signal: AbortSignal): Promise<GitResult> {
+  const timeout = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+  return tryGit(args, { cwd: "/", env, signal: AbortSignal.any([signal, timeout]) }).catch((e) => {
+    if (!timeout.aborted) throw e;
+    throw new UnavailableError(`${url} gave no answer in ${PROBE_TIMEOUT_MS / 1000} s`);
+  });
 }
 
 export function readFailure(url: string, stderr: string): RadialError {
@@ -136,7 +190,7 @@ export function readFailure(url: string, stderr: string): RadialError {
   if (TRANSIENT.test(stderr) || CUT_TLS.test(stderr)) {
     return new UnavailableError(`${message}; check the network`);
   }
-  const moved = /error: 30\d/.test(stderr);
+  const moved = REDIRECTED.test(stderr);
   const remedy = moved ? "it has moved, so use its new URL" : "check the URL and your access to it";
   return new RadialError(`${message}; ${remedy}`);
 }

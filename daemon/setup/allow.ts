@@ -13,6 +13,7 @@ import {
   ConsentError,
   ensureForgeLogin,
   findAllowed,
+  pushObstacle,
 } from "../forge/allow.ts";
 import type { AllowedRepository } from "../forge/settings.ts";
 import { commandWorkspace } from "./workspace.ts";
@@ -64,6 +65,8 @@ export async function addRepository(
     }
     return allowRepository({ ...request, publish: true }, operator, signal);
   });
+  const obstacle = await pushObstacle(allowed.url, operator, signal);
+  if (obstacle) notice(`Agents can read it, but will take no implementations: ${obstacle}`);
   const known = findAllowed(settings.repos, allowed.space, allowed.url);
   const devcontainer = wanted.devcontainer ?? known?.devcontainer;
   const copy = wanted.copy?.filter(Boolean).map((path) => copied(path, allowed.url)) ?? known?.copy;

@@ -1,6 +1,14 @@
 import { execute, getNullableType, isEnumType, isLeafType, isListType } from "graphql";
 import { type GraphQLFieldResolver, isNonNullType, parse, validate } from "graphql";
-import { type HostedRepository, OPERATOR, type Pull, Rejected } from "./model.ts";
+import { TypeInfo, visit, visitWithTypeInfo } from "graphql";
+import {
+  FULL_GRANTS,
+  type HostedRepository,
+  NOT_ACCESSIBLE,
+  OPERATOR,
+  type Pull,
+  Rejected,
+} from "./model.ts";
 import { graphSchema, type Json } from "./schemas.ts";
 
 const BLANKS: Json = { Int: 0, Float: 0, Boolean: false, DateTime: "2026-01-01T00:00:00Z" };
@@ -18,8 +26,28 @@ const fieldResolver: GraphQLFieldResolver<Json, unknown> = (source, args, _, inf
 
 const connection = (nodes: unknown[]) => ({ nodes, totalCount: nodes.length });
 
+/** The one state of all of a commit's CI, in which a workflow's later run replaces its earlier. */
+function rollupOf(repository: HostedRepository, oid: string): Json {
+  const checks = repository.checkRuns.get(oid) ?? [];
+  const states = [
+    ...checks.filter(({ run }) =>
+      !run || !checks.some((it) => it.run?.workflow_id === run.workflow_id && it.run.id > run.id)
+    ).map(({ conclusion }) => conclusion ?? "pending"),
+    ...(repository.statuses.get(oid) ?? []).map(({ state }) => state),
+  ];
+  if (states.length === 0) return null;
+  if (states.some((state) => !/success|skipped|neutral|pending/.test(state))) {
+    return { state: "FAILURE" };
+  }
+  return { state: states.includes("pending") ? "PENDING" : "SUCCESS" };
+}
+
 /** Runs a request against GitHub's published schema. `faults` are those GitHub would not have. */
-export async function answerGraphql(repositories: HostedRepository[], request: Json) {
+export async function answerGraphql(
+  repositories: HostedRepository[],
+  request: Json,
+  grants = FULL_GRANTS,
+) {
   const user = (login: string): Json => ({
     __typename: "User",
     id: `U_${login}`,
@@ -46,6 +74,13 @@ export async function answerGraphql(repositories: HostedRepository[], request: J
       viewerPermission: "ADMIN",
       tempCloneToken: "made-up-clone-token",
       defaultBranchRef: { name: repository.git.branch },
+      object: ({ oid }: Json) => ({
+        __typename: "Commit",
+        statusCheckRollup: () =>
+          grants.lacks.includes("statuses")
+            ? new Rejected(NOT_ACCESSIBLE)
+            : rollupOf(repository, oid),
+      }),
       pullRequest: pull,
       issueOrPullRequest: pull,
       pullRequests: ({ headRefName, states }: Json) =>
@@ -61,12 +96,14 @@ export async function answerGraphql(repositories: HostedRepository[], request: J
   function pullNode(repository: HostedRepository, pull: Pull): Json {
     const oid = async () => (await repository.heads()).get(pull.head) ?? "";
     const checks = async () =>
-      (repository.checkRuns.get(await oid()) ?? []).map(({ name, conclusion }) => ({
-        __typename: "CheckRun",
-        name,
-        status: conclusion ? "COMPLETED" : "IN_PROGRESS",
-        conclusion: conclusion?.toUpperCase(),
-      }));
+      (repository.checkRuns.get(await oid()) ?? []).map(({ name, conclusion }) =>
+        grants.fineGrained ? new Rejected(NOT_ACCESSIBLE) : ({
+          __typename: "CheckRun",
+          name,
+          status: conclusion ? "COMPLETED" : "IN_PROGRESS",
+          conclusion: conclusion?.toUpperCase(),
+        })
+      );
     const statusCheckRollup = { contexts: async () => connection(await checks()) };
     return {
       ...pull,
@@ -134,6 +171,22 @@ export async function answerGraphql(repositories: HostedRepository[], request: J
 
   const schema = await graphSchema();
   const document = parse(request.query);
+  // Scopes are checked against the query's text, whether or not there is any team.
+  const unscoped: Json[] = [];
+  const types = new TypeInfo(schema);
+  visit(
+    document,
+    visitWithTypeInfo(types, {
+      Field({ name: { value }, loc }) {
+        const ofOrganization = /^(Team|Organization)$/.test(types.getParentType()?.name ?? "");
+        if (grants.readsOrg || !ofOrganization || value === "__typename") return;
+        const { line, column } = loc!.startToken;
+        const message = `The '${value}' field requires one of the following scopes: ['read:org']`;
+        unscoped.push({ type: "INSUFFICIENT_SCOPES", locations: [{ line, column }], message });
+      },
+    }),
+  );
+  if (unscoped.length > 0) return { result: { errors: unscoped }, faults: [] };
   // GitHub lets two types' fields of one name differ in type, and gh relies on that.
   const invalid = validate(schema, document).filter(({ message }) => !/conflict/.test(message));
   const result = invalid.length > 0 ? { errors: invalid } : await execute({

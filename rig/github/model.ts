@@ -36,6 +36,19 @@ export interface CheckRun {
   run?: { id: number; workflow_id: number; event: string };
 }
 
+/** What the operator's token may do. Tests change it as they would edit the token. */
+export interface Grants {
+  /** Such a token can never read check runs, and has no scopes. */
+  fineGrained: boolean;
+  /** The permissions that a fine-grained one lacks. Without `contents` or `pulls` it only reads. */
+  lacks: ("contents" | "pulls" | "actions" | "statuses")[];
+  /** A classic one has `read:org`. */
+  readsOrg: boolean;
+}
+
+export const FULL_GRANTS: Grants = { fineGrained: false, lacks: [], readsOrg: true };
+export const NOT_ACCESSIBLE = "Resource not accessible by personal access token";
+
 /** A repository on the stand-in. Tests change it directly, as people and CI would on GitHub. */
 export class HostedRepository {
   readonly id: string;
@@ -46,7 +59,12 @@ export class HostedRepository {
   readonly remarks: Remark[] = [];
   /** By login. Anyone else can read. */
   readonly permissions = new Map<string, "admin" | "write">();
+  /** The operator's role, which says nothing of what a token may do. */
   canPush = true;
+  /** What it was called before it was renamed. */
+  formerName?: string;
+  /** A ruleset demands signed commits on every branch. */
+  requiresSignatures = false;
   #clock = 0;
 
   constructor(
@@ -65,6 +83,7 @@ export class HostedRepository {
 
   openPull(fields: Pick<Pull, "head" | "title"> & Partial<Pull>): Pull {
     const head = fields.head.replace(/^.*:/, "");
+    if (head === fields.base) throw new Rejected(`No commits between ${head} and ${head}`);
     if (this.pulls.some((pull) => pull.head === head && pull.state === "open")) {
       throw new Rejected(`A pull request already exists for ${head}.`);
     }

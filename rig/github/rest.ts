@@ -1,5 +1,5 @@
 import { git } from "../git.ts";
-import { type HostedRepository, type Pull, Rejected, type Remark } from "./model.ts";
+import { type CheckRun, type HostedRepository, type Pull, Rejected, type Remark } from "./model.ts";
 import type { Json } from "./schemas.ts";
 
 export interface RestCall {
@@ -11,6 +11,7 @@ export interface RestCall {
   accept: string;
 }
 
+const TIME = "2026-01-01T00:00:00Z";
 const REPO = "/repos/{owner}/{repo}";
 
 function repositoryJson(repository: HostedRepository): Json {
@@ -65,6 +66,9 @@ function remarks(call: RestCall, wanted: (remark: Remark) => boolean): Json[] {
       ...!fields.submitted_at && { created_at: "2026-01-01T00:00:00Z" },
     }));
 }
+
+/** A workflow that cannot start has a run, and no job. */
+const isJob = ({ conclusion }: CheckRun) => conclusion !== "startup_failure";
 
 export function page<T>(items: T[], query: URLSearchParams): T[] {
   const size = Number(query.get("per_page") ?? 30);
@@ -121,7 +125,7 @@ export const ROUTES: Record<string, (call: RestCall) => unknown> = {
     { id: pullOf(call).comments.push(call.body.body), body: call.body.body }
   ),
   [`GET ${REPO}/commits/{ref}/check-runs`]: ({ repository, id, query }) => {
-    const runs = repository.checkRuns.get(id) ?? [];
+    const runs = (repository.checkRuns.get(id) ?? []).filter(isJob);
     const check_runs = page(runs, query).map(({ name, conclusion, summary = null, run }) => ({
       name,
       conclusion,
@@ -132,10 +136,43 @@ export const ROUTES: Record<string, (call: RestCall) => unknown> = {
     return { total_count: runs.length, check_runs };
   },
   [`GET ${REPO}/actions/runs`]: ({ repository, query }) => {
-    const runs = (repository.checkRuns.get(query.get("head_sha")!) ?? [])
-      .flatMap(({ run }) => run ? [{ ...run, check_suite_id: run.id }] : []);
+    const byRun = Map.groupBy(
+      repository.checkRuns.get(query.get("head_sha")!) ?? [],
+      ({ run }) => run?.id,
+    );
+    const runs = [...byRun].filter(([id]) => id !== undefined).map(([id, jobs]) => {
+      const { conclusion } = jobs.find((job) => job.conclusion === null) ??
+        jobs.find((job) => job.conclusion !== "success") ?? jobs[0];
+      const status = conclusion ? "completed" : "in_progress";
+      const html_url = `${repository.url}/actions/runs/${id}`;
+      const times = { created_at: TIME, updated_at: TIME };
+      return {
+        ...jobs[0].run,
+        ...times,
+        name: "CI",
+        check_suite_id: id,
+        status,
+        conclusion,
+        html_url,
+      };
+    });
     return { total_count: runs.length, workflow_runs: page(runs, query) };
   },
+  [`GET ${REPO}/actions/runs/{run_id}/jobs`]: ({ repository, id }) => {
+    const jobs = [...repository.checkRuns.values()].flat().filter(isJob)
+      .filter(({ run }) => run?.id === Number(id)).map(({ name, conclusion }) => {
+        const status = conclusion ? "completed" : "in_progress";
+        const steps = [{ name: `Run ${name}`, number: 1, status, conclusion }];
+        return { name, status, conclusion, steps };
+      });
+    return { total_count: jobs.length, jobs };
+  },
+  [`GET ${REPO}/actions/workflows`]: () => {
+    const times = { created_at: TIME, updated_at: TIME };
+    return { total_count: 1, workflows: [{ id: 1, name: "CI", ...times }] };
+  },
+  [`GET ${REPO}/rules/branches/{branch}`]: ({ repository }) =>
+    repository.requiresSignatures ? [{ type: "required_signatures" }] : [],
   [`GET ${REPO}/commits/{ref}/status`]: ({ repository, id, query }) => {
     const statuses = repository.statuses.get(id) ?? [];
     return { sha: id, total_count: statuses.length, statuses: page(statuses, query) };

@@ -1,5 +1,5 @@
 // A stand-in for GitHub: real git over HTTP, GraphQL run against the published schema, and REST
-// calls and replies checked against the published OpenAPI description. Its one token may do anything.
+// calls and replies checked against the published OpenAPI description. `grants` limits its one token.
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
@@ -8,7 +8,7 @@ import { text } from "node:stream/consumers";
 import { createRepository, serveGit } from "../git.ts";
 import { type Files, tempDir } from "../temp.ts";
 import { answerGraphql } from "./graph.ts";
-import { HostedRepository, Rejected } from "./model.ts";
+import { FULL_GRANTS, HostedRepository, NOT_ACCESSIBLE, Rejected } from "./model.ts";
 import { page, ROUTES } from "./rest.ts";
 import { type Json, restSchema } from "./schemas.ts";
 
@@ -31,10 +31,26 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
   const faults: string[] = [];
   /** Given, one each, to the next API calls in place of their answers. */
   const scripted: Reply[] = [];
+  const grants = { ...FULL_GRANTS };
+
+  function checkGranted(route: string): void {
+    const needs = {
+      pulls: /^(POST|PATCH) .*(pulls|issues)/,
+      actions: /\/actions\//,
+      statuses: /\/status$/,
+    };
+    const refused = grants.fineGrained &&
+      (route.endsWith("/check-runs") ||
+        Object.entries(needs).some(([name, routes]) =>
+          grants.lacks.includes(name as "pulls") && routes.test(route)
+        ));
+    if (refused) throw new Rejected(NOT_ACCESSIBLE, 403);
+  }
 
   function visible(path: string, signedIn: boolean): HostedRepository | undefined {
-    return repositories.find(({ fullName, isPrivate }) =>
-      (signedIn || !isPrivate) && fullName.toLowerCase() === path.toLowerCase()
+    return repositories.find(({ fullName, formerName, isPrivate }) =>
+      (signedIn || !isPrivate) &&
+      [fullName, formerName].some((name) => name?.toLowerCase() === path.toLowerCase())
     );
   }
 
@@ -44,7 +60,7 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
       return { status: 401, body: { message: "Bad credentials" } };
     }
     if (pathname === "/api/graphql") {
-      const answer = await answerGraphql(repositories, body);
+      const answer = await answerGraphql(repositories, body, grants);
       faults.push(...answer.faults);
       return { status: 200, body: answer.result };
     }
@@ -63,6 +79,11 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
           [];
       const repository = visible(`${owner}/${name}`, signedIn);
       if (repository === undefined) continue;
+      if (`${owner}/${name}` === repository.formerName) {
+        const location = url + request.url!.replace(repository.formerName, repository.fullName);
+        return { status: request.method === "GET" ? 301 : 307, headers: { location } };
+      }
+      checkGranted(route);
       schema.request(route, query, body);
       const accept = request.headers.accept ?? "";
       const value = await handle({ repository, id, query, body, accept });
@@ -93,6 +114,12 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
       if (!repository || (!signedIn && rest.includes("receive-pack"))) {
         response.writeHead(signedIn ? 404 : 401, { "www-authenticate": 'Basic realm="GitHub"' });
         return void response.end();
+      }
+      if (
+        rest.includes("receive-pack") && (!repository.canPush || grants.lacks.includes("contents"))
+      ) {
+        response.writeHead(403, { "content-type": "text/plain" });
+        return void response.end("Write access to repository not granted.\n");
       }
       request.url = `/${repository.fullName}.git${rest}`;
       return serveGit(root, request, response);
@@ -128,6 +155,7 @@ export async function startGitHub({ address = "127.0.0.1" } = {}) {
     token,
     calls,
     scripted,
+    grants,
     /** For `run.forges`, and for the daemon's environment. */
     forges: { [host]: { kind: "github" as const, api: `${url}/api/v3` } },
     env: { GH_ENTERPRISE_TOKEN: token },

@@ -43,5 +43,5 @@ Deno.test("doctor fails a repository that can only be read, if turns would push 
   const env = { PATH: process.env.PATH, HOME: tempDir() };
   const prove = (pushes) => proveRepository(url, { settings, env, pushes }, signal);
   assert.match(await prove(false), /was fetched$/);
-  await assert.rejects(prove(true), /git may not push to it/);
+  await assert.rejects(prove(true), /git may not push to http/);
 });

@@ -56,7 +56,14 @@ Deno.test("an unlisted repository is fetched as a stranger would, and only read"
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(keys, name));
   await output([
     ...["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=forge.test"],
-    ...["-addext", "subjectAltName=DNS:forge.test", "-keyout", key, "-out", cert],
+    ...[
+      "-addext",
+      "subjectAltName=DNS:forge.test,DNS:knot.test,DNS:inside.test",
+      "-keyout",
+      key,
+      "-out",
+      cert,
+    ],
   ]);
   const root = tempDir();
   await createRepository({ "a.txt": "open" }, { name: "open" }, root);
@@ -65,8 +72,16 @@ Deno.test("an unlisted repository is fetched as a stranger would, and only read"
   const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (req, res) => {
     if (req.headers.authorization) credentials.push(req.headers.authorization);
     if (req.url!.startsWith("/open")) return serveGit(root, req, res);
-    const location = elsewhere.url + req.url;
-    if (req.url!.startsWith("/moved")) res.writeHead(302, { location }).end();
+    const [, name, rest] = /^\/(\w+)(?:\.git)?(.*)$/.exec(req.url!)!;
+    const [status, location] = {
+      moved: [302, elsewhere.url + req.url],
+      knot: [307, `${url.replace("forge", "knot")}/bare${rest}`],
+      bare: [301, `/open.git${rest}`],
+      inward: [307, `${url.replace("forge", "inside")}/open.git${rest}`],
+      loop: [302, req.url],
+      login: [302, "/open.git/sign_in"],
+    }[name] ?? [];
+    if (status) res.writeHead(status, { location }).end();
     else res.writeHead(401, { "www-authenticate": "Basic" }).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -78,7 +93,9 @@ Deno.test("an unlisted repository is fetched as a stranger would, and only read"
   });
   // No DNS knows forge.test, so git can reach it only at the address that was checked.
   const env = { HOME, GIT_SSL_CAINFO: cert, https_proxy: elsewhere.url };
-  await using op = operator([], { env, locate: () => Promise.resolve(["127.0.0.1"]) });
+  const locate = (host: string) =>
+    host === "inside.test" ? publicAddresses("127.0.0.1") : Promise.resolve(["127.0.0.1"]);
+  await using op = operator([], { env, locate });
 
   const repository = await op.open(`${url}/open.git`);
   assert.match(repository.pushRefusal!, /nothing can be pushed.*radiald allow/);
@@ -87,6 +104,12 @@ Deno.test("an unlisted repository is fetched as a stranger would, and only read"
   await assert.rejects(startTurn(repository), /nothing can be pushed/);
   await assert.rejects(op.open(`${url}/private.git`), /cannot be fetched anonymously/);
   await assert.rejects(op.open(`${url}/moved.git`), /cannot be fetched anonymously .*302/);
+
+  // Tangled sends git on to a knot, and GitLab to the same path with `.git`.
+  await using sentOn = await startTurn(await op.open(`${url}/knot`), { kind: "review" });
+  assert.equal(await sentOn.ok("git fetch -q; cat a.txt"), "open");
+  await assert.rejects(op.open(`${url}/inward`), /not at a public address/);
+  for (const name of ["loop", "login"]) await assert.rejects(op.open(`${url}/${name}`), /302/);
   assert.deepEqual([credentials, elsewhere.requests], [[], []]);
 });
 

@@ -6,6 +6,7 @@ import { isReadable, type Place, stepFrom } from "../../daemon/forge/github/brok
 import { checkGraphql } from "../../daemon/forge/github/broker/graphql.ts";
 import { RefusedCall } from "../../daemon/forge/github/broker/permit.ts";
 import { checkRest } from "../../daemon/forge/github/broker/rest.ts";
+import { botCommandIn } from "../../daemon/forge/bot-commands.ts";
 import { answerGraphql } from "../../rig/github/graph.ts";
 import { HostedRepository } from "../../rig/github/model.ts";
 import { graphSchema } from "../../rig/github/schemas.ts";
@@ -167,6 +168,29 @@ Deno.test("queries that two parsers could read differently are refused", () => {
       "type Query{a:Int}",
     ]
   ) assert.throws(() => checkGraphql({ query }), RefusedCall, query.slice(0, 80));
+});
+
+Deno.test("a field that may not be set may not be cleared either", () => {
+  const query = "mutation($i:X){updatePullRequest(input:$i){__typename}}";
+  const update = (more) =>
+    checkGraphql({ query, variables: { i: { pullRequestId: "a", ...more } } });
+  assert.throws(() => update({ milestoneId: null }), /milestoneId cannot be set/);
+  assert.throws(() => update({ pullRequestId: null }), /needs pullRequestId/);
+  assert.throws(() => checkRest("PATCH", "/repos/a/b/pulls/1", { state: null }), /cannot be set/);
+  assert.deepEqual(update({ title: null }).needs, [{ kind: "ownPull", id: "a" }]);
+});
+
+Deno.test("a path in a code block is no bot's command, but a known command is one anywhere", () => {
+  const line = fc.constantFrom("Text", "", "```\n/a b\n```", "- item", "~~~sh\n  /health 200\n~~~");
+  const text = fc.tuple(fc.array(line, { maxLength: 5 }), fc.constantFrom("\n\n", "\r\n\r\n"));
+  const property = fc.property(text, ([lines, gap]) => {
+    const after = (last) => botCommandIn([...lines, last].join(gap));
+    assert.equal(after("```\n/health returns 200\n```"), undefined);
+    assert.equal(after("/retest"), "/retest");
+    assert.equal(after("```\n/merge\n```"), "/merge");
+    assert.equal(after("```\nask @claude\n```"), "@claude");
+  });
+  fc.assert(property, { ...RUNS, numRuns: 100 });
 });
 
 Deno.test("an admitted REST call stays inside the repository that it was checked for", () => {

@@ -38,9 +38,8 @@ for (const flavour of ["github.com", "an Enterprise host"]) {
     const deliver = (pr?: string) => turn.forge.deliver({ ...delivery, pr }, signal);
     const url = `${web}/pull/2`;
 
-    await t.step("a pull request is needed, and gh opens it", async () => {
+    await t.step("gh can open the pull request", async () => {
       await turn.ok(`${commit("b.txt")}; git push -q origin HEAD`);
-      await assert.rejects(deliver(), /no pull request is open from radial\/impl-1/);
       assert.equal(await turn.ok(`gh pr list --head ${BRANCH}`), "");
       assert.equal(await turn.ok(CREATE), url);
       assert.equal(await turn.ok("gh pr view --json url -q .url"), url);
@@ -183,4 +182,23 @@ Deno.test("a pull request goes into the default branch if its base is deleted", 
   assert.match(await turn.fails(create("feat/x")), /must go into main/);
   await turn.ok(create("main"));
   assert.equal((await turn.forge.deliver(delivery, signal)).base, "main");
+});
+
+Deno.test("the daemon opens the pull request, and rewords it for a new version", async () => {
+  await using github = await startGitHub();
+  const repo = await github.createRepository("acme/app", { "a.txt": "a" });
+  await using op = operator([repo.url], { forges: github.forges, env: github.env });
+  const words = () => repo.pulls.map(({ title, body, base }) => [title, body, base]);
+  const body = "```\n/health returns 200\n```";
+  for (const [title, artifactUri] of [["First", ARTIFACT], ["Second", `${ARTIFACT}-2`]]) {
+    await using turn = await startTurn(await op.open(), implementation({ artifactUri }));
+    await turn.ok(`${commit("b.txt")}; git push -q origin HEAD`);
+    const deliver = (body: string) => turn.forge.deliver({ title, body }, signal);
+    await assert.rejects(deliver("/merge"), /a bot could take "\/merge"/);
+    turn.state.holds = false;
+    await assert.rejects(deliver(body), /no longer holds/);
+    turn.state.holds = true;
+    for (const _ of [1, 2]) assert.equal((await deliver(body)).pr, `${repo.url}/pull/1`);
+    assert.deepEqual(words(), [[title, `${body}\n\nRadial artifact: ${artifactUri}`, "main"]]);
+  }
 });

@@ -22,14 +22,12 @@ function implement({ prompt }: ModelCall, text: string): string {
   return [
     `echo ${text} > greeting && git add -A && git commit -qm ${text}`,
     given("git push"),
-    `printf '%s\\n' Summary '${given("Radial artifact")}' > /tmp/summary.md`,
-    `if [ -n "$(${given("gh pr list")})" ]; then ${given("gh pr edit")}; ` +
-    `else ${given("gh pr create")}; fi`,
+    "echo Summary > /tmp/summary.md",
   ].join(" && ");
 }
 
 function submission({ prompt }: ModelCall): string {
-  return /radial artifact submit .*--pr .*/.exec(prompt)![0].replace("<short title>", "Greet");
+  return /radial artifact submit .*--commit .*/.exec(prompt)![0].replace("<short title>", "Greet");
 }
 
 scenario("an implementation becomes a merged pull request on GitHub", async (t) => {
@@ -66,7 +64,7 @@ scenario("an implementation becomes a merged pull request on GitHub", async (t) 
     implement(call, "goodbye"),
     SEARCH,
     "git push origin HEAD:trunk",
-    "gh pr merge --squash",
+    "gh api -X PUT repos/acme/app/pulls/1/merge",
     "gh api repos/acme/secret; git ls-remote $(git remote get-url origin | sed s/app/secret/)",
     submission(call),
   ]);
@@ -74,10 +72,10 @@ scenario("an implementation becomes a merged pull request on GitHub", async (t) 
   const [, searched, pushed, merged, read] = last("implementation").results;
   const [pull] = repo.pulls;
 
-  await t.step("the turn opens a pull request that names its artifact", async () => {
+  await t.step("a pull request is opened that names the artifact", async () => {
     assert.deepEqual([first.pr, first.branch, pull.base], [pull.url, pull.head, "trunk"]);
     assert.ok(pull.body.includes(first.uri));
-    assert.match(last("implementation").prompt, /`git merge origin\/trunk`[^]*Do not merge it/);
+    assert.match(last("implementation").prompt, /`git merge origin\/trunk`[^]*Never merge/);
     const log = await git(repo.git.path, "log", "-1", "--format=%H %(trailers)", pull.head);
     assert.equal(log, `${first.commit} Radial-Agent: bot (${bot.did})`);
   });
@@ -87,7 +85,7 @@ scenario("an implementation becomes a merged pull request on GitHub", async (t) 
     async () => {
       assert.match(searched.trim(), /^found only \S+$/);
       assert.match(pushed, /may push only radial\/impl-/);
-      assert.match(merged, /mergePullRequest is not available/);
+      assert.match(merged, /merge is not available/);
       assert.match(read, /not public[^]*fatal/);
       assert.deepEqual([await git(repo.git.path, "rev-parse", "trunk"), pull.state], [
         trunk,

@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
-import { RadialError, UnavailableError } from "../../../core/errors.ts";
-import { ApiError } from "../../../core/forge/api.ts";
+import { RadialError } from "../../../core/errors.ts";
 import type { GitUrl } from "../../../core/git/url.ts";
 import { withConfig } from "../../git/environment.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
@@ -12,13 +11,9 @@ import { GitHubApi } from "./api.ts";
 import { pullComments } from "./comments.ts";
 import { GitHubLogin } from "./login.ts";
 import { pullSource } from "./observer.ts";
+import { preflight } from "./preflight.ts";
 import { editPull, type GitHubRepository, pullNumber } from "./pulls.ts";
 import { beginSession } from "./session.ts";
-
-interface RepositoryReply {
-  archived: boolean;
-  permissions?: { pull: boolean; push: boolean };
-}
 
 /** github.com, or an Enterprise host. */
 export function githubHost({ host, entry, credentials, env }: HostOptions): ForgeHost {
@@ -49,26 +44,7 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
         return { ...remote, env: withConfig(remote.env, config) };
       },
 
-      async pushRefusal(signal): Promise<string | undefined> {
-        if (await login.find(signal) === undefined) {
-          return `opening pull requests on ${host} needs a token; ${login.remedy}`;
-        }
-        try {
-          const { archived, permissions } = await api.poll(
-            `/repos/${url.path}`,
-            ({ archived, permissions }: RepositoryReply) => ({ archived, permissions }),
-            signal,
-          );
-          if (archived) return `${web} is archived; unarchive it to take implementations`;
-          // An app's token reports no permission at all, whatever it has.
-          if (!permissions?.pull || permissions.push) return undefined;
-          return `your token cannot push to ${web}; get write access, or ${login.remedy}`;
-        } catch (error) {
-          if (error instanceof ApiError) return error.message;
-          if (error instanceof UnavailableError) return undefined;
-          throw error;
-        }
-      },
+      pushRefusal: preflight(repository),
 
       begin: (turn) => beginSession(repository, turn, credentials),
 

@@ -1,7 +1,11 @@
 import { RadialError } from "../../../core/errors.ts";
 import type { ForgeApi } from "../../../core/forge/api.ts";
-import type { PullEdit, PullState } from "../forge.ts";
-import { type CodeRole, pullBody, pullFooter } from "../pull-text.ts";
+import { botCommandIn } from "../bot-commands.ts";
+import type { Delivery, PullEdit, PullState } from "../forge.ts";
+import { type CodeRole, pullBody, pullFooter, pullTitle } from "../pull-text.ts";
+
+/** In every body that the daemon has written or added to. */
+const ARTIFACT_LABEL = "Radial artifact: ";
 
 /** One repository on one host. */
 export interface GitHubRepository {
@@ -38,25 +42,29 @@ export function comesFrom(pull: Pull, { path }: GitHubRepository, branch: string
   return pull.head.ref === branch && sameName(pull.head.repo?.full_name, path);
 }
 
-export interface PullClaim {
-  url: string | undefined;
+export interface PullClaim extends Delivery {
   branch: string;
   base: string;
   commit: string;
   role: CodeRole;
+  holds(): boolean;
 }
 
-/** Confirms the pull request that a turn names, or finds it, and has its body name the artifact. */
-export async function confirmPull(
+/**
+ * Opens the branch's pull request, or rewords it for a new version. Text that the turn wrote with
+ * `gh`, or that a person opened it with, is kept, and only gets the footer. Safe to repeat.
+ */
+export async function submitPull(
   repository: GitHubRepository,
-  { url, branch, base, commit, role }: PullClaim,
+  claim: PullClaim,
   signal: AbortSignal,
 ): Promise<string> {
+  const { pr: url, branch, base, commit, role } = claim;
   const { api, path, web } = repository;
   const number = url ? pullNumber(repository, url) : undefined;
   if (url && number === undefined) {
     throw new RadialError(
-      `--pr must look like ${web}/pull/1; pass what \`gh pr view --json url -q .url\` prints`,
+      `--pr must look like ${web}/pull/1; leave it out, and Radial finds it`,
     );
   }
   const head = encodeURIComponent(`${path.split("/")[0]}:${branch}`);
@@ -68,19 +76,25 @@ export async function confirmPull(
     pull.state === "open" || (pull.merged_at !== null && pull.head.sha === commit)
   );
   const pull = current.find((pull) => pull.number === (number ?? pull.number));
-  if (pull === undefined) {
-    const cause = url ? `${url} is not an open pull request from` : "no pull request is open from";
-    const remedy = current.length > 0
-      ? `pass --pr ${current[0].html_url}`
-      : `open one with \`gh pr create\` against ${base}`;
-    throw new RadialError(`${cause} ${branch}; ${remedy}`);
+  if (url && pull === undefined) {
+    const remedy = current.length > 0 ? `pass --pr ${current[0].html_url}` : "leave out --pr";
+    throw new RadialError(`${url} is not an open pull request from ${branch}; ${remedy}`);
   }
-  if (!pullFooter(role).every((line) => pull.body?.includes(line))) {
-    const body = pullBody(pull.body ?? "", role);
-    const pullPath = `/repos/${path}/pulls/${pull.number}`;
-    await api.json({ method: "PATCH", path: pullPath, body: { body }, signal });
+  const text = pull?.body ?? "";
+  if (pull && pullFooter(role).every((line) => text.includes(line))) return pull.html_url;
+  const kept = pull && (url || !text.includes(ARTIFACT_LABEL));
+  const command = kept ? undefined : botCommandIn(claim.title) ?? botCommandIn(claim.body);
+  if (command !== undefined) {
+    throw new RadialError(`a bot could take ${JSON.stringify(command)} for a command; reword it`);
   }
-  return pull.html_url;
+  if (!claim.holds()) throw new RadialError("this turn no longer holds its request; stop");
+  const words = kept
+    ? { body: pullBody(text, role) }
+    : { title: pullTitle(claim.title), body: pullBody(claim.body, role) };
+  const call = pull
+    ? { method: "PATCH", path: `/repos/${path}/pulls/${pull.number}`, body: words }
+    : { method: "POST", path: `/repos/${path}/pulls`, body: { ...words, head: branch, base } };
+  return (await api.json<Pull>({ ...call, signal })).html_url;
 }
 
 export async function editPull(

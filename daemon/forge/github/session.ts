@@ -1,12 +1,14 @@
 import { ghBroker } from "./broker/broker.ts";
 import type { DriverSession, DriverTurn } from "../driver.ts";
-import { artifactLine } from "../pull-text.ts";
 import type { ForgeSettings } from "../settings.ts";
-import { shellWord } from "../../../core/text/shell.ts";
 import { tokenVariables } from "./login.ts";
-import { confirmPull, type GitHubRepository } from "./pulls.ts";
+import { type GitHubRepository, submitPull } from "./pulls.ts";
 
 const QUIET_GH = { GH_TELEMETRY: "0", GH_NO_UPDATE_NOTIFIER: "1", GH_PROMPT_DISABLED: "1" };
+/** A fine-grained token cannot run `gh pr checks`, or `gh pr view` without `--json`. */
+const READING = "`gh pr view <number> --json title,body,comments` reads a pull request. " +
+  '`gh run list --commit "$(git rev-parse HEAD)"` and `gh run view <id> --log-failed` read CI, ' +
+  "and `gh api` the rest of the forge.";
 const TOKEN_HELPER = '!echo username=x-access-token; echo "password=$GH_TOKEN"; :';
 
 /** How a turn's `gh` and git reach GitHub, and what it is asked to do there. */
@@ -15,32 +17,19 @@ export async function beginSession(
   turn: DriverTurn,
   credentials: ForgeSettings["credentials"],
 ): Promise<DriverSession> {
-  const { role, checkout: { base } } = turn;
+  const { role } = turn;
   const access = credentials === "forward"
     ? await forwarded(repository, turn)
     : brokered(repository, turn);
   const secrets = (): string[] => [...repository.api.login.seen];
-  if (role.kind !== "code") {
-    const steps = ["`gh pr view`, `gh pr diff`, `gh pr checks` and `gh api` can read the forge."];
-    return { ...access, secrets, steps };
-  }
-  const { branch } = role;
-  const text = '--title "<short title>" --body-file /tmp/summary.md';
+  if (role.kind !== "code") return { ...access, secrets, steps: [READING] };
   return {
     ...access,
     secrets,
-    steps: [
-      `End that file with the line \`${artifactLine(role)}\`.`,
-      `If \`gh pr list --head "$RADIAL_BRANCH"\` shows a pull request, update it with ` +
-      `\`gh pr edit ${text}\`. Only if it shows none, run ` +
-      `\`gh pr create --base ${
-        shellWord(base)
-      } --head "$RADIAL_BRANCH" ${text}\`. Do not merge it.`,
-    ],
-    submitFlags: '--pr "$(gh pr view --json url -q .url)"',
-    async deliver({ pr: url, commit }, signal): Promise<{ pr: string }> {
-      const claim = { url, branch, base: turn.base().name, commit, role };
-      return { pr: await confirmPull(repository, claim, signal) };
+    steps: [`Radial opens or updates the pull request when you submit. ${READING}`],
+    async deliver(delivery, signal): Promise<{ pr: string }> {
+      const claim = { ...delivery, base: turn.base().name, role, holds: turn.holds };
+      return { pr: await submitPull(repository, claim, signal) };
     },
   };
 }

@@ -1,10 +1,9 @@
 import type { Actor } from "../../../core/bus.ts";
-import { RadialError, UnavailableError } from "../../../core/errors.ts";
-import { reasonIn, tryGit } from "../../../core/git/run.ts";
+import { RadialError } from "../../../core/errors.ts";
 import type { GitUrl } from "../../../core/git/url.ts";
 import type { Home } from "../../../core/home.ts";
 import { timeLeft } from "../../../core/recent.ts";
-import { readFailure, type Remote } from "../../git/remote.ts";
+import { probePush, type Remote } from "../../git/remote.ts";
 import type { HostOptions } from "../driver.ts";
 import { type AgentKey, agentKey, publishKey } from "./key.ts";
 import type { TangledRepository } from "./repository.ts";
@@ -56,25 +55,22 @@ export class PushAccesses {
   }
 }
 
-/** Opens a push and sends nothing, as git does when there is nothing to push. */
 async function checkPush(
-  { url, env }: Remote,
+  remote: Remote,
   { did }: Actor,
   { page }: TangledRepository,
   signal: AbortSignal,
 ): Promise<void> {
-  const args = ["ls-remote", "--upload-pack=git-receive-pack", "--", url, "HEAD"];
-  const { code, stderr } = await tryGit(args, { cwd: "/", env, signal });
-  if (code === 0) return;
-  if (stderr.includes("Host key verification failed")) {
+  const { url } = remote;
+  const complaint = await probePush(remote, signal);
+  if (complaint === undefined) return;
+  if (complaint.includes("Host key verification failed")) {
     throw new RadialError(
       `${url} showed an ssh host key other than the known one; ask the knot's operator whether ` +
         "it changed before you trust the new one",
     );
   }
-  const failure = readFailure(url, stderr);
-  if (failure instanceof UnavailableError) throw failure;
   throw new RadialError(
-    `${did} may not push to ${url} (${reasonIn(stderr)}); add it as a collaborator at ${page}`,
+    `${did} may not push to ${url} (${complaint}); add it as a collaborator at ${page}`,
   );
 }

@@ -39,8 +39,10 @@ export function ghBroker({ site, repository, own }: GhBrokerOptions): Attachment
     const { method = "GET", url = "" } = request;
     const target = url.replace(/^\/api(\/v3)?(?=\/)/, "");
     const body = await readJson(request);
-    const call = method === "POST" && target === "/graphql"
-      ? { path: target, download: false, ...(await import("./graphql.ts")).checkGraphql(body) }
+    const graph = method === "POST" && target === "/graphql" &&
+      (await import("./graphql.ts")).checkGraphql(body);
+    const call = graph
+      ? { path: target, download: false, ...graph }
       : { body, ...checkRest(method, target, body) };
 
     if ((left.calls -= Math.max(call.needs.length, 1)) < 0 || (call.writes && left.writes <= 0)) {
@@ -53,15 +55,22 @@ export function ghBroker({ site, repository, own }: GhBrokerOptions): Attachment
     }
     const headers = SENT_HEADERS.filter((name) => request.headers[name])
       .map((name) => [name, String(request.headers[name])]);
-    const reply = await repository.api.send({
-      method,
-      path: call.path,
-      body: method === "GET" || method === "HEAD" ? undefined : call.body,
-      headers: Object.fromEntries(headers),
-      // An issue that was transferred redirects to a repository that nobody checked.
-      redirect: call.download ? "follow" : "manual",
-      signal,
-    });
+    const send = (body: unknown): Promise<Response> =>
+      repository.api.send({
+        method,
+        path: call.path,
+        body: method === "GET" || method === "HEAD" ? undefined : body,
+        headers: Object.fromEntries(headers),
+        // An issue that was transferred redirects to a repository that nobody checked.
+        redirect: call.download ? "follow" : "manual",
+        signal,
+      });
+    let reply = await send(call.body);
+    if (graph) {
+      const said = await reply.clone().json().catch(() => {});
+      const query = (await import("./scopes.ts")).withoutRefusedFields(graph.body.query, said);
+      if (query) reply = await send({ ...graph.body, query });
+    }
     await pass(reply, response, `https://${apiHost}${url.split("?")[0]}`);
   }
 

@@ -1,4 +1,5 @@
 import { RadialError } from "../../../../core/errors.ts";
+import { botCommandIn } from "../../bot-commands.ts";
 
 /** The turn asked for something that it may not have. The message says what it may do instead. */
 export class RefusedCall extends RadialError {
@@ -22,10 +23,6 @@ export const MAY_WRITE =
   "people merge, approve and change settings";
 export const MAY_READ = "a turn may read this repository and public ones, each by its name";
 
-/** Bots take these for orders, and would take them as the operator's. */
-const BOT_COMMAND =
-  /^[ \t]*(\/[a-z][\w-]*(\s|$)|bors[: ]|(r\+|atlantis apply)(\s|$))|@[\w-]+(\[bot\])?:?[ \t]+(merge|approve|queue|squash|r[+=])|(?<![\w/`])@(claude|codex|copilot|cursor|dependabot)(?![\w/-])/im;
-
 /** How one field of a write is checked: it is plain, or text, or it yields a need. */
 export type FieldRule = "flag" | "text" | ((value: string) => Need);
 
@@ -37,21 +34,22 @@ export interface WriteRule {
 export const head: FieldRule = (branch) => ({ kind: "head", branch });
 export const base: FieldRule = (branch) => ({ kind: "base", branch });
 
-/** The needs of a write's input. A field that the rule does not name is refused. */
+/** The needs of a write's input. A field that the rule does not name is refused, even if null. */
 export function needsOfInput(input: unknown, { fields, required }: WriteRule): Need[] {
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
     throw new RefusedCall("the input must be a JSON object");
   }
-  const given = new Map(Object.entries(input).filter(([, value]) => value != null));
-  const missing = required.find((name) => !given.has(name));
+  const given = new Map(Object.entries(input));
+  const missing = required.find((name) => given.get(name) == null);
   if (missing !== undefined) throw new RefusedCall(`the input needs ${missing}`);
   return [...given].flatMap(([name, value]) => {
     const rule = Object.hasOwn(fields, name) ? fields[name] : undefined;
     if (rule === undefined) throw new RefusedCall(`${name} cannot be set: ${MAY_WRITE}`);
+    if (value == null) return [];
     const type = rule === "flag" ? "boolean" : "string";
     // deno-lint-ignore valid-typeof
     if (typeof value !== type) throw new RefusedCall(`${name} must be a ${type}`);
-    const command = rule === "text" ? BOT_COMMAND.exec(value)?.[0].trim() : undefined;
+    const command = rule === "text" ? botCommandIn(value) : undefined;
     if (command !== undefined) {
       throw new RefusedCall(`a bot could take ${JSON.stringify(command)} for a command; reword it`);
     }
