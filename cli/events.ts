@@ -44,6 +44,7 @@ const TELLERS: { [K in Kind]?: Teller<K> } = {
   savedView: ({ name, deleted }) => `${deleted ? "deleted" : "saved"} the view ${name}`,
   image: ({ alt }) => `added an image: ${alt}`,
   goal: () => "filed the goal",
+  editGoal: (_, index, uri) => index.targetOf(uri)?.goal?.edit?.uri === uri && "edited the goal",
   closeGoal: ({ closed }) => closed ? "closed the goal" : "reopened the goal",
   labelGoal: ({ labels }) =>
     labels.length > 0 ? `labelled it ${labels.join(", ")}` : "cleared the labels",

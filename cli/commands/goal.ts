@@ -21,10 +21,11 @@ export function define(goal: Command): void {
   )
     .addOption(attachOption())
     .option("--project <project>", "needed if the space has several")
+    .option("--label <label>", "a label for it (repeatable)", commaList)
     .option("--origin <ref>", "the record it was imported from, as at://…#CID")
     .examples(
       "radial goal create 'Add dark mode' --body 'Follow the system setting.'",
-      "radial goal create --project app --title 'Fix login' --body-file report.md",
+      "radial goal create --project app --title 'Fix login' --label bug --body-file report.md",
     )
     .action((title, options) =>
       write(
@@ -69,7 +70,10 @@ export function define(goal: Command): void {
       )
     );
 
-  withBody("a new body", about("goal", spaceCommand(goal, "edit", "Reword a goal, as its author")))
+  withBody(
+    "a new body",
+    about("goal", spaceCommand(goal, "edit", "Reword a goal, as its author or an admin")),
+  )
     .option("--title <title>", "a new title")
     .examples('radial goal edit "$GOAL" --body-file goal.md')
     .action((goal, options) => write("editGoal", { ...options, goal }));

@@ -43,10 +43,12 @@ export function goalPage(index: SpaceIndex, goal: GoalView, target: TargetView):
       labels: goal.labels.join(", "),
       author: byline(goal),
       spend: spendOf(goal),
+      issue: goal.issue?.url ?? goal.issue?.key,
       origin: goal.origin && formatRef(goal.origin),
       ref: formatRef(goal),
     }),
     quoted(goal.body),
+    goal.issue?.body && section("From the issue", [quoted(goal.issue.body)]),
     ...targetSections(index, target),
   );
 }

@@ -1,15 +1,27 @@
-import { RadialError } from "../errors.ts";
+import type { Write } from "../bus.ts";
 import { nameKey } from "../fold/rules.ts";
+import type { GoalView } from "../fold/views.ts";
 import type { Records, Ref } from "../records/types.ts";
-import { pin, splitUri } from "../records/uri.ts";
+import { pin, recordUri, splitUri } from "../records/uri.ts";
 import { labelSet, requiredPhrase } from "./fields.ts";
 import { findGoal, findProject } from "./lookup.ts";
-import { type ActionContext, indexOf, requireMember, supersede, writeOne } from "./write.ts";
+import {
+  type ActionContext,
+  draft,
+  indexOf,
+  now,
+  requireMember,
+  requireOwner,
+  supersede,
+  write,
+  writeOne,
+} from "./write.ts";
 
 export interface GoalInput {
   project: string;
   title: string;
   body?: string;
+  labels?: string[];
   /** A foreign record that the caller has seen at exactly this version. */
   origin?: Ref;
 }
@@ -27,30 +39,52 @@ type Disposition = Records["closeGoal"]["disposition"];
 export async function createGoal(context: ActionContext, input: GoalInput): Promise<Ref> {
   const index = indexOf(context);
   requireMember(index, context.actor);
-  return await writeOne(context, "goal", {
+  const common = { space: context.bus.replica.space, createdAt: now() };
+  const record = draft("goal", {
+    ...common,
     project: findProject(index, input.project).uri,
     title: requiredPhrase(input.title, "title"),
     body: input.body ?? "",
     origin: input.origin && pin(input.origin),
   });
+  const labels = labelSet(input.labels ?? []);
+  if (labels.length === 0) return await write(context, record);
+  const goal = recordUri(context.actor.did, "goal", record.rkey);
+  return await write(context, record, draft("labelGoal", { ...common, goal, labels }));
 }
 
-/** Rewrites the record in place. What is filed under a goal names it by URI, and so stays. */
+/** Returns the goal's own ref, whoever edits it. */
 export async function editGoal(
   context: ActionContext,
   input: { goal: string; title?: string; body?: string },
 ): Promise<Ref> {
-  requireMember(indexOf(context), context.actor);
-  const { uri, author, title, body } = findGoal(indexOf(context), input.goal);
-  if (author !== context.actor.did) {
-    throw new RadialError("only its author can edit a goal; ask them, or post a message on it");
+  const index = indexOf(context);
+  requireMember(index, context.actor);
+  const goal = findGoal(index, input.goal);
+  requireOwner(index, context.actor, goal.author, "edit a goal");
+  const title = input.title === undefined ? undefined : requiredPhrase(input.title, "title");
+  const written = await write(context, draftEdit(context, goal, { title, body: input.body }));
+  return written.uri === goal.uri ? written : pin(goal);
+}
+
+/** Its author rewrites the record in place. What is filed under a goal names it by URI, and so stays. */
+export function draftEdit(
+  context: ActionContext,
+  goal: GoalView,
+  change: Pick<Records["editGoal"], "title" | "body" | "issue">,
+): Write {
+  const { replica } = context.bus;
+  if (goal.author !== context.actor.did) {
+    const createdAt = supersede(context, goal.uri, "editGoal");
+    const place = { space: replica.space, goal: goal.uri, over: pin(goal) };
+    return draft("editGoal", { ...place, ...change, createdAt });
   }
-  const value = {
-    ...context.bus.replica.record<"goal">(uri)!.value,
-    title: requiredPhrase(input.title ?? title, "title"),
-    body: input.body ?? body,
-  };
-  return await writeOne(context, "goal", value, { rkey: splitUri(uri).rkey, mode: "put" });
+  const { title = goal.title, body = goal.body, issue = goal.issue } = change;
+  const held = replica.record<"goal">(goal.uri)!.value;
+  // With the same words, it must still be a new version, or others' edits would go on counting.
+  const editedAt = goal.edit || issue ? now(held.editedAt) : held.editedAt;
+  const value = { ...held, title, body, issue, editedAt };
+  return draft("goal", value, { rkey: splitUri(goal.uri).rkey, mode: "put" });
 }
 
 export function closeGoal(

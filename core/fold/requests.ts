@@ -194,8 +194,9 @@ function foldClaims(
   return new Map([...byRequest].map(([request, records]) => [
     request,
     records.map(({ uri, cid, did, value }) => {
-      const { generation, createdAt, expiresAt, renewedAt, released = false } = value;
-      return { uri, cid, author: did, generation, createdAt, expiresAt, renewedAt, released };
+      const { generation, createdAt, expiresAt, renewedAt, released = false, progress } = value;
+      const lease = { generation, createdAt, expiresAt, renewedAt, released };
+      return { uri, cid, author: did, ...lease, progress };
     }),
   ]));
 }

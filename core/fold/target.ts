@@ -8,6 +8,7 @@ import { markDue } from "./due.ts";
 import { markPendingChecks } from "./evidence.ts";
 import { carryFeedback } from "./feedback.ts";
 import { markFixUps } from "./fix-ups.ts";
+import { wordingOf } from "./goal.ts";
 import { foldInbox } from "./inbox.ts";
 import { entryOf, Partition } from "./partition.ts";
 import { admitRequests, foldRequests } from "./requests.ts";
@@ -44,11 +45,12 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   }
 
   const closure = goal && partition.of("closeGoal").at(-1)?.value;
+  const wording = goal && wordingOf(partition, rules.roster, goal);
   const folding: Folding = {
     rules,
     partition,
     placed: { target: uri, goal: goal?.uri, project: project.uri },
-    title: goal?.value.title ?? project.name,
+    title: wording?.title ?? project.name,
     ended: closure?.closed ?? false,
   };
   const admitted = admitRequests(folding);
@@ -78,14 +80,13 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   view.schedules = foldSchedules(folding, view);
   const inbox = foldInbox(folding, view, goal?.did);
 
-  if (goal) {
+  if (goal && wording) {
     view.goal = {
       ...entryOf(goal),
       project: project.uri,
-      title: goal.value.title,
-      body: goal.value.body,
+      ...wording,
       origin: goal.value.origin && pin(goal.value.origin),
-      labels: partition.of("labelGoal").at(-1)?.value.labels ?? [],
+      labels: partition.of("labelGoal").at(-1)?.value.labels ?? wording.issue?.labels ?? [],
       state: folding.ended ? "ended" : "live",
       disposition: folding.ended ? closure?.disposition : undefined,
       stage: folding.ended ? "ended" : stageOf(view, inbox),

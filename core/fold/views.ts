@@ -3,6 +3,7 @@ import type {
   CheckResult,
   Finding,
   Place,
+  Progress,
   Records,
   Ref,
   Response,
@@ -45,6 +46,8 @@ export interface ClaimView extends Ref {
   expiresAt: string;
   renewedAt?: string;
   released: boolean;
+  /** As of `renewedAt`. An older daemon gives none. */
+  progress?: Progress;
 }
 
 /** Which agent a request wants, and how it should work. */
@@ -279,10 +282,15 @@ export interface GoalSummary extends Entry {
   updatedAt: string;
   counts: { units: number; unsettled: number; messages: number };
   spend: SpendView;
+  issue?: Omit<NonNullable<GoalView["issue"]>, "body">;
 }
 
 export interface GoalView extends GoalSummary {
   body: string;
+  /** What it was imported from. No member wrote that text. */
+  issue?: Records["goal"]["issue"];
+  /** The latest change by someone other than its author. */
+  edit?: Ref;
   origin?: Ref;
 }
 

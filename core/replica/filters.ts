@@ -19,6 +19,9 @@ export interface GoalFilter extends Page {
   /** Its whole title, or else words in it. Neither needs the search index. */
   title?: string;
   inTitle?: string;
+  /** The id of the issue that it was imported from. */
+  issue?: string;
+  imported?: true;
 }
 
 export interface RequestFilter extends Page {
@@ -57,11 +60,14 @@ const list = (items: string[] | undefined): string | undefined =>
 
 /** `match` is the search index's query for the filter's text. */
 export function whereGoals(filter: GoalFilter, match?: string): Where {
-  const { project, state, stage, labels, title, inTitle } = filter;
+  const { project, state, stage, labels, title, inTitle, issue, imported } = filter;
   return where({
     "project = ?": project,
     "state = ?": state === "all" ? undefined : state,
+    "+state IS NOT ?": state === "live" || state === "ended" || stage ? undefined : null,
     "stage = ?": stage,
+    "issue = ?": issue,
+    "issue > ?": imported && "",
     "NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))": list(
       labels?.map(nameKey),
     ),

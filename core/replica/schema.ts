@@ -1,5 +1,5 @@
 /** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
-export const FOLD_VERSION = 13;
+export const FOLD_VERSION = 14;
 
 // A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
 // after `dirty` is derived from `records`, one partition at a time.
@@ -53,6 +53,8 @@ export const MIGRATIONS: string[] = [
 
   ALTER TABLE goals RENAME COLUMN text TO title;
   CREATE INDEX goals_title ON goals (title);
+  ALTER TABLE goals ADD COLUMN issue TEXT;
+  CREATE INDEX goals_issue ON goals (issue) WHERE issue NOT NULL;
   -- The search index, which search.ts describes. A row of "search" has the id of its document.
   CREATE TABLE unindexed (part TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE documents (id INTEGER PRIMARY KEY, part TEXT, uri TEXT, json TEXT, text TEXT);

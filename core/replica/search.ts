@@ -62,7 +62,11 @@ export function indexSome(db: Database, rules: SpaceRules): void {
     [JSON.stringify(parts)],
   ));
   const records = Map.groupBy(readCounted(db, parts, rules.roster.dids()), partitionOf);
-  const fresh = parts.flatMap((part) => {
+  const unlisted = db.json<string>(
+    `SELECT json_quote(part) AS json FROM goals WHERE ${among} AND +state IS NULL`,
+    [JSON.stringify(parts)],
+  );
+  const fresh = parts.filter((part) => !unlisted.includes(part)).flatMap((part) => {
     const { view } = foldTarget(rules, part, records.get(part) ?? []);
     return view ? documentsOf(view, rules.projects.get(view.project)!) : [];
   }).filter(({ described, text }) =>

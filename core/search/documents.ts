@@ -50,8 +50,10 @@ export function documentsOf(target: TargetView, project: ProjectView): Document[
     documents.push({ described: { uri, cid, id, author, createdAt, ...details, ...placed }, text });
   };
 
-  if (goal) add(goal, { kind: "goal", title: goal.title, labels: goal.labels }, goal.body);
-  else add(project, { kind: "project", title: project.name }, project.gitUrl);
+  if (goal) {
+    const text = [goal.body, goal.issue?.key, goal.issue?.body].filter(Boolean).join("\n\n");
+    add(goal, { kind: "goal", title: goal.title, labels: goal.labels }, text);
+  } else add(project, { kind: "project", title: project.name }, project.gitUrl);
   for (const request of requests) {
     if (request.state === "retracted") continue;
     add(request, { kind: "request", type: request.type }, request.body);

@@ -2,8 +2,7 @@ import type { RequestView } from "../../core/fold/views.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { JOINED_NOTE, joinedText, messageText, reviewText } from "./bundle.ts";
-import { quote } from "./quote.ts";
+import { goalText, JOINED_NOTE, joinedText, messageText, reviewText } from "./bundle.ts";
 import { revisionOf } from "./revision.ts";
 
 /** A record that a turn's agent must have seen before it hands its work in. */
@@ -19,9 +18,8 @@ export function newsFor(index: SpaceIndex, request: RequestView): News[] {
   const { goal, messages = [] } = index.target(request.target) ?? {};
   const news: News[] = [];
   if (goal) {
-    const text = (): string =>
-      `The goal was edited, and now reads:\n\n${quote(goal.title)}\n\n${quote(goal.body)}`;
-    news.push({ ref: pin(goal), text });
+    const text = (): string => `The goal was edited, and now reads:\n\n${goalText(goal)}`;
+    news.push({ ref: goal.edit ?? pin(goal), text });
   }
   // A review is of its subject, and owes nothing to other verdicts.
   const { carried, joined, inUnit } = revisionOf(index, request);

@@ -31,6 +31,7 @@ type Main = {
   "expiresAt": l.DatetimeString;
   "renewedAt"?: l.DatetimeString;
   "released"?: boolean;
+  "progress"?: Progress;
   "createdAt": l.DatetimeString;
 };
 
@@ -49,6 +50,7 @@ const main = l.record<"any", Main>(
     "expiresAt": l.string({ "format": "datetime" }),
     "renewedAt": l.optional(l.string({ "format": "datetime" })),
     "released": l.optional(l.boolean()),
+    "progress": l.optional(l.ref(() => progress)),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
@@ -60,3 +62,44 @@ const $type = $nsid;
 type $type = typeof $type;
 
 export { $type };
+
+/** How the turn stood when the claim was last written. */
+type Progress = {
+  $type?: "com.disnetdev.radial.claim#progress";
+  "profile": string;
+  "model"?: string;
+
+  /**
+   * One line on what it is doing.
+   */
+  "note"?: string;
+
+  /**
+   * How many tools it has called.
+   */
+  "steps"?: number;
+  "usage"?: RadialDefs.Usage;
+
+  /**
+   * Its daemon gives the turn's log to members' devices.
+   */
+  "sharesLog"?: boolean;
+};
+
+export type { Progress };
+
+/** How the turn stood when the claim was last written. */
+const progress = l.typedObject<Progress>(
+  $nsid,
+  "progress",
+  l.object({
+    "profile": l.string({ "maxLength": 512 }),
+    "model": l.optional(l.string({ "maxLength": 200 })),
+    "note": l.optional(l.string({ "maxLength": 1000 })),
+    "steps": l.optional(l.integer({ "minimum": 0 })),
+    "usage": l.optional(l.ref(() => RadialDefs.usage)),
+    "sharesLog": l.optional(l.boolean()),
+  }),
+);
+
+export { progress };

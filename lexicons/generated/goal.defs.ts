@@ -37,6 +37,8 @@ type Main = {
    * The members that its text names.
    */
   "mentions"?: (l.DidString)[];
+  "issue"?: Issue;
+  "editedAt"?: l.DatetimeString;
   "createdAt": l.DatetimeString;
 };
 
@@ -53,6 +55,8 @@ const main = l.record<"tid", Main>(
     "body": l.string({ "maxLength": 500000 }),
     "origin": l.optional(l.ref(() => RadialDefs.ref)),
     "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
+    "issue": l.optional(l.ref(() => issue)),
+    "editedAt": l.optional(l.string({ "format": "datetime" })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
@@ -64,3 +68,44 @@ const $type = $nsid;
 type $type = typeof $type;
 
 export { $type };
+
+/** The issue that a goal was imported from, as it then read. No member wrote its text. */
+type Issue = {
+  $type?: "com.disnetdev.radial.goal#issue";
+
+  /**
+   * The same for every import of the issue.
+   */
+  "id": string;
+
+  /**
+   * What people call it, such as acme/app#12 or ENG-12.
+   */
+  "key": string;
+  "url"?: string;
+  "title": string;
+  "body": string;
+  "labels": (string)[];
+  "state": "open" | "completed" | "abandoned" | "duplicate";
+};
+
+export type { Issue };
+
+/** The issue that a goal was imported from, as it then read. No member wrote its text. */
+const issue = l.typedObject<Issue>(
+  $nsid,
+  "issue",
+  l.object({
+    "id": l.string({ "maxLength": 500 }),
+    "key": l.string({ "maxLength": 2100 }),
+    "url": l.optional(l.string({ "maxLength": 2100 })),
+    "title": l.string({ "maxLength": 3000 }),
+    "body": l.string({ "maxLength": 400000 }),
+    "labels": l.array(l.string({ "minLength": 1, "maxGraphemes": 100, "maxLength": 1000 }), {
+      "maxLength": 20,
+    }),
+    "state": l.enum(["open", "completed", "abandoned", "duplicate"]),
+  }),
+);
+
+export { issue };

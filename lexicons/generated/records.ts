@@ -16,6 +16,7 @@ export { main as codeType } from "./codeType.defs.ts";
 export { main as device } from "./device.defs.ts";
 export { main as deviceAddress } from "./deviceAddress.defs.ts";
 export { main as dismissal } from "./dismissal.defs.ts";
+export { main as editGoal } from "./editGoal.defs.ts";
 export { main as editProject } from "./editProject.defs.ts";
 export { main as formerMember } from "./formerMember.defs.ts";
 export { main as goal } from "./goal.defs.ts";

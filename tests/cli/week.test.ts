@@ -18,6 +18,18 @@ Deno.test("a lead's slips and shortcuts", async (t) => {
     assert.equal((await alice.record(await alice.ok`goal create Second`)).title, "Second");
   });
 
+  await t.step("an admin rewords anyone's goal, until its author does so again", async () => {
+    const his = await bob.ok`goal create Typo --body His --label bug --label ${"good first"}`;
+    const shown = async () => {
+      const { title, body, labels } = (await bob.json`goal show ${uriOf(his)}`).goal;
+      return [title, body, labels];
+    };
+    assert.equal(await alice.ok`goal edit ${his} --title Fixed`, his);
+    assert.deepEqual(await shown(), ["Fixed", "His", ["bug", "good first"]]);
+    await bob.ok`goal edit ${his} --title Typo`;
+    assert.deepEqual(await shown(), ["Typo", "His", ["bug", "good first"]]);
+  });
+
   await t.step("a mistyped DID or type is refused, not taken for nobody or nothing", async () => {
     await alice.refused(/no account/, words`member add did:plc:aaaaaaaaaaaaaaaaaaaaaaaa`);
     await alice.refused(/use one of .*plan/, words`request list --offline --type pln`);

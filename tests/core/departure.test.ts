@@ -213,8 +213,10 @@ async function inRandomSpaces(depart, check) {
       apply(puts);
       return puts;
     };
+    // A second import of an issue may leave the lists, and still counts.
+    const targets = [...index.goals(), ...index.space().projects];
     const work = () =>
-      [...index.goals(), ...index.space().projects].flatMap((target) => {
+      targets.filter(({ uri }) => index.target(uri)).flatMap((target) => {
         const { requests, units, messages } = index.target(target.uri);
         const artifacts = artifactsOf(units);
         return [

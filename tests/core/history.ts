@@ -18,6 +18,10 @@ export const steps = fc.array(
   { minLength: 20, maxLength: 90, size: "max" },
 );
 
+const issueOf = (n, version) => (
+  { id: `jira:A-${n}`, key: `A-${n}`, title: "", body: `${version}`, labels: [], state: "open" }
+);
+
 /** The puts and deletes that `steps` stand for, each with a rising revision. */
 export function historyOf(dice) {
   const events = [];
@@ -107,6 +111,11 @@ export function historyOf(dice) {
       review,
       review,
       () => add("goal", { project: some("project", b).uri, title: `goal ${e}`, body: "" }),
+      () => add("goal", { project, title: "imported", body: "", issue: issueOf(d % 2, e) }),
+      () => {
+        const change = d % 2 ? { body: `body ${e}` } : { issue: issueOf(c % 2, e) };
+        add("editGoal", { goal: some("goal", a).uri, over: ref(some("goal", a)), ...change });
+      },
       () => add("project", { name: `app ${e}`, gitUrl: "/app" }),
       () =>
         add("editProject", {

@@ -9,8 +9,9 @@ import { ifGiven, projectUri } from "../resolve.ts";
 
 export const createGoal = write({
   summary: "Files a goal. It starts no work until a request is made.",
-  input: ({ text, optional, markdown }) => ({
+  input: ({ text, texts, optional, markdown }) => ({
     title: text,
+    label: texts,
     body: markdown.optional(),
     project: optional.describe("Needed if the space has several"),
     origin: optional.describe("The record it was imported from, as at://…#CID"),
@@ -20,7 +21,7 @@ export const createGoal = write({
     const origin = ifGiven(input.origin, pinnedOrigin);
     const project = projectNamed(context.index, input.project).uri;
     if (origin) await context.fetchRecord(origin);
-    return goals.createGoal(context, { project, title, body, origin });
+    return goals.createGoal(context, { project, title, body, origin, labels: input.label });
   },
 });
 
@@ -31,7 +32,7 @@ function pinnedOrigin(text: string): Ref {
 }
 
 export const editGoal = write({
-  summary: "Rewords a goal that the user filed.",
+  summary: "Rewords a goal that the user filed, or any goal if they are an admin.",
   input: ({ goal, optional, markdown }) => ({ goal, title: optional, body: markdown.optional() }),
   refs: ["goal"],
   run(context, { goal, title, body }) {

@@ -8,8 +8,9 @@ import { capitalised, quantity } from "../../format.ts";
 import { useRead, write } from "../../live.ts";
 import { searchOf, useQuery } from "../../query.ts";
 import { href } from "../../server.ts";
-import { useSpace } from "../../space.ts";
+import { mayChange, useSpace } from "../../space.ts";
 import { Editor } from "../../text/editor.tsx";
+import { Link } from "../../text/link.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { Button } from "../../ui/button.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
@@ -29,7 +30,8 @@ const PEOPLE_SHOWN = 8;
 const DISPOSITIONS = ["completed", "abandoned", "duplicate"] as const;
 
 export function GoalPage({ id }: { id: string }): VNode {
-  const { me } = useSpace();
+  const space = useSpace();
+  const { me } = space;
   const query = useQuery();
   const wanted = { page: query.page("page"), around: query.get("message") };
   const { data: target, error } = useRead("target", { kind: "goal", id, ...wanted }, LEASE_POLL_MS);
@@ -60,7 +62,7 @@ export function GoalPage({ id }: { id: string }): VNode {
       ));
   const actions = (
     <>
-      {me?.did === goal.author && (
+      {mayChange(space, goal) && (
         <DialogButton icon={Pencil} look="quiet" title="Edit the goal">
           {(close) => <EditForm goal={goal} onClose={close} />}
         </DialogButton>
@@ -81,6 +83,11 @@ export function GoalPage({ id }: { id: string }): VNode {
             <bdi>{goal.title}</bdi>
           </h1>
           {goal.body && <Markdown text={goal.body} />}
+          {goal.issue?.body && (
+            <Section title="From the issue">
+              <Markdown text={goal.issue.body} />
+            </Section>
+          )}
         </div>
         <Facts target={target} goal={goal} />
         <div class="goal-work">
@@ -163,6 +170,11 @@ function Facts(
           onClick={() => copy(formatRef(goal))}
         />
       </Fact>
+      {goal.issue && (
+        <Fact name="Issue">
+          <Link to={goal.issue.url ?? ""}>{goal.issue.key}</Link>
+        </Fact>
+      )}
       {goal.origin && (
         <Fact name="Origin">
           <code class="clip" title={formatRef(goal.origin)}>{goal.origin.uri}</code>
