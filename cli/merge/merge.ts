@@ -12,6 +12,7 @@ import type { WritingScope } from "../scope.ts";
 import { ForcibleError, type Landing, type Method, type Work } from "./landing.ts";
 import { gitLanding } from "./with-git.ts";
 import { githubLanding } from "./with-gh.ts";
+import { tokenLanding } from "./with-token.ts";
 
 export interface MergeOptions {
   artifact: string;
@@ -51,7 +52,8 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
     index.project(artifact.project)!.checks.length > 0;
   if (abandoned && !done && !options.force) obstacles.push("its goal ended before its checks ran");
   if (obstacles.length > 0) throw new ForcibleError(artifact.id, obstacles);
-  const landing: Landing = await githubLanding(work) ?? gitLanding(work);
+  const landing: Landing = await githubLanding(work) ?? await tokenLanding(work) ??
+    gitLanding(work);
   const result: Merged = {
     artifact: artifact.uri,
     ...!done && await landing.merge(),
@@ -82,7 +84,9 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
 }
 
 function workOf({ index }: WritingScope, artifact: ArtifactView, options: MergeOptions): Work {
-  const { id, type, title, commit, baseCommit, branch, pr } = artifact;
+  const { id, type, title, commit, baseCommit, branch } = artifact;
+  // A pull on Tangled has a URL like Gitea's, and is merged with git.
+  const pr = artifact.pullRecord ? undefined : artifact.pr;
   if (commit === undefined) throw new RadialError(`the ${type} ${id} names no commit to merge`);
   const { gitUrl, defaultBranch } = index.project(artifact.project)!;
   const base = artifact.base ?? defaultBranch;

@@ -1,13 +1,15 @@
-// A GitHub pull request is merged by GitHub, so that its rules for the branch apply.
+// GitHub, through the person's own gh.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { RadialError } from "../../core/errors.ts";
 import { safeLine } from "../../core/text/terminal.ts";
-import { conflict, type Landing, unreviewed, type Work } from "./landing.ts";
+import type { Landing, Work } from "./landing.ts";
+import { type PullAccess, pullLanding } from "./with-pull.ts";
 
 const GH_TIMEOUT_MS = 120_000;
 
 interface Pull {
+  state: "open" | "closed";
   merged: boolean;
   mergeable: boolean | null;
   merge_commit_sha: string;
@@ -39,34 +41,29 @@ export async function githubLanding(work: Work): Promise<Landing | undefined> {
       });
     return JSON.parse(reply || "null");
   };
-  return {
-    async merge(): ReturnType<Landing["merge"]> {
+  const ref = `heads/${work.branch?.split("/").map(encodeURIComponent).join("/")}`;
+  return pullLanding(work, {
+    async read(): ReturnType<PullAccess["read"]> {
       const pull = await api<Pull>("GET", `pulls/${number}`);
-      const into = pull.base.ref;
-      if (pull.head.sha !== commit) {
-        throw new RadialError(
-          `${pr} has moved on from the reviewed commit to ${pull.head.sha}; review that first`,
-        );
-      }
-      if (pull.merged) return { into, commit: pull.merge_commit_sha };
-      if (pull.mergeable === false) throw conflict(work, into);
-      if (work.baseCommit) {
-        const range = `${encodeURIComponent(into)}...${work.baseCommit}`;
-        const { ahead_by } = await api<{ ahead_by: number }>("GET", `compare/${range}?per_page=1`);
-        if (ahead_by > 0) throw unreviewed(work, into);
-      }
+      return {
+        state: pull.merged ? "merged" : pull.state,
+        commit: pull.head.sha,
+        base: pull.base.ref,
+        mergeable: pull.mergeable ?? undefined,
+        landed: pull.merge_commit_sha,
+      };
+    },
+    async contains(base, wanted): Promise<boolean> {
+      const range = `${encodeURIComponent(base)}...${wanted}`;
+      return (await api<{ ahead_by: number }>("GET", `compare/${range}?per_page=1`)).ahead_by === 0;
+    },
+    async merge(): Promise<string> {
       const fields = [`sha=${commit}`, `merge_method=${method}`];
-      const { sha } = await api<{ sha: string }>("PUT", `pulls/${number}/merge`, ...fields);
-      return { into, commit: sha };
+      return (await api<{ sha: string }>("PUT", `pulls/${number}/merge`, ...fields)).sha;
     },
-    async deleteBranch(): Promise<void> {
-      const ref = `heads/${work.branch!.split("/").map(encodeURIComponent).join("/")}`;
-      type Found = { ref: string; object: { sha: string } }[];
-      const found = (await api<Found>("GET", `git/matching-refs/${ref}`))
-        .find((each) => each.ref === `refs/heads/${work.branch}`);
-      if (!found) return;
-      if (found.object.sha !== commit) throw new RadialError("it has commits that were not merged");
-      await api("DELETE", `git/refs/${ref}`);
-    },
-  };
+    branchHead: async () =>
+      (await api<{ ref: string; object: { sha: string } }[]>("GET", `git/matching-refs/${ref}`))
+        .find((each) => each.ref === `refs/heads/${work.branch}`)?.object.sha,
+    deleteBranch: () => api("DELETE", `git/refs/${ref}`),
+  });
 }

@@ -91,6 +91,14 @@ export class ForgeApi {
     return this.#parse<T>(call.path, await this.send(call));
   }
 
+  /** Nothing if the reply has one of these statuses. */
+  find<T>(path: string, statuses: number[], signal: AbortSignal): Promise<T | undefined> {
+    return this.json<T>({ path, signal }).catch((error) => {
+      if (error instanceof ApiError && statuses.includes(error.status)) return undefined;
+      throw error;
+    });
+  }
+
   /** Every page of a list, or an error. `path` ends with its query, which sets the page size. */
   async list<T>(path: string, signal: AbortSignal): Promise<T[]> {
     const items: T[] = [];

@@ -8,7 +8,7 @@ import type { Config, RunSettings } from "./schema.ts";
 
 const INTERVAL_MS = 250;
 /** The keys that a running daemon follows. */
-const LIVE_KEYS = ["repos", "allowedHosts", "egress"];
+const LIVE_KEYS = ["repos", "forges", "allowedHosts", "egress"];
 
 interface Reactions {
   onRepos(): void;
@@ -35,7 +35,9 @@ export function watchRepos(
       if (!isDeepStrictEqual(run.allowedHosts, settings.allowedHosts)) {
         log.info(`run.allowedHosts now has ${plural(run.allowedHosts.length, "host")}`);
       }
-      Object.assign(settings, { allowedHosts: run.allowedHosts, egress: run.egress });
+      const { allowedHosts, egress, forges } = run;
+      const sameForges = isDeepStrictEqual(forges, settings.forges);
+      Object.assign(settings, { allowedHosts, egress, forges });
       for (const uri of run.privateSpaces) {
         if (settings.privateSpaces.includes(uri)) continue;
         await onSpace(uri);
@@ -43,7 +45,7 @@ export function watchRepos(
       }
       const keys = needingRestart(config, saved).join(", ");
       report(keys ? `${path} has changed in ${keys}; restart the daemon to apply that` : undefined);
-      if (isDeepStrictEqual(run.repos, settings.repos)) return;
+      if (sameForges && isDeepStrictEqual(run.repos, settings.repos)) return;
       settings.repos = run.repos;
       log.info(`run.repos now has ${plural(run.repos.length, "pair")}`);
       onRepos();

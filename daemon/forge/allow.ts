@@ -1,4 +1,5 @@
 import { RadialError, UnavailableError } from "../../core/errors.ts";
+import { hostedAt, isHosted } from "../../core/forge/hosted.ts";
 import { firstCommitOf } from "../../core/git/local.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, parseGitUrl } from "../../core/git/url.ts";
@@ -128,7 +129,15 @@ export async function ensureForgeLogin(
   { settings, env, interactive }: Operator & { interactive: boolean },
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { host, entry } = forgeOf(parseGitUrl(url, "/"), settings.forges);
+  const repository = parseGitUrl(url, "/");
+  const { host, entry } = forgeOf(repository, settings.forges);
+  if (isHosted(entry.kind)) {
+    const { login } = hostedAt(repository, { kind: entry.kind, env, root: entry.api }).api;
+    const token = await login.find(signal);
+    // Git may have a key of its own, which is enough for turns that only read.
+    if (token === undefined) return `There is no token for ${host}; ${login.remedy}.`;
+    return `Using the ${host} token from ${token.source}.`;
+  }
   if (entry.kind !== "github") return undefined;
   const login = new GitHubLogin(host, env);
   if (interactive && await login.find(signal) === undefined) await login.start(signal);

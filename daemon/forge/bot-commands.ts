@@ -1,4 +1,5 @@
 // Bots take some text for orders, and would take it as the operator's.
+import { RadialError } from "../../core/errors.ts";
 import { markdown } from "../../core/text/markdown.ts";
 
 const SLASH_COMMAND = /^[ \t]*\/[a-z][\w-]*(\s|$)/im;
@@ -15,4 +16,11 @@ export function botCommandIn(text: string): string | undefined {
     if (type === "fence" || type === "code_block") lines.fill("", ...map!);
   }
   return SLASH_COMMAND.exec(lines.join("\n"))?.[0].trim();
+}
+
+/** For a submission whose words are to become a pull's. */
+export function refuseBotCommands({ title, body }: { title: string; body: string }): void {
+  const command = botCommandIn(title) ?? botCommandIn(body);
+  if (command === undefined) return;
+  throw new RadialError(`a bot could take ${JSON.stringify(command)} for a command; reword it`);
 }

@@ -23,7 +23,7 @@ export const REFUSAL_RECHECK_MS = 30_000;
 export const MAX_ANONYMOUS_BYTES = 2 * 2 ** 30;
 
 export interface RepositoriesOptions extends StoreOptions {
-  /** Read on every `open`, so a change to `repos` needs no restart. */
+  /** Read on every `open`, so a change to `repos` or `forges` needs no restart. */
   settings: ForgeSettings;
   env: Environment;
   agents?: HostOptions["agents"];
@@ -49,12 +49,13 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   async function driverFor(repository: GitUrl): Promise<ForgeDriver> {
     const forge = forgeOf(repository, settings.forges);
     const { credentials } = settings;
-    if (!hosts.has(forge.host)) {
-      hosts.set(forge.host, openHost({ ...forge, credentials, env, dataDir, agents }));
+    const [hostKey, key] = [JSON.stringify(forge), JSON.stringify([forge, repository.url])];
+    if (!hosts.has(hostKey)) {
+      hosts.set(hostKey, openHost({ ...forge, credentials, env, dataDir, agents }));
     }
-    const host = await hosts.get(forge.host)!;
-    if (!drivers.has(repository.url)) drivers.set(repository.url, host(repository));
-    return drivers.get(repository.url)!;
+    const host = await hosts.get(hostKey)!;
+    if (!drivers.has(key)) drivers.set(key, host(repository));
+    return drivers.get(key)!;
   }
 
   /** Throws without any consent. `publish` alone covers what turns write, and not the code. */
@@ -83,7 +84,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
     checkIdentity();
     const mirror = await store.mirror(
       `operator ${url} ${firstCommit}`,
-      (signal) => (checkIdentity(), driver.remote(signal)),
+      async (signal) => (checkIdentity(), (await driverFor(repository)).remote(signal)),
     );
     return {
       url,
@@ -127,7 +128,8 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   function accessTo(space: Space, project: Pick<ProjectView, "gitUrl">): Promise<Access> {
     const repository = parseGitUrl(project.gitUrl);
     const entry = findAllowed(settings.repos, space.uri, project.gitUrl);
-    const key = JSON.stringify([space.uri, space.private, entry ?? repository.url]);
+    const forge = entry && forgeOf(parseGitUrl(entry.url), settings.forges);
+    const key = JSON.stringify([space.uri, space.private, entry ?? repository.url, forge]);
     const held = checked.get(key);
     if (held && isRecent(held.at, held.lastsMs)) return held.access;
     const fresh = entry ? listed(space, entry) : unlisted(space, repository);

@@ -44,7 +44,9 @@ const allowedRepository = z.strictObject({
 });
 
 const forge = z.strictObject({
-  kind: z.enum(["github", "tangled", "git"]).describe("What runs on the host."),
+  kind: z.enum(["github", "gitlab", "gitea", "tangled", "git"]).describe(
+    "What runs on the host. Forgejo is `gitea`.",
+  ),
   api: z.url({ protocol: /^https?$/ }).optional().describe(
     "The forge's API, if not at its usual address.",
   ),
@@ -63,7 +65,7 @@ export const forgeSettings = {
     "The pairs of space and repository that your credentials, local paths and private network may be used for. `radiald allow` adds to it.",
   ),
   forges: z.record(z.string().trim().toLowerCase(), forge).default({}).describe(
-    "Forges by host. github.com and tangled.org are known; any other host is plain git unless named here.",
+    "Forges by host. github.com, gitlab.com, codeberg.org and tangled.org are known; any other host is plain git unless named here.",
   ),
 };
 

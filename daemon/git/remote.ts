@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { lookup } from "node:dns/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -53,6 +54,17 @@ export function operatorRemote(repository: GitUrl, env: Environment): Remote {
       SSH_ASKPASS_REQUIRE: "force",
     }),
   };
+}
+
+/** The token goes to this http URL alone, and in no argument. */
+export function withToken({ url, env }: Remote, user: string, token: string): Remote {
+  const basic = Buffer.from(`${user}:${token}`).toString("base64");
+  const config = {
+    [`http.${url}.extraHeader`]: `Authorization: Basic ${basic}`,
+    // Git would send the header on to wherever it was redirected.
+    "http.followRedirects": "false",
+  };
+  return { url, env: withConfig(env, config) };
 }
 
 /**

@@ -5,6 +5,7 @@ import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice } from "../../core/command/output.ts";
 import { canPrompt, confirm } from "../../core/command/prompt.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
+import { parseGitUrl } from "../../core/git/url.ts";
 import { spaceNamed } from "../../core/names.ts";
 import { ConfigFile, configPath } from "../config/file.ts";
 import {
@@ -15,6 +16,7 @@ import {
   findAllowed,
   pushObstacle,
 } from "../forge/allow.ts";
+import { forgeToAdd } from "../forge/registry.ts";
 import type { AllowedRepository } from "../forge/settings.ts";
 import { commandWorkspace } from "./workspace.ts";
 
@@ -50,6 +52,9 @@ export async function addRepository(
   wanted: Omit<AllowRequest, "cwd"> & Pick<AllowOptions, "devcontainer" | "copy">,
   signal: AbortSignal,
 ): Promise<AllowedRepository> {
+  const repository = parseGitUrl(wanted.url, process.cwd());
+  const forge = forgeToAdd(repository, file.config.run.forges, process.env);
+  if (forge) file.set(["run", "forges", forge.host], forge.entry);
   const { run: settings } = file.config;
   const operator = { settings, env: process.env, interactive: canPrompt() };
   const request = { ...wanted, cwd: process.cwd() };

@@ -1,15 +1,10 @@
-import { once } from "node:events";
-import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { dirname, join } from "node:path";
 import process from "node:process";
 import type { Actor } from "../../core/bus.ts";
 import type { ArtifactSummary, ProjectView } from "../../core/fold/views.ts";
 import type { ForgeRole, Repository } from "../../daemon/forge/forge.ts";
 import { openRepositories } from "../../daemon/forge/repositories.ts";
 import type { ForgeSettings } from "../../daemon/forge/settings.ts";
-import { run } from "../../rig/child.ts";
+import { startBareTurn } from "../../rig/bare-turn.ts";
 import { tempDir } from "../../rig/temp.ts";
 
 export const signal = new AbortController().signal;
@@ -56,65 +51,8 @@ export function operator(urls: string[], options: OperatorOptions = {}) {
   };
 }
 
-/** A turn with no container: its shell has only the files and variables that the forge gave it. */
-export async function startTurn(
-  repository: Repository,
-  role: ForgeRole = implementation(),
-  { did = "did:plc:agent", path = process.env.PATH!, at: wanted = {} } = {},
-) {
-  const at = role.kind === "code" ? { branch: role.branch, previous: role.previous } : {};
-  const checkout = await repository.checkout({ ...at, ...wanted }, signal);
-  const home = tempDir();
-  const servers = [0, 1].map(() =>
-    createServer((request, response) =>
-      void (forge.route(request, response) || response.writeHead(404).end())
-    )
-  );
-  const socket = join(home, "s");
-  await once(servers[0].listen(0, "127.0.0.1"), "listening");
-  await once(servers[1].listen(socket), "listening");
-  const url = `http://127.0.0.1:${(servers[0].address() as AddressInfo).port}`;
-  const ended = new AbortController();
-  const token = crypto.randomUUID();
-  const endpoint = { url, socket };
-  const site = { token, endpoint, home, workdir: checkout.dir, signal: ended.signal };
-  const state = { holds: true };
-  const actor = { profile: "builder", did };
-  const forge = await repository.begin(site, { role, actor, checkout, holds: () => state.holds });
-  for (const file of forge.files) {
-    mkdirSync(dirname(file.path), { recursive: true });
-    writeFileSync(file.path, file.content);
-    chmodSync(file.path, file.mode ?? 0o644);
-  }
-  const env = { PATH: path, HOME: home, GIT_CONFIG_NOSYSTEM: "1", ...forge.env };
-  const sh = (script: string) => run(["sh", "-ec", script], { cwd: checkout.dir, env, input: "" });
-  return {
-    forge,
-    site,
-    checkout,
-    state,
-    end: () => ended.abort(),
-    async ok(script: string) {
-      const { code, stdout, stderr } = await sh(script);
-      if (code !== 0) throw new Error(`${script}\nexited ${code}: ${stdout}${stderr}`);
-      return stdout.trim();
-    },
-    /** What a script that must fail printed. */
-    async fails(script: string) {
-      const { code, stdout, stderr } = await sh(script);
-      if (code === 0) throw new Error(`${script}\nsucceeded: ${stdout}${stderr}`);
-      return stdout + stderr;
-    },
-    async [Symbol.asyncDispose]() {
-      ended.abort();
-      await Promise.all(servers.map((server) => {
-        const closed = new Promise((resolve) => server.close(resolve));
-        server.closeAllConnections();
-        return closed;
-      }));
-    },
-  };
-}
+export const startTurn = (repository: Repository, role = implementation(), options = {}) =>
+  startBareTurn(repository, role, options);
 
 /** A shell command that commits one file. */
 export const commit = (file: string, text = "text") =>

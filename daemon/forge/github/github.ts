@@ -1,8 +1,6 @@
-import { Buffer } from "node:buffer";
 import { RadialError } from "../../../core/errors.ts";
 import type { GitUrl } from "../../../core/git/url.ts";
-import { withConfig } from "../../git/environment.ts";
-import { operatorRemote, type Remote } from "../../git/remote.ts";
+import { operatorRemote, type Remote, withToken } from "../../git/remote.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
 import type { PullComment, PullState } from "../forge.ts";
 import { PullObserver } from "../observer.ts";
@@ -34,14 +32,7 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
       async remote(signal): Promise<Remote> {
         const remote = operatorRemote(url, env);
         const token = url.kind.startsWith("http") ? await login.find(signal) : undefined;
-        if (token === undefined) return remote;
-        const basic = Buffer.from(`x-access-token:${token.value}`).toString("base64");
-        const config = {
-          [`http.${url.url}.extraHeader`]: `Authorization: Basic ${basic}`,
-          // Git would send the header on to wherever it was redirected.
-          "http.followRedirects": "false",
-        };
-        return { ...remote, env: withConfig(remote.env, config) };
+        return token ? withToken(remote, "x-access-token", token.value) : remote;
       },
 
       pushRefusal: preflight(repository),

@@ -1,6 +1,6 @@
 import { RadialError } from "../../../core/errors.ts";
 import type { ForgeApi } from "../../../core/forge/api.ts";
-import { botCommandIn } from "../bot-commands.ts";
+import { refuseBotCommands } from "../bot-commands.ts";
 import type { Delivery, PullEdit, PullState } from "../forge.ts";
 import { type CodeRole, pullBody, pullFooter, pullTitle } from "../pull-text.ts";
 
@@ -83,10 +83,7 @@ export async function submitPull(
   const text = pull?.body ?? "";
   if (pull && pullFooter(role).every((line) => text.includes(line))) return pull.html_url;
   const kept = pull && (url || !text.includes(ARTIFACT_LABEL));
-  const command = kept ? undefined : botCommandIn(claim.title) ?? botCommandIn(claim.body);
-  if (command !== undefined) {
-    throw new RadialError(`a bot could take ${JSON.stringify(command)} for a command; reword it`);
-  }
+  if (!kept) refuseBotCommands(claim);
   if (!claim.holds()) throw new RadialError("this turn no longer holds its request; stop");
   const words = kept
     ? { body: pullBody(text, role) }
