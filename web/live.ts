@@ -1,7 +1,15 @@
 // Keeps what is on the page equal to what the server holds.
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../core/errors.ts";
-import { ask, type CallName, type InputOf, nextVersion, type OutputOf, spaceId } from "./server.ts";
+import {
+  ask,
+  type CallName,
+  type InputOf,
+  nextVersion,
+  type OutputOf,
+  site,
+  spaceId,
+} from "./server.ts";
 
 const RECONNECT_MS = 1000;
 /** Bounds the reads that a flood of changes can cause. */
@@ -55,7 +63,11 @@ export function useRead<Name extends CallName>(
       if (document.hidden) return;
       if (started === shown) read();
       else if (Date.now() > askedAt + STALE_AFTER_MS) {
-        setReading({ key, data: answers.get(key), error: "`radial web` is not answering" });
+        setReading({
+          key,
+          data: answers.get(key),
+          error: `${site ? "the replica" : "`radial web`"} is not answering`,
+        });
       }
     };
     const timer = pollMs === undefined ? undefined : setInterval(poll, pollMs);
@@ -109,10 +121,7 @@ interface News {
   trouble?: string;
 }
 
-/** A browser allows six connections to a server, so one tab waits for changes and tells the rest. */
 function watch(signal: AbortSignal, report: (trouble?: string) => void): void {
-  const name = `radial ${spaceId()}`;
-  const tabs = new BroadcastChannel(name);
   let seen: number | undefined;
   const take = async ({ version, trouble }: News): Promise<void> => {
     const changed = version !== undefined && version !== seen;
@@ -120,19 +129,23 @@ function watch(signal: AbortSignal, report: (trouble?: string) => void): void {
     report(trouble);
     if (changed) await refresh();
   };
-  tabs.onmessage = ({ data }) => take(data);
-  signal.addEventListener("abort", () => tabs.close());
-  navigator.locks.request(name, { signal }, async () => {
+  const wait = async (tabs?: BroadcastChannel): Promise<void> => {
     while (true) {
       const news: News = await nextVersion(seen, signal)
         .then((version) => ({ version }), (error) => ({ trouble: messageOf(error) }));
       if (signal.aborted) return;
-      tabs.postMessage(news);
+      tabs?.postMessage(news);
       await take(news);
       const pause = news.trouble ? RECONNECT_MS : MIN_REFRESH_GAP_MS;
       await new Promise((resolve) => setTimeout(resolve, pause));
     }
-  }).catch(() => {});
+  };
+  if (site) return void wait();
+  // A browser allows six connections to a server, so one tab waits for changes and tells the rest.
+  const tabs = new BroadcastChannel(`radial ${spaceId()}`);
+  tabs.onmessage = ({ data }) => take(data);
+  signal.addEventListener("abort", () => tabs.close());
+  navigator.locks.request(tabs.name, { signal }, () => wait(tabs)).catch(() => {});
 }
 
 async function refresh(): Promise<void> {

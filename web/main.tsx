@@ -1,22 +1,13 @@
 import { render } from "preact";
 import { LocationProvider } from "preact-iso/router";
 import { messageOf } from "../core/errors.ts";
-import { href, signIn } from "./server.ts";
+import { LOCAL_SERVER, signIn } from "./local-server.ts";
+import { href, setServer } from "./server.ts";
 import { App, Locked } from "./shell/app.tsx";
-import { keepFocus } from "./shell/focus.ts";
-import { applyTheme } from "./shell/theme.ts";
-import { toast } from "./ui/toast.tsx";
+import { preparePage } from "./shell/prepare.ts";
 
-applyTheme();
-keepFocus();
-// Left to itself, a browser leaves the app to show a file that was dropped beside a field.
-for (const type of ["dragover", "drop"] as const) {
-  addEventListener(type, (event) => {
-    if (event.defaultPrevented || !event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    if (type === "drop") toast("To attach a file, drop it on a text field.", "failure");
-  });
-}
+preparePage();
+setServer(LOCAL_SERVER);
 // Pasting a new launch's URL into an open tab changes only the fragment.
 addEventListener("hashchange", () => /^#(token|code)=/.test(location.hash) && location.reload());
 try {

@@ -1,4 +1,5 @@
 import { useLocation } from "preact-iso/router";
+import { address } from "./server.ts";
 
 type Changes = Record<string, string | string[] | undefined>;
 
@@ -24,12 +25,13 @@ export function searchOf(changes: Changes, base = ""): string {
 /** The page's state, which lives in its URL. */
 export function useQuery(): Query {
   const { url, path, route } = useLocation();
-  const { search, searchParams } = new URL(url, location.origin);
+  const searchParams = new URLSearchParams(/\?[^#]*/.exec(url)?.[0]);
   return {
     get: (name) => searchParams.get(name) ?? undefined,
     all: (name) => searchParams.getAll(name),
     page: (name) => Number(/^[1-9]\d{0,5}$/.exec(searchParams.get(name) ?? "")?.[0] ?? 1),
-    with: (changes) => path + searchOf(changes, search),
-    set: (changes) => route(location.pathname + searchOf(changes, location.search), true),
+    with: (changes) => path + searchOf(changes, String(searchParams)),
+    set: (changes) =>
+      route(address().replace(/\?.*|$/, (search) => searchOf(changes, search)), true),
   };
 }

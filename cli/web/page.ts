@@ -9,20 +9,48 @@ export interface WebBundle {
   files: Record<string, { type: string; base64: string }>;
 }
 
-export function pageRoutes({ script, style, icon, files }: WebBundle): Hono {
-  const page = `<!doctype html>
+export const POLICY: Record<string, string> = {
+  "default-src": "'none'",
+  "script-src": "'self'",
+  "style-src": "'self'",
+  "font-src": "'self'",
+  "img-src": "'self' blob:",
+  "connect-src": "'self'",
+  "base-uri": "'none'",
+  "form-action": "'none'",
+  "frame-ancestors": "'none'",
+  "worker-src": "'none'",
+  "require-trusted-types-for": "'script'",
+  "trusted-types": "'none'",
+};
+
+export function policyText(policy: Record<string, string>): string {
+  return Object.entries(policy).map((directive) => directive.join(" ")).join("; ");
+}
+
+/** `folder` is where the files are, and `head` what comes before them. */
+export function pageOf(
+  folder: string,
+  { script, style, icon }: Omit<WebBundle, "files">,
+  head = "",
+): string {
+  return `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Radial</title>
-<link rel="icon" href="/assets/${icon}">
-<link rel="stylesheet" href="/assets/${style}">
-<script type="module" src="/assets/${script}"></script>
+${head}<link rel="icon" href="${folder}${icon}">
+<link rel="stylesheet" href="${folder}${style}">
+<script type="module" src="${folder}${script}"></script>
 </head>
 <body></body>
 </html>
 `;
+}
+
+export function pageRoutes({ files, ...entries }: WebBundle): Hono {
+  const page = pageOf("/assets/", entries);
   return new Hono()
     .get("/assets/:name", (c) => {
       const name = c.req.param("name");

@@ -37,6 +37,8 @@ export interface Context {
   learnNames(dids: string[]): Promise<void>;
   /** Reads a record from anyone's repo, member or not. */
   fetchRecord(locator: Locator): Promise<Ref & { value: unknown }>;
+  /** Records in others' repos that are said to be comments on a goal, where there is a way to ask. */
+  findComments?(goal: string): Promise<(Ref & { value: unknown })[]>;
   /** Writes to the actor's own repo, outside the space. */
   publish(record: Write): Promise<Ref>;
   /** A file from a clone on this machine: `null` if it is not there, and nothing with no clone. */

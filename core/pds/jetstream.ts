@@ -25,7 +25,10 @@ export function followJetstream(
     if (current?.readyState !== WebSocket.OPEN || payload.wantedDids.length === 0) return;
     current.send(JSON.stringify({ type: "options_update", payload }));
   };
-  void listen(subscriptionUrl(address), {
+  const url = jetstreamUrl(address);
+  // The filter goes in a message, since it changes and may outgrow a URL.
+  url.searchParams.set("requireHello", "true");
+  void listen(url, {
     onOpen(socket): void {
       current = socket;
       sendFilter();
@@ -40,7 +43,7 @@ export function followJetstream(
   return sendFilter;
 }
 
-function subscriptionUrl(address: string): URL {
+export function jetstreamUrl(address: string): URL {
   const url = URL.parse(address.trim());
   if (!url || !/^(ws|http)s?:$/.test(url.protocol)) {
     throw new UsageError(
@@ -48,7 +51,5 @@ function subscriptionUrl(address: string): URL {
     );
   }
   if (url.pathname === "/") url.pathname = "/subscribe";
-  // The filter goes in a message, since it changes and may outgrow a URL.
-  url.searchParams.set("requireHello", "true");
   return url;
 }

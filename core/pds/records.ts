@@ -68,12 +68,13 @@ export async function recordAt(
   return { uri, cid: record.cid, value: record.value };
 }
 
-/** Every record of one collection. One that does not match its CID is left out. */
+/** Every record of one collection, or only its latest page. One that does not match its CID is left out. */
 export function listRecords(
   home: Accounts,
   did: string,
   collection: string,
   signal?: AbortSignal,
+  { latestOnly = false } = {},
 ): Promise<PublicRecord[]> {
   return atHost(home, did, signal, async ({ pds, trusted }) => {
     const found: PublicRecord[] = [];
@@ -95,7 +96,7 @@ export function listRecords(
       );
       cursor = page.cursor;
       // A server may send a short page before the last.
-      if (!cursor || page.records.length === 0) return found;
+      if (latestOnly || !cursor || page.records.length === 0) return found;
     }
     throw new RadialError(
       `${did} has over ${

@@ -41,7 +41,7 @@ Deno.test("the app reaches its server from one file", () => {
   const asking = modulesIn("web").filter(({ text }) =>
     /\b(fetch|WebSocket|EventSource)\(/.test(text)
   );
-  assert.deepEqual(asking.map(({ path }) => path), ["web/server.ts"]);
+  assert.deepEqual(asking.map(({ path }) => path), ["web/local-server.ts"]);
 });
 
 Deno.test("no adapter calls an action itself", () => {

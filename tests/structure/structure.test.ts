@@ -12,6 +12,7 @@ const MAY_IMPORT = {
   daemon: ["daemon", "core", "lexicons"],
   sidecar: ["sidecar", "core", "lexicons"],
   web: ["web", "cli", "core", "lexicons"],
+  site: ["site", "web", "core", "lexicons"],
   core: ["core", "lexicons"],
   lexicons: ["lexicons"],
 };

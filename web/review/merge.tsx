@@ -6,10 +6,11 @@ import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { isReservedBranch } from "../../core/git/branch.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { write } from "../live.ts";
+import { site } from "../server.ts";
 import { useSpace } from "../space.ts";
 import { DialogButton } from "../ui/dialog.tsx";
 import { Checkbox, Form } from "../ui/form.tsx";
-import { Notice } from "../ui/layout.tsx";
+import { CommandLine, Notice } from "../ui/layout.tsx";
 import { toast } from "../ui/toast.tsx";
 
 const METHODS = [["merge", "Merge commit"], ["squash", "Squash"], ["rebase", "Rebase"]] as const;
@@ -23,8 +24,23 @@ export function MergeButton(
   const look = mergeObstacles(artifact).length === 0 ? "primary" : undefined;
   return (
     <DialogButton text="Merge" title="Merge" icon={GitMerge} hotkey={hotkey} look={look}>
-      {(close) => <MergeForm artifact={artifact} onClose={close} />}
+      {(close) =>
+        site
+          ? <MergeElsewhere id={artifact.id} />
+          : <MergeForm artifact={artifact} onClose={close} />}
     </DialogButton>
+  );
+}
+
+function MergeElsewhere({ id }: { id: string }): VNode {
+  return (
+    <div class="form">
+      <p>
+        Merging needs your git or forge login, which a browser does not have. Merge its pull request
+        on the forge, or run this on your machine:
+      </p>
+      <CommandLine text={`radial artifact merge ${id}`} />
+    </div>
   );
 }
 

@@ -17,7 +17,7 @@ import {
 import { useRead } from "../live.ts";
 import { viewUrl } from "../pages/goals/filters.tsx";
 import { ProjectForm } from "../pages/project/settings.tsx";
-import { href } from "../server.ts";
+import { href, site } from "../server.ts";
 import { useSpace } from "../space.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, DialogButton } from "../ui/dialog.tsx";
@@ -61,7 +61,7 @@ export function Sidebar(
           type="button"
           class="space-name"
           title="Switch space"
-          onClick={() => setSwitching(true)}
+          onClick={() => site ? location.assign("#/") : setSwitching(true)}
         >
           <span class="logo" />
           <b class="clip">{name || "Radial"}</b>
@@ -137,6 +137,7 @@ export function Sidebar(
         <div class="sidebar-status">
           <Freshness />
         </div>
+        {site && <site.Controls />}
         <div class="sidebar-foot">
           <span class="grow">{viewer && <Person {...viewer} />}</span>
           <span class="wide-only">

@@ -1,12 +1,13 @@
 // Reads within one goal or project.
-import { commentBody } from "../../actions/comment.ts";
-import { RadialError } from "../../errors.ts";
+import { commentBody, type FetchedComment } from "../../actions/comment.ts";
+import { messageOf, RadialError } from "../../errors.ts";
 import { artifactsOf } from "../../fold/units.ts";
 import type { RequestView } from "../../fold/views.ts";
-import { kindOf, pin, splitUri } from "../../records/uri.ts";
+import type { Records } from "../../records/types.ts";
+import { kindOf, pin, sameRef, splitUri } from "../../records/uri.ts";
 import { isStalled } from "../delay.ts";
 import { fetchComment } from "../guest-comment.ts";
-import { page } from "../operation.ts";
+import { type Context, page } from "../operation.ts";
 import { displayName, requestRow, threadPage, unitRow } from "./rows.ts";
 
 /** The requests that have yielded nothing. A declined one gives way to a later one of its type. */
@@ -67,14 +68,51 @@ export const subject = page(({ text }) => ({ uri: text }), (context, { uri }) =>
   };
 });
 
+function commentRow(context: Context, comment: FetchedComment, goal: string) {
+  const body = commentBody(comment, goal);
+  const { did } = splitUri(comment.uri);
+  const { createdAt } = comment.value as Records["message"];
+  return { ...pin(comment), body, createdAt, guest: did, guestName: displayName(context, did) };
+}
+
 export const guestComment = page(
   ({ text }) => ({ goal: text, comment: text }),
   async (context, input) => {
     const comment = await fetchComment(context, input.comment);
-    const body = commentBody(comment, input.goal);
-    const { did } = splitUri(comment.uri);
-    await context.learnNames([did]);
-    const { createdAt } = comment.value;
-    return { ...pin(comment), body, createdAt, guest: did, guestName: displayName(context, did) };
+    await context.learnNames([splitUri(comment.uri).did]);
+    return commentRow(context, comment, input.goal);
+  },
+);
+
+/** The guest's comment that a link names and, for a member, the others that can be found. */
+export const unblessedComments = page(
+  ({ text, optional }) => ({ goal: text, linked: optional }),
+  async (context, { goal, linked }) => {
+    const { index, viewer, findComments } = context;
+    const failures: string[] = [];
+    const failed = (what: string) => (error: unknown): never[] => {
+      failures.push(`Could not ${what}: ${messageOf(error)}`);
+      return [];
+    };
+    const searching = index.space().guestComments && index.member(viewer() ?? "");
+    const [named, found] = await Promise.all([
+      linked === undefined ? [] : fetchComment(context, linked)
+        .then((comment) => [commentRow(context, comment, goal)])
+        .catch(failed("read the comment in this link")),
+      (searching && findComments?.(goal).catch(failed("look for guests' comments"))) || [],
+    ]);
+    const others = found.filter(({ uri }) => uri !== named[0]?.uri).flatMap((comment) => {
+      try {
+        return commentRow(context, comment, goal);
+      } catch {
+        return [];
+      }
+    }).sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+    const blessings = index.target(goal)?.blessings ?? [];
+    const comments = [...named, ...others].filter((it) =>
+      !index.member(it.guest) && !blessings.some(({ comment }) => sameRef(comment, it))
+    );
+    context.learnNames(comments.map(({ guest }) => guest)).catch(() => {});
+    return { comments, failures };
   },
 );

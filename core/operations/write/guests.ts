@@ -10,7 +10,7 @@ export const postComment = write({
   summary: "Comments on a public goal as a guest, in the user's own repo.",
   input: ({ goal, markdown }) => ({ goal, body: markdown }),
   refs: ["goal"],
-  notIn: { mcp: "it serves members", web: "it gives guests the command to run" },
+  notIn: { mcp: "it serves members" },
   run({ index, isPrivate, actor, publish }, { goal, body }) {
     const objection = isPrivate
       ? "a guest's comment is public and this space is private"

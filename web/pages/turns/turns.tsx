@@ -6,7 +6,7 @@ import { withoutEscapes } from "../../../core/text/terminal.ts";
 import type { TurnRow } from "../../../cli/web/daemon.ts";
 import { capitalised, quantity, typeTitle } from "../../format.ts";
 import { useRead } from "../../live.ts";
-import { href } from "../../server.ts";
+import { href, site } from "../../server.ts";
 import { useSpace } from "../../space.ts";
 import { CommandLine, Empty, Notice, Page, Pending, Section, Some } from "../../ui/layout.tsx";
 import { Person, Time } from "../../ui/people.tsx";
@@ -39,12 +39,13 @@ export function TurnsPage(): VNode {
           {daemon && <Summary daemon={daemon} />}
           {typeof data === "string" && !unused && <Notice tone="amber" text={ABSENCES[data]} />}
           {unused && (
-            <Empty icon={Power} title="No daemon is running here">
+            <Empty icon={Power} title={site ? "Turns need a daemon" : "No daemon is running here"}>
               <p>
-                Start one to run agents on this machine and watch them live. Other operators' agents
-                work regardless.
+                {site
+                  ? "A daemon's turns, logs and spend stay on its machine. Run this there to watch them live."
+                  : "Start one to run agents on this machine and watch them live. Other operators' agents work regardless."}
               </p>
-              <CommandLine text="radiald run" />
+              <CommandLine text={site ? "radial web" : "radiald run"} />
             </Empty>
           )}
           <Queue daemon={daemon} turns={turns} />

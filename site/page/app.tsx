@@ -1,0 +1,93 @@
+// Puts the app of `web/` on a replica in this browser.
+import { render, type VNode } from "preact";
+import { CloudDownload } from "lucide-preact";
+import { abortable } from "../../core/abortable.ts";
+import { messageOf } from "../../core/errors.ts";
+import { shortId } from "../../core/records/id.ts";
+import { siteLink } from "../../core/site-link.ts";
+import { plural } from "../../core/text/plural.ts";
+import { ask, type Server, setServer } from "../../web/server.ts";
+import { App, Locked } from "../../web/shell/app.tsx";
+import { preparePage } from "../../web/shell/prepare.ts";
+import { Empty } from "../../web/ui/layout.tsx";
+import type { Progress } from "../wire.ts";
+import { Controls, SignInDialog } from "./account.tsx";
+import { Home } from "./home.tsx";
+import { FragmentLocation } from "./location.tsx";
+import type { SharedReplica } from "./replica.ts";
+import { askToSignIn, viewer } from "./viewer.ts";
+import { noteVisit, visits } from "./visits.ts";
+
+export interface Start {
+  open?: { space: string; replica: SharedReplica };
+  /** Why the sign-in that led here failed. */
+  failure?: string;
+}
+
+let opening = false;
+
+export async function show({ open, failure }: Start): Promise<void> {
+  preparePage();
+  const draw = (page: VNode): void =>
+    render(
+      <>
+        {page}
+        <SignInDialog failure={failure} />
+      </>,
+      document.body,
+    );
+  if (!open) return draw(<Home />);
+  const { space, replica } = open;
+  setServer(serverOf(space, replica));
+  opening = true;
+  if (!visits().some(({ uri }) => uri === space)) showProgress();
+  try {
+    await replica.call("open").finally(() => opening = false);
+  } catch (error) {
+    return draw(
+      <Locked reason={messageOf(error)}>
+        <a class="button" href="#/">Go to your spaces</a>
+      </Locked>,
+    );
+  }
+  draw(
+    <FragmentLocation>
+      <App />
+    </FragmentLocation>,
+  );
+  noteVisit(await ask("space", {}));
+}
+
+export function showProgress({ done, total, records }: Partial<Progress> = {}): void {
+  if (!opening) return;
+  render(
+    <main aria-busy="true">
+      <Empty icon={CloudDownload} title="Reading this space">
+        <progress aria-label="Members read" {...done ? { value: done, max: total } : {}} />
+        <p role="status">
+          {done
+            ? `${done} of ${plural(total!, "member")} read, ${plural(records!, "record")}`
+            : "Its records come from each member's own server."}
+        </p>
+      </Empty>
+    </main>,
+    document.body,
+  );
+}
+
+function serverOf(space: string, replica: SharedReplica): Server {
+  const [id, did] = [shortId(space), viewer()];
+  const until = <T,>(signal: AbortSignal | undefined, work: Promise<T>): Promise<T> =>
+    signal ? abortable(work, signal) : work;
+  return {
+    spaceId: () => id,
+    href: (path) => siteLink("", space, path),
+    address: () => location.hash,
+    ask: async (name, input, signal) =>
+      JSON.parse(await until(signal, replica.call("ask", did, name, JSON.stringify(input)))),
+    nextVersion: (seen, signal) => until(signal, replica.call("nextVersion", seen)),
+    attachFile: (file) => replica.call("attachFile", did, file),
+    readFile: (name, signal) => until(signal, replica.call("readFile", name)),
+    site: { signIn: () => askToSignIn(), Controls: () => <Controls replica={replica} /> },
+  };
+}

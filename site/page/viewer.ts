@@ -1,0 +1,57 @@
+// Who is signed in. The OAuth client is loaded only to sign in, to sign out and to write.
+import { RadialError } from "../../core/errors.ts";
+import { hasStorage } from "./storage.ts";
+
+const KEY = "radial.viewer";
+
+/** Sends `wanted`, whose detail is the reason if there is one, when the sign-in form should open. */
+export const signIns: EventTarget = new EventTarget();
+
+addEventListener("storage", ({ key }) => key === KEY && location.reload());
+
+/** It outlasts an expired sign-in, so that a member's forms stay, with their drafts. */
+export function viewer(): string | undefined {
+  return localStorage.getItem(KEY) ?? undefined;
+}
+
+export function askToSignIn(reason?: string): void {
+  signIns.dispatchEvent(new CustomEvent("wanted", { detail: reason }));
+}
+
+/** Leaves for the account's own sign-in page. */
+export async function signIn(name: string): Promise<void> {
+  if (!hasStorage) {
+    throw new RadialError(
+      "this browser refuses this site storage, which a sign-in needs; allow it",
+    );
+  }
+  location.assign(await (await import("./oauth.ts")).signInPage(name, location.hash));
+}
+
+/** Ends a sign-in that a PDS has sent the browser back from. Returns why it failed, if it did. */
+export async function finishSignIn(): Promise<string | undefined> {
+  const answer = new URLSearchParams(location.hash.slice(1));
+  if (location.hash.startsWith("#/") || !answer.has("state")) return;
+  const oauth = await import("./oauth.ts");
+  const { did, from, failure } = await oauth.finish(answer);
+  history.replaceState(null, "", from?.startsWith("#/") ? from : "#/");
+  const before = viewer();
+  if (did && before && did !== before) await oauth.revoke(before);
+  if (did) localStorage.setItem(KEY, did);
+  return failure;
+}
+
+export async function signOut(): Promise<void> {
+  await (await import("./oauth.ts")).revoke(viewer()!);
+  localStorage.removeItem(KEY);
+  location.reload();
+}
+
+/** Sends a request to the viewer's PDS. */
+export async function sendAsViewer(url: string, init: RequestInit): Promise<Response> {
+  const response = await (await import("./oauth.ts")).send(viewer()!, url, init);
+  if (response) return response;
+  const reason = "Your sign-in has expired or was revoked. Sign in again; what you typed is kept.";
+  askToSignIn(reason);
+  throw new RadialError(reason);
+}

@@ -1,0 +1,85 @@
+// The worker that has a space's replica. It answers each tab as `radial web` would.
+import { RadialError } from "../../core/errors.ts";
+import { offeredBy } from "../../core/operations/catalogue.ts";
+import type { WriteContext } from "../../core/operations/operation.ts";
+import { readImage } from "../../core/operations/resolve.ts";
+import { attachFile } from "../../core/operations/writes.ts";
+import { blobType, readAttachment } from "../../core/picture.ts";
+import { indexDigest } from "../../core/replica/digest.ts";
+import { type Opening, type TabCalls, Wire, type WorkerCalls } from "../wire.ts";
+import { type OpenSpace, openSpace } from "./space.ts";
+
+const OPERATIONS = offeredBy("web");
+const NEVER = new AbortController().signal;
+
+/** The calls of `cli/web/machine.ts` that every page makes. The rest are refused. */
+const WITHOUT_MACHINE: Record<string, (space: OpenSpace) => unknown> = {
+  freshness: ({ live }) => ({ failures: live.failures }),
+  daemon: () => "stopped",
+  turns: () => [],
+};
+
+const tabs = new Set<Wire<TabCalls>>();
+const named = new Set<string>();
+/** All tabs share one sign-in, so the last that asked for a write sends what is due. */
+let sender: Wire<TabCalls>;
+let opened: Promise<OpenSpace> | undefined;
+
+addEventListener("message", ({ data, ports: [port] }: MessageEvent<Opening>) => {
+  opened ??= openSpace(data, {
+    async send(url, { method, headers, body }) {
+      return new Response(...await sender.call("send", url, { method, headers, body }));
+    },
+    onProgress: (progress) => tabs.forEach((tab) => tab.call("progress", progress)),
+    onBroken: () => postMessage("broken"),
+  });
+  const tab: Wire<TabCalls> = new Wire(port, callsOn(opened, () => sender = tab));
+  tabs.add(tab);
+});
+
+function callsOn(opened: Promise<OpenSpace>, onWrite: () => void): WorkerCalls {
+  const writerOf = async (viewer: string | undefined): Promise<WriteContext> => {
+    const { live, contextOf } = await opened;
+    const context = contextOf(viewer);
+    await live.readyToWrite();
+    onWrite();
+    return { ...context, bus: live.bus, actor: context.me() };
+  };
+  return {
+    open: async () => void await opened,
+    async ask(viewer, name, input) {
+      const space = await opened;
+      if (viewer && !named.has(viewer)) {
+        named.add(viewer);
+        void space.live.learnNames([viewer]);
+      }
+      if (Object.hasOwn(WITHOUT_MACHINE, name)) return JSON.stringify(WITHOUT_MACHINE[name](space));
+      const operation = OPERATIONS.get(name);
+      if (!operation) {
+        throw new RadialError(
+          "this needs a daemon or git, which a browser does not have; use `radial web` on a machine that does",
+        );
+      }
+      const context = operation.writes ? await writerOf(viewer) : space.contextOf(viewer);
+      return JSON.stringify(
+        await operation.run(context as WriteContext, JSON.parse(input)) ?? null,
+      );
+    },
+    nextVersion: async (seen) => (await opened).live.version(seen, NEVER),
+    async attachFile(viewer, file) {
+      const bytes = await readAttachment(file.name, file.stream());
+      return (await attachFile.run(await writerOf(viewer), { name: file.name, bytes })).body;
+    },
+    async readFile(name) {
+      const { bus } = (await opened).live;
+      const { author, blob } = readImage(bus.replica.index, name);
+      const bytes = await bus.getBlob(author, blob.ref.$link);
+      // Its bytes decide its type, so none is ever markup.
+      return new Blob([bytes as BlobPart], { type: blobType(bytes) });
+    },
+    async describe() {
+      const { live, stored } = await opened;
+      return { stored, digest: indexDigest(live.bus.replica.index) };
+    },
+  };
+}
