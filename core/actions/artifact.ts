@@ -2,9 +2,10 @@ import type { Actor, Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import { commentsOn } from "../fold/comments.ts";
 import { isBuiltInTurn } from "../fold/rules.ts";
-import type { Base, Provenance, RequestView } from "../fold/views.ts";
+import type { Base, Provenance, RequestView, Task } from "../fold/views.ts";
 import { checkBranchName } from "../git/branch.ts";
 import type { Locator } from "../records/ref.ts";
+import { orderTasks } from "../records/tasks.ts";
 import type { Ref, Response } from "../records/types.ts";
 import { kindOf, pin, recordUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
@@ -31,6 +32,8 @@ export interface ArtifactInput extends Provenance, Base {
   pr?: string;
   pull?: string;
   responses?: Response[];
+  /** How a plan proposes to split the work. */
+  tasks?: Task[];
   /** Why nothing needed changing. See `unchangedResult`. */
   unchanged?: string;
 }
@@ -48,7 +51,18 @@ export function unchangedResult(
   const previous = request.revises && index.artifact(request.revises.uri);
   if (!previous) return { ...result, title, body: why };
   const { body, branch, commit, base, baseCommit, pr, pullRecord: pull } = previous;
-  return { ...result, title: previous.title, body, branch, commit, base, baseCommit, pr, pull };
+  return {
+    ...result,
+    title: previous.title,
+    tasks: previous.tasks,
+    body,
+    branch,
+    commit,
+    base,
+    baseCommit,
+    pr,
+    pull,
+  };
 }
 
 /** Where `did`'s artifact for a request will be, known before it is written. */
@@ -68,6 +82,9 @@ export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactIn
   if (pr !== undefined && !/^https?:\/\//.test(pr)) {
     throw new RadialError(`"${pr}" is not a pull request's page; give its https URL`);
   }
+  if (input.tasks?.length && (request.producesCode || !request.goal)) {
+    throw new RadialError("only a goal's plan or other document proposes tasks; leave them out");
+  }
   return draft("artifact", {
     ...placement(index, request.target),
     request: pin(request),
@@ -84,6 +101,7 @@ export function draftArtifact(index: SpaceIndex, actor: Actor, input: ArtifactIn
     pr,
     pull,
     unchanged: input.unchanged,
+    tasks: input.tasks?.length ? orderTasks(input.tasks) : undefined,
     responses: checkedResponses(index, input.prev ?? request.revises, input.responses),
     model,
     usage,

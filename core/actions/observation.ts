@@ -13,6 +13,7 @@ import {
   placement,
   requireAgent,
   requireMember,
+  supersede,
   writeOne,
 } from "./write.ts";
 
@@ -59,6 +60,28 @@ export async function rerunChecks(
     ...placement(index, artifact.target),
     artifact: pin(artifact),
     createdAt: now(checks!.createdAt),
+  });
+}
+
+export type RestackInput =
+  & { artifact: Locator }
+  & Pick<Records["restack"], "onto" | "commit" | "base" | "baseCommit" | "conflicts">;
+
+export async function recordRestack(context: ActionContext, input: RestackInput): Promise<Ref> {
+  const index = indexOf(context);
+  requireAgent(index, context.actor, "move a version onto its stack");
+  const artifact = findArtifact(index, input.artifact);
+  const after = supersede(
+    context,
+    artifact.target,
+    "restack",
+    ({ value }) => value.artifact.uri === artifact.uri,
+  );
+  return await writeOne(context, "restack", {
+    ...placement(index, artifact.target),
+    ...input,
+    artifact: pin(artifact),
+    createdAt: now(after, artifact.pull?.createdAt),
   });
 }
 

@@ -3,8 +3,9 @@ import { capableAgents, describeChoice } from "../claims/rank.ts";
 import { RadialError } from "../errors.ts";
 import { isBuiltInTurn, isUnsettled } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
-import type { ArtifactView, Choice, RequestView, TargetView } from "../fold/views.ts";
+import type { ArtifactView, Choice, RequestView, StartWhen, TargetView } from "../fold/views.ts";
 import type { Locator } from "../records/ref.ts";
+import { UPDATES_ALLOWED } from "../records/tasks.ts";
 import type { Records, Ref } from "../records/types.ts";
 import { pin, sameRef, splitUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";
@@ -41,8 +42,12 @@ export interface RequestInput {
   basedOn?: Locator[];
   /** The artifact to review, or the message to answer. */
   subject?: Locator;
-  /** A request whose artifact must be approved first. */
-  after?: string;
+  /** The requests, of any goal or project, whose results must be ready first. */
+  after?: string | string[];
+  /** More of those, which the same write files under the same goal. */
+  alongside?: string[];
+  startWhen?: StartWhen;
+  task?: RequestView["task"];
   /** The branch to work from. Default: see `chooseBase`. */
   base?: string;
   choice?: Choice;
@@ -82,13 +87,21 @@ export async function draftRequest(
   if (type === "answer" && !subject && !body) {
     throw new RadialError("an answer needs a question; give a body, or a message as the subject");
   }
-  const after = input.after === undefined ? undefined : findRequest(index, { uri: input.after });
-  if (after && (isBuiltInTurn(after.type) || ["retracted", "declined"].includes(after.state))) {
-    throw new RadialError(
-      `${after.uri} will yield no artifact to approve; wait on another request`,
-    );
+  const before = [...new Set([input.after ?? []].flat())].map((uri) => predecessor(index, uri));
+  const named = [input.target, subject?.target].filter((uri) => uri !== undefined);
+  const target = findTarget(
+    index,
+    sameTarget(...named.length > 0 ? named : before.map(({ target }) => target)),
+  );
+  const after = before.find(({ project }) => project === target.project);
+  const waitsOn = [
+    ...before.map(({ uri, target }) => ({ request: uri, target })),
+    ...input.alongside?.map((request) => ({ request, target: target.uri })) ?? [],
+  ];
+  const startWhen = input.startWhen === "checked" ? input.startWhen : undefined;
+  if (startWhen && waitsOn.length === 0 && !input.task) {
+    throw new RadialError("--start-when is about the requests that it follows; give --after too");
   }
-  const target = findTarget(index, sameTarget(input.target, subject?.target, after?.target));
   checkFit(index, type, target);
   const basedOn = input.basedOn?.map((locator) => findArtifact(index, locator)) ?? [];
   const base = await chooseBase(context, {
@@ -112,23 +125,39 @@ export async function draftRequest(
     base.base === index.project(target.project)!.defaultBranch && (base.base ?? !base.baseCommit);
   const departs = usual ? undefined : input.base === undefined ? "implied" : "named";
   // The first release sees nothing that was made under an allowance, so it would start afresh.
-  const guarded = input.guarded ||
-    [...origins, after].some((earlier) => type !== "review" && earlier?.guarded);
+  // Nor does it know of any wait but that for the approval of one document in the same goal.
+  const guarded = input.guarded || !!input.task || !!startWhen || waitsOn.length > 1 ||
+    before.some((it) => it.guarded || it.producesCode || it.target !== target.uri) ||
+    origins.some((earlier) => type !== "review" && earlier?.guarded);
+  const agents = index.space().agents.filter(({ offers }) => offers || !guarded);
+  const stacks = index.type(type)?.producesCode && index.member(assignee ?? "")?.kind !== "human" &&
+    (input.task || before.some(({ producesCode }) => producesCode));
+  const allowance = stacks ? { updates: UPDATES_ALLOWED, ...input.allowance } : input.allowance;
   return draft("artifactRequest", {
     ...placement(index, target.uri),
     type,
-    ...choose(index.space().agents, { ...input.choice, type, assignee, base: departs }),
+    ...choose(agents, { ...input.choice, type, assignee, base: departs }),
     basedOn: basedOn.length > 0 ? basedOn.map(pin) : undefined,
     subject: subject && pin(subject),
     after: guarded ? index.space().uri : after?.uri,
-    waitsOn: guarded ? after ? [{ request: after.uri, target: after.target }] : [] : undefined,
-    allowance: withFixUps(index, target.project, { ...input, type }),
+    waitsOn: guarded ? waitsOn : undefined,
+    startWhen,
+    task: input.task,
+    allowance: withFixUps(index, target.project, { ...input, type, allowance }),
     contest: input.contest,
     ...base,
     folder,
     body,
     createdAt: now(lastRemoval(index), ...input.follows ?? []),
   }, { rkey });
+}
+
+function predecessor(index: SpaceIndex, uri: string): RequestView {
+  const request = findRequest(index, { uri });
+  if (!isBuiltInTurn(request.type) && !["retracted", "declined"].includes(request.state)) {
+    return request;
+  }
+  throw new RadialError(`${uri} will yield no artifact to approve; wait on another request`);
 }
 
 /** A request dated before a removal would be held. Someone who left cannot set everyone's dates. */

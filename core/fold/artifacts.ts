@@ -54,6 +54,12 @@ export function foldArtifacts(
       approval: approvalOf(record.did, own),
       reviews: own,
       responses: record.value.responses,
+      tasks: record.value.tasks?.map(({ key, title, body, after }) => ({
+        key,
+        title,
+        body,
+        after,
+      })),
       carried: [],
       reviewAsked: own.length > 0 || reviewsAsked.has(record.cid),
       ended: folding.ended,

@@ -5,6 +5,7 @@ import { isUnsettled } from "./rules.ts";
 import { isFinished } from "./standing.ts";
 import { headOf } from "./units.ts";
 import type { Ask, RequestView, TargetView, UnitView } from "./views.ts";
+import { nextUpdate } from "./waits.ts";
 
 /** `request` is the one that the unit's head answered. */
 export type DueRule = (
@@ -15,7 +16,7 @@ export type DueRule = (
 ) => Ask | undefined;
 
 /** The first to name a turn decides. */
-const RULES: DueRule[] = [nextFixUp];
+const RULES: DueRule[] = [nextUpdate, nextFixUp];
 
 export function markDue(folding: Folding, view: TargetView): void {
   if (view.allowances.length === 0) return;
@@ -28,7 +29,8 @@ export function markDue(folding: Folding, view: TargetView): void {
       isUnsettled(request) ||
       request.asked && !request.result && request.inputs.some(({ uri }) => uri === head.uri)
     );
-    if (taken || isFinished(head)) continue;
+    // One that is behind its stack is about to be moved, and checked again.
+    if (taken || isFinished(head) || head.stack?.state === "behind") continue;
     for (const rule of RULES) {
       head.due ??= rule(unit, requests.get(head.request.uri)!, view, folding);
     }

@@ -5,7 +5,7 @@ import { entryOf } from "./partition.ts";
 import { isFinished } from "./standing.ts";
 import type { ArtifactView } from "./views.ts";
 
-type About = Stored<"change" | "checkRequest" | "checkRun" | "pullState">;
+type About = Stored<"change" | "checkRequest" | "checkRun" | "pullState" | "restack">;
 
 /** Gives each artifact the latest record of each kind. */
 export function attachEvidence(
@@ -18,6 +18,23 @@ export function attachEvidence(
   const objection = (record: Stored<"change" | "checkRun">): string | false =>
     rules.roster.notAgent(record) || unknown(record) ||
     record.value.commit !== about(record).commit && "it is of another commit than its artifact's";
+
+  /** When each artifact last got a new commit. What was seen of the one before no longer holds. */
+  const movedAt = new Map<ArtifactView, number>();
+  const restacks = partition.of(
+    "restack",
+    (record) =>
+      rules.roster.notAgent(record) || unknown(record) ||
+      !(about(record).commit && about(record).baseCommit) && "its artifact has no change to move",
+  );
+  for (const record of restacks) {
+    const { onto, conflicts, commit, base, baseCommit, createdAt } = record.value;
+    const artifact = about(record);
+    const made = artifact.restack?.made ??
+      { commit: artifact.commit!, baseCommit: artifact.baseCommit! };
+    if (commit !== artifact.commit) movedAt.set(artifact, Date.parse(createdAt));
+    Object.assign(artifact, { commit, base, baseCommit, restack: { onto, conflicts, made } });
+  }
 
   for (const record of partition.of("change", objection)) {
     const { count, additions, deletions, withheld, files, parts, round } = record.value;
@@ -57,7 +74,10 @@ export function attachEvidence(
   );
   for (const record of [...states, ...states.filter(byMerger)]) {
     const { state, ci, ciDetail, conflicts, baseFails } = record.value;
-    about(record).pull = { ...entryOf(record), state, ci, ciDetail, conflicts, baseFails };
+    const outdated = Date.parse(record.value.createdAt) < (movedAt.get(about(record)) ?? 0);
+    about(record).pull = outdated
+      ? { ...entryOf(record), state, ci: ci && "pending" }
+      : { ...entryOf(record), state, ci, ciDetail, conflicts, baseFails };
   }
 }
 

@@ -3,13 +3,13 @@
 // Say Ann and Ben both request changes on v1, and each asks for a revision. The turn for Ann's request
 // is given both reviews and Ben's request, so v2 answers the reviews and settles both requests. Had
 // Ben's review come too late for that turn, v2 would carry it, and his request would get a turn too.
-import type { Ref, Stored } from "../records/types.ts";
+import type { Ref } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
+import type { Request } from "./allowance.ts";
 import { mapByUri, pinned } from "./folding.ts";
 import { artifactsOf, headOf } from "./units.ts";
 import type { ArtifactView, RequestView, ReviewView, UnitView } from "./views.ts";
 
-type Request = Stored<"artifactRequest">;
 type Terms = Pick<
   RequestView,
   "type" | "assignee" | "after" | "base" | "profile" | "model" | "effort" | "inputs"
@@ -70,7 +70,12 @@ export function joinedResults(
 ): Map<string, ArtifactView> {
   const artifacts = mapByUri(artifactsOf(units));
   const byKey = new Map(units.map((unit) => [unit.key, { unit, seen: firstToSee(unit) }]));
-  const terms = ({ value }: Request): Terms => ({ ...value, inputs: value.basedOn ?? [] });
+  const terms = ({ value, asked }: Request): Terms => ({
+    ...value,
+    after: value.waitsOn ? value.waitsOn[0]?.request : value.after,
+    base: asked && pinned(artifacts, value.basedOn?.[0])?.base || value.base,
+    inputs: value.basedOn ?? [],
+  });
   const joined = new Map<string, ArtifactView>();
 
   for (const request of requests.values()) {

@@ -12,7 +12,7 @@ import { headOf } from "./units.ts";
 import type * as views from "./views.ts";
 
 /** The lexicon's bound on an ask. */
-const MAX_INPUTS = 50;
+export const MAX_INPUTS = 50;
 
 const STOPS: Record<NonNullable<views.FixUpView["stopped"]>, string> = {
   spent: "no fix-up is left",

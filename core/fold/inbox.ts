@@ -6,7 +6,7 @@ import { isUnsettled, strandedBy } from "./rules.ts";
 import { type Folding, mapByUri } from "./folding.ts";
 import { openMentions } from "./mentions.ts";
 import { isQuiet, MAX_RUNS } from "./schedules.ts";
-import { isFinished } from "./standing.ts";
+import { isFinished, mergeState } from "./standing.ts";
 import { artifactsOf, headOf } from "./units.ts";
 import type { Entry, InboxItem, TargetView } from "./views.ts";
 
@@ -78,7 +78,7 @@ function addWork(
     const asked = question && thread.get(question.uri)!;
     const askedAgain = lastOfType.get(type) !== request;
     const stranded = isUnsettled(request) &&
-      strandedBy(request, byUri.get(request.after ?? ""), isMember);
+      strandedBy(request, isMember);
     if (stranded) {
       add(asker, "held", request, `${type} ${stranded}; retract it and ask again`);
       continue;
@@ -119,7 +119,7 @@ function addWork(
       add(head.requester, "failure", head, `checks failed on ${name}`, head.checks);
     } else if (head.pull?.ci === "failed") {
       add(head.requester, "failure", head, `CI failed on ${name}`, head.pull);
-    } else if (head.pull?.conflicts) {
+    } else if (mergeState(head) === "conflicts") {
       add(head.requester, "failure", head, `${name} no longer merges cleanly`, head.pull);
     }
     if (head.approval === "unreviewed" && head.requester !== head.author) {

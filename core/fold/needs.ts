@@ -4,7 +4,7 @@ import { isFinished } from "./standing.ts";
 import type { ArtifactSummary } from "./views.ts";
 
 /** What a daemon may owe the head of a unit. */
-export type Need = "review" | "ask" | "checks" | "change" | "observation";
+export type Need = "review" | "ask" | "restack" | "checks" | "change" | "observation";
 
 export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
   if (isFinished(head)) {
@@ -21,6 +21,7 @@ export function needsOf(rules: SpaceRules, head: ArtifactSummary): Need[] {
     rules.removals.every((removal) => at > removal.at)
   ) needs.push("review");
   if (head.due) needs.push("ask");
+  if (head.stack?.state === "behind") needs.push("restack");
   if (head.checksPending) needs.push("checks");
   if (head.commit && (!head.diffstat || head.diffstat.withheld)) needs.push("change");
   if (head.commit && head.branch) needs.push("observation");

@@ -67,8 +67,11 @@ export function foldRequests(
   return ordered.flatMap((record): RequestView[] => {
     const { uri, did, value, asked } = record;
     const { type, assignee, subject, basedOn = [], body = "" } = value;
-    const named = value.waitsOn ? value.waitsOn[0]?.request : value.after;
-    const after = standIn(requests, named);
+    const { waitsOn, task } = value;
+    const after = waitsOn ? undefined : standIn(requests, value.after);
+    const edges = after
+      ? [{ request: after, target: placed.target }]
+      : waitsOn?.map(({ request, target }) => ({ request, target }));
     // Whatever an agent names, it can have only the work revised that the allowance is for.
     const mends = asked && asked.purpose !== "occurrence";
     const mended = mends ? headFrom(terminals.get(asked.under)?.[0]) : undefined;
@@ -123,7 +126,10 @@ export function foldRequests(
       body,
       assignee,
       subject: subject && pin(subject),
-      after,
+      after: edges?.[0]?.request,
+      edges: edges?.length ? edges : undefined,
+      startWhen: value.startWhen,
+      task: task && { plan: pin(task.plan), key: task.key, title: task.title },
       guarded: asked || value.waitsOn ? true : undefined,
       asked,
       attempt: record.attempt,

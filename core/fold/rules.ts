@@ -18,18 +18,21 @@ export function isUnsettled({ state, ended, supersededBy }: RequestView): boolea
   return !ended && !supersededBy && (state === "open" || state === "waiting" || state === "parked");
 }
 
+/** It will yield nothing. */
+export function isCalledOff({ state }: RequestView): boolean {
+  return state === "retracted" || state === "declined" || state === "held";
+}
+
 export const NOT_A_MEMBER = "its author is not a member";
 
-/** Why an unsettled request can never be done as it stands. `before` is what its `after` names. */
+/** Why an unsettled request can never be done as it stands. */
 export function strandedBy(
-  { state, assignee }: RequestView,
-  before: RequestView | undefined,
+  { state, assignee, waitsOn }: RequestView,
   isMember: (did: string) => boolean,
 ): string | undefined {
   if (assignee !== undefined && !isMember(assignee)) return "is assigned to a former member";
-  if (state === "waiting" && before && ["retracted", "declined", "held"].includes(before.state)) {
-    return `waits on request ${before.id}, which was ${before.state}`;
-  }
+  const before = state === "waiting" ? waitsOn?.find(({ blocked }) => blocked) : undefined;
+  return before && `waits on request ${before.id}, which ${before.blocked}`;
 }
 
 type Objection = (record: { did: string }) => string | false;

@@ -1,4 +1,5 @@
 // How near a version is to being merged, in the words that every front end uses.
+import { isReservedBranch } from "../git/branch.ts";
 import type { ArtifactSummary } from "./views.ts";
 
 const LATE_DIFF_MS = 7 * 86_400_000;
@@ -11,9 +12,14 @@ export function checksState(artifact: ArtifactSummary): ChecksState | undefined 
   return artifact.checksPassed ? "passed" : "failed";
 }
 
-export function mergeState({ commit, pull }: ArtifactSummary): MergeState | undefined {
+export function mergeState({ commit, pull, stack }: ArtifactSummary): MergeState | undefined {
   if (commit === undefined) return undefined;
-  return pull?.state === "open" && pull.conflicts ? "conflicts" : pull?.state ?? "open";
+  // While a stack is on the move, its branches conflict in ways that need nobody's attention.
+  const conflicts = (stack?.state ?? "current") === "current"
+    ? pull?.conflicts
+    : stack!.state === "conflicts";
+  const state = pull?.state ?? "open";
+  return state === "open" && conflicts ? "conflicts" : state;
 }
 
 /** It is merged or closed, a rival attempt was picked, or its goal has ended. */
@@ -52,6 +58,18 @@ export function mergeObstacles(artifact: ArtifactSummary): string[] {
     pull?.state === "closed" && "its pull request was closed",
     ...doubtsAbout(artifact),
   ].filter((clause) => clause !== false);
+}
+
+/** Why merging it now would not put it where its stack is to end up. Nobody can insist on that. */
+export function stackObstacle({ stack, base }: ArtifactSummary): string | undefined {
+  const open = stack?.layers.filter(({ merged }) => !merged).map(({ id }) => id) ?? [];
+  if (open.length > 0) return `it stands on ${open.join(" and ")}; merge that first`;
+  if (stack?.state === "conflicts") return "it conflicts with the work before it; have it revised";
+  if (
+    stack && (stack.state !== "current" || base !== stack.root.base && isReservedBranch(base ?? ""))
+  ) {
+    return "a daemon has yet to move it onto what was merged; try again in a moment";
+  }
 }
 
 /** Whether a revision has something to go on without anyone saying more. */

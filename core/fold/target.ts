@@ -19,6 +19,7 @@ import { foldSpend } from "./spend.ts";
 import { foldBlessings, foldThread } from "./thread.ts";
 import { foldUnits, headOf } from "./units.ts";
 import type { GoalSummary, InboxItem, Problem, TargetView } from "./views.ts";
+import { foldWaits, supersedeTasks } from "./waits.ts";
 
 export interface FoldedTarget {
   /** Absent if the goal or project itself does not count. */
@@ -27,8 +28,16 @@ export interface FoldedTarget {
   problems: Problem[];
 }
 
-/** Folds everything filed under one goal or project. */
-export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): FoldedTarget {
+/**
+ * Folds everything filed under one goal or project. `elsewhere` is for requests that wait on others':
+ * it gives another goal or project as it folds with no `elsewhere`.
+ */
+export function foldTarget(
+  rules: SpaceRules,
+  uri: string,
+  records: Stored[],
+  elsewhere?: (target: string) => TargetView | undefined,
+): FoldedTarget {
   const partition = new Partition(records.filter((record) => !rules.roster.notMember(record)));
   for (const record of records) {
     const reason = rules.roster.notMember(record);
@@ -61,6 +70,9 @@ export function foldTarget(rules: SpaceRules, uri: string, records: Stored[]): F
   for (const unit of units) markPendingChecks(folding, headOf(unit));
   const messages = foldThread(folding, admitted);
   const requests = foldRequests(folding, admitted, units, messages);
+  const work = { requests, units };
+  supersedeTasks(work);
+  foldWaits(rules, work, (target) => target === uri ? work : elsewhere?.(target));
   foldDeliveries(folding, requests, messages);
   const blessings = goal ? foldBlessings(folding) : [];
   const spend = foldSpend(folding, requests);

@@ -10,9 +10,11 @@ import type {
   Usage,
 } from "../records/types.ts";
 import type { AllowanceView, Ask, Asked, FixUpView, ScheduleView } from "./allowance-views.ts";
+import type { Linked, Restack, Stack, Task } from "./graph-views.ts";
 import type { Entry, GoalStage, GoalState } from "./space-views.ts";
 
 export type * from "./allowance-views.ts";
+export type * from "./graph-views.ts";
 export type * from "./space-views.ts";
 
 /** Where a request, artifact or message lives. `target` is the goal, or else the project. */
@@ -68,7 +70,7 @@ export interface Attempt {
   picked?: string;
 }
 
-export interface RequestView extends Entry, Placed, Base, Choice {
+export interface RequestView extends Entry, Placed, Base, Choice, Linked {
   type: string;
   /** As its type says. */
   producesCode: boolean;
@@ -77,6 +79,7 @@ export interface RequestView extends Entry, Placed, Base, Choice {
   body: string;
   assignee?: string;
   subject?: Ref;
+  /** The first of `waitsOn`. */
   after?: string;
   /** A daemon of the first release cannot see it, or takes it to be waiting. */
   guarded?: true;
@@ -101,7 +104,7 @@ export interface RequestView extends Entry, Placed, Base, Choice {
   question?: Ref;
   /** How many of its questions have been answered. Each answer starts a fresh round of attempts. */
   round: number;
-  /** An agent's review request that lost to this earlier one for the same version. */
+  /** The request that counts in its place: an earlier one for the same review, or for the same task. */
   supersededBy?: string;
   /** Every claim on this version of the request. Which are live depends on the time. */
   claims: ClaimView[];
@@ -196,6 +199,11 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   reviewAsked: boolean;
   /** On a head: the revision that an agent should now ask for. */
   due?: Ask;
+  /** On a head that is built on other work. */
+  stack?: Stack;
+  restack?: Restack;
+  /** What a plan proposes, and its approval starts. */
+  tasks?: Task[];
   /** Present if its request allows fix-ups, or is one. */
   fixUp?: FixUpView;
   attempt?: Attempt;

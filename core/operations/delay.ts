@@ -9,7 +9,6 @@ import { runningClaim } from "../claims/running.ts";
 import { describeHindrance, LASTING_FAILURES, STATUS_LIFETIME_MS } from "../claims/status.ts";
 import { leaseEnd } from "../claims/lease.ts";
 import { isUnsettled, strandedBy } from "../fold/rules.ts";
-import { headOf } from "../fold/units.ts";
 import type { AgentView, ArtifactSummary, GoalSummary, RequestView } from "../fold/views.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import type { Context } from "./operation.ts";
@@ -43,7 +42,7 @@ export function delayOf(
   const { state, assignee, type } = request;
   if (["done", "declined", "retracted"].includes(state)) return undefined;
   if (request.ended) return delay("ended", "its goal is closed; it goes on if that is reopened");
-  if (request.supersededBy) return delay("unit", "an earlier request covers the same review");
+  if (request.supersededBy) return delay("unit", "an earlier request covers the same work");
   if (state === "held") {
     return delay("held", "a member left since it was asked; ask again to run it");
   }
@@ -54,7 +53,7 @@ export function delayOf(
   if (state === "parked") {
     return delay("question", "it has a question; it goes on once that is answered");
   }
-  if (state === "waiting") return delay("after", awaited(index, request));
+  if (state === "waiting") return awaited(index, request);
   const { agents } = index.space();
   if (runningClaim(request, agents, now)) return undefined;
   if (assignee && index.member(assignee)?.kind === "human") {
@@ -104,31 +103,65 @@ export function checksDelayOf(
     : undefined;
 }
 
-/** Follows `after` back, since a request behind a stranded one is stranded too. */
-export function whyStranded(index: SpaceIndex, request: RequestView): string | undefined {
-  const seen = new Set<string>();
-  for (let at = request; !seen.has(at.uri);) {
-    seen.add(at.uri);
-    const before = at.state === "waiting" ? index.request(at.after!) : undefined;
-    const reason = strandedBy(at, before, (did) => index.member(did) !== undefined);
-    if (reason) return at === request ? reason : `follows request ${at.id}, which ${reason}`;
-    if (!before || before.state === "done") return undefined;
-    at = before;
+/** The request, and then all that it still waits on, nearest first. */
+function* upstream(index: SpaceIndex, request: RequestView): Generator<RequestView> {
+  const reached = new Map([[request.uri, request]]);
+  for (const at of reached.values()) {
+    yield at;
+    for (const { request: uri, met } of at.state === "waiting" ? at.waitsOn ?? [] : []) {
+      const before = !met && index.request(uri);
+      if (before && !reached.has(uri)) reached.set(uri, before);
+    }
   }
 }
 
-function awaited(index: SpaceIndex, { after }: RequestView): string {
-  const before = index.request(after!);
-  if (!before) return "the request that it follows is not known here; if that is gone, ask again";
-  const unit = before.result && index.unit(before.result.uri);
-  if (!unit) {
-    return `it starts once the ${before.type} of request ${before.id} is made and approved`;
+/** A request behind a stranded one is stranded too. */
+export function whyStranded(index: SpaceIndex, request: RequestView): string | undefined {
+  for (const at of upstream(index, request)) {
+    const reason = at.state !== "done" && strandedBy(at, (did) => index.member(did) !== undefined);
+    if (reason) return at === request ? reason : `follows request ${at.id}, which ${reason}`;
   }
-  const { type, version, id, approval } = headOf(unit);
-  const name = `${type} v${version} (${id})`;
-  return approval === "changes_requested"
+}
+
+function awaited(index: SpaceIndex, request: RequestView): Delay {
+  const headFor = ({ result }: RequestView): ArtifactSummary | undefined =>
+    index.unit(result?.uri ?? "")?.versions.at(-1);
+  for (const at of request.guarded ? upstream(index, request) : []) {
+    const head = headFor(at);
+    const mending = head?.due ?? head?.fixUp?.underway ??
+      index.target(at.target)!.requests.some((it) => it.unit === at.unit && it.state === "open");
+    const fault = at.state === "parked" ? "has a question" : !mending &&
+      (head?.checksPassed === false || head?.pull?.ci === "failed") && "failed its checks";
+    if (fault) {
+      return delay(
+        "blocked",
+        `it follows request ${at.id}, which ${fault}; it goes on once that is dealt with`,
+      );
+    }
+  }
+  const unmet = request.waitsOn?.filter(({ met }) => !met) ?? [];
+  const before = index.request(unmet[0]?.request ?? request.asked!.under);
+  if (!before) {
+    return delay(
+      "after",
+      "the request that it follows is not known here; if that is gone, ask again",
+    );
+  }
+  const checked = request.startWhen === "checked" && before.producesCode;
+  const others = unmet.slice(1).map(({ id }) => id);
+  const also = others.length > 0 ? `; it also waits on ${others.join(", ")}` : "";
+  const head = headFor(before);
+  const name = head && `${head.type} v${head.version} (${head.id})`;
+  const text = !head
+    ? `it starts once the ${before.type} of request ${before.id} is made and ${
+      checked ? "checked" : "approved"
+    }`
+    : head.approval === "changes_requested"
     ? `changes were requested to ${name}; it starts once a revision is approved`
-    : `it starts once ${name} is approved`;
+    : head.approval === "approved"
+    ? `it starts once the revision of ${name} is ready`
+    : `it starts once ${name} ${checked ? "passes its checks" : "is approved"}`;
+  return delay("after", text + also);
 }
 
 function uncovered({ index, nameOf }: Reader, request: RequestView): string {

@@ -14,6 +14,7 @@ const COMMIT_FIELDS: Partial<Record<Kind, string[]>> = {
   change: ["commit"],
   checkRun: ["commit"],
   project: ["firstCommit"],
+  restack: ["commit", "baseCommit"],
 };
 const DATETIME_FIELDS = ["createdAt", "expiresAt", "renewedAt"];
 const MAX_PROBLEM_LENGTH = 300;
@@ -34,6 +35,7 @@ const TARGETED: ReadonlySet<Kind> = new Set([
   "pickAttempt",
   "pullState",
   "receipt",
+  "restack",
   "retractRequest",
   "review",
   "schedule",

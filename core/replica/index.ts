@@ -11,7 +11,6 @@ import {
 } from "../fold/partition.ts";
 import { NOT_A_MEMBER } from "../fold/rules.ts";
 import { mapByUri, SpaceRules } from "../fold/folding.ts";
-import { foldTarget } from "../fold/target.ts";
 import type * as views from "../fold/views.ts";
 import { shortId } from "../records/id.ts";
 import { slotRef } from "../records/slot.ts";
@@ -22,7 +21,7 @@ import { termsOf } from "../search/words.ts";
 import type { Database } from "../sqlite.ts";
 import { contentsOf } from "./contents.ts";
 import * as filters from "./filters.ts";
-import { refoldSpace, refoldTargets } from "./refold.ts";
+import { foldPartition, refoldSpace, refoldTargets } from "./refold.ts";
 import { FOLD_VERSION } from "./schema.ts";
 import * as search from "./search.ts";
 import { lastSeq, readChanges, readCounted, readRepo, urisByOthers } from "./store.ts";
@@ -41,7 +40,10 @@ export class SpaceIndex {
   readonly #db: Database;
   readonly #uri: string;
   #space?: { stamp: string; rules: SpaceRules };
-  readonly #targets = new Map<string, { seq: number; stamp: string; view?: views.TargetView }>();
+  readonly #targets = new Map<
+    string,
+    { seq: number; parts: string[]; stamp: string; view?: views.TargetView }
+  >();
 
   constructor(db: Database, uri: string) {
     this.#db = db;
@@ -172,20 +174,29 @@ export class SpaceIndex {
     let cached = this.#targets.get(uri);
     // The stamp costs a pass over the partition, so it is taken only if anything has changed.
     if (cached?.seq !== seq) {
-      const { stamp } = this.#db.get<{ stamp: string }>(
-        "SELECT count(*) || ' ' || total(seq) AS stamp FROM records WHERE part = ?",
-        [uri],
-      )!;
-      const view = cached?.stamp === stamp
-        ? cached.view
-        : foldTarget(rules, uri, this.records([uri])).view;
-      cached = { seq, stamp, view };
+      if (cached && cached.stamp === this.#stampOf(cached.parts)) cached.seq = seq;
+      else {
+        const stamp = this.#stampOf([uri]);
+        const { view, others } = foldPartition(this.#db, rules, uri, this.records([uri]));
+        // Another process may have written to the others since they were read.
+        const whole = others.length > 0 && lastSeq(this.#db) === seq;
+        const parts = [uri, ...others];
+        cached = { seq, view, parts, stamp: whole ? this.#stampOf(parts) : stamp };
+      }
     }
     this.#targets.delete(uri);
-    this.#targets.set(uri, cached);
+    this.#targets.set(uri, cached!);
     const [oldest] = this.#targets.keys();
     if (this.#targets.size > CACHED_TARGETS) this.#targets.delete(oldest);
-    return cached.view;
+    return cached!.view;
+  }
+
+  #stampOf(parts: string[]): string {
+    return this.#db.get<{ stamp: string }>(
+      `SELECT count(*) || ' ' || total(seq) AS stamp FROM records
+       WHERE part IN (SELECT value FROM json_each(?))`,
+      [JSON.stringify(parts)],
+    )!.stamp;
   }
 
   /** The goal or project that a record is, or is filed under. */

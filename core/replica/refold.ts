@@ -2,12 +2,13 @@
 //
 // A review marks its own goal alone. A grant to Bob marks the space's partition; folding that shows
 // that Bob's standing changed, which marks each goal with a record that mentions him. A removal or
-// a new type can change any goal, so it marks them all.
+// a new type can change any goal, so it marks them all. A goal that waits on a marked one is folded too.
 import { partitionOf, SPACE_PARTITION, UNFOLDED_PARTITIONS } from "../fold/partition.ts";
 import type { SpaceRules } from "../fold/folding.ts";
 import { foldSpace } from "../fold/space.ts";
-import { foldTarget } from "../fold/target.ts";
+import { type FoldedTarget, foldTarget } from "../fold/target.ts";
 import type { SpaceView } from "../fold/views.ts";
+import type { Stored } from "../records/types.ts";
 import type { Database } from "../sqlite.ts";
 import { writeListings } from "./listings.ts";
 import { FOLD_VERSION } from "./schema.ts";
@@ -56,17 +57,36 @@ export function refoldSpace(db: Database, uri: string): void {
 }
 
 export function refoldTargets(db: Database, rules: SpaceRules): void {
+  db.run("INSERT OR IGNORE INTO dirty SELECT part FROM awaits WHERE other IN dirty");
+  db.run("DELETE FROM awaits WHERE part IN dirty");
   const dirty = db.json<string>("SELECT json_quote(part) AS json FROM dirty")
     .filter((part) => !UNFOLDED_PARTITIONS.includes(part));
   for (let at = 0; at < dirty.length; at += CHUNK) {
     const parts = dirty.slice(at, at + CHUNK);
     const records = Map.groupBy(readCounted(db, parts, rules.roster.dids()), partitionOf);
     const folded = new Map(
-      parts.map((part) => [part, foldTarget(rules, part, records.get(part) ?? [])]),
+      parts.map((part) => [part, foldPartition(db, rules, part, records.get(part) ?? [])]),
     );
+    const awaits = [...folded].flatMap(([part, { others }]) => others.map((it) => [part, it]));
+    db.insert("INSERT INTO awaits", awaits);
     writeListings(db, rules, folded);
   }
   db.run("DELETE FROM dirty");
+}
+
+/** `others` are the partitions that it read, since a request of its own waits on theirs. */
+export function foldPartition(
+  db: Database,
+  rules: SpaceRules,
+  part: string,
+  records: Stored[],
+): FoldedTarget & { others: string[] } {
+  const others: string[] = [];
+  const folded = foldTarget(rules, part, records, (other) => {
+    others.push(other);
+    return foldTarget(rules, other, readCounted(db, [other], rules.roster.dids())).view;
+  });
+  return { ...folded, others };
 }
 
 /** What can change the fold of a partition whoever wrote its records. */

@@ -1,5 +1,5 @@
 /** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
-export const FOLD_VERSION = 14;
+export const FOLD_VERSION = 15;
 
 // A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
 // after `dirty` is derived from `records`, one partition at a time.
@@ -50,6 +50,12 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE kept (uri TEXT PRIMARY KEY, cid TEXT, id TEXT, kind TEXT, part TEXT, project TEXT, stored TEXT);
   CREATE INDEX kept_part ON kept (part);
   CREATE INDEX kept_id ON kept (id);
+  -- The other partitions that each one's fold has read.
+  CREATE TABLE awaits (part TEXT, other TEXT);
+  CREATE INDEX awaits_part ON awaits (part);
+  CREATE INDEX awaits_other ON awaits (other);
+  CREATE INDEX heads_ask ON heads (at, uri) WHERE instr(needs, 'ask');
+  CREATE INDEX heads_restack ON heads (at, uri) WHERE instr(needs, 'restack');
 
   ALTER TABLE goals RENAME COLUMN text TO title;
   CREATE INDEX goals_title ON goals (title);

@@ -35,6 +35,8 @@ export interface HostOptions {
 
 /** What differs between forges, for one repository that `run.repos` lists. */
 export interface ForgeDriver {
+  /** Its pulls are series of patches, which a merge commit cannot update. */
+  takesPatches?: true;
   /** How the daemon fetches. */
   remote(signal: AbortSignal): Promise<Remote>;
   /** How it pushes for an agent, if not in the same way. */

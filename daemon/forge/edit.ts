@@ -2,7 +2,8 @@
 // pull and any branch, so only a branch that agents push, and a pull from it, are ever touched.
 import { RadialError } from "../../core/errors.ts";
 import { checkBranchName, checkCommitId, isReservedBranch } from "../../core/git/branch.ts";
-import { reasonIn, tryGit } from "../../core/git/run.ts";
+import { reasonIn } from "../../core/git/run.ts";
+import { pushBranch } from "../git/push.ts";
 import type { Closing, PullEdit, PullOf, PullState } from "./forge.ts";
 import type { TurnSource } from "./turn.ts";
 
@@ -34,19 +35,8 @@ export async function closePull(
   if ((await mirror.refresh(signal)).branches.get(branch) !== checkCommitId(commit)) return state;
   // The mirror keeps the commit, so that the work can still be read and revised.
   await mirror.obtain(commit, signal);
-  const { url, env } = await (driver.pushRemote?.(edit.actor, signal) ?? mirror.remote(signal));
-  const ref = `refs/heads/${branch}`;
-  const { code, stderr } = await tryGit(
-    [
-      "push",
-      "--no-signed",
-      "--no-follow-tags",
-      `--force-with-lease=${ref}:${commit}`,
-      url,
-      `:${ref}`,
-    ],
-    { cwd: "/", env: { ...env, GIT_DIR: mirror.directory }, signal },
-  );
+  const remote = await (driver.pushRemote?.(edit.actor, signal) ?? mirror.remote(signal));
+  const { code, stderr } = await pushBranch(mirror, remote, { branch, from: commit }, signal);
   if (code === 0) return state;
   throw new RadialError(`could not delete ${branch} (${reasonIn(stderr)}); delete it by hand`);
 }

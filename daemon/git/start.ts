@@ -75,7 +75,7 @@ export async function findStart(
   return { base, trusted, commit: earlier ?? pushed ?? base.commit, branch: at.branch, notes };
 }
 
-async function findBase(
+export async function findBase(
   mirror: Mirror,
   snapshot: Snapshot,
   at: Wanted,
@@ -123,7 +123,7 @@ async function earlierWork(
   return had ? undefined : commit;
 }
 
-async function demand(mirror: Mirror, commit: string, signal: AbortSignal): Promise<void> {
+export async function demand(mirror: Mirror, commit: string, signal: AbortSignal): Promise<void> {
   if (await mirror.obtain(commit, signal)) return;
   throw new RadialError(`the repository has no commit ${commit}; push it, then ask again`);
 }

@@ -96,6 +96,11 @@ type Main = {
    * The members that its text names.
    */
   "mentions"?: (l.DidString)[];
+
+  /**
+   * How a plan proposes to split the work.
+   */
+  "tasks"?: (Task)[];
   "createdAt": l.DatetimeString;
 };
 
@@ -127,6 +132,7 @@ const main = l.record<"any", Main>(
     "saw": l.optional(l.array(l.ref(() => RadialDefs.ref), { "maxLength": 2000 })),
     "responses": l.optional(l.array(l.ref(() => response), { "maxLength": 500 })),
     "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
+    "tasks": l.optional(l.array(l.ref(() => task), { "maxLength": 50 })),
     "createdAt": l.string({ "format": "datetime" }),
   }),
 );
@@ -163,3 +169,36 @@ const response = l.typedObject<Response>(
 );
 
 export { response };
+
+type Task = {
+  $type?: "com.disnetdev.radial.artifact#task";
+  "key": string;
+  "title": string;
+
+  /**
+   * Markdown.
+   */
+  "body"?: string;
+
+  /**
+   * The keys of the tasks whose code it needs.
+   */
+  "after"?: (string)[];
+};
+
+export type { Task };
+
+const task = l.typedObject<Task>(
+  $nsid,
+  "task",
+  l.object({
+    "key": l.string({ "minLength": 1, "maxLength": 128 }),
+    "title": l.string({ "minLength": 1, "maxGraphemes": 200, "maxLength": 2000 }),
+    "body": l.optional(l.string({ "maxLength": 10000 })),
+    "after": l.optional(
+      l.array(l.string({ "minLength": 1, "maxLength": 128 }), { "maxLength": 50 }),
+    ),
+  }),
+);
+
+export { task };

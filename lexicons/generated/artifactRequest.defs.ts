@@ -190,7 +190,7 @@ const task = l.typedObject<Task>(
   "task",
   l.object({
     "plan": l.ref(() => RadialDefs.ref),
-    "key": l.string({ "minLength": 1, "maxLength": 64 }),
+    "key": l.string({ "minLength": 1, "maxLength": 128 }),
     "title": l.string({ "minLength": 1, "maxGraphemes": 200, "maxLength": 2000 }),
   }),
 );

@@ -32,6 +32,7 @@ export { main as pullState } from "./pullState.defs.ts";
 export { main as receipt } from "./receipt.defs.ts";
 export { main as recordCopies } from "./recordCopies.defs.ts";
 export { main as removeMember } from "./removeMember.defs.ts";
+export { main as restack } from "./restack.defs.ts";
 export { main as retractBlessing } from "./retractBlessing.defs.ts";
 export { main as retractRequest } from "./retractRequest.defs.ts";
 export { main as review } from "./review.defs.ts";
