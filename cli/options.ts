@@ -1,6 +1,6 @@
 // The options that many commands share.
 import { type Command, Option, type OptionValues } from "@commander-js/extra-typings";
-import { collect, positiveInteger } from "../core/command/options.ts";
+import { collect, positiveInteger, wholeNumber } from "../core/command/options.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
 import { DEFAULT_LIMIT } from "../core/operations/operation.ts";
 
@@ -112,6 +112,22 @@ export function withChoice<Args extends unknown[], Options extends OptionValues>
     .option("--agent <profile>", "only an agent's profile of this name, from `radial agent list`")
     .option("--model <model>", "one of the models that `radial agent list` shows")
     .option("--effort <effort>", "how hard the model thinks, such as low or high") as never;
+}
+
+export function fixUpOption(
+  note = "by default the project's number",
+): Option<"--fix-up <count>", undefined, undefined, number> {
+  return new Option(
+    "--fix-up <count>",
+    `how many revisions agents may make after a failure, before a person is asked; ${note}`,
+  ).argParser(wholeNumber);
+}
+
+export function attemptsOption(): Option<"--attempts <count>", undefined, undefined, number> {
+  return new Option(
+    "--attempts <count>",
+    "run this many apart, to pick from; --agent, --model and --effort may then list several",
+  ).argParser(positiveInteger);
 }
 
 /** What a new member is let in as. */

@@ -12,6 +12,7 @@ import {
   withRequiredBody,
 } from "../options.ts";
 import { list, perform, show, write } from "../perform.ts";
+import { printAttempts } from "../show/attempts.ts";
 import { patchText, statText } from "../show/change.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { artifactPage } from "../show/work.ts";
@@ -104,6 +105,25 @@ export function define(artifact: Command): void {
       printResult(diff, () => diff.files ? statText(diff.files) : patchText(diff.patch));
       if (diff.omitted) notice(diff.omitted);
     });
+
+  about("attempt", readCommand(artifact, "compare", "Show competing attempts side by side"))
+    .examples('radial artifact compare "$REQUEST"')
+    .action(async (attempt, options) =>
+      printAttempts((await perform("compareAttempts", { ...options, attempt })).output)
+    );
+
+  about(
+    "attempt",
+    spaceCommand(artifact, "pick", "Keep one attempt, and close the others' branches and pulls"),
+  )
+    .examples('radial artifact pick "$IMPLEMENTATION"')
+    .action((attempt, options) =>
+      write(
+        "pickAttempt",
+        { ...options, attempt },
+        () => "A daemon now closes the others. This one still needs its review.",
+      )
+    );
 
   about("artifact", spaceCommand(artifact, "recheck", "Have the project's checks run again"))
     .examples('radial artifact recheck "$IMPLEMENTATION"')

@@ -11,7 +11,7 @@ import type { Check } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { about, commaList, readCommand, spaceCommand } from "../options.ts";
+import { about, commaList, fixUpOption, readCommand, spaceCommand } from "../options.ts";
 import { perform, show, write } from "../perform.ts";
 import { byline, heading, ID, item, page, section, text } from "../show/layout.ts";
 import { targetSections } from "../show/work.ts";
@@ -29,6 +29,7 @@ export function define(project: Command): void {
     .option("--service <name[@version]>", "postgres, redis or mysql (repeatable)", names)
     .option("--check <[name=]command>", "what to run on each implementation (repeatable)", checks)
     .option("--auto-review <types>", "have an agent review each artifact of these types", commaList)
+    .addOption(fixUpOption("for each new request"))
     .examples(
       "radial project create --name app --git-url https://github.com/acme/app",
       "radial project create --setup 'npm ci' --check 'test=npm test' --auto-review implementation",
@@ -67,7 +68,9 @@ export function define(project: Command): void {
       'the whole list of types that agents review; "" for none',
       commaList,
     )
+    .addOption(fixUpOption("for each new request, and 0 for none"))
     .examples(
+      "radial project edit app --fix-up 2",
       "radial project edit app --check 'lint=npm run lint' --check 'test=npm test'",
       "radial project edit app --tool go@1.24 --service postgres --env APP_ENV=test",
       'radial project edit app --auto-review ""',
@@ -166,6 +169,7 @@ function projectPage(index: SpaceIndex, project: ProjectView & TargetView): stri
       services: project.services?.join(", "),
       variables: project.env?.map(({ name }) => name).join(", "),
       "auto-review": project.autoReview.join(", "),
+      "fix-ups": project.fixUp,
       author: byline(project),
       ref: formatRef(project),
     }),

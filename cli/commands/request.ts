@@ -12,7 +12,9 @@ import { safeLine } from "../../core/text/terminal.ts";
 import {
   about,
   attachOption,
+  attemptsOption,
   commaList,
+  fixUpOption,
   limitOption,
   readCommand,
   spaceCommand,
@@ -49,12 +51,16 @@ export function define(request: Command): void {
       "--base <branch>",
       "the branch to work from; by default that of the work it follows, or the project's",
     )
+    .addOption(fixUpOption())
+    .addOption(attemptsOption())
     .examples(
       'PLAN=$(radial request create --goal "$GOAL" --type plan)',
       'radial request create --type implementation --after "$PLAN"',
       'radial request create --type review --subject "$ARTIFACT" --assignee bob.example',
     )
-    .action((options) => write("createRequest", options, howToWait));
+    .action((options) =>
+      write("createRequest", options, (options.attempts ?? 1) > 1 ? howToCompare : howToWait)
+    );
 
   withBody(
     "further instructions",
@@ -75,6 +81,7 @@ export function define(request: Command): void {
       "a version to work from (repeatable); by default each input's newest approved one",
       collect,
     )
+    .addOption(fixUpOption())
     .examples(`radial request revise "$PLAN" --body 'Keep the old API.'`)
     .action((artifact, options) => write("reviseArtifact", { ...options, artifact }, howToWait));
 
@@ -147,6 +154,10 @@ export function define(request: Command): void {
 
 function howToWait(id: string): string {
   return `Wait for the result: radial request wait ${id}`;
+}
+
+function howToCompare(id: string): string {
+  return `See how they are doing: radial artifact compare ${id}`;
 }
 
 function states(value: string, previous: RequestState[] = []): RequestState[] {

@@ -1,5 +1,5 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { attachOption, withChoice, withSpace } from "../options.ts";
+import { attachOption, attemptsOption, fixUpOption, withChoice, withSpace } from "../options.ts";
 
 const STEPS = ["implement", "revise", "reply", "follow"];
 const CHOICE = ["agent", "model", "effort"];
@@ -22,6 +22,8 @@ export function define(command: Command): void {
         .conflicts(["reply", "follow"]),
     )
     .addOption(attachOption().conflicts("follow"))
+    .addOption(fixUpOption().conflicts(["reply", "follow"]))
+    .addOption(attemptsOption().conflicts(["revise", "reply", "follow"]))
     .addOption(step("--implement <plan>", "approve a plan, and have it implemented"))
     .addOption(
       step(
@@ -35,13 +37,17 @@ export function define(command: Command): void {
       ),
     )
     .addOption(step("--follow <request>", "watch a request that was made before").conflicts(CHOICE))
-    .option("--no-wait", "print an implementation at once, and do not wait for its checks")
+    .option(
+      "--no-wait",
+      "print an implementation at once, and do not wait for its checks or fix-ups",
+    )
     .examples(
       'radial run "Add dark mode"',
       'radial run --revise "$PLAN" "Cover the config file too"',
       'radial run --implement "$PLAN"',
       'radial run --attach crash.png --effort high "Fix this"',
-      "radial run --type implementation < task.md",
+      "radial run --type implementation --fix-up 2 < task.md",
+      'radial run --implement "$PLAN" --attempts 2 --model opus,sonnet',
     )
     .action(async (words, options) => await (await import("../run/run.ts")).run(words, options));
 }

@@ -1,5 +1,6 @@
 import process from "node:process";
 import { notice, printResult } from "../../core/command/output.ts";
+import { fixUpNotes } from "../../core/fold/fix-ups.ts";
 import type { ArtifactView, RequestView } from "../../core/fold/views.ts";
 import { obstacle } from "../../core/operations/waiting.ts";
 import { shortId } from "../../core/records/id.ts";
@@ -16,7 +17,7 @@ export interface Outcome extends Watched {
   unchecked?: string;
 }
 
-type Step = [words: string, purpose: string];
+export type Step = [words: string, purpose: string];
 
 /**
  * Prints how a request came out, and what to type next. `flags` are those that a later command
@@ -33,11 +34,13 @@ export function report(
   const said = result ?? question;
   const message = said && index.message(said.uri);
   const steps = artifact ? stepsAfter(artifact) : stepsFor(request);
-  const next = steps.map(([words, purpose]) => ({ command: `radial ${words}${flags}`, purpose }));
-  const failed = artifact?.checksPassed === false;
+  const next = commandsFor(steps, flags);
+  const stopped = artifact?.fixUp?.stopped;
+  const failed = artifact?.checksPassed === false || stopped !== undefined;
+  const fault = artifact?.checksPassed === false ? "The checks failed" : "It is still faulty";
   const problem = unchecked ??
     (failed
-      ? "The checks failed"
+      ? [fault, ...stopped ? fixUpNotes(artifact!) : []].join(", and ")
       : message || state === "done"
       ? undefined
       : obstacle(index, request) ?? stuck ?? "Stopped watching; the work goes on");
@@ -51,10 +54,18 @@ export function report(
       `\n${page(section(title[state as keyof typeof title] ?? "Answer", [quoted(message.body)]))}`;
   });
   if (problem) notice(`${problem[0].toUpperCase()}${problem.slice(1).replace(/\.$/, "")}.`);
+  printNext(next);
+  if (state !== "done" || waited && (failed || unchecked)) process.exitCode = 1;
+}
+
+export function commandsFor(steps: Step[], flags: string): { command: string; purpose: string }[] {
+  return steps.map(([words, purpose]) => ({ command: `radial ${words}${flags}`, purpose }));
+}
+
+export function printNext(next: ReturnType<typeof commandsFor>): void {
   if (next.length > 0) ["", "Next:"].forEach((line) => notice(line));
   const width = Math.max(...next.map(({ command }) => command.length));
   for (const { command, purpose } of next) notice(`  ${command.padEnd(width)}  # ${purpose}`);
-  if (state !== "done" || waited && (failed || unchecked)) process.exitCode = 1;
 }
 
 function stepsAfter(artifact: ArtifactView): Step[] {
@@ -83,7 +94,7 @@ function stepsAfter(artifact: ArtifactView): Step[] {
   return [[`run --implement ${id}`, "approve it, and have it implemented"], revise, approve];
 }
 
-function stepsFor({ id, state, question }: RequestView): Step[] {
+export function stepsFor({ id, state, question }: RequestView): Step[] {
   const retract: Step = [`request retract ${id}`, "withdraw the request, which stops its turn"];
   if (state === "parked" && question) {
     return [[`run --reply ${shortId(question.uri)} "your reply"`, "reply, and go on"], retract];

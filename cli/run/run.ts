@@ -5,6 +5,7 @@ import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice } from "../../core/command/output.ts";
 import { ControlClient } from "../../core/control/client.ts";
 import { UsageError } from "../../core/errors.ts";
+import { isUndecided } from "../../core/fold/attempts.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
 import { currentCheckout, hasUncommittedChanges } from "../../core/git/checkout.ts";
 import { readRequest } from "../../core/operations/resolve.ts";
@@ -18,13 +19,12 @@ import {
   type ScopeOptions,
   type WritingScope,
 } from "../scope.ts";
-import { awaitChecks } from "./checks.ts";
+import { followAttempts } from "./attempts.ts";
 import { awaitStart, requireAgent } from "./daemon.ts";
 import { findPlace } from "./place.ts";
 import { report } from "./report.ts";
+import { followRounds } from "./rounds.ts";
 import * as steps from "./steps.ts";
-import { steerByTyping } from "./typing.ts";
-import { watchRequest } from "./watch.ts";
 
 const MAX_TEXT_BYTES = 100_000;
 
@@ -35,6 +35,8 @@ export interface RunOptions extends ScopeOptions {
   agent?: string;
   model?: string;
   effort?: string;
+  fixUp?: number;
+  attempts?: number;
   attach?: string[];
   implement?: string;
   revise?: string;
@@ -68,19 +70,22 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
 
   const since = Date.now();
   const { context, body: text } = attach(scope, files, typed);
-  const { base, agent: profile, model, effort } = options;
-  const asked = { text, base, choice: { profile, model, effort } };
+  const { base, agent: profile, model, effort, fixUp, attempts } = options;
+  const asked = { text, base, fixUp, attempts, choice: { profile, model, effort } };
   const uri = project
     ? await steps.ask(context, project, { ...asked, type: options.type ?? "plan" })
     : await continueWith(context, options, asked);
   await introduce(scope, uri);
-  const stopTyping = steerByTyping(scope, uri);
-  const replied = options.reply !== undefined;
-  const watched = await watchRequest(scope, control, { uri, since, replied, signal })
-    .finally(stopTyping);
-  const { wait: waited } = options;
-  const unchecked = waited ? await awaitChecks(scope, control, watched.request, signal) : undefined;
-  report(scope, { ...watched, waited, unchecked }, await flagsFor(scope, options));
+  const watching = {
+    uri,
+    since,
+    signal,
+    replied: options.reply !== undefined,
+    waited: options.wait,
+  };
+  const flags = await flagsFor(scope, options);
+  if (isUndecided(scope.index.request(uri)!)) await followAttempts(scope, control, watching, flags);
+  else report(scope, await followRounds(scope, control, watching), flags);
 }
 
 async function readText(words: string[], options: RunOptions): Promise<string | undefined> {

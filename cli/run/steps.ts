@@ -1,9 +1,11 @@
 // The ways in which `radial run` comes by a request. Each returns its URI.
+import { checkContest, createAttempts, dealChoices } from "../../core/actions/attempts.ts";
 import { checkNamedBase } from "../../core/actions/base.ts";
 import { choose } from "../../core/actions/choice.ts";
+import { withFixUps } from "../../core/actions/fix-ups.ts";
 import { createGoal } from "../../core/actions/goal.ts";
 import { postMessage } from "../../core/actions/message.ts";
-import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
+import { reviseArtifact } from "../../core/actions/request.ts";
 import { postReview } from "../../core/actions/review.ts";
 import { describeChoice } from "../../core/claims/rank.ts";
 import { notice } from "../../core/command/output.ts";
@@ -25,6 +27,8 @@ export interface Asked {
   text: string;
   base?: string;
   choice: Choice;
+  fixUp?: number;
+  attempts?: number;
 }
 
 /** Before a step's first write, so that a refusal leaves nothing behind. */
@@ -37,7 +41,12 @@ async function check(
   const usual = [undefined, scope.index.project(project)!.defaultBranch].includes(
     asked.base?.trim(),
   );
-  choose(scope.index.space().agents, { ...asked.choice, type, base: usual ? undefined : "named" });
+  const choices = dealChoices(asked.attempts, asked.choice);
+  for (const choice of choices) {
+    choose(scope.index.space().agents, { ...choice, type, base: usual ? undefined : "named" });
+  }
+  if (choices.length > 1) checkContest(scope.index, { type });
+  withFixUps(scope.index, project, { type, fixUp: asked.fixUp });
   await checkNamedBase(scope, project, asked.base);
 }
 
@@ -47,19 +56,19 @@ export async function ask(
   project: ProjectView,
   asked: Asked & { type: string },
 ): Promise<string> {
-  const { type: name, text, base, choice } = asked;
+  const { type: name, text, ...terms } = asked;
   const wanted = name.trim().toLowerCase();
   if (wanted === "review") {
     throw new UsageError("a review needs a subject; use `radial request create --type review`");
   }
   const type = wanted === "answer" ? undefined : typeNamed(scope.index, wanted);
-  const request = { type: type?.name ?? wanted, target: project.uri, body: text, base, choice };
-  if (type?.scope !== "goal") return (await createRequest(scope, request)).uri;
+  const request = { ...terms, type: type?.name ?? wanted, target: project.uri, body: text };
+  if (type?.scope !== "goal") return (await createAttempts(scope, request)).uri;
   await check(scope, project.uri, type.name, asked);
   const title = titleOf(text);
   const body = title === text ? "" : text;
   const goal = await createGoal(scope, { project: project.uri, title, body });
-  return (await createRequest(scope, { type: type.name, target: goal.uri, base, choice })).uri;
+  return (await createAttempts(scope, { ...terms, type: type.name, target: goal.uri })).uri;
 }
 
 function titleOf(text: string): string {
@@ -73,7 +82,8 @@ export async function implement(
   name: string,
   asked: Asked,
 ): Promise<string> {
-  const { text, base, choice } = asked;
+  const { text, ...terms } = asked;
+  const { base, choice, attempts = 1 } = terms;
   const plan = latest(scope, name);
   if (scope.index.type(plan.type)?.producesCode || plan.goal === undefined) {
     throw new UsageError(`${plan.id} is not a goal's plan; change it with --revise`);
@@ -81,10 +91,13 @@ export async function implement(
   await check(scope, plan.project, "implementation", asked);
   const earlier = scope.index.target(plan.target)?.requests.findLast((request) =>
     request.type === "implementation" && request.inputs.some(({ uri }) => uri === plan.uri) &&
-    (isUnsettled(request) || request.state === "done") &&
+    (isUnsettled(request) || request.state === "done") && request.attempt?.outcome !== "lost" &&
     request.base === (base?.trim() ?? request.base)
   );
-  if (earlier && !text && [describeChoice(earlier), ""].includes(describeChoice(choice))) {
+  const alike = attempts > 1
+    ? earlier?.attempt?.of === attempts && !earlier.attempt.outcome
+    : [describeChoice(earlier ?? {}), ""].includes(describeChoice(choice));
+  if (earlier && !text && alike) {
     notice(`This ${plan.type} already has the implementation request ${earlier.id}.`);
     return earlier.uri;
   }
@@ -94,8 +107,8 @@ export async function implement(
     await postReview(scope, { subject: plan, verdict: "approve" });
     notice(`Approved ${plan.type} ${plan.id}.`);
   }
-  const request = { type, target: plan.target, basedOn: [plan], body: text, base, choice };
-  return (await createRequest(scope, request)).uri;
+  const request = { ...terms, type, target: plan.target, basedOn: [plan], body: text };
+  return (await createAttempts(scope, request)).uri;
 }
 
 export async function revise(
@@ -103,7 +116,7 @@ export async function revise(
   name: string,
   asked: Asked,
 ): Promise<string> {
-  const { text, base, choice } = asked;
+  const { text, base, choice, fixUp } = asked;
   const artifact = latest(scope, name);
   if (typeNamed(scope.index, artifact.type).lifecycle === "append-only") {
     throw new RadialError(`a ${artifact.type} is append-only; ask for a new one with --type`);
@@ -117,7 +130,7 @@ export async function revise(
       `say what you want, as in \`radial run --revise ${name} "what to change"\``,
     );
   }
-  return (await reviseArtifact(scope, { artifact, base, choice })).uri;
+  return (await reviseArtifact(scope, { artifact, base, choice, fixUp })).uri;
 }
 
 function hasComments({ index }: WritingScope, { uri, target, carried }: ArtifactView): boolean {
@@ -154,6 +167,9 @@ function latest({ index }: WritingScope, name: string): ArtifactView {
     throw new RadialError(
       `the goal of ${artifact.id} has ended; \`radial goal reopen\` resumes it`,
     );
+  }
+  if (artifact.attempt?.outcome === "lost") {
+    throw new RadialError(`another attempt than ${artifact.id} was picked; name that one`);
   }
   if (artifact.head) return artifact;
   const head = index.unit(artifact.uri)!.versions.at(-1)!;

@@ -26,7 +26,7 @@ export interface Watched {
   stuck?: string;
 }
 
-interface Watching {
+export interface Watching {
   uri: string;
   /** Turns that ended before this are not shown. */
   since: number;

@@ -53,6 +53,15 @@ export function filesSection(artifact: ArtifactView): string {
   ]);
 }
 
+export function changedTestsSection({ fixUp }: ArtifactView): string {
+  const { count = 0, paths = [] } = fixUp?.tests ?? {};
+  const unnamed = count - paths.length;
+  return section("Tests that fix-ups changed; check that none was weakened", [
+    ...paths.map((path) => item(path)),
+    ...unnamed > 0 ? [item(`${unnamed} not named here`)] : [],
+  ]);
+}
+
 export function findingText(
   finding: Place & Pick<Partial<Finding>, "severity"> & { body: string },
 ): string {

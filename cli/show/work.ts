@@ -3,6 +3,7 @@ import { isLive } from "../../core/claims/lease.ts";
 import { describeChoice } from "../../core/claims/rank.ts";
 import { onTerminal } from "../../core/command/output.ts";
 import { commentsOn } from "../../core/fold/comments.ts";
+import { describeFixUp } from "../../core/fold/fix-ups.ts";
 import { checksState, mergeState } from "../../core/fold/standing.ts";
 import type {
   ArtifactSummary,
@@ -24,7 +25,8 @@ import { costOf, dollars } from "../../core/text/money.ts";
 import { plural } from "../../core/text/plural.ts";
 import { firstLine, withoutEscapes } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
-import { commentsSection, filesSection, findingText } from "./change.ts";
+import { describeAttempt } from "./attempts.ts";
+import { changedTestsSection, commentsSection, filesSection, findingText } from "./change.ts";
 import { byline, heading, item, page, quoted, section } from "./layout.ts";
 
 const FAILED_CHECK_LINES = 20;
@@ -109,6 +111,7 @@ function progressOf(artifact: ArtifactSummary): string {
   const { unchanged, pull } = artifact;
   const checks = checksState(artifact);
   return [
+    describeAttempt(artifact),
     unchanged && "nothing changed",
     checks && `checks ${checks}`,
     pull?.ci && `CI ${pull.ci}`,
@@ -146,6 +149,7 @@ export function requestPage(index: SpaceIndex, request: RequestView): string {
       assignee: request.assignee && nameOf(request.assignee),
       "claimed by": claimants(request).map(nameOf).join(", "),
       wants: describeChoice(request),
+      attempt: describeAttempt(request),
       folder: request.folder,
       after: request.after && (index.request(request.after)?.id ?? request.after),
       base: request.base ?? request.baseCommit,
@@ -199,6 +203,7 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
       base: [artifact.base, artifact.baseCommit].filter(Boolean).join(" at "),
       "pull request": artifact.pr,
       status: progressOf(artifact),
+      "fix-ups": describeFixUp(artifact),
       "made from": artifact.inputs.filter(({ uri }) => index.artifact(uri)?.unit !== artifact.unit)
         .map((input) => describeRef(index, input)).join("; "),
       request: index.request(artifact.request.uri)?.id,
@@ -208,11 +213,12 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
       section("Why nothing changed", [quoted(artifact.unchanged)]),
     quoted(artifact.body),
     filesSection(artifact),
+    changedTestsSection(artifact),
     section(
       "Checks",
-      (artifact.checks?.results ?? []).flatMap(({ name, exitCode, output }) =>
+      (artifact.checks?.results ?? []).flatMap(({ name, exitCode, output, baseFails }) =>
         exitCode === 0 ? [item(name, "passed")] : [
-          item(name, `failed with exit code ${exitCode}`),
+          item(name, `failed with exit code ${exitCode}`, baseFails && "as it does on the base"),
           quoted(
             withoutEscapes(output).trimEnd().split("\n").slice(-FAILED_CHECK_LINES).join("\n"),
             4,

@@ -15,6 +15,11 @@ export function positiveInteger(value: string): number {
   throw new InvalidArgumentError("Give a whole number from 1 up.");
 }
 
+export function wholeNumber(value: string): number {
+  if (/^\d{1,9}$/.test(value.trim())) return Number(value);
+  throw new InvalidArgumentError("Give a whole number from 0 up.");
+}
+
 /** Parses `90` (seconds), `500ms`, `90s`, `15m` or `2h` into milliseconds. */
 export function duration(value: string): number {
   const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h)?$/i.exec(value.trim()) ?? [];

@@ -23,6 +23,9 @@ export const choice = {
   model: optional.describe("A model that an agent offers"),
   effort: optional.describe('An effort that an agent offers, such as "high"'),
 };
+export const fixUp = z.int().min(0).optional().describe(
+  "How many revisions agents may make after failed checks or CI, a conflict or a reviewer's errors",
+);
 export const goalState = z.enum(["live", "ended", "all"]).optional();
 export const goalFilter = {
   project,

@@ -7,3 +7,4 @@ export * from "./read/space.ts";
 export * from "./read/status.ts";
 export * from "./read/threads.ts";
 export * from "./read/departure.ts";
+export * from "./read/attempts.ts";

@@ -1,3 +1,4 @@
+export * from "./write/attempts.ts";
 export * from "./write/comments.ts";
 export * from "./write/goals.ts";
 export * from "./write/guests.ts";

@@ -42,7 +42,8 @@ async function publishChanges(
     const { commit, diffstat } = artifact;
     if (!commit || diffstat && (withheld || !diffstat.withheld)) continue;
     if (isFinished(head) && !artifact.baseCommit) continue;
-    const earlier = withheld ? [] : versions.slice(at + 1, at + 1 + MAX_EARLIER_VERSIONS);
+    // The totals of the last round are published even if its code is not.
+    const earlier = versions.slice(at + 1, at + 1 + (withheld ? 1 : MAX_EARLIER_VERSIONS));
     const change = await repository.code.change(artifact, earlier, signal);
     const uploading = AbortSignal.any([signal, AbortSignal.timeout(UPLOAD_TIMEOUT_MS)]);
     const context = { ...space.acting(actor), signal: uploading };

@@ -1,7 +1,10 @@
 import type { Actor } from "../../core/bus.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
+import type { CheckResult } from "../../core/records/types.ts";
 import { pin } from "../../core/records/uri.ts";
-import { runChecks } from "../turn/checks.ts";
+import { type CheckJob, runChecks } from "../turn/checks.ts";
+import { failsAlike } from "../turn/same-failure.ts";
 import type { Context } from "./context.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Space } from "./space.ts";
@@ -27,7 +30,7 @@ export class CheckRuns {
     if (!project || !commit || space.index.artifact(uri)?.checks) return;
     this.running.add(uri);
     try {
-      const results = await runChecks({
+      const job = {
         space: space.index.space().uri,
         project,
         commit,
@@ -36,8 +39,10 @@ export class CheckRuns {
         repository: space.projects.repository(project.uri),
         environments,
         timeoutMs: settings.checkTimeoutMs,
-      }, this.stopped.signal);
+      };
+      const results = await runChecks(job, this.stopped.signal);
       const passed = results.every(({ exitCode }) => exitCode === 0);
+      if (!passed && artifact.fixUp?.underway) await this.compareWithBase(job, results);
       log.info(`Checks ${passed ? "passed" : "failed"} on ${uri}`, { artifact: uri, passed });
       const input = { artifact: pin(artifact), commit, results };
       this.outbox.post(space, { actor, record: { kind: "checks", input }, subject: artifact });
@@ -45,6 +50,24 @@ export class CheckRuns {
       if (!this.stopped.signal.aborted) throw error;
     } finally {
       this.running.delete(uri);
+    }
+  }
+
+  /** Marks the failures that the work did not cause, so that no fix-up is spent on them. */
+  private async compareWithBase(job: CheckJob, results: CheckResult[]): Promise<void> {
+    const { baseCommit: commit } = job;
+    if (!commit) return;
+    const { signal } = this.stopped;
+    const before = await runChecks({ ...job, commit }, signal).catch((error): CheckResult[] => {
+      signal.throwIfAborted();
+      this.context.log.warn(`Could not run the checks on the base ${commit}: ${messageOf(error)}`);
+      return [];
+    });
+    for (const result of results) {
+      const same = before.find(({ name, command }) =>
+        name === result.name && command === result.command
+      );
+      if (failsAlike(result, same)) result.baseFails = true;
     }
   }
 }

@@ -1,5 +1,6 @@
 import { recordPull } from "../../core/actions/observation.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
+import { isLeftOver } from "../../core/fold/attempts.ts";
 import { pin } from "../../core/records/uri.ts";
 import { worthRecording } from "../decide/pulls.ts";
 import type { WatchedPull } from "../decide/situation.ts";
@@ -8,6 +9,8 @@ import type { Task } from "./retrier.ts";
 import type { Space } from "./space.ts";
 
 type Needs = Pick<Context, "settings" | "profiles" | "log" | "signal">;
+
+const NOT_PICKED = { reason: "Another attempt was picked.", deleteBranch: true };
 
 export function observeKey({ uri }: Space): string {
   return `observe ${uri}`;
@@ -46,7 +49,11 @@ async function observe(
   { artifact, worker, recordsCi }: WatchedPull,
 ): Promise<void> {
   const repository = space.projects.repository(artifact.project);
-  const observed = await repository.observe(artifact, signal);
+  const { actor } = profiles.get(worker.profile)!;
+  // Each operator sees how a pull ends, but only the one that records its CI closes it.
+  const observed = recordsCi && isLeftOver(artifact)
+    ? { state: await repository.closePull(artifact, { actor, ...NOT_PICKED }, signal) ?? "closed" }
+    : await repository.observe(artifact, signal);
   if (!observed) return;
   // Trouble with a fetch must not hold up word of the pull request.
   const conflicts = recordsCi && observed.state === "open" &&
@@ -54,7 +61,6 @@ async function observe(
   const seen = { ...observed, conflicts: conflicts || undefined };
   const known = space.index.artifact(artifact.uri)?.pull;
   if (known?.state === "merged" || !worthRecording(known, seen, recordsCi)) return;
-  const { actor } = profiles.get(worker.profile)!;
   await recordPull(space.acting(actor), { artifact: pin(artifact), ...seen });
   const ci = seen.ci ? `, CI ${seen.ci}` : "";
   log.info(`${artifact.pr ?? artifact.branch} is ${seen.state}${ci}`, { artifact: artifact.uri });

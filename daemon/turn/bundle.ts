@@ -13,6 +13,7 @@ import { shortId } from "../../core/records/id.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
+import { changedTestsText, whyAsked } from "./asked.ts";
 import { commentText, findingText, lingering, placeText } from "./comments.ts";
 import { quote, quoteInline } from "./quote.ts";
 import { revisionOf } from "./revision.ts";
@@ -76,7 +77,7 @@ export function buildBundle(index: SpaceIndex, request: RequestView): string {
 
   return blocks(
     PREAMBLE,
-    section("Request", requestText(request)),
+    section("Request", requestText(request), ...whyAsked(index, request)),
     joined.length > 0 && section("Further requests", JOINED_NOTE, ...newest(joined, joinedText)),
     section(
       "Steering",
@@ -217,9 +218,11 @@ function withVerdicts(artifact: ArtifactView): string {
     artifactText(artifact),
     ...newest(reviews, reviewText),
     checks?.passed && "The project's checks passed on this version.",
-    ...failed.map(({ name, command, exitCode, output }) =>
+    changedTestsText(artifact),
+    ...failed.map(({ name, command, exitCode, output, baseFails }) =>
       blocks(
         `#### Failed check ${quoteInline(name)}, exit code ${exitCode}`,
+        baseFails && "It fails in the same way without this work.",
         quote(`$ ${command}\n${output}`),
       )
     ),

@@ -12,8 +12,10 @@ import { Dialog } from "../ui/dialog.tsx";
 import { Notice, Page, Pending, Tabs } from "../ui/layout.tsx";
 import { Person, Time } from "../ui/people.tsx";
 import { APPROVALS, Badge } from "../ui/status.tsx";
+import { AttemptLink } from "../work/attempt.tsx";
 import { ChecksDelay } from "../work/checks-delay.tsx";
 import { Checks, Delivery, Review } from "../work/evidence.tsx";
+import { FixUpNotes } from "../work/fix-up.tsx";
 import { VerdictForm } from "../work/verdict-form.tsx";
 import { Changes } from "./changes.tsx";
 import { MergeButton } from "./merge.tsx";
@@ -116,7 +118,9 @@ function Overview({ page: { artifact, unit, beingRevised } }: Pick<VersionProps,
           <Time at={createdAt} />
         </div>
         <Delivery artifact={artifact} />
+        <AttemptLink of={artifact} />
       </div>
+      <FixUpNotes artifact={artifact} />
       {artifact.checksPending && <ChecksDelay artifact={artifact.uri} />}
       {!head && (
         <div class="trouble blue">

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { RotateCw, Wrench } from "lucide-preact";
-import { checksState, mergeState } from "../../core/fold/standing.ts";
+import { checksState, isFinished, mergeState } from "../../core/fold/standing.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { write } from "../live.ts";
@@ -11,16 +11,14 @@ import { toast } from "../ui/toast.tsx";
 /** What is wrong with the latest version, and the one step that deals with it. */
 export function Trouble({ artifact }: { artifact: ArtifactSummary }): VNode | null {
   const { me } = useSpace();
-  const { head, ended, pull, base } = artifact;
+  const { head, pull, base } = artifact;
   const [state, failed] = [mergeState(artifact), checksState(artifact) === "failed"];
   const faults = [
     state === "conflicts" && `It no longer merges cleanly into ${base ?? "its base"}.`,
     failed && "Its checks failed.",
     pull?.ci === "failed" && "Its CI failed.",
   ].filter(Boolean);
-  if (!head || ended || faults.length === 0 || state === "merged" || state === "closed") {
-    return null;
-  }
+  if (!head || isFinished(artifact) || faults.length === 0) return null;
   const input = { artifact: formatRef(artifact) };
   const revise = async (): Promise<void> => {
     await write("reviseArtifact", input);

@@ -4,6 +4,7 @@ import { exec, useLocation } from "preact-iso/router";
 import { Keyboard, KeyRound, Plus, Search, SunMoon } from "lucide-preact";
 import { messageOf } from "../../core/errors.ts";
 import { useConnection, useRead } from "../live.ts";
+import { AttemptsPage } from "../pages/attempts.tsx";
 import { GoPage } from "../pages/go.tsx";
 import { GoalPage } from "../pages/goals/goal.tsx";
 import { GoalsPage } from "../pages/goals/goals.tsx";
@@ -36,6 +37,7 @@ const PAGES: Record<string, (props: { id: string }) => VNode> = {
   "/:space/goals/:id": GoalPage,
   "/:space/projects/:id": ProjectPage,
   "/:space/review/:id": ReviewPage,
+  "/:space/attempts/:id": AttemptsPage,
   "/:space/members": MembersPage,
   "/:space/turns": TurnsPage,
   "/:space/turns/:id": TurnPage,

@@ -22,15 +22,17 @@ export function choicesFor(agents: AgentView[], type: string): Record<keyof Chos
   };
 }
 
-export function ChoiceFields({ type, draft, unset }: {
+export function ChoiceFields({ type, draft, unset, suffix = "" }: {
   type: string;
   draft: Pick<Draft<Chosen>, "field">;
   unset: string;
+  /** Ends each label. */
+  suffix?: string;
 }): VNode {
   const offered = choicesFor(useSpace().agents, type);
   const field = (name: keyof Chosen, label: string): VNode | false =>
     offered[name].length > 0 && (
-      <Field label={label}>
+      <Field label={label + suffix}>
         <select {...draft.field(name)}>
           <option value="">{unset}</option>
           <Options of={offered[name].map((it) => [it, it])} />

@@ -13,7 +13,9 @@ import { nameIn, type Space, under, useSpace } from "../space.ts";
 import { Editor } from "../text/editor.tsx";
 import { Checkbox, type Draft, Field, Form, Options, toggled, useDraft } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
+import { AttemptsField, attemptsIn, ONE_ATTEMPT, RivalFields } from "./attempt-fields.tsx";
 import { ChoiceFields, choiceIn, choicesFor, NO_CHOICE } from "./choice-fields.tsx";
+import { FixUpField, numberIn } from "./fix-up.tsx";
 import { InputChoice } from "./inputs.tsx";
 
 export type Target = OutputOf<"target">;
@@ -38,7 +40,8 @@ export function RequestForm(
     assignee: "",
     after: "",
     base: "",
-    ...NO_CHOICE,
+    ...ONE_ATTEMPT,
+    fixUp: "",
     basedOn: undefined as string[] | undefined,
     body: "",
   }, {
@@ -50,6 +53,10 @@ export function RequestForm(
   });
   const { type, assignee, after, base, body } = draft.values;
   const chosen = types.find(({ name }) => name === type);
+  const [rivalled, revisable] = [
+    chosen?.lifecycle !== "living",
+    chosen?.lifecycle !== "append-only",
+  ];
   const basedOn = draft.values.basedOn ??
     defaultInputs(chosen, after, heads).map(({ uri }) => uri);
   const offered = heads.filter((head) => head.type !== type)
@@ -61,7 +68,8 @@ export function RequestForm(
       assignee: assignee || undefined,
       after: after || undefined,
       base: base.trim() || undefined,
-      ...choiceIn(draft.values),
+      ...rivalled ? attemptsIn(draft.values) : choiceIn(draft.values),
+      fixUp: revisable ? numberIn(draft.values.fixUp) : undefined,
       basedOn: offered.filter(({ uri }) => basedOn.includes(uri)).map(formatRef),
       body,
     });
@@ -82,7 +90,18 @@ export function RequestForm(
         <Assignee type={type} draft={draft} />
         <BaseBranch draft={draft} unset="Automatic" />
       </div>
+      <div class="fields">
+        {rivalled && <AttemptsField draft={draft} />}
+        {revisable && <FixUpField draft={draft} unset="As the project says" />}
+      </div>
       <ChoiceFields type={type} draft={draft} unset="Default" />
+      {rivalled && (
+        <RivalFields
+          type={type}
+          values={draft.values}
+          onChange={(rivals) => draft.set({ rivals })}
+        />
+      )}
       <Editor
         label="Instructions"
         placeholder="Anything the agent should know (optional)"
@@ -125,6 +144,7 @@ export function ReviseForm({ artifact, onClose }: Closing & { artifact: Artifact
     base: "",
     chosen: {} as Record<string, string>,
     ...NO_CHOICE,
+    fixUp: "",
     body: "",
   }, { offered: () => offersFor(space, artifact.type) });
   const { assignee, base, chosen, body } = draft.values;
@@ -132,6 +152,7 @@ export function ReviseForm({ artifact, onClose }: Closing & { artifact: Artifact
     write("reviseArtifact", {
       basedOn: artifact.inputs.flatMap(({ uri }) => chosen[uri] || []),
       artifact: formatRef(artifact),
+      fixUp: numberIn(draft.values.fixUp),
       ...choiceIn(draft.values),
       base: base.trim() || undefined,
       assignee: assignee || undefined,
@@ -142,6 +163,7 @@ export function ReviseForm({ artifact, onClose }: Closing & { artifact: Artifact
       <div class="fields">
         <Assignee type={artifact.type} draft={draft} unset="As before" />
         <BaseBranch draft={draft} unset={artifact.base ?? "As before"} />
+        <FixUpField draft={draft} unset="As the project says" />
       </div>
       {artifact.inputs.map((input) => (
         <InputChoice

@@ -24,6 +24,7 @@ import {
   WORKING,
 } from "../ui/status.tsx";
 import { ArtifactForm } from "./artifact-form.tsx";
+import { AttemptLink } from "./attempt.tsx";
 import { Review } from "./evidence.tsx";
 import { MessageForm } from "./message-form.tsx";
 import { Message } from "./message.tsx";
@@ -54,6 +55,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
         <h3 class="grow">{typeTitle(type)} {revises ? "revision" : "request"}</h3>
         <Badge of={doubted ? UNKNOWN : statusOf(request)} />
       </div>
+      <AttemptLink of={request} />
       {about && (
         <p class="meta">
           <a class="row tight" href={href(`/go?to=${about.id}`)}>

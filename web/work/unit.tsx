@@ -17,8 +17,10 @@ import { DialogButton } from "../ui/dialog.tsx";
 import { Notice, Some, Tabs } from "../ui/layout.tsx";
 import { Cost, Person, Time } from "../ui/people.tsx";
 import { APPROVALS, Badge } from "../ui/status.tsx";
+import { AttemptLink } from "./attempt.tsx";
 import { ChecksDelay } from "./checks-delay.tsx";
 import { Checks, Delivery, Review } from "./evidence.tsx";
+import { FixUpNotes } from "./fix-up.tsx";
 import { FileList } from "./file-list.tsx";
 import { CarriedReviews, MadeFrom } from "./inputs.tsx";
 import { AskForm, ReviseForm } from "./request-form.tsx";
@@ -72,7 +74,9 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
           </button>
         </h3>
         {!shown.head && !shown.duplicate && <Badge of={["Old version", "grey", History]} />}
-        <Badge of={APPROVALS[shown.approval]} />
+        {!shown.idle && shown.attempt?.outcome !== "lost" && (
+          <Badge of={APPROVALS[shown.approval]} />
+        )}
       </div>
       <div class="meta">
         <Person did={shown.author} />
@@ -88,7 +92,9 @@ export function UnitCard({ unit, expanded = false, version, tag }: UnitProps): V
           {before || shown.commit ? "Changes" : "Comment on lines"}
         </a>
       </div>
+      <AttemptLink of={shown} />
       <Delivery artifact={shown} />
+      <FixUpNotes artifact={shown} />
       {shown.checksPending && <ChecksDelay artifact={shown.uri} />}
       {open && <Version key={shown.uri} summary={shown} />}
     </article>
@@ -153,7 +159,7 @@ function Actions({ artifact }: { artifact: ArtifactSummary }): VNode | null {
   const { id, type, target, head, ended, approval, version, commit } = artifact;
   if (!me) return null;
   const due = head && approval === "unreviewed";
-  const revisable = !ended &&
+  const revisable = !ended && artifact.attempt?.outcome !== "lost" &&
     types.find(({ name }) => name === type)?.lifecycle !== "append-only";
   // While the form is open the URL holds this version, so that a newer one cannot replace it.
   const review = (on: boolean): void => {

@@ -4,7 +4,7 @@ import { projectNamed } from "../../names.ts";
 import type * as fields from "../fields.ts";
 import { type Context, NOT_FOR_ASSISTANTS, write } from "../operation.ts";
 
-function projectSettings({ z, optional, text, texts }: typeof fields) {
+function projectSettings({ z, optional, text, texts, fixUp }: typeof fields) {
   return {
     defaultBranch: optional,
     setup: optional,
@@ -14,6 +14,7 @@ function projectSettings({ z, optional, text, texts }: typeof fields) {
     unset: texts,
     checks: z.array(z.object({ name: text, command: text })).optional(),
     autoReview: texts,
+    fixUp,
   };
 }
 

@@ -1,5 +1,6 @@
 import * as artifacts from "../../actions/artifact.ts";
 import { attachNow } from "../../actions/attach.ts";
+import { createAttempts } from "../../actions/attempts.ts";
 import * as images from "../../actions/image.ts";
 import { findArtifact } from "../../actions/lookup.ts";
 import * as messages from "../../actions/message.ts";
@@ -25,12 +26,17 @@ import {
 
 export const createRequest = write({
   summary: "Asks an agent or a person for an artifact, a review or an answer.",
-  input: ({ text, texts, optional, goal, assignee, choice, markdown }) => ({
+  input: ({ z, text, texts, optional, goal, assignee, choice, fixUp, markdown }) => ({
     type: text.describe('A type from show_space, such as "plan", or "review" or "answer"'),
     goal: goal.optional(),
     project: optional.describe("In place of a goal, for a project-scoped type"),
     assignee,
     ...choice,
+    fixUp,
+    attempts: z.int().min(1).optional().describe(
+      "Files this many rivals, for the user to pick from. Agent, model and effort may then each " +
+        "list several names, with commas between, which the attempts take in turn.",
+    ),
     basedOn: texts.describe(
       "Artifacts to work from. If omitted, work on code gets the newest approved plan.",
     ),
@@ -55,7 +61,9 @@ export const createRequest = write({
       throw new UsageError("no goal was named for the request; give --goal");
     };
     const target = targetNamed(index, input) ?? implied();
-    return requests.createRequest(context, {
+    return createAttempts(context, {
+      attempts: input.attempts,
+      fixUp: input.fixUp,
       target,
       type,
       assignee: await ifGiven(input.assignee, (name) => didOf(context, name)),
@@ -72,8 +80,9 @@ export const createRequest = write({
 
 export const reviseArtifact = write({
   summary: "Asks for an artifact's next version, with its reviews attached.",
-  input: ({ text, texts, optional, choice, markdown }) => ({
+  input: ({ text, texts, optional, choice, fixUp, markdown }) => ({
     artifact: text,
+    fixUp,
     basedOn: texts.describe("Versions to work from. Omit for each input's newest approved one."),
     ...choice,
     assignee: optional.describe("A handle or DID. Omit for the last request's assignee."),
@@ -83,7 +92,7 @@ export const reviseArtifact = write({
   refs: ["artifact"],
   run: async (
     context,
-    { artifact, basedOn, assignee, base, agent: profile, model, effort, body },
+    { artifact, basedOn, assignee, base, agent: profile, model, effort, fixUp, body },
   ) =>
     requests.reviseArtifact(context, {
       artifact: recordNamed(context.index, "artifact", artifact),
@@ -91,6 +100,7 @@ export const reviseArtifact = write({
       assignee: await ifGiven(assignee, (name) => didOf(context, name)),
       base,
       choice: { profile, model, effort },
+      fixUp,
       body,
     }),
 });

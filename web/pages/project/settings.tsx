@@ -10,6 +10,7 @@ import { useSpace } from "../../space.ts";
 import { Button } from "../../ui/button.tsx";
 import { Checkbox, Field, Form, toggled, useDraft } from "../../ui/form.tsx";
 import { toast } from "../../ui/toast.tsx";
+import { FixUpField, numberIn } from "../../work/fix-up.tsx";
 
 /** Edits a project, or with none, creates one. */
 export function ProjectForm(
@@ -26,16 +27,20 @@ export function ProjectForm(
     setup,
     checks: lists.checks ?? [],
     autoReview: lists.autoReview ?? [],
+    fixUp: String(lists.fixUp ?? 0),
   }, { editing: project !== undefined });
   const { checks, autoReview } = draft.values;
   const change = (at: number, ...to: Check[]): void =>
     draft.set({ checks: checks.toSpliced(at, 1, ...to) });
   const submit = async (): Promise<void> => {
     if (!project) {
-      return route(href(`/projects/${(await write("createProject", draft.values)).id}`));
+      const fixUp = numberIn(draft.values.fixUp) || undefined;
+      const { id } = await write("createProject", { ...draft.values, fixUp });
+      return route(href(`/projects/${id}`));
     }
     if (!draft.dirty) return toast("Nothing has been changed.");
-    await write("editProject", { project: project.uri, ...draft.changes });
+    const fixUp = numberIn(draft.changes.fixUp);
+    await write("editProject", { project: project.uri, ...draft.changes, fixUp });
     toast("The settings were saved.");
   };
   return (
@@ -92,6 +97,7 @@ export function ProjectForm(
           </Button>
         </div>
       </fieldset>
+      <FixUpField draft={draft} held={project?.fixUp} />
       <fieldset>
         <legend>Automatic review</legend>
         <small>An agent reviews each new version of these types.</small>
