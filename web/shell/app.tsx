@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useErrorBoundary, useMemo, useState } from "preact/hooks";
 import { exec, useLocation } from "preact-iso/router";
 import { Keyboard, KeyRound, Plus, Search, SunMoon } from "lucide-preact";
@@ -17,7 +17,7 @@ import { SearchPage } from "../pages/search.tsx";
 import { TurnPage } from "../pages/turns/turn.tsx";
 import { TurnsPage } from "../pages/turns/turns.tsx";
 import { ReviewPage } from "../review/page.tsx";
-import { href } from "../server.ts";
+import { href, site } from "../server.ts";
 import { type Space, SpaceContext } from "../space.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Empty, Notice, Pending } from "../ui/layout.tsx";
@@ -63,13 +63,16 @@ export function App(): VNode | null {
   );
 }
 
-export function Locked({ reason }: { reason: string }): VNode {
+export function Locked(
+  { reason, children }: { reason: string; children?: ComponentChildren },
+): VNode {
   return (
     <main>
       <Empty icon={KeyRound} title="Radial cannot open this">
         <p>
           <Sentence text={reason} />
         </p>
+        {children}
       </Empty>
     </main>
   );
@@ -119,13 +122,18 @@ function CurrentPage({ path }: { path: string }): VNode {
   const [error] = useErrorBoundary();
   if (error) return <Pending error={messageOf(error)} />;
   for (const [pattern, Page] of Object.entries(PAGES)) {
-    const match = exec(path, pattern);
+    const match = exec(`/space${path.slice(href("").length)}`, pattern);
     if (match) return <Page id={match.params.id} />;
   }
   return <Pending error="There is no page at this address." />;
 }
 
 function whyReadOnly({ viewer }: Space): string {
+  if (site) {
+    return viewer
+      ? `${viewer.name} is not a member of this space. To work here, ask an admin to add you.`
+      : "You are reading a public space. Members sign in to work here.";
+  }
   return viewer
     ? `You can only read here, as ${viewer.name} is not a member. Ask an admin, or choose another \`--profile\`.`
     : "You can only read here. To write, sign in with `radial auth login`.";
