@@ -8,7 +8,10 @@ import { nameOf } from "./people.ts";
 export interface SpaceEvent {
   /** When this machine saw it. */
   at: string;
+  /** What happened. */
   kind: string;
+  /** The kind of record that it happened in. */
+  record: Kind;
   uri: string;
   /** Absent if the record was deleted. */
   cid?: string;
@@ -43,7 +46,7 @@ const TELLERS: { [K in Kind]?: Teller<K> } = {
     `edited the project ${index.project(project)?.name ?? project}`,
   savedView: ({ name, deleted }) => `${deleted ? "deleted" : "saved"} the view ${name}`,
   image: ({ alt }) => `added an image: ${alt}`,
-  goal: () => "filed the goal",
+  goal: ({ editedAt }) => editedAt ? "edited the goal" : "filed the goal",
   editGoal: (_, index, uri) => index.targetOf(uri)?.goal?.edit?.uri === uri && "edited the goal",
   closeGoal: ({ closed }) => closed ? "closed the goal" : "reopened the goal",
   labelGoal: ({ labels }) =>
@@ -81,6 +84,25 @@ const TELLERS: { [K in Kind]?: Teller<K> } = {
     `saw ${shortId(artifact.uri)} ${state}${ci ? `, CI ${ci}` : ""}`,
 };
 
+/** Where one kind of record tells of several events. An event with no name here has its record's. */
+const EVENT_KINDS: { [K in Kind]?: (value: Records[K]) => string | false | undefined } = {
+  savedView: ({ deleted }) => deleted && "deleteView",
+  goal: ({ editedAt }) => editedAt && "editGoal",
+  closeGoal: ({ closed }) => !closed && "reopenGoal",
+  claim: ({ released }) => released && "releaseClaim",
+  review: ({ verdict }) => verdict === "approve" ? "approve" : "requestChanges",
+  message({ editedAt, declined, steers, answers, parent, re, artifact }) {
+    if (editedAt) return "editMessage";
+    if (declined) return "decline";
+    if (steers) return "steer";
+    if (answers) return "answer";
+    return parent ? "reply" : re ? "question" : artifact && "comment";
+  },
+  checkRun: ({ results }) =>
+    results.every((it) => it.exitCode === 0) ? "checksPassed" : "checksFailed",
+  pullState: ({ state }) => state !== "open" && (state === "merged" ? "pullMerged" : "pullClosed"),
+};
+
 /** In the order of the changes. They are told goal by goal, so that each goal is folded once. */
 export function eventsOf(replica: Replica, changes: Change[]): SpaceEvent[] {
   const grouped = [...Map.groupBy(changes, ({ target }) => target).values()].flat();
@@ -100,5 +122,16 @@ function eventOf(replica: Replica, change: Change): SpaceEvent | undefined {
   const title = target && (index.project(target)?.name ?? index.target(target)?.goal?.title);
   const summary = title ? `[${title}] ${told}` : told;
   const at = new Date().toISOString();
-  return { at, kind, uri, cid: record?.cid, id: shortId(uri), author, target, summary };
+  const event = record ? EVENT_KINDS[kind]?.(record.value as never) || kind : "delete";
+  return {
+    at,
+    kind: event,
+    record: kind,
+    uri,
+    cid: record?.cid,
+    id: shortId(uri),
+    author,
+    target,
+    summary,
+  };
 }

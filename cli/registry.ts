@@ -17,6 +17,7 @@ export const RADIAL: Program = {
       comment: "Post and bless guests' comments",
       view: "Save filters over the goals",
       image: "Upload and fetch pictures",
+      notify: "Be told on your desktop or in chat when something waits on you",
       watch: "Print events as they arrive",
     },
     "Spaces and people": {

@@ -37,7 +37,7 @@ export function define(watch: Command): void {
 }
 
 function printEvent(event: SpaceEvent): void {
-  const { at, kind, uri, cid, id, author, summary } = event;
+  const { at, record, uri, cid, id, author, summary } = event;
   if (wantsJson()) return printJson(event, 0);
   if (onTerminal()) {
     return print(
@@ -45,7 +45,7 @@ function printEvent(event: SpaceEvent): void {
     );
   }
   print(
-    [cid ? formatRef({ uri, cid }) : uri, author, at, kind, summary].map((cell) => safeLine(cell))
+    [cid ? formatRef({ uri, cid }) : uri, author, at, record, summary].map((cell) => safeLine(cell))
       .join("\t"),
   );
 }

@@ -41,13 +41,25 @@ function abridgeTarget({ units, messages, ...target }: TargetView): object {
   return { ...target, artifacts, messages: messages.slice(-DEFAULT_LIMIT), moreMessages };
 }
 
-const LIST_SPACES: Handler = {
-  name: "list_spaces",
-  description: "The spaces held on this machine.",
-  inputSchema: { type: "object", properties: {}, additionalProperties: false },
-  annotations: { readOnlyHint: true, destructiveHint: false },
-  answer: async () => [JSON.stringify(await listSpaces())],
-};
+/** These concern the machine. Where notifications go is not for text that an assistant reads to change. */
+const MACHINE_TOOLS = [
+  listing("list_spaces", "The spaces held on this machine.", listSpaces),
+  listing(
+    "list_notifications",
+    "Where the user's notifications go, and why any fail. The user changes them with `radial notify`.",
+    async () => (await import("../notify.ts")).listDestinations(),
+  ),
+];
+
+function listing(name: string, description: string, list: () => Promise<unknown>): Handler {
+  return {
+    name,
+    description,
+    inputSchema: { type: "object", properties: {}, additionalProperties: false },
+    annotations: { readOnlyHint: true, destructiveHint: false },
+    answer: async () => [JSON.stringify(await list())],
+  };
+}
 
 export function toolsFor({ space, profile, readOnly }: ToolOptions): Handler[] {
   const offered = [...offeredBy("mcp")].filter(([, { writes }]) => !(readOnly && writes));
@@ -71,7 +83,7 @@ export function toolsFor({ space, profile, readOnly }: ToolOptions): Handler[] {
       },
     };
   });
-  return space === undefined ? [LIST_SPACES, ...tools] : tools;
+  return space === undefined ? [...MACHINE_TOOLS, ...tools] : tools;
 }
 
 /** A refusal is a result, so that the assistant can read it and try something else. */

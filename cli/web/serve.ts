@@ -1,5 +1,4 @@
 import { openBrowser } from "../browser.ts";
-import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import process from "node:process";
 import { getRequestListener } from "@hono/node-server";
@@ -8,6 +7,7 @@ import { notice, printResult } from "../../core/command/output.ts";
 import { ControlClient } from "../../core/control/client.ts";
 import { StandIn } from "../../core/private/endpoint/stand-in.ts";
 import { shortId } from "../../core/records/id.ts";
+import { notifyUntil } from "../notify.ts";
 import { chooseSpace, openScope, openWorkspace, type ScopeOptions } from "../scope.ts";
 import { Access } from "./access.ts";
 import { loadAssets } from "./assets.ts";
@@ -45,7 +45,7 @@ export async function serve(options: WebOptions): Promise<void> {
   notice("Whoever has this URL can act as you until you stop the server with Ctrl-C.");
   if (options.open) await openBrowser(`${origin}/#code=${access.launchCode()}`);
 
-  if (!signal.aborted) await once(signal, "abort");
+  await notifyUntil(signal, ({ replica }) => sessions.open(shortId(replica.space)));
   server.close();
   server.closeAllConnections();
 }

@@ -81,8 +81,9 @@ export function draftEdit(
   }
   const { title = goal.title, body = goal.body, issue = goal.issue } = change;
   const held = replica.record<"goal">(goal.uri)!.value;
+  const reworded = title !== held.title || body !== held.body;
   // With the same words, it must still be a new version, or others' edits would go on counting.
-  const editedAt = goal.edit || issue ? now(held.editedAt) : held.editedAt;
+  const editedAt = reworded || goal.edit || issue ? now(held.editedAt) : held.editedAt;
   const value = { ...held, title, body, issue, editedAt };
   return draft("goal", value, { rkey: splitUri(goal.uri).rkey, mode: "put" });
 }

@@ -15,6 +15,7 @@ import { typeTitle } from "../format.ts";
 import { useRead, write } from "../live.ts";
 import { useQuery } from "../query.ts";
 import { href } from "../server.ts";
+import { NotificationsButton } from "../shell/notifications.tsx";
 import { useSpace } from "../space.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { plainText } from "../text/parse.ts";
@@ -52,7 +53,7 @@ export function InboxPage(): VNode {
   if (!data) return <Pending error={error} />;
   if (data.items.length === 0) {
     return (
-      <Page title="Inbox">
+      <Page title="Inbox" actions={<NotificationsButton />}>
         <Empty icon={Inbox} title="Nothing waits on you">
           <p>Questions from agents, work to review, failed checks and mentions arrive here.</p>
           <a class="button primary" href={href("/goals")}>Go to the goals</a>
@@ -65,7 +66,7 @@ export function InboxPage(): VNode {
   // Starting on an item keeps it in view when newer ones arrive.
   const hold = (): void => void (chosen || query.set({ item: keyOf(shown) }));
   return (
-    <Page title="Inbox">
+    <Page title="Inbox" actions={<NotificationsButton />}>
       <div class={`panes ${chosen ? "chosen" : ""}`}>
         <div class="pane-list" role="group" aria-label="Waiting on you">
           {data.items.map((item) => (

@@ -25,6 +25,7 @@ import { Sentence } from "../ui/sentence.tsx";
 import { Toaster } from "../ui/toast.tsx";
 import { type Command, PLACES, useShortcuts } from "./commands.ts";
 import { useFreshness } from "./freshness.tsx";
+import { useNotifications } from "./notifications.tsx";
 import { Palette, Shortcuts } from "./palette.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { toggleTheme } from "./theme.ts";
@@ -97,6 +98,7 @@ function Shell(
     { label: "Switch theme", icon: SunMoon, run: toggleTheme },
     { label: "Keyboard shortcuts", icon: Keyboard, keys: "?", run: () => setDialog("shortcuts") },
   ];
+  useNotifications(space, route);
   useShortcuts(commands, () => setDialog("palette"));
   return (
     <>

@@ -2,6 +2,7 @@
 import { RadialError } from "../../errors.ts";
 import { GOAL_STAGES } from "../../fold/rules.ts";
 import { looksLikeRef } from "../../names.ts";
+import { notificationOf } from "../../notify/notification.ts";
 import { shortId } from "../../records/id.ts";
 import { parseRef } from "../../records/ref.ts";
 import { kindOf } from "../../records/uri.ts";
@@ -15,6 +16,7 @@ const GOALS_PER_PAGE = 50;
 const GOALS_PER_COLUMN = 20;
 const INBOX_PER_PAGE = 100;
 const MIN_ID_LENGTH = 4;
+const MAX_NOTIFIED = 1000;
 const MAX_LABELS = 500;
 const MAX_OPEN_REQUESTS = 100;
 
@@ -46,6 +48,15 @@ export const space = page(() => ({}), (context) => {
 export const inboxPages = page(
   ({ pageNumber }) => ({ pages: pageNumber }),
   (context, { pages = 1 }) => upTo(pages * INBOX_PER_PAGE, (limit) => inboxOf(context, limit)),
+);
+
+export const notifications = page(
+  () => ({}),
+  (context) =>
+    inboxOf(context, MAX_NOTIFIED).reverse().map((item) => {
+      const from = displayName(context, item.subject.author);
+      return { ...notificationOf(context.index.space(), item, { from }), item: undefined };
+    }),
 );
 
 export const goals = page(
