@@ -4,6 +4,7 @@ import type { Account } from "../accounts.ts";
 import { git, type Repository } from "../git.ts";
 import type { Json } from "./atproto.ts";
 import { SUBMIT_PATCH, TICKET } from "./schemas.ts";
+import type { Pipeline } from "./spindle.ts";
 
 export type Model = "sh.tangled" | "org.tangled";
 
@@ -21,6 +22,8 @@ export class XrpcError extends Error {
 /** A repository on the knot, with the records that the `org.tangled` model keeps there. */
 export class Hosted {
   readonly collaborators: string[] = [];
+  /** What its spindle has run, oldest first. */
+  readonly pipelines: Pipeline[] = [];
   /** Every write, as its caller was told of it. */
   readonly receipts: Json[] = [];
   /** Whether only a ticket's author may add a patch to it. */

@@ -1,4 +1,4 @@
-// Stands in for tangled.org, a knot's XRPC and Bobbin. Git, ssh, the PDS and the PLC are real.
+// Stands in for tangled.org, a knot's XRPC, a spindle and Bobbin. Git, ssh, the PDS and the PLC are real.
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -8,6 +8,7 @@ import { createRepository, serveGit } from "../git.ts";
 import { type Files, tempDir } from "../temp.ts";
 import { callerOf, createRepositoryDid, type Json, putRecord, recordsOf } from "./atproto.ts";
 import { Hosted, type Model, XrpcError } from "./knot.ts";
+import { queryPipelines, spindleDocument } from "./spindle.ts";
 import { startSshd } from "./sshd.ts";
 
 const KEYS = [
@@ -41,7 +42,7 @@ export async function startTangled() {
   /** `states` is what Bobbin has indexed; it says that any other pull is open. */
   const bobbin = { down: false, states: new Map<string, string>(), requests: 0 };
   /** The knot's next reply to `lose` is lost, after the write has been made. */
-  const faults = { lose: undefined as string | undefined };
+  const faults = { lose: undefined as string | undefined, spindleDown: false };
 
   function named(path: string): Hosted {
     const found = repositories.find(({ did, owner, name }) =>
@@ -113,6 +114,13 @@ export async function startTangled() {
     return { items: items.map((pull) => ({ ...pull, ...view(pull.uri) })), cursor: null };
   });
 
+  const spindle = await listen(({ pathname, searchParams }): Json => {
+    if (faults.spindleDown) throw new XrpcError(503, "Unavailable");
+    if (pathname === "/.well-known/did.json") return spindleDocument(spindle.port);
+    const nsid = pathname.replace("/xrpc/", "");
+    return queryPipelines(named(searchParams.get("repo")!), nsid, searchParams);
+  });
+
   const [host, knotHost] = [`127.0.0.1:${knot.port}`, `localhost:${knot.port}`];
   const sshd = await startSshd(`http://${host}/internal`);
   const owner = await createAccount("a", "owner");
@@ -123,6 +131,7 @@ export async function startTangled() {
     hosted.model = "org.tangled";
     const manifest = {
       declaration: { owner: owner.did, name },
+      spindle: spindleDocument(spindle.port).id,
       createdAt: new Date().toISOString(),
     };
     hosted.store("org.tangled.repo.manifest", "self", manifest, owner.did);
@@ -146,7 +155,12 @@ export async function startTangled() {
       const git = await createRepository(files, { branch }, root);
       const hosted = new Hosted(model, did, owner, name, url, git);
       repositories.push(hosted);
-      const fields = { name, knot: `http://${knotHost}`, repoDid: did };
+      const fields = {
+        name,
+        knot: `http://${knotHost}`,
+        repoDid: did,
+        spindle: `http://localhost:${spindle.port}`,
+      };
       if (model === "org.tangled") await declare(hosted);
       else await putRecord(owner, "sh.tangled.repo", `3lrepository${repositories.length}`, fields);
       return hosted;
@@ -155,6 +169,7 @@ export async function startTangled() {
       await sshd.stop();
       knot.close();
       index.close();
+      spindle.close();
     },
   };
 }

@@ -59,6 +59,32 @@ scenario("a pull's state on Tangled is observed", async (t) => {
       bobbin.down = false;
     });
 
+    await t.step(`${model}: its spindle's latest runs are its CI`, async () => {
+      const ran = (status: string, more = {}) =>
+        repo.pipelines.push({
+          commit: delivered.commit,
+          event: "push",
+          workflows: { "lint.yml": { status: "success" }, "test.yml": { status, error: "exit 1" } },
+          ...more,
+        });
+      const seen = async (of = artifact) => {
+        await using side = agent.start(repo.url);
+        return await (await side.open()).observe(of, signal);
+      };
+      const failed = { state: "open", ci: "failed", ciDetail: "test.yml: failed\n  exit 1" };
+      ran("failed");
+      ran("success", { event: "pullRequest" });
+      assert.deepEqual(await seen(), failed);
+      ran("blocked");
+      assert.equal((await seen())!.ci, "pending");
+      ran("success");
+      ran("failed", { commit: "a".repeat(40) });
+      assert.equal((await seen())!.ci, "passed");
+      tangled.faults.spindleDown = true;
+      assert.deepEqual(await seen({ ...artifact, pull: failed }), failed);
+      tangled.faults.spindleDown = false;
+    });
+
     await t.step(`${model}: a merge made with git alone is seen`, async () => {
       await git(repo.git.path, "update-ref", "refs/heads/trunk", delivered.commit);
       assert.equal(await state(), "merged");

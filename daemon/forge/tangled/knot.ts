@@ -24,20 +24,31 @@ const services = z.array(z.object({ id: z.string(), serviceEndpoint: z.unknown()
 export type Receipt = z.infer<typeof receipt>;
 export type KnotRecord = z.infer<typeof record>;
 
+/** The origin of the first of these services that a DID's document names. */
+export async function serviceOf(
+  did: string,
+  names: string[],
+  signal: AbortSignal,
+): Promise<string> {
+  const options = { trusted: did.startsWith("did:plc:"), maxBytes: MAX_DOCUMENT_BYTES, signal };
+  const document = await requestJson<{ service?: unknown }>(documentUrl(did), options);
+  const listed = services.safeParse(document.service).data ?? [];
+  const [service] = names.flatMap((name) =>
+    listed.filter(({ id }) => id === name || id === did + name)
+  );
+  const url = URL.parse(String(service?.serviceEndpoint));
+  if (url && /^https?:$/.test(url.protocol)) return url.origin;
+  const wanted = names[0].replace("#tangled_", "");
+  throw new RadialError(`the DID document of ${did} names no ${wanted}; its owner must fix it`);
+}
+
 /** A repository's account on the server that holds its git objects. */
 export class Knot {
   constructor(readonly origin: string, readonly repo: string) {}
 
   /** The knot that a repository's DID document names. */
   static async of(repo: string, signal: AbortSignal): Promise<Knot> {
-    const options = { trusted: repo.startsWith("did:plc:"), maxBytes: MAX_DOCUMENT_BYTES, signal };
-    const document = await requestJson<{ service?: unknown }>(documentUrl(repo), options);
-    const listed = services.safeParse(document.service).data ?? [];
-    const [service] = ["#tangled_knot", "#atproto_pds"]
-      .flatMap((name) => listed.filter(({ id }) => id === name || id === repo + name));
-    const url = URL.parse(String(service?.serviceEndpoint));
-    if (url && /^https?:$/.test(url.protocol)) return new Knot(url.origin, repo);
-    throw new RadialError(`the DID document of ${repo} names no knot; its owner must fix it`);
+    return new Knot(await serviceOf(repo, ["#tangled_knot", "#atproto_pds"], signal), repo);
   }
 
   /** Undefined if there is no such record, or the knot is too old to keep records. */

@@ -23,6 +23,8 @@ export interface TangledRepository {
   did: string;
   owner: string;
   knot: Knot;
+  /** Where its CI runs: a DID, or a host in `sh.tangled`. */
+  spindle?: string;
   /** Its page on the web. */
   page: string;
 }
@@ -123,7 +125,12 @@ async function byDid(
 async function onKnot(knot: Knot, signal: AbortSignal): Promise<Published | undefined> {
   const record = await knot.get(ORG.manifest, "self", signal);
   const owner = manifest.safeParse(record?.value).data?.declaration.owner;
-  return owner === undefined ? undefined : { model: "org.tangled", did: knot.repo, owner, knot };
+  if (owner === undefined) return undefined;
+  return { model: "org.tangled", did: knot.repo, owner, knot, spindle: spindleIn(record!.value) };
+}
+
+function spindleIn({ spindle }: Record<string, unknown>): string | undefined {
+  return typeof spindle === "string" && spindle !== "" ? spindle : undefined;
 }
 
 function fromRecord({ uri, value }: PublicRecord): Published {
@@ -134,5 +141,11 @@ function fromRecord({ uri, value }: PublicRecord): Published {
     throw new RadialError(`${uri} lacks a repoDid or a knot; its owner must upgrade the knot`);
   }
   const owner = splitUri(uri).did;
-  return { model: "sh.tangled", did: repo, owner, knot: new Knot(knot.origin, repo) };
+  return {
+    model: "sh.tangled",
+    did: repo,
+    owner,
+    knot: new Knot(knot.origin, repo),
+    spindle: spindleIn(value),
+  };
 }

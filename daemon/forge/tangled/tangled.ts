@@ -10,6 +10,7 @@ import type { Observation, PullState } from "../forge.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
 import { PushAccesses } from "./access.ts";
 import { Bobbin } from "./bobbin.ts";
+import { ciReader } from "./ci.ts";
 import { pullComments } from "./comments.ts";
 import { editPull } from "./edit.ts";
 import { addressOf, locate, type Sources, type TangledRepository } from "./repository.ts";
@@ -34,7 +35,9 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
   const pollMs = entry.pollSeconds ? entry.pollSeconds * 1000 : BRANCH_POLL_MS;
   const observeBranch = branchObserver(pollMs);
   let located: { repository: TangledRepository; at: number } | undefined;
-  let look: { states: PullStates; asked: Set<string>; at: number } | undefined;
+  let look:
+    | { states: PullStates; ci: ReturnType<typeof ciReader>; asked: Set<string>; at: number }
+    | undefined;
 
   async function repositoryOf(
     signal: AbortSignal,
@@ -98,16 +101,21 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
     async observe(artifact, project, signal): Promise<Observation | undefined> {
       if (artifact.pullRecord === undefined) return await observeBranch(artifact, project, signal);
       if (look === undefined || !isRecent(look.at, pollMs)) {
-        const states = new PullStates(await repositoryOf(signal), sources);
-        look = { states, asked: new Set(), at: Date.now() };
+        const repository = await repositoryOf(signal);
+        const states = new PullStates(repository, sources);
+        look = { states, ci: ciReader(repository), asked: new Set(), at: Date.now() };
       }
       if (look.asked.has(artifact.uri)) return undefined;
       look.asked.add(artifact.uri);
       const state = await look.states.of(artifact.pullRecord, signal);
-      if (state === "merged") return { state };
+      // A spindle that is down must neither hold up word of the pull nor erase what it last said.
+      const { commit, pull: { ci, ciDetail } = {} } = artifact;
+      const verdict = commit && await look.ci(commit, signal).catch(() => ci && { ci, ciDetail });
+      if (state === "merged") return { state, ...verdict };
       // A maintainer can merge with git alone, which leaves the pull as it was.
       const branch = await observeBranch(artifact, project, signal);
-      return state === undefined || branch?.state === "merged" ? branch : { state };
+      const seen = state === undefined || branch?.state === "merged" ? branch : { state };
+      return seen && { ...seen, ...verdict };
     },
   };
 }
