@@ -8,6 +8,8 @@
 export const SUPERVISE = "__supervise";
 /** The one that makes it ssh's ProxyCommand. */
 export const CONNECT = "__connect";
+/** The one that makes it git's signing program. */
+export const SIGN = "__sign";
 /** The file for Java that a `trust` order leaves in its directory. */
 export const JAVA_STORE = "ca-bundle.jks";
 

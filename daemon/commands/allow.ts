@@ -5,7 +5,7 @@ import { configOption } from "./options.ts";
 
 /** The flags that go with each thing that can be allowed, besides --space and --config. */
 const FLAGS = {
-  "a repository": ["publish", "workflows"],
+  "a repository": ["publish", "workflows", "sign", "signingKey"],
   "--host": ["host", "project"],
   "--registry": ["registry", "project", "tokenEnv", "kind", "scope", "username"],
 };
@@ -23,6 +23,12 @@ export function define(command: Command): void {
       "consent to a public space showing work on a non-public repository, changed files included",
     )
     .option("--workflows", "let turns push changes to CI workflow files")
+    .option(
+      "--sign",
+      "sign turns' commits as your own git would; the key stays outside the sandbox",
+    )
+    .option("--no-sign", "stop signing them")
+    .option("--signing-key <file>", "sign them with this ssh key instead")
     .option("--host <host...>", "a name, `*.DOMAIN` or an address, with `:PORT` if not 80 or 443")
     .option("--project <project>", "the only project that may reach the host or the registry")
     .option("--registry <url>", "a private registry, to whose reads the daemon adds a token")
@@ -51,7 +57,11 @@ export function define(command: Command): void {
       const stray = Object.values(FLAGS).flat()
         .find((flag) => flag in options && !FLAGS[subject].includes(flag));
       if (stray) {
-        throw new UsageError(`--${stray.replace("Env", "-env")} does not go with ${subject}`);
+        throw new UsageError(
+          `--${
+            stray.replace(/[A-Z]/, (upper) => `-${upper.toLowerCase()}`)
+          } does not go with ${subject}`,
+        );
       }
 
       if (url !== undefined) {

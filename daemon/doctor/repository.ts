@@ -11,7 +11,7 @@ import { readFailure } from "../git/remote.ts";
 /** Fetches the repository's head. If turns will push, it also tries that, sending nothing. */
 export async function proveRepository(
   url: string,
-  { settings, env, pushes }: Operator & { pushes: boolean },
+  { settings, env, pushes, sign }: Operator & { pushes: boolean; sign?: boolean | string },
   signal: AbortSignal,
 ): Promise<string> {
   const repository = parseGitUrl(url);
@@ -28,7 +28,7 @@ export async function proveRepository(
     // Each agent pushes there with a key of its own, which its first implementation publishes.
     if (driver.pushRemote) return `${url} was fetched; pushing was not tried`;
 
-    const obstacle = await pushObstacle(url, { settings, env }, signal);
+    const obstacle = await pushObstacle(url, { settings, env, sign }, signal);
     if (!obstacle) return `${url} was fetched, and takes pushes`;
     throw new RadialError(
       `${url} can be read, but takes no implementations: ${obstacle}; ` +

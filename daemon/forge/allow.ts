@@ -4,6 +4,7 @@ import { firstCommitOf } from "../../core/git/local.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, parseGitUrl } from "../../core/git/url.ts";
 import { findAnonymously, probe, probePush } from "../git/remote.ts";
+import { openSigner } from "../git/signer.ts";
 import type { ForgeDriver } from "./driver.ts";
 import { GitHubLogin } from "./github/login.ts";
 import { forgeOf, openHost } from "./registry.ts";
@@ -97,30 +98,37 @@ export async function allowRepository(
 /** What would refuse an implementation, as far as can be told without acting as an agent. */
 export async function pushObstacle(
   url: string,
-  { settings, env }: Operator,
+  { settings, env, sign }: Operator & Pick<AllowedRepository, "sign">,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const repository = parseGitUrl(url);
+  if (sign) await openSigner(repository, { key: sign, env }, signal);
   const forge = forgeOf(repository, settings.forges);
   const driver = (await openHost({ ...forge, credentials: "broker", env }))(repository);
-  return await pushRefusalOf(driver, repository, signal);
+  return await pushRefusalOf(driver, { url, sign }, signal);
 }
 
 /** Why implementations cannot be pushed. Throws if the repository cannot even be read. */
 export async function pushRefusalOf(
   driver: ForgeDriver,
-  { url, kind }: GitUrl,
+  entry: Pick<AllowedRepository, "url" | "sign">,
   signal: AbortSignal,
 ): Promise<string | undefined> {
+  const { url, kind } = parseGitUrl(entry.url);
   const remote = driver.remote(signal);
-  const [denied, blocked, complaint] = await Promise.all([
+  const [denied, blocked, complaint, unsigned] = await Promise.all([
     driver.pushRefusal(signal),
     remote.then((remote) => probe(remote, signal)),
     // Where each agent pushes as itself, the driver tries that.
     kind === "local" || driver.pushRemote ? undefined : remote.then((r) => probePush(r, signal)),
+    !entry.sign && driver.requiresSignatures?.(signal),
   ]);
-  return denied ?? blocked ??
-    (complaint && `git may not push to ${url} (${complaint}); use a token or key that may write`);
+  if (denied || blocked) return denied ?? blocked;
+  if (complaint) {
+    return `git may not push to ${url} (${complaint}); use a token or key that may write`;
+  }
+  if (!unsigned) return undefined;
+  return `${url} takes only signed commits; run \`radiald allow ${shellWord(url)} --sign\``;
 }
 
 /** Makes sure of a login where the forge needs one, and says which is used. */

@@ -43,6 +43,8 @@ export interface ForgeDriver {
   pushRemote?(actor: Actor, signal: AbortSignal): Promise<Remote>;
   /** Why implementations cannot be pushed, with the remedy. */
   pushRefusal(signal: AbortSignal): Promise<string | undefined>;
+  /** Whether it is known to refuse unsigned commits on a reserved branch. */
+  requiresSignatures?(signal: AbortSignal): Promise<boolean>;
   /** Called for implementations and reviews. Other turns get no forge access. */
   begin(turn: DriverTurn): Promise<DriverSession>;
   /** Answers nothing until the forge is due to be asked again. */

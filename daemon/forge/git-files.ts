@@ -12,7 +12,7 @@ export function agentEmail(did: string): string {
 export function gitFiles(
   { home, workdir }: TurnSite,
   { role, actor }: ForgeTurnOptions,
-  origin: GitSetting[],
+  settings: GitSetting[],
 ): Pick<Attachment, "files" | "env"> {
   const directory = `${home}/.config/git`;
   // The repositories that a project's own tests make, and its submodules, must not inherit these.
@@ -30,7 +30,7 @@ export function gitFiles(
     ["core.pager", "cat"],
     ...onlyHere("checkout"),
   ];
-  const inCheckout: GitSetting[] = [...origin];
+  const inCheckout: GitSetting[] = [...settings];
   const files = (): Attachment["files"] => [
     { path: `${home}/.gitconfig`, content: formatConfig(everywhere) },
     { path: `${directory}/checkout`, content: formatConfig(inCheckout), mode: 0o600 },

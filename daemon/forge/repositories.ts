@@ -6,6 +6,7 @@ import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
 import { isRecent } from "../../core/recent.ts";
 import { sameRepository } from "../git/identity.ts";
 import { anonymousRemote, findAnonymously, operatorRemote, type Resolver } from "../git/remote.ts";
+import { openSigner, type Signer } from "../git/signer.ts";
 import { GitStore, type StoreOptions } from "../git/store.ts";
 import { allowCommand, checkConsent, findAllowed, pushRefusalOf } from "./allow.ts";
 import { Code } from "./code.ts";
@@ -44,6 +45,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
   const store = new GitStore(options);
   const hosts = new Map<string, Promise<ForgeHost>>();
   const drivers = new Map<string, ForgeDriver>();
+  const signers = new Map<string, Signer>();
   const checked = new Map<string, { access: Promise<Access>; at: number; lastsMs: number }>();
 
   async function driverFor(repository: GitUrl): Promise<ForgeDriver> {
@@ -70,12 +72,28 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
     }
   }
 
+  /** A key is tried until it has signed once, and no more, since it may ask for a touch. */
+  async function signingFor({ url, sign: key }: AllowedRepository): Promise<Partial<Access>> {
+    if (!key) return {};
+    const id = JSON.stringify([url, key]);
+    try {
+      if (!signers.has(id)) {
+        signers.set(id, await openSigner(parseGitUrl(url), { key, env }, store.signal));
+      }
+      return { signer: signers.get(id) };
+    } catch (error) {
+      if (error instanceof RadialError) return { pushRefusal: error.message };
+      throw error;
+    }
+  }
+
   /** The entry's spelling is used, never the member's, who could name another port or scheme. */
   async function listed(space: Space, entry: AllowedRepository): Promise<Access> {
     const repository = parseGitUrl(entry.url);
     const driver = await driverFor(repository);
-    const [pushRefusal, publishable] = await Promise.all([
-      pushRefusalOf(driver, repository, store.signal),
+    const [signing, pushRefusal, publishable] = await Promise.all([
+      signingFor(entry),
+      pushRefusalOf(driver, entry, store.signal),
       mayPublishCode(space, entry),
     ]);
     const { url } = repository;
@@ -95,6 +113,7 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
       workflows,
       pushRefusal,
       publishable,
+      ...signing,
     };
   }
 

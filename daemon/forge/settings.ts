@@ -25,6 +25,9 @@ const allowedRepository = z.strictObject({
     "With publish: consent to publish each implementation's diff too, with the whole of each file that it changes. Without it, members of a public space need a clone to review.",
   ),
   workflows: z.boolean().default(false).describe("Let turns push changes to CI workflow files."),
+  sign: z.union([z.boolean(), z.string().trim().startsWith("/")]).optional().describe(
+    "Sign turns' commits: true for the key in your git settings, or the path of an ssh key. The key stays outside the sandbox.",
+  ),
   devcontainer: z.boolean().optional().describe(
     "Consent to build the repository's devcontainer.json on this machine's engine, and run in its image.",
   ),

@@ -1,6 +1,8 @@
 import { RadialError } from "../../core/errors.ts";
 import { checkCommitId } from "../../core/git/branch.ts";
 import { gitBroker } from "../broker/git/broker.ts";
+import { signingBroker } from "../broker/git/signing.ts";
+import type { Signer } from "../git/signer.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { currentBase, recorded, type Tip } from "../git/snapshot.ts";
 import type { TurnSite } from "../broker/attachment.ts";
@@ -17,12 +19,13 @@ export interface TurnSource {
   driver?: ForgeDriver;
   dataDir: string;
   workflows: boolean;
+  signer?: Signer;
   defaultBranch?: string;
 }
 
 /** The part of a turn that every forge shares, joined with the driver's own. */
 export async function beginTurn(
-  { mirror, driver, dataDir, workflows, defaultBranch }: TurnSource,
+  { mirror, driver, dataDir, workflows, signer, defaultBranch }: TurnSource,
   site: TurnSite,
   options: ForgeTurnOptions,
 ): Promise<ForgeTurn> {
@@ -47,6 +50,7 @@ export async function beginTurn(
       revises: role.previous?.commit,
       email: agentEmail(actor.did),
       workflows,
+      signed: signer !== undefined,
       holds,
       remote: (signal) => driver?.pushRemote?.(actor, signal) ?? mirror.remote(signal),
     },
@@ -108,14 +112,19 @@ export async function beginTurn(
     );
   }
 
-  const git = gitFiles(site, options, session.direct ?? broker?.settings ?? []);
+  const agent = { profile: actor.profile, email: agentEmail(actor.did) };
+  const signing = signer && role.kind === "code"
+    ? signingBroker({ site, signer, agent, holds })
+    : undefined;
+  const origin = session.direct ?? broker?.settings ?? [];
+  const git = gitFiles(site, options, [...origin, ...signing?.settings ?? []]);
   return {
     env: { ...git.env, ...session.env },
-    files: [...git.files, ...session.files ?? []],
+    files: [...git.files, ...session.files ?? [], ...signing?.files ?? []],
     hosts: session.hosts,
     secrets: () => session.secrets?.() ?? [],
     route: (request, response) =>
-      (broker?.route(request, response) || session.route?.(request, response)) ?? false,
+      [broker, signing, session].some((part) => part?.route?.(request, response)),
     instructions: instructionsFor(options, session, workflows),
     pushRefusal: () => broker?.pushRefusal(),
     deliver,

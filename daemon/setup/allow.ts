@@ -24,6 +24,8 @@ export interface AllowOptions {
   space?: string;
   publish?: boolean;
   workflows?: boolean;
+  sign?: boolean;
+  signingKey?: string;
   devcontainer?: boolean;
   copy?: string[];
   config?: string;
@@ -49,7 +51,9 @@ export async function allow(url: string, options: AllowOptions): Promise<Allowed
 /** Checks the operator's access, asks for consent where it is needed, and edits `run.repos`. */
 export async function addRepository(
   file: ConfigFile,
-  wanted: Omit<AllowRequest, "cwd"> & Pick<AllowOptions, "devcontainer" | "copy">,
+  wanted:
+    & Omit<AllowRequest, "cwd">
+    & Pick<AllowOptions, "devcontainer" | "copy" | "sign" | "signingKey">,
   signal: AbortSignal,
 ): Promise<AllowedRepository> {
   const repository = parseGitUrl(wanted.url, process.cwd());
@@ -70,13 +74,15 @@ export async function addRepository(
     }
     return allowRepository({ ...request, publish: true }, operator, signal);
   });
-  const obstacle = await pushObstacle(allowed.url, operator, signal);
-  if (obstacle) notice(`Agents can read it, but will take no implementations: ${obstacle}`);
   const known = findAllowed(settings.repos, allowed.space, allowed.url);
+  const sign = wanted.signingKey ? resolve(wanted.signingKey) : wanted.sign ?? known?.sign;
+  const obstacle = await pushObstacle(allowed.url, { ...operator, sign }, signal);
+  if (obstacle) notice(`Agents can read it, but will take no implementations: ${obstacle}`);
   const devcontainer = wanted.devcontainer ?? known?.devcontainer;
   const copy = wanted.copy?.filter(Boolean).map((path) => copied(path, allowed.url)) ?? known?.copy;
   const entry = {
     ...allowed,
+    ...sign && { sign },
     ...devcontainer !== undefined && { devcontainer },
     ...copy && { copy },
   };

@@ -6,6 +6,9 @@ import { isZero, type RefUpdate } from "./protocol.ts";
 /** Where agents' commit addresses are. No mail can be delivered under `.invalid`. */
 export const AGENT_DOMAIN = "radial.invalid";
 
+/** A signed commit has the key owner's address, and the agent's in the committer's name. */
+const SIGNED_FOR = /\((\S+@radial\.invalid)\)$/;
+
 /** What CI services run, and the directories above, which a link could stand in for. */
 const WORKFLOW_PATHS = [
   /^\.(github|gitea|forgejo|tangled)(\/(workflows|actions)(\/|$)|$)/i,
@@ -26,6 +29,8 @@ export interface PushRules {
   /** The address on this agent's commits. */
   email: string;
   workflows: boolean;
+  /** Every new commit must be signed. */
+  signed?: boolean;
   holds(): boolean;
 }
 
@@ -65,10 +70,11 @@ export function checkHolds({ holds }: PushRules): void {
 export async function checkNothingDiscarded(push: Candidate, rules: PushRules): Promise<void> {
   const { mirror, options, old, tip, baseTip, pushed } = push;
   if (old === undefined) return;
-  const format = "--format=%H%x00%ae%x00%ce";
+  const format = "--format=%H%x00%ae%x00%ce%x00%cn";
   const log = await mirror.git(["log", format, old, `^${tip}`, `^${baseTip}`, "--"], options);
   for (const line of log.split("\n").filter(Boolean)) {
-    const [commit, ...emails] = line.split("\0");
+    const [commit, author, committer, name] = line.split("\0");
+    const emails = [author, SIGNED_FOR.exec(name)?.[1] ?? committer];
     if (pushed.has(commit) || emails.every((email) => email === rules.email)) continue;
     const revised = rules.revises !== undefined &&
       emails.every((email) => email.endsWith(`@${AGENT_DOMAIN}`)) &&
@@ -79,6 +85,19 @@ export async function checkNothingDiscarded(push: Candidate, rules: PushRules): 
         `fetch, and build on top of origin/${rules.branch}`,
     );
   }
+}
+
+/** A forge may take an unsigned commit on the branch, and refuse to merge it much later. */
+export async function checkSigned(push: Candidate, rules: PushRules): Promise<void> {
+  if (!rules.signed) return;
+  const { mirror, options, tip } = push;
+  const log = await mirror.git(["rev-list", "--pretty=raw", tip, "--not", "--all", "--"], options);
+  const unsigned = log.split(/^commit /m).findLast((commit) => commit && !/^gpgsig/m.test(commit));
+  if (unsigned === undefined) return;
+  const id = unsigned.slice(0, 12);
+  throw new RadialError(
+    `${id} is not signed: make it again with \`git rebase --force-rebase --rebase-merges ${id}^\``,
+  );
 }
 
 /** Each workflow file must be as the branch had it, or as the base has it where they meet. */

@@ -6,7 +6,13 @@ import type { Mirror } from "../../git/mirror.ts";
 import type { Remote } from "../../git/remote.ts";
 import { scratchDirectory } from "../../remove-tree.ts";
 import type { LfsServer } from "./lfs.ts";
-import { checkHolds, checkNothingDiscarded, checkWorkflows, type PushRules } from "./policy.ts";
+import {
+  checkHolds,
+  checkNothingDiscarded,
+  checkSigned,
+  checkWorkflows,
+  type PushRules,
+} from "./policy.ts";
 import { isZero, type RefUpdate } from "./protocol.ts";
 
 export const MAX_PUSH_BYTES = 512 * 1024 * 1024;
@@ -56,6 +62,7 @@ export async function forwardPush(
   const candidate = { mirror, options, old, tip, baseTip, pushed };
   await checkNothingDiscarded(candidate, target);
   await checkWorkflows(candidate, target);
+  await checkSigned(candidate, target);
   const added = await mirror.git(["rev-list", tip, "--not", "--all", "--"], options);
 
   const { url, env } = await target.remote(signal);

@@ -9,7 +9,7 @@ import { GitHubApi } from "./api.ts";
 import { pullComments } from "./comments.ts";
 import { GitHubLogin } from "./login.ts";
 import { pullSource } from "./observer.ts";
-import { preflight } from "./preflight.ts";
+import { preflight, requiresSignatures } from "./preflight.ts";
 import { editPull, type GitHubRepository, pullNumber } from "./pulls.ts";
 import { beginSession } from "./session.ts";
 
@@ -36,6 +36,7 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
       },
 
       pushRefusal: preflight(repository),
+      requiresSignatures: (signal) => requiresSignatures(repository, signal),
 
       begin: (turn) => beginSession(repository, turn, credentials),
 
