@@ -7,6 +7,7 @@ import type { WatchedPull } from "../decide/situation.ts";
 import type { Context } from "./context.ts";
 import type { Task } from "./retrier.ts";
 import type { Space } from "./space.ts";
+import { closeSuperseded } from "./superseded.ts";
 
 type Needs = Pick<Context, "settings" | "profiles" | "log" | "signal">;
 
@@ -44,10 +45,11 @@ async function observePulls(
 }
 
 async function observe(
-  { profiles, log, signal }: Needs,
+  context: Needs,
   space: Space,
   { artifact, worker, recordsCi }: WatchedPull,
 ): Promise<void> {
+  const { profiles, log, signal } = context;
   const repository = space.projects.repository(artifact.project);
   const { actor } = profiles.get(worker.profile)!;
   // Each operator sees how a pull ends, but only the one that records its CI closes it.
@@ -60,8 +62,10 @@ async function observe(
     await repository.code.conflicts(artifact, signal).catch(() => artifact.pull?.conflicts);
   const seen = { ...observed, conflicts: conflicts || undefined };
   const known = space.index.artifact(artifact.uri)?.pull;
-  if (known?.state === "merged" || !worthRecording(known, seen, recordsCi)) return;
-  await recordPull(space.acting(actor), { artifact: pin(artifact), ...seen });
-  const ci = seen.ci ? `, CI ${seen.ci}` : "";
-  log.info(`${artifact.pr ?? artifact.branch} is ${seen.state}${ci}`, { artifact: artifact.uri });
+  if (known?.state !== "merged" && worthRecording(known, seen, recordsCi)) {
+    await recordPull(space.acting(actor), { artifact: pin(artifact), ...seen });
+    const ci = seen.ci ? `, CI ${seen.ci}` : "";
+    log.info(`${artifact.pr ?? artifact.branch} is ${seen.state}${ci}`, { artifact: artifact.uri });
+  }
+  if (seen.state !== "closed") await closeSuperseded(context, space, artifact);
 }

@@ -45,8 +45,8 @@ Deno.test("the daemon closes a pull request, or changes its base", async (t) => 
     const [merged, theirs] = [await propose("radial/impl-3"), await propose("feature")];
     await repo.merge(merged.pull);
     assert.equal(await repository.closePull(merged.of, closing, signal), "merged");
-    for (const  of of[theirs.of, { branch: "radial/impl-9", pr: theirs.pull.url }]) {
-      assert.equal(await repository.closePull(of, closing, signal), undefined);
+    for (const pull of [theirs.of, { branch: "radial/impl-9", pr: theirs.pull.url }]) {
+      assert.equal(await repository.closePull(pull, closing, signal), undefined);
     }
     assert.deepEqual([await merged.exists(), await theirs.exists()], [true, true]);
     assert.deepEqual([theirs.pull.state, theirs.pull.comments], ["open", []]);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { postArtifact } from "../../core/actions/artifact.ts";
 import { createGoal } from "../../core/actions/goal.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { reviseArtifact } from "../../core/actions/request.ts";
@@ -120,9 +121,26 @@ scenario("an implementation becomes a merged pull request on GitHub", async (t) 
     assert.deepEqual([second.pr, second.version, repo.pulls.length], [pull.url, 2, 1]);
     assert.ok(pull.body.includes(second.uri));
     assert.equal((await team.sees(() => index.artifact(second.uri)?.checks)).passed, true);
+  });
 
-    await repo.merge(pull);
-    await team.sees(() => index.artifact(second.uri)?.pull?.state === "merged");
+  await t.step("a version with a pull request of its own closes the agent's", async () => {
+    const second = index.unit(first.uri)!.versions.at(-1)!;
+    const request = await reviseArtifact(alice, { artifact: second, assignee: alice.actor.did });
+    const commit = await repo.git.commit({ greeting: "hello there" }, { branch: "mine" });
+    const mine = repo.openPull({ head: "mine", title: "Mine" });
+    const text = { title: "Mine", body: "By hand." };
+    const third = await postArtifact(alice, {
+      request,
+      ...text,
+      branch: "mine",
+      commit,
+      pr: mine.url,
+    });
+    await team.sees(() => index.artifact(second.uri)?.pull?.state === "closed");
+    assert.deepEqual([pull.state, pull.comments.length, mine.state], ["closed", 1, "open"]);
+
+    await repo.merge(mine);
+    await team.sees(() => index.artifact(third.uri)?.pull?.state === "merged");
   });
 
   await t.step(

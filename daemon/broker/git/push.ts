@@ -1,8 +1,9 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { RadialError } from "../../../core/errors.ts";
-import { reasonIn, tryGit } from "../../../core/git/run.ts";
+import { reasonIn } from "../../../core/git/run.ts";
 import type { Mirror } from "../../git/mirror.ts";
+import { pushBranch } from "../../git/push.ts";
 import type { Remote } from "../../git/remote.ts";
 import { scratchDirectory } from "../../remove-tree.ts";
 import type { LfsServer } from "./lfs.ts";
@@ -16,8 +17,6 @@ import {
 import { isZero, type RefUpdate } from "./protocol.ts";
 
 export const MAX_PUSH_BYTES = 512 * 1024 * 1024;
-/** Keeps a working copy's files as they are, whatever its own settings say. */
-const LOCAL_RECEIVER = "git -c receive.denyCurrentBranch=refuse receive-pack";
 
 export interface PushTarget extends PushRules {
   remote(signal: AbortSignal): Promise<Remote>;
@@ -65,21 +64,11 @@ export async function forwardPush(
   await checkSigned(candidate, target);
   const added = await mirror.git(["rev-list", tip, "--not", "--all", "--"], options);
 
-  const { url, env } = await target.remote(signal);
-  await lfs.forward(tip, options, { url, env });
+  const remote = await target.remote(signal);
+  await lfs.forward(tip, options, remote);
   checkHolds(target);
-  const { code, stdout, stderr } = await tryGit([
-    "push",
-    "--porcelain",
-    "--no-follow-tags",
-    "--no-signed",
-    "--recurse-submodules=no",
-    `--force-with-lease=${update.ref}:${old ?? ""}`,
-    // A partial clone may lack what a thin pack leaves out.
-    ...url.startsWith("/") ? ["--no-thin", `--receive-pack=${LOCAL_RECEIVER}`] : [],
-    url,
-    `${tip}:${update.ref}`,
-  ], { cwd: "/", env: { ...env, ...objects, GIT_DIR: mirror.directory }, signal });
+  const move = { branch: target.branch, from: old, to: tip, objects };
+  const { code, stdout, stderr } = await pushBranch(mirror, remote, move, signal);
   if (code !== 0) {
     const verdict = /^!\t.*\t(.*)$/m.exec(stdout)?.[1] ?? "";
     throw new RadialError(

@@ -53,6 +53,8 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
   }
 
   return {
+    takesPatches: true,
+
     /** Tangled's repositories are public, so reading one takes no ssh key. */
     async remote(signal): Promise<Remote> {
       if (url.kind !== "ssh") return operatorRemote(url, env);
