@@ -2,7 +2,7 @@ import { RadialError, UnavailableError } from "../../core/errors.ts";
 import { hostedAt, isHosted } from "../../core/forge/hosted.ts";
 import { firstCommitOf } from "../../core/git/local.ts";
 import type { Environment } from "../../core/git/run.ts";
-import { type GitUrl, parseGitUrl } from "../../core/git/url.ts";
+import { parseGitUrl } from "../../core/git/url.ts";
 import { findAnonymously, probe, probePush } from "../git/remote.ts";
 import { openSigner } from "../git/signer.ts";
 import type { ForgeDriver } from "./driver.ts";
