@@ -17,10 +17,8 @@ import type { ArtifactView, Choice, ProjectView } from "../../core/fold/views.ts
 import { tryGit } from "../../core/git/run.ts";
 import { entryNamed, typeNamed } from "../../core/names.ts";
 import { readArtifact } from "../../core/operations/resolve.ts";
-import { clip } from "../../core/text/terminal.ts";
+import { titleFrom } from "../../core/text/title.ts";
 import type { WritingScope } from "../scope.ts";
-
-const MAX_TITLE_LENGTH = 120;
 
 export interface Asked {
   /** Empty if none was given. */
@@ -65,15 +63,10 @@ export async function ask(
   const request = { ...terms, type: type?.name ?? wanted, target: project.uri, body: text };
   if (type?.scope !== "goal") return (await createAttempts(scope, request)).uri;
   await check(scope, project.uri, type.name, asked);
-  const title = titleOf(text);
+  const title = titleFrom(text);
   const body = title === text ? "" : text;
   const goal = await createGoal(scope, { project: project.uri, title, body });
   return (await createAttempts(scope, { ...terms, type: type.name, target: goal.uri })).uri;
-}
-
-function titleOf(text: string): string {
-  const line = text.split("\n", 1)[0].replace(/^#+\s+/, "").replace(/[\s\p{Cc}]+/gu, " ").trim();
-  return clip(line, MAX_TITLE_LENGTH);
 }
 
 /** Run twice, it finds the request that it made the first time. */

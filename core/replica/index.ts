@@ -264,6 +264,11 @@ export class SpaceIndex {
     return this.#list("inbox", where, "at DESC, uri DESC, kind DESC", { limit });
   }
 
+  /** Newest first. */
+  schedules(): views.ScheduleView[] {
+    return this.#list("schedules", { sql: "1", parameters: [] }, "at DESC, uri DESC", {});
+  }
+
   images(): views.ImageView[] {
     return new Partition(this.records([IMAGE_PARTITION]))
       .of("image")

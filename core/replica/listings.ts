@@ -6,7 +6,7 @@ import type { FoldedTarget } from "../fold/target.ts";
 import { headOf } from "../fold/units.ts";
 import type { Database } from "../sqlite.ts";
 
-const TABLES = ["goals", "requests", "heads", "inbox", "problems"] as const;
+const TABLES = ["goals", "requests", "heads", "inbox", "schedules", "problems"] as const;
 
 type Rows = Record<(typeof TABLES)[number], Parameters<Database["insert"]>[1]>;
 
@@ -32,7 +32,7 @@ export function writeListings(
   rules: SpaceRules,
   folded: Map<string, FoldedTarget>,
 ): void {
-  const rows: Rows = { goals: [], requests: [], heads: [], inbox: [], problems: [] };
+  const rows: Rows = { goals: [], requests: [], heads: [], inbox: [], schedules: [], problems: [] };
   for (const [part, target] of folded) addRows(rows, rules, part, target);
   const parts = json([...folded.keys()]);
   const issuesOfParts = (): string[] =>
@@ -62,7 +62,10 @@ function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarg
     rows.inbox.push([part, item.did, Date.parse(createdAt), uri, item.kind, json(item)]);
   }
   if (!target.view) return;
-  const { goal, project, requests, units } = target.view;
+  const { goal, project, requests, units, schedules } = target.view;
+  for (const it of schedules) {
+    rows.schedules.push([part, it.uri, Date.parse(it.createdAt), json(it)]);
+  }
   if (goal) {
     const { body: _body, origin: _origin, edit: _edit, issue, ...summary } = goal;
     rows.goals.push([

@@ -1,5 +1,5 @@
 /** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
-export const FOLD_VERSION = 15;
+export const FOLD_VERSION = 16;
 
 // A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
 // after `dirty` is derived from `records`, one partition at a time.
@@ -56,6 +56,8 @@ export const MIGRATIONS: string[] = [
   CREATE INDEX awaits_other ON awaits (other);
   CREATE INDEX heads_ask ON heads (at, uri) WHERE instr(needs, 'ask');
   CREATE INDEX heads_restack ON heads (at, uri) WHERE instr(needs, 'restack');
+  CREATE TABLE schedules (part TEXT, uri TEXT, at INTEGER, json TEXT);
+  CREATE INDEX schedules_part ON schedules (part);
 
   ALTER TABLE goals RENAME COLUMN text TO title;
   CREATE INDEX goals_title ON goals (title);

@@ -39,7 +39,8 @@ export const target = page(
       goal,
       stalled: goal !== undefined && isStalled(context, goal),
       requests: outstanding(requests).map((request) => requestRow(context, request)),
-      units: units.map(unitRow),
+      // A schedule may have found nothing to do hundreds of times.
+      units: units.filter(({ versions }) => versions.some(({ idle }) => !idle)).map(unitRow),
       thread: { ...threadPage(index, messages, wanted), total: messages.length },
       blessings: blessings.map((each) => ({
         ...each,
