@@ -19,7 +19,7 @@ export async function openProfile(
   options: ProfileOptions,
 ): Promise<Profile> {
   const profile = config.profiles[name];
-  const { harness, model, skills, mcpServers, identity = name } = profile;
+  const { harness, model, skills, mcpServers, acp, identity = name } = profile;
   if (!home.profiles.find(identity)) {
     throw new RadialError(
       `profile ${name} has no identity in ${home.directory}; run \`radiald init --profile ${identity}\``,
@@ -31,6 +31,7 @@ export async function openProfile(
     model,
     skills,
     mcpServers,
+    acp,
     settings: config.run,
     env: options.env,
     dataDir: home.directory,

@@ -85,6 +85,7 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   if (settings.privateSpaces.length > 0) await carry();
   buses.push(...await Promise.all(spaces.map((uri) => workspace.bus(uri))));
   const environments = own(new Environments({ settings, dataDir, runner, env, log }));
+  void environments.keepHarnesses([...profiles.values()].map(({ program }) => program.source));
   const services = { settings, profiles, ledger, runner, repositories, environments, kept, log };
   const dispatcher = new Dispatcher(services, buses, {
     ...options,
@@ -97,6 +98,7 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
     return await diagnose({
       ...{ config, configFile, workspace, env },
       runner: () => Promise.resolve(runner),
+      environments: () => Promise.resolve(environments),
       profile: (name) => Promise.resolve(profiles.get(name)!),
       status: () => control.status(),
     }, signal);

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
@@ -29,6 +30,8 @@ export interface MachineOptions extends Pick<RunOptions, "env"> {
   host?: TestHost;
   /** Run standalone binaries, whatever the rest of the run uses. */
   packed?: boolean;
+  /** Its daemon fetches them as a user's does, and is not given the rig's. */
+  installsHarnesses?: boolean;
 }
 
 /** The words that start a program: its binary, its bundle or its source, as the run has chosen. */
@@ -117,6 +120,17 @@ export class Machine {
     return run(...await this.prepare(name, args, options));
   }
 
+  /** Those that the command or the configuration names, and the one that a credential implies. */
+  private async provideHarnesses(args: string[], env: Record<string, string>): Promise<void> {
+    if (this.options.installsHarnesses) return;
+    const { provideHarness } = await import("./harnesses.ts");
+    const config = await readFile(join(this.dataDir, "radial.json"), "utf8").catch(() => "");
+    const named = `${config} ${args.join(" ")}`.matchAll(/harness\W+(\w+)/g).map(([, it]) => it);
+    const { detectHarness } = await import("../daemon/harness/registry.ts");
+    const implied = detectHarness(env)?.harness ?? "claude";
+    for (const name of new Set([implied, ...named])) await provideHarness(this.dataDir, name);
+  }
+
   private async prepare(
     name: ProgramName,
     args: string[],
@@ -130,6 +144,7 @@ export class Machine {
       : programCommand(name);
     const command = [...program, ...args];
     const env = await this.env({ ...sidecar, ...options.env });
+    if (name === "radiald" && needsSidecar(args)) await this.provideHarnesses(args, env);
     return [this.options.host?.command(command) ?? command, { cwd: this.home, ...options, env }];
   }
 }

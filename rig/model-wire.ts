@@ -7,8 +7,8 @@ export interface Said {
   id: string;
   model: string;
   text?: string;
-  /** A call of the harness's shell tool. */
-  tool?: { name: string; input: object };
+  /** A call of a tool. One that takes free text, as codex's code mode does, has that as its input. */
+  tool?: { name: string; input: object | string };
   usage: { input: number; cached: number; output: number };
 }
 
@@ -24,11 +24,12 @@ const texts = (content: any): string[] =>
   typeof content === "string" ? [content] : (content ?? []).flatMap((part: any) => part.text ?? []);
 const joined = (content: any) => texts(content).join("\n");
 const ofUser = (items: any[]) => items.filter((item) => item.role === "user");
+const offers = (body: any, tool: string) => JSON.stringify(body).includes(`"name":"${tool}"`);
 const bash = (_: any, command: string) => ({ name: "bash", input: { command } });
 
 export const FORMATS: Record<Wire, Format> = {
   messages: {
-    path: /\/messages$/,
+    path: /\/messages$|\/invoke-with-response-stream$|:streamRawPredict$/,
     read: ({ messages }) => ({
       prompts: ofUser(messages).flatMap((message) => texts(message.content)),
       results: ofUser(messages).flatMap((message) => message.content)
@@ -87,12 +88,19 @@ export const FORMATS: Record<Wire, Format> = {
       results: input.filter((item: any) => item.type?.endsWith("_call_output"))
         .map((item: any) => joined(item.output)),
     }),
-    shell: (body, command) =>
-      JSON.stringify(body).includes('"name":"bash"')
-        ? bash(body, command)
-        : { name: "exec_command", input: { cmd: command, yield_time_ms: 30_000 } },
+    shell(body, command) {
+      const input = { cmd: command, yield_time_ms: 30_000 };
+      if (offers(body, "bash")) return bash(body, command);
+      // A model can call only what it is offered, and codex's newer ones get nothing but a script.
+      return offers(body, "exec_command") ? { name: "exec_command", input } : {
+        name: "exec",
+        input: `text((await tools.exec_command(${JSON.stringify(input)})).output)`,
+      };
+    },
     events({ id, model, text, tool, usage }) {
-      const item = tool
+      const item = typeof tool?.input === "string"
+        ? { type: "custom_tool_call", id: `ctc_${id}`, call_id: `call_${id}`, ...tool }
+        : tool
         ? {
           type: "function_call",
           id: `fc_${id}`,
@@ -106,11 +114,17 @@ export const FORMATS: Record<Wire, Format> = {
           role: "assistant",
           content: [{ type: "output_text", text, annotations: [] }],
         };
-      const response = { id: `resp_${id}`, object: "response", model };
+      const response = { id: `resp_${id}`, object: "response", created_at: 0, model };
+      const place = { item_id: item.id, output_index: 0, content_index: 0 };
       return [
         { type: "response.created", response: { ...response, output: [], usage: null } },
-        { type: "response.output_item.added", output_index: 0, item },
-        { type: "response.output_item.done", output_index: 0, item },
+        { type: "response.output_item.added", output_index: 0, item: { ...item, content: [] } },
+        ...tool ? [] : [{ type: "response.output_text.delta", ...place, delta: text }],
+        {
+          type: "response.output_item.done",
+          output_index: 0,
+          item: { ...item, status: "completed" },
+        },
         {
           type: "response.completed",
           response: {
@@ -172,7 +186,10 @@ export const FORMATS: Record<Wire, Format> = {
           .map((part) => Object.values(part.functionResponse.response).join("\n")),
       };
     },
-    shell: bash,
+    shell: (body, command) => ({
+      name: offers(body, "run_shell_command") ? "run_shell_command" : "bash",
+      input: { command },
+    }),
     events: ({ model, text, tool, usage }) => [{
       candidates: [{
         content: {

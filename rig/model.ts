@@ -5,6 +5,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Clouds, framesOf } from "./model-clouds.ts";
 import { FORMATS, type Said, streamOf, type Wire } from "./model-wire.ts";
 
 const HEADING = /^# Radial turn: (.+)$/m;
@@ -47,6 +48,8 @@ export interface Model extends AsyncDisposable {
   env: Record<string, string>;
   script: Script;
   calls: ModelCall[];
+  /** It is Bedrock and Vertex AI too. */
+  clouds: Clouds;
   close(): Promise<void>;
 }
 
@@ -115,7 +118,16 @@ export async function startModel(
     OPENAI_API_KEY: key,
     OPENAI_BASE_URL: `${url}/v1`,
   };
-  const model: Model = { url, key, env, script, calls: [], close, [Symbol.asyncDispose]: close };
+  const model: Model = {
+    url,
+    key,
+    env,
+    script,
+    calls: [],
+    clouds: new Clouds(url, key),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
   return model;
 }
 
@@ -125,13 +137,26 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
   const body = await text(request);
   const key = headers["x-api-key"] ?? headers["x-goog-api-key"] ??
     headers.authorization?.replace("Bearer ", "");
-  if (key !== model.key) {
+  if (Clouds.serves(path)) {
+    if (!await model.clouds.admit(request, body, response)) return;
+  } else if (key !== model.key) {
     return refuse(response, { status: 401, message: `Invalid API key ${key}` });
+  }
+  const aside = asideFor(path, body);
+  if (aside) {
+    return response.writeHead(200, { "content-type": "application/json" })
+      .end(JSON.stringify(aside));
   }
   const wire = (Object.keys(FORMATS) as Wire[]).find((name) => FORMATS[name].path.test(path));
   if (!wire) return refuse(response, { status: 404, message: `Nothing is at ${path}` });
 
   const json = JSON.parse(body);
+  // As ChatGPT's backend does, for the models that codex drives in code mode.
+  if (
+    headers["x-openai-internal-codex-responses-lite"] && !/^\d+\.\d+/.test(String(headers.version))
+  ) {
+    return refuse(response, { status: 404, message: `Model not found ${json.model}` });
+  }
   const { prompts, results: allResults } = FORMATS[wire].read(json);
   const turns = prompts.filter((text) => HEADING.test(text));
   const prompt = (turns.length > 0 ? turns : prompts).join("\n");
@@ -139,7 +164,7 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
   const call: ModelCall = {
     wire,
     path,
-    model: json.model ?? /models\/(.*):/.exec(path)?.[1],
+    model: json.model ?? /models\/(.*):/.exec(path)?.[1] ?? /anthropic\.(.*)\//.exec(path)?.[1],
     type: HEADING.exec(turns.at(-1) ?? "")?.[1] ?? "",
     prompt,
     turns,
@@ -168,12 +193,27 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
       ? { tool: reply.tool }
       : { text: reply.text }),
   });
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  for (const event of events) {
+  const framed = path.endsWith("/invoke-with-response-stream");
+  const type = framed ? "application/vnd.amazon.eventstream" : "text/event-stream";
+  response.writeHead(200, { "content-type": type });
+  for (const event of framed ? await framesOf(events) : events) {
     if (reply.delayMs) await sleep(reply.delayMs);
     response.write(event);
   }
   response.end();
+}
+
+/** The answer to a call that is no step of the agent's, and so is not the script's to give. */
+function asideFor(path: string, body: string): object | undefined {
+  if (path.endsWith("/alpha/search")) {
+    const output = `Found for ${JSON.parse(body).commands.search_query[0].q}: a page.`;
+    return { encrypted_output: null, output };
+  }
+  // Gemini CLI asks a small model how hard the work is, and chooses a model by the answer.
+  if (!path.endsWith(":generateContent")) return undefined;
+  const text = JSON.stringify({ complexity_reasoning: "Hard.", complexity_score: 90 });
+  const usage = { input: 0, cached: 0, output: 0 };
+  return FORMATS.gemini.events({ id: "", model: /models\/(.*):/.exec(path)![1], text, usage })[0];
 }
 
 /** How many of a call's tool results belong to earlier turns, in any of the formats. */

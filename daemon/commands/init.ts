@@ -12,7 +12,7 @@ export function define(command: Command): void {
     .option("--identifier <handle>", "sign the agent in as this account")
     .option("--password-stdin", "read its app password from stdin")
     .option("--pds <url>", "its PDS, in place of the one that its identity names")
-    .option("--harness <name>", "claude, codex or pi (default: the one you have a credential for)")
+    .option("--harness <name>", "claude, codex, pi, opencode or gemini (default: by credential)")
     .option("--model <id>", "the model, if not the harness's default")
     .option("--types <list>", "what it takes (default: every built-in type)")
     .option("--space <space>", "the space to work in, by URI, name or id")

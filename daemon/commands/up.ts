@@ -9,7 +9,7 @@ export function define(command: Command): void {
         "and a model credential in the environment, and runs until Ctrl-C. Run again, it resumes; " +
         "run in another checkout, it adds that one",
     )
-    .option("--harness <name>", "claude, codex or pi (default: the one that has a credential)")
+    .option("--harness <name>", "claude, codex, pi, opencode or gemini (default: by credential)")
     .option("--model <model>", "the model, if not the harness's default")
     .addOption(configOption())
     .examples("ANTHROPIC_API_KEY=… radiald up", "radiald up --harness codex")

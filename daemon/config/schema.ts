@@ -23,8 +23,12 @@ const space = name.overwrite((text) => text.replace(/#.*$/, "")).refine(
 const types = z.array(name.toLowerCase().max(64)).max(100);
 
 const profile = z.strictObject({
-  harness: name.toLowerCase().describe("The coding agent to run: `claude`, `codex` or `pi`."),
-  model: name.optional().describe("The model, if not the harness's default. pi: `provider/id`."),
+  harness: name.toLowerCase().describe(
+    "The coding agent to run: `claude`, `codex`, `pi`, `opencode`, `gemini` or `acp`.",
+  ),
+  model: name.optional().describe(
+    "The model, if not the harness's default. pi and OpenCode: `provider/id`.",
+  ),
   models: z.array(name.max(200)).max(49).optional().describe(
     "Other models that a request may name. Default: for `claude` with no `model`, its three aliases.",
   ),

@@ -9,6 +9,7 @@ import { judgeClock } from "../clock.ts";
 import { allImages, imageFor } from "../config/image.ts";
 import { type Config, typesIn } from "../config/schema.ts";
 import { configuredSpaces } from "../config/spaces.ts";
+import type { Environments } from "../environment/environments.ts";
 import { checkConsent } from "../forge/allow.ts";
 import type { Profile } from "../dispatch/context.ts";
 import { hostsOf } from "../profiles.ts";
@@ -29,6 +30,7 @@ export interface Patient {
   workspace: Workspace;
   env: Record<string, string | undefined>;
   runner(): Promise<Runner>;
+  environments(): Promise<Environments>;
   profile(name: string): Promise<Profile>;
   status?(): Promise<DaemonStatus>;
 }
@@ -132,7 +134,12 @@ function trials(patient: Patient, failed: (profile: string) => boolean): Check[]
   return [
     ...Object.keys(profiles).filter((name) => !failed(name)).map((name): Check => [
       `model ${name}`,
-      async (signal) => proveModel(await place(signal), (await patient.profile(name)).program),
+      async (signal) =>
+        proveModel(
+          await place(signal),
+          (await patient.profile(name)).program,
+          await patient.environments(),
+        ),
     ]),
     ["packages", async (signal) => {
       if (run.network === "none") return 'run.network is "none", so none can be installed';

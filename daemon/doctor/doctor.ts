@@ -3,6 +3,7 @@ import { ControlClient } from "../../core/control/client.ts";
 import type { Diagnosis } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import { configPath, loadConfig } from "../config/file.ts";
+import { Environments } from "../environment/environments.ts";
 import { openProfile } from "../profiles.ts";
 import { openRunner } from "../runner/registry.ts";
 import type { Runner } from "../runner/runner.ts";
@@ -21,21 +22,30 @@ export async function doctor(flag: string | undefined, signal: AbortSignal): Pro
     if (found.length > 0) return found;
   }
   let opened: Promise<Runner> | undefined;
+  let shared: Promise<Environments> | undefined;
   try {
     const config = await loadConfig(configFile);
     const settings = { ...config.run, sandbox: { ...config.run.sandbox, warm: 0 } };
+    const quiet = (): void => {};
+    const runner = (): Promise<Runner> => opened ??= openRunner({ settings, dataDir, log: quiet });
+    const log = { info: quiet, warn: quiet };
     return await diagnose({
       config,
       configFile,
       workspace,
       env,
-      runner: () => opened ??= openRunner({ settings, dataDir, log: () => {} }),
+      runner,
+      environments: () =>
+        shared ??= runner().then((runner) =>
+          new Environments({ settings, dataDir, runner, env, log, guest: true })
+        ),
       profile: (name) => openProfile(name, config, workspace, { env }),
     }, signal);
   } catch (error) {
     signal.throwIfAborted();
     return [{ check: "config", ok: false, detail: messageOf(error) }];
   } finally {
+    await (await shared?.catch(() => undefined))?.close();
     await (await opened?.catch(() => undefined))?.close();
   }
 }

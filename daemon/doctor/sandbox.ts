@@ -13,6 +13,9 @@ import { TURN_TOKEN_PREFIX } from "../runner/endpoint.ts";
 import type { Runner, Sandbox } from "../runner/runner.ts";
 import { redact } from "../text/redact.ts";
 import { runProjectCommand } from "../environment/command.ts";
+import { TURN_IMAGE } from "../environment/blueprint.ts";
+import type { Environments } from "../environment/environments.ts";
+import { commandsOf } from "../environment/variables.ts";
 import { TurnLog } from "../turn/log.ts";
 
 const COMMAND_TIMEOUT_MS = 20_000;
@@ -102,19 +105,28 @@ export function fetchFromSandbox(
 }
 
 /** The profile's own harness runs in a sandbox until its model first replies. */
-export function proveModel(place: Place, harness: Harness): Promise<string> {
+export function proveModel(
+  place: Place,
+  harness: Harness,
+  environments?: Environments,
+): Promise<string> {
   return inSandbox(place, async (sandbox) => {
     using ending = new DisposableStack();
     const ended = ending.adopt(new AbortController(), (it) => it.abort());
     const signal = AbortSignal.any([place.signal, ended.signal]);
     const token = TURN_TOKEN_PREFIX + randomBytes(24).toString("hex");
     const { endpoint, home } = sandbox;
+    const image = await environments?.contentsOf(place.image, sandbox, signal) ?? TURN_IMAGE;
+    const tools = await environments?.obtainHarness(harness.source, image, () => {}, signal) ?? [];
+    await sandbox.attachTools(tools.map(({ path }) => path), signal);
+    const PATH = [...tools.map(commandsOf), image.path].join(":");
     const run = await harness.begin({ token, endpoint, home, workdir: "/tmp", signal }, BUDGET);
     const secrets = (): string[] => [token, ...run.secrets()];
     sandbox.proxy.grant(run.hosts ?? []);
     sandbox.serve((call, response) => run.route(call, response) || answerJson(response, 404, {}));
     await sandbox.writeFiles(run.files, signal);
-    const child = sandbox.exec({ argv: run.argv, cwd: "/tmp", env: run.env, stdin: run.input });
+    const env = { ...run.env, PATH };
+    const child = sandbox.exec({ argv: run.argv, cwd: "/tmp", env, stdin: run.input });
     void run.say(PROMPT);
     await child.started;
 

@@ -3,7 +3,7 @@ import type { Devcontainer } from "../../core/environment/devcontainer.ts";
 import type { RepositoryFiles } from "../../core/environment/files.ts";
 import type { EnvironmentSettings } from "../../core/environment/settings.ts";
 import { chooseTools, type Tool } from "../../core/environment/tools.ts";
-import { HARNESS_PACKAGES, IMAGE_PATH, IMAGE_PROGRAMS } from "../image/contents.ts";
+import { IMAGE_NODE, IMAGE_PATH, IMAGE_PROGRAMS } from "../image/contents.ts";
 import { recipeFor } from "./catalog.ts";
 import { installScript } from "./install-script.ts";
 import type { SetupCommand } from "./setup.ts";
@@ -15,9 +15,15 @@ export interface ImageContents {
   path: string;
   /** The commands on that PATH. */
   programs: ReadonlySet<string>;
+  /** A Node that is known to suit the harnesses, in an image that was built from Radial's. */
+  node?: string;
 }
 
-export const TURN_IMAGE: ImageContents = { path: IMAGE_PATH, programs: IMAGE_PROGRAMS };
+export const TURN_IMAGE: ImageContents = {
+  path: IMAGE_PATH,
+  programs: IMAGE_PROGRAMS,
+  node: IMAGE_NODE,
+};
 
 /** Whose image it is. The operator's is taken to have the toolchains that its projects need. */
 export type ImageKind = "radial" | "operator" | "devcontainer";
@@ -93,13 +99,12 @@ export function drawBlueprint(inputs: BlueprintInputs): Blueprint {
 }
 
 /** What gives an image a program that Radial needs in it, if it lacks one that the catalog has. */
-export function toolchainsProviding(
+function toolchainsProviding(
   name: string,
   { programs }: ImageContents,
   platform: string,
 ): Toolchain[] {
   if (programs.has(name) || !recipeFor(name)) return [];
-  const version = HARNESS_PACKAGES.get(name)?.version;
-  const wish = { name, version, folder: ".", source: "Radial", overrides: true };
+  const wish = { name, folder: ".", source: "Radial", overrides: true };
   return toolchainsFor(chooseTools([wish]), platform);
 }

@@ -1,6 +1,5 @@
 // Where each tool that needs more than its conda-forge name comes from. Any other name is taken
 // to be a conda-forge package, and `npm:NAME` an npm one.
-import { HARNESS_PACKAGES } from "../image/contents.ts";
 import { DEPENDENCIES } from "./places.ts";
 
 export interface Recipe {
@@ -16,6 +15,8 @@ export interface Recipe {
   whole?: boolean;
   /** Run after the install, with the folder in `$P`. Commands go in `$P/path`. */
   finish?: string;
+  /** No turn runs without it, so it is fetched even where sandboxes have no way out. */
+  harness?: boolean;
   /** Given the folder that it is installed in. */
   env?(prefix: string): Record<string, string>;
 }
@@ -131,6 +132,4 @@ export function recipeFor(name: string, version = ""): Recipe | undefined {
   if (name === "yarn") {
     return { from: { npm: /^\D*[2-9]/.test(version) ? "@yarnpkg/cli-dist" : name } };
   }
-  const harness = HARNESS_PACKAGES.get(name);
-  return harness && { from: { npm: harness.name }, with: ["nodejs=24"] };
 }

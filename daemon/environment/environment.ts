@@ -13,15 +13,10 @@ import { imageFor } from "../config/image.ts";
 import { findAllowed } from "../forge/allow.ts";
 import type { AllowedRepository } from "../forge/settings.ts";
 import type { Checkout } from "../git/tree.ts";
+import type { HarnessSource } from "../harness/sources.ts";
 import { DEFAULT_IMAGE } from "../image/build.ts";
 import type { Runner, Sandbox, SandboxFile } from "../runner/runner.ts";
-import {
-  type Blueprint,
-  drawBlueprint,
-  type ImageContents,
-  toolchainsProviding,
-  TURN_IMAGE,
-} from "./blueprint.ts";
+import { type Blueprint, drawBlueprint, type ImageContents, TURN_IMAGE } from "./blueprint.ts";
 import { type CopiedFile, placeCopiedFiles, readCopiedFiles } from "./copied-files.ts";
 import type { Environments, ImageChoice } from "./environments.ts";
 import { runScript } from "./script.ts";
@@ -48,8 +43,8 @@ export interface EnvironmentOptions {
    * reviewer starts. A check takes a cached setup only if that cannot change its result.
    */
   use: "turn" | "review" | "check";
-  /** The harness's command, which is installed if the image lacks it. */
-  program?: string;
+  /** It is installed if the image lacks it. */
+  harness?: HarnessSource;
   /** For the setup command. */
   timeoutMs: number;
   notice(text: string): void;
@@ -137,18 +132,17 @@ export class Environment {
 
   /** `checkout` must not be attached yet. */
   async prepare(checkout: Checkout, sandbox: Sandbox): Promise<void> {
-    const { shared, signal, options: { project, use, program, notice } } = this;
+    const { shared, signal, options: { project, use, harness, notice } } = this;
     const [files, image, copied] = await Promise.all([
       shared.filesAt(checkout.trusted, checkout, signal),
       shared.contentsOf(this.image, sandbox, signal),
       readCopiedFiles(this.#entry),
     ]);
-    const { platform } = shared.runner;
     const { plan, toolchains, setup } = this.#blueprint = this.#draw(files, image);
-    const harness = program ? toolchainsProviding(program, image, platform) : [];
-    [this.#toolchains, this.#harness] = await Promise.all(
-      [toolchains, harness].map((wanted) => this.#obtain(wanted, notice)),
-    );
+    [this.#toolchains, this.#harness] = await Promise.all([
+      this.#obtain(toolchains, notice),
+      shared.obtainHarness(harness, image, notice, signal),
+    ]);
     this.#omitted = [...plan.omitted, ...this.#omitted.sort()].map((why) =>
       `Not provided: ${why}.`
     );

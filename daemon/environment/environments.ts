@@ -13,13 +13,17 @@ import { imageFor } from "../config/image.ts";
 import type { RunSettings } from "../config/schema.ts";
 import { isolated } from "../git/environment.ts";
 import type { Checkout } from "../git/tree.ts";
+import type { HarnessSource } from "../harness/sources.ts";
 import { DEFAULT_IMAGE } from "../image/build.ts";
+import { IMAGE_MARK, IMAGE_NODE } from "../image/contents.ts";
+import { openRunner } from "../runner/registry.ts";
 import type { Runner, Sandbox } from "../runner/runner.ts";
 import { type ImageContents, TURN_IMAGE } from "./blueprint.ts";
 import { keepSweeping } from "./eviction.ts";
+import { harnessToolchain } from "./harness.ts";
 import { runScript } from "./script.ts";
 import { SetupCache } from "./setup-cache.ts";
-import { ToolStore, type ToolStoreOptions } from "./tool-store.ts";
+import { type StoredToolchain, ToolStore, type ToolStoreOptions } from "./tool-store.ts";
 
 const REMEMBERED_COMMITS = 16;
 /** A devcontainer that could not be built is not tried again for this long. */
@@ -70,6 +74,19 @@ export class Environments {
       image: imageFor(settings),
       log,
       ...toolCache,
+      ...settings.network !== undefined && {
+        openHarnessRunner: () =>
+          openRunner({
+            settings: {
+              ...settings,
+              network: undefined,
+              sandbox: { ...settings.sandbox, warm: 0 },
+            },
+            dataDir,
+            env: options.env,
+            log: (text) => log.warn(text),
+          }),
+      },
     });
     this.#stopSweeping = keepSweeping(() => this.tools.sweep(), toolCache);
   }
@@ -95,15 +112,38 @@ export class Environments {
     if (known) return known;
     const { ok, stdout, complaint } = await runScript(
       sandbox,
-      'echo "$PATH"; compgen -c',
+      `echo "$PATH"; [ -e ${IMAGE_MARK} ] && echo ${IMAGE_NODE} || echo; compgen -c`,
       {},
       signal,
     );
     if (!ok) throw new RadialError(`the image ${image} cannot run bash (${complaint}); add it`);
-    const [path, ...programs] = stdout.split("\n");
-    const contents = { path, programs: new Set(programs) };
+    const [path, node, ...programs] = stdout.split("\n");
+    const contents = { path, programs: new Set(programs), node: node || undefined };
     this.#images.set(sandbox.imageId, contents);
     return contents;
+  }
+
+  /** What must be attached to a sandbox of this image, for it to have the harness. */
+  async obtainHarness(
+    source: HarnessSource | undefined,
+    image: ImageContents,
+    progress: (text: string) => void,
+    signal: AbortSignal,
+  ): Promise<StoredToolchain[]> {
+    const toolchain = source && harnessToolchain(source, image, this.runner.platform);
+    return toolchain ? [await this.tools.obtain(toolchain, progress, signal)] : [];
+  }
+
+  /** Installs harnesses before a turn waits for one, and keeps them for as long as this is open. */
+  async keepHarnesses(sources: (HarnessSource | undefined)[]): Promise<void> {
+    const { signal } = this.#closed;
+    const image = imageFor(this.settings);
+    try {
+      const contents = await this.#inspect(image);
+      await Promise.all(sources.map((one) => this.obtainHarness(one, contents, () => {}, signal)));
+    } catch (error) {
+      if (!signal.aborted) this.options.log.warn(`${messageOf(error)}. A turn will try again.`);
+    }
   }
 
   /** The image of the repository's devcontainer, or else why there is none. */
@@ -139,6 +179,13 @@ export class Environments {
     await Promise.allSettled([this.tools.close(), ...builds]);
   }
 
+  async #inspect(image: string): Promise<ImageContents> {
+    if (image === DEFAULT_IMAGE) return TURN_IMAGE;
+    const { signal } = this.#closed;
+    const sandbox = await this.runner.acquire({ image, purpose: "check" }, signal);
+    return await this.contentsOf(image, sandbox, signal).finally(() => sandbox.destroy());
+  }
+
   async #build(
     devcontainer: Devcontainer,
     files: RepositoryFiles,
@@ -172,8 +219,7 @@ export class Environments {
         }, signal);
       }
       // An image without glibc or bash builds well enough, and fails only here.
-      const sandbox = await this.runner.acquire({ image, purpose: "check" }, signal);
-      await this.contentsOf(image, sandbox, signal).finally(() => sandbox.destroy());
+      await this.#inspect(image);
       return image;
     };
     const state = { built: build(), retryAt: Infinity };

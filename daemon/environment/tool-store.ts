@@ -28,6 +28,8 @@ const ABSENT_FOR_MS = 24 * 3_600_000;
 export interface ToolStoreOptions extends CacheLimits {
   dataDir: string;
   runner: Runner;
+  /** For installing a harness, where `run.network` gives `runner`'s sandboxes no way to npm. */
+  openHarnessRunner?(): Promise<Runner>;
   /** The store is another process's, which alone knows what is in use and may remove things. */
   guest?: boolean;
   /** The image to install in. */
@@ -141,11 +143,12 @@ export class ToolStore {
       const began = performance.now();
       log.info(announcement(toolchain));
       await removeTree(to);
+      const other = toolchain.recipe.harness ? await this.options.openHarnessRunner?.() : undefined;
       const installed = await install(
         toolchain,
-        { runner, image, to, progress },
+        { runner: other ?? runner, image, to, progress },
         this.#closed.signal,
-      );
+      ).finally(() => other?.close());
       await writeFileAtomic(this.#receiptPath(key), JSON.stringify(installed));
       const seconds = Math.round((performance.now() - began) / 1000);
       for (const tell of [log.info.bind(log), progress]) {

@@ -36,14 +36,18 @@ export function toolchainsFor(tools: Tool[], platform: string): Toolchain[] {
   );
   return tools.filter((tool) => !guests.includes(tool)).map((tool) => {
     const recipe = recipeFor(tool.name, tool.version) ?? { from: { conda: tool.name } };
-    const sharing = tool === python ? guests : [];
-    const scripts = scriptsFor(recipe, tool.ranges, sharing);
-    const attempts = [...new Set(scripts.attempts)];
-    const finish = `${scripts.expose}\n${recipe.finish ?? ""}\n${scripts.version}`;
-    const hash = createHash("sha256").update(JSON.stringify([platform, attempts, finish]));
-    const key = `${tool.name.replace(/\W/g, "").slice(0, 20)}-${hash.digest("hex").slice(0, 16)}`;
-    return { key, tools: [tool, ...sharing], recipe, attempts, finish };
+    return toolchainOf([tool, ...tool === python ? guests : []], recipe, platform);
   });
+}
+
+export function toolchainOf(tools: Tool[], recipe: Recipe, platform: string): Toolchain {
+  const [{ name, ranges }, ...guests] = tools;
+  const scripts = scriptsFor(recipe, ranges, guests);
+  const attempts = [...new Set(scripts.attempts)];
+  const finish = `${scripts.expose}\n${recipe.finish ?? ""}\n${scripts.version}`;
+  const hash = createHash("sha256").update(JSON.stringify([platform, attempts, finish]));
+  const key = `${name.replace(/\W/g, "").slice(0, 20)}-${hash.digest("hex").slice(0, 16)}`;
+  return { key, tools, recipe, attempts, finish };
 }
 
 function scriptsFor(
@@ -68,15 +72,11 @@ for file in archives/*.deb; do dpkg --extract "$file" "$P"; done`],
     const runtime = others.length > 0
       ? `${CONDA} ${words(others)}; export PATH="$P/bin:$PATH"`
       : "";
-    // With a Node of its own, it must not start under the project's.
-    const ownNode = `for file in $(readlink -f "$P"/npm/bin/*); do
-  [ "$(head -c 19 "$file" | tr -d '\\0')" != '#!/usr/bin/env node' ] || sed -i "1s|/usr/bin/env |$P/bin/|" "$file"
-done`;
     return {
       attempts: ranges.map((range) =>
         `${runtime}\nnpm install --global --prefix "$P/npm" ${shellWord(`${from.npm}@${range}`)}`
       ),
-      expose: `ln -s npm/bin "$P/path"\n${runtime && ownNode}`,
+      expose: 'ln -s npm/bin "$P/path"',
       version: `jq -r .version "$P"/npm/lib/node_modules/${shellWord(from.npm)}/package.json`,
     };
   }

@@ -42,11 +42,22 @@ const NETWORK_NAME =
   /^((HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|(CURL|REQUESTS)_CA_BUNDLE)$/i;
 const CHATGPT_URL = "https://chatgpt.com";
 const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]*@/;
+const CLOUDS = {
+  bedrock: async () => (await import("../broker/model/bedrock.ts")).openBedrock,
+  vertex: async () => (await import("../broker/model/vertex.ts")).openVertex,
+};
+/** A cloud's account has only some models, under ids of its own, which these name. */
+const MODEL_PIN = /^ANTHROPIC_(DEFAULT_[A-Z]+_|SMALL_FAST_)?MODEL$/;
 const FORWARD = 'set run.credentials to "forward" to put it in the turn\'s container';
 
 /** Without the spaces and line ends that come with a pasted key. */
 export function valueOf(env: Environment, name: string): string | undefined {
   return env[name]?.trim() || undefined;
+}
+
+/** Whether the environment has a key, or has switched a cloud on. */
+export function isSet(env: Environment, name: string): boolean {
+  return !/^(0|false|no|off|)$/i.test(valueOf(env, name) ?? "");
 }
 
 export function isSecret(name: string, value: string): boolean {
@@ -57,8 +68,11 @@ export function isSecret(name: string, value: string): boolean {
 export async function resolveAccess(program: Program, options: HarnessOptions): Promise<Access> {
   const { profile, harness, model, settings, env } = options;
   const forward = settings.credentials === "forward";
-  const declared = program.credentials(model);
-  const present = declared.filter(({ variable }) => valueOf(env, variable));
+  // An operator who forwards a cloud's own variables has the harness reach it alone.
+  const declared = program.credentials(model).filter(({ cloud, variable }) =>
+    !(cloud && forward && settings.modelEnv.includes(variable))
+  );
+  const present = declared.filter(({ cloud, variable }) => !cloud && valueOf(env, variable));
   const isDeclared = (name: string): boolean => declared.some(({ variable }) => variable === name);
   const pick = (names: string[]): Record<string, string> =>
     Object.fromEntries(names.map((name) => [name, valueOf(env, name)!]));
@@ -90,11 +104,26 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
     };
   }
 
+  const switched = declared.find(({ cloud, variable }) => cloud && isSet(env, variable));
+  if (switched) {
+    const url = operatorUrl(switched.cloud!, options);
+    const open = await CLOUDS[switched.cloud!]();
+    const cloud = await open({ read: (name) => valueOf(env, name), url });
+    const pins = Object.keys(env).filter((name) => MODEL_PIN.test(name) && valueOf(env, name));
+    return {
+      names: [cloud.name, ...extra],
+      forwarded: { ...pick([...pins, ...extra]), ...cloud.settings },
+      secrets: () => [...values, ...cloud.secrets()],
+      credential: switched,
+      brokered: cloud,
+    };
+  }
+
   const [credential] = present as [DeclaredCredential?];
   if (!credential && extraSecrets.length === 0) throw noCredential(options, declared);
   const url = credential?.provider && operatorUrl(credential.provider, options);
   const secrets = (): string[] => values;
-  if (forward) {
+  if (forward && !(program.alwaysBrokered && credential)) {
     const names = [...present.map(({ variable }) => variable), ...extra];
     const hosts = credential?.provider ? [url ?? PROVIDERS[credential.provider].url] : [];
     return { names, forwarded: pick(names), secrets, credential, url, hosts };
@@ -116,7 +145,9 @@ export async function resolveAccess(program: Program, options: HarnessOptions): 
 }
 
 function operatorUrl(provider: string, { settings, env }: HarnessOptions): string | undefined {
-  const { urlVariable } = PROVIDERS[provider];
+  const urlVariable = provider in CLOUDS
+    ? `ANTHROPIC_${provider.toUpperCase()}_BASE_URL`
+    : PROVIDERS[provider].urlVariable;
   const url = settings.modelUrls[provider] ?? (urlVariable && valueOf(env, urlVariable));
   if (url === undefined || /^https?:\/\//i.test(url) && URL.canParse(url)) return url;
   throw new RadialError(`${urlVariable} is not an http or https URL; correct it or unset it`);
@@ -128,11 +159,14 @@ function noCredential(
 ): RadialError {
   if (declared.length === 0) {
     return new RadialError(
-      `profile "${profile}" uses the model ${model}, whose provider the broker does not know; ` +
-        `name its key in run.modelEnv and ${FORWARD}`,
+      `profile "${profile}" ${
+        harness === "acp"
+          ? "names no acp.provider; set that, or else"
+          : `uses the model ${model}, whose provider the broker does not know;`
+      } name its key in run.modelEnv and ${FORWARD}`,
     );
   }
-  const names = declared.map(({ variable }) => variable);
+  const names = declared.filter(({ cloud }) => !cloud).map(({ variable }) => variable);
   const choice = names.length > 4
     ? `${names.slice(0, 4).join(", ")} or another provider's key`
     : names.join(" or ");

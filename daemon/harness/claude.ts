@@ -24,13 +24,16 @@ const NO_OTHER_PROVIDER = Object.fromEntries(
 
 export const claude: Program = {
   credentials: () => [
+    { variable: "CLAUDE_CODE_USE_BEDROCK", cloud: "bedrock" },
+    { variable: "CLAUDE_CODE_USE_VERTEX", cloud: "vertex" },
     { variable: "ANTHROPIC_API_KEY", provider: "anthropic" },
     { variable: "CLAUDE_CODE_OAUTH_TOKEN", provider: "anthropic" },
   ],
 
   efforts: ["low", "medium", "high", "xhigh", "max"],
 
-  launch({ site, model, effort, url, setup, resume, id }): Launch {
+  launch({ site, model, effort, credential, url, setup, resume, id }): Launch {
+    const cloud = credential?.cloud?.toUpperCase();
     const { files, servers } = claudeSetup(setup, site);
     return {
       argv: [
@@ -50,7 +53,12 @@ export const claude: Program = {
         // No settings file can then choose the provider, not even one that a hook writes.
         ...(setup.runs && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1", ...NO_OTHER_PROVIDER }),
         CLAUDE_CONFIG_DIR: `${site.home}/.claude`,
-        ...(url && { ANTHROPIC_BASE_URL: url }),
+        ...(url && { [cloud ? `ANTHROPIC_${cloud}_BASE_URL` : "ANTHROPIC_BASE_URL"]: url }),
+        ...(cloud && {
+          [`CLAUDE_CODE_USE_${cloud}`]: "1",
+          [`CLAUDE_CODE_SKIP_${cloud}_AUTH`]: "1",
+          ANTHROPIC_AUTH_TOKEN: site.token,
+        }),
       },
       files: [...files, conversationAt(`${site.home}/.claude/projects`)],
     };

@@ -19,7 +19,7 @@ type Fields = Record<string, unknown>;
 /** The client's side of `codex app-server`: initialize, open a thread, then a call a message. */
 export function codexDialogue(
   send: (message: object) => void,
-  { site, model, effort, resume, setup }: LaunchOptions,
+  { site, model, effort, resume, setup, url, credential }: LaunchOptions,
 ): Dialogue {
   let threadId: string | undefined;
   /** Until a turn starts, the usage that codex reports is that of the resumed conversation. */
@@ -41,8 +41,15 @@ export function codexDialogue(
     }
     if (id === "initialize") {
       send({ method: "initialized" });
-      // The only hooks that it can find are those that Radial installed.
-      const params = { cwd: site.workdir, model, config: { bypass_hook_trust: setup.runs } };
+      // OpenAI refuses newer models without this header, which codex sends to its own provider only.
+      const version = /\/(\d\S*)/.exec(text(fields(result).userAgent))?.[1];
+      const config = {
+        // The only hooks that it can find are those that Radial installed.
+        bypass_hook_trust: setup.runs,
+        ...((url || credential?.provider) &&
+          { "model_providers.radial.http_headers.version": version }),
+      };
+      const params = { cwd: site.workdir, model, config };
       send({
         id: "thread",
         method: resume ? "thread/resume" : "thread/start",

@@ -10,7 +10,8 @@ const SETTINGS = {
   approval_policy: "never",
   sandbox_mode: "danger-full-access",
   analytics: { enabled: false },
-  features: { apps: false, plugins: false },
+  // With `instant_interrupt` a message counts as heard while a script runs on, and could submit.
+  features: { apps: false, plugins: false, instant_interrupt: false },
   // The sidecar, git and gh need the turn's token in the agent's shell.
   shell_environment_policy: { ignore_default_excludes: true },
 };
@@ -40,6 +41,8 @@ export const codex: Program = {
           name: "Radial",
           base_url,
           wire_api: "responses",
+          // Its newer models have no other web search.
+          supports_standalone_web_search: true,
           ...(keyed ? { env_key: CODEX_KEY } : { requires_openai_auth: true }),
         },
       },

@@ -3,6 +3,7 @@ import type { Usage } from "../../core/records/types.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
 import type { RepositorySetup } from "./setup/repository.ts";
+import type { HarnessSource } from "./sources.ts";
 
 /** One step of an agent's work, the same for every harness. */
 export type HarnessEvent =
@@ -13,7 +14,6 @@ export type HarnessEvent =
 
 /** What it takes, besides the files in `INSIDE.conversation`, to continue a harness's own conversation. */
 export interface ConversationState {
-  /** A UUID. */
   id: string;
   /** Its length at the last reply, which each further call pays for. */
   tokens: number;
@@ -63,6 +63,8 @@ export interface HarnessRun extends Attachment {
 /** A harness together with one profile's model and credential. */
 export interface Harness {
   readonly name: string;
+  /** Its command, and the npm package that provides it where the image does not. */
+  readonly source?: HarnessSource;
   /** The names of the credentials in use, never their values. */
   readonly credentials: string[];
   /** The levels of reasoning that it takes, lowest first. */

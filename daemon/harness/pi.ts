@@ -8,17 +8,16 @@ import {
   type DeclaredCredential,
   describeInput,
   type Dialogue,
+  keysOf,
   type Launch,
   type Program,
+  providerIn,
   type Reading,
 } from "./program.ts";
 import { piSetup } from "./setup/pi.ts";
 
 /** Past the line in which Radial names each message. */
 const RECOGNISED_LENGTH = 200;
-
-const KEYS: DeclaredCredential[] = Object.entries(PROVIDERS)
-  .map(([provider, { variable }]) => ({ variable, provider }));
 
 /** These sign requests or are exchanged for others, so no header can stand in for them. */
 const UNCARRIED: Record<string, string[]> = {
@@ -30,11 +29,11 @@ const UNCARRIED: Record<string, string[]> = {
 
 export const pi: Program = {
   credentials(model): DeclaredCredential[] {
-    const named = model?.includes("/") ? model.split("/")[0] : undefined;
+    const named = providerIn(model);
     const uncarried = Object.entries(UNCARRIED)
       .flatMap(([provider, variables]) => !named || provider === named ? variables : []);
     return [
-      ...KEYS.filter(({ provider }) => !named || provider === named),
+      ...keysOf(Object.keys(PROVIDERS), model),
       ...uncarried.map((variable) => ({ variable })),
     ];
   },

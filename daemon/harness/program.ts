@@ -1,4 +1,6 @@
 import { fields, items, text } from "../../core/text/json.ts";
+import type { CloudName } from "../broker/model/credential.ts";
+import { PROVIDERS } from "../broker/model/providers.ts";
 import type { Tokens } from "../broker/model/spend.ts";
 import { INSIDE } from "../runner/layout.ts";
 import type { SandboxFile } from "../runner/runner.ts";
@@ -12,6 +14,8 @@ export interface DeclaredCredential {
   variable: string;
   /** Whose inference paths it opens. Absent if the broker cannot carry it. */
   provider?: string;
+  /** In place of that: the variable holds no secret, and switches this service on. */
+  cloud?: CloudName;
 }
 
 export interface LaunchOptions {
@@ -67,10 +71,27 @@ export interface Program {
   credentials(model?: string): DeclaredCredential[];
   efforts: string[];
   noise?: RegExp;
+  /** It reports too little of its usage to be held to a budget, so its key is never forwarded. */
+  alwaysBrokered?: boolean;
   /** The program must keep its conversation, and no credential, in `INSIDE.conversation`. */
   launch(options: LaunchOptions): Launch;
-  /** `send` may be called at once, to open the exchange. */
-  converse(send: (message: object) => void, options: LaunchOptions): Dialogue;
+  /** `send` may be called at once, to open the exchange. `report` takes what no one line says. */
+  converse(
+    send: (message: object) => void,
+    options: LaunchOptions,
+    report: (reading: Omit<Reading, "events">) => void,
+  ): Dialogue | Promise<Dialogue>;
+}
+
+/** The provider in a model that is written `provider/id`. */
+export function providerIn(model?: string): string | undefined {
+  return model?.includes("/") ? model.split("/")[0] : undefined;
+}
+
+/** The keys of these providers, or only that of the one which `model` names. */
+export function keysOf(providers: string[], model?: string): DeclaredCredential[] {
+  return providers.filter((provider) => provider === (providerIn(model) ?? provider))
+    .map((provider) => ({ variable: PROVIDERS[provider].variable, provider }));
 }
 
 /** Makes the folder in which a program keeps its conversations the one that is kept. */
@@ -85,8 +106,8 @@ export function contextOf({ input, output, cacheRead, cacheWrite }: Tokens): num
 
 /** A tool's arguments on one line: its command or path if it has one. */
 export function describeInput(input: unknown): string {
-  const { command, file_path, path } = fields(input);
-  return text(command ?? file_path ?? path) || (JSON.stringify(input) ?? "");
+  const { command, file_path, filePath, path } = fields(input);
+  return text(command ?? file_path ?? filePath ?? path) || (JSON.stringify(input) ?? "");
 }
 
 /** The text of a string or of a list of content blocks. */

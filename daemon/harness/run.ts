@@ -13,7 +13,7 @@ import { type ProfileServers, readSkills } from "./setup/profile.ts";
 import { AgentSetup } from "./setup/setup.ts";
 
 /** The next turn's command line names it, and an agent can forge what its harness prints. */
-const CONVERSATION_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const CONVERSATION_ID = /^\w[\w-]{0,99}$/;
 /** A record has room for 200 bytes of it. */
 const MODEL_ID = /^[\x21-\x7e]{1,200}$/;
 
@@ -35,7 +35,7 @@ export async function beginRun(
   const { model: configured = options.model, effort, resume, notice } = turn;
   const { credential, brokered, session } = access;
   const spend = new Spend(settings.prices, (usage) => {
-    if (!site.signal.aborted) budget.day?.charge(usage);
+    if (!site.signal.aborted) budget.day?.charge(usage, model());
   });
   const stopped = Promise.withResolvers<HarnessFailure>();
   let stoppedBy: HarnessFailure | undefined;
@@ -50,15 +50,15 @@ export async function beginRun(
   const added = reportedTokens();
 
   const url = broker ? site.endpoint.url + MODEL_PATH : access.url;
-  const setup = await setupFor({ access, servers, options }, site, turn);
+  const setup = await setupFor({ servers, options }, site, turn);
   const id = randomUUID();
   const launch = { site, model: configured, effort, credential, url, setup, resume, id };
   const { argv, env, files } = program.launch(launch);
+  const input = new HarnessInput();
+  const conversation: ConversationState = { id: resume?.id ?? id, tokens: 0 };
+  const dialogue = await program.converse(input.send, launch, note);
   files.push(...setup.baseFiles());
   setup.notices.forEach((text) => notice?.(text));
-  const input = new HarnessInput();
-  const dialogue = program.converse(input.send, launch);
-  const conversation: ConversationState = { id: resume?.id ?? id, tokens: 0 };
   if (session) {
     const content = await session.copyForTurn();
     files.push({ path: `${site.home}/.codex/auth.json`, content, mode: 0o600 });
@@ -69,6 +69,11 @@ export async function beginRun(
     const event = line.trimStart().startsWith("{") ? parseJson(line) : undefined;
     if (event === undefined) return line.trim() ? [{ kind: "notice", text: line }] : [];
     const reading = dialogue.read(fields(event));
+    note(reading);
+    return reading.events ?? [];
+  }
+
+  function note(reading: Reading): void {
     input.note(reading);
     Object.assign(conversation, reading.conversation);
     reportedModel = reading.model || reportedModel;
@@ -87,7 +92,6 @@ export async function beginRun(
       spend.add(model() ?? "", tokens, reading.reply?.tokens ?? NO_TOKENS);
       if (exhausted) stop(exhausted);
     }
-    return reading.events ?? [];
   }
 
   return {
@@ -95,7 +99,7 @@ export async function beginRun(
     env: {
       ...access.forwarded,
       ...env,
-      ...(broker && credential && { [credential.variable]: site.token }),
+      ...(broker && credential && !credential.cloud && { [credential.variable]: site.token }),
     },
     files,
     hosts: access.hosts,
@@ -118,7 +122,7 @@ export async function beginRun(
 }
 
 async function setupFor(
-  { access, servers, options }: Omit<OpenedProfile, "program">,
+  { servers, options }: Pick<OpenedProfile, "servers" | "options">,
   site: TurnSite,
   { setup: repository, folder }: RunOptions,
 ): Promise<AgentSetup> {
@@ -129,7 +133,7 @@ async function setupFor(
     site,
     repository,
     folder,
-    runs: access.brokered !== undefined,
+    runs: options.settings.credentials !== "forward",
     skills: await readSkills(options),
     servers: { ...servers.local, ...Object.fromEntries(remote) },
   });

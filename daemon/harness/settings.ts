@@ -2,7 +2,8 @@ import { z } from "zod";
 import { PROVIDERS } from "../broker/model/providers.ts";
 
 /** These belong to the daemon or to a forge, which decides for itself which turns get them. */
-const NOT_FOR_MODELS = /^(RADIAL_|(GH|GITHUB)(_ENTERPRISE)?_TOKEN$|HOME$|PATH$)/;
+const NOT_FOR_MODELS =
+  /^(RADIAL_|(GH|GITHUB|GITLAB|GITEA|CODEBERG)(_ENTERPRISE)?_TOKEN$|HOME$|PATH$)/;
 
 const variable = z.string()
   .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, without its value")
@@ -28,7 +29,7 @@ export const harnessSettings = {
       'holds a secret needs `credentials: "forward"`.',
   ),
   modelUrls: z.partialRecord(
-    z.enum([...Object.keys(PROVIDERS), "chatgpt"]),
+    z.enum([...Object.keys(PROVIDERS), "chatgpt", "bedrock", "vertex"]),
     z.url({ protocol: /^https?$/ }),
   ).default({}).describe(
     "Base URLs by provider, for a gateway or a compatible server. They come before " +
@@ -63,8 +64,32 @@ const server = z.union([
   }),
 ], "expected a `command` with `args` and `env`, or an http or https `url` with `headers`");
 
+const acpAgent = z.strictObject({
+  command: z.array(z.string().min(1)).min(1).describe(
+    "The program and its arguments. It speaks the Agent Client Protocol on stdin and stdout.",
+  ),
+  package: z.string().trim().regex(
+    /^(@[\w.-]+\/)?\w[\w.-]*@\d+\.\d+\.\d+[\w.+-]*$/,
+    "expected an npm package with its exact version, such as some-agent@1.2.3",
+  ).optional().describe("The npm package, as `NAME@VERSION`, to install if the image lacks it."),
+  provider: z.enum(Object.keys(PROVIDERS)).optional().describe(
+    "Whose key the broker adds to its model calls.",
+  ),
+  env: z.record(variable, z.string()).default({}).describe(
+    "Its variables. Here and in `command`, `${MODEL_URL}` and `${MODEL_KEY}` lead to the broker, " +
+      "and `${MODEL}` is the model.",
+  ),
+  conversation: z.string().trim().regex(
+    /^~(\/(?!\.\.?(\/|$))[\w.-]+)+$/,
+    "expected a folder that starts with ~/",
+  ).optional().describe("The folder in which it stores its sessions, which is kept for resuming."),
+});
+
+export type AcpAgent = z.output<typeof acpAgent>;
+
 /** The keys of a profile in radial.json that add to what its agent has. */
 export const profileSetup = {
+  acp: acpAgent.optional().describe("The agent that the `acp` harness runs."),
   skills: z.array(z.string().trim().regex(/^~?\//, "expected a path that starts with / or ~/"))
     .max(100).default([]).describe(
       "Folders on this machine, each a skill or a folder of skills, that every turn is given.",

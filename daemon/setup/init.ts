@@ -75,7 +75,9 @@ export async function init(options: InitOptions): Promise<void> {
 async function setProfile(file: ConfigFile, name: string, options: InitOptions): Promise<void> {
   const known = Object.hasOwn(file.config.profiles, name) ? file.config.profiles[name] : undefined;
   const likely = known?.harness ?? detectHarness(process.env)?.harness ?? "claude";
-  const choices = [...new Set([likely, ...Object.keys(HARNESSES)])];
+  const choices = [...new Set([likely, ...Object.keys(HARNESSES)])]
+    // That one needs more settings than are asked for here.
+    .filter((name) => name !== "acp");
   const harness = checkHarnessName(
     options.harness ?? (canPrompt() && !known ? await choose("Harness", choices) : likely),
   );

@@ -135,7 +135,7 @@ class SandboxedTurn {
       space: index.space().uri,
       project: index.project(request.project)!,
       use: role.kind === "review" ? "review" : "turn",
-      program: this.#job.harness.name,
+      harness: this.#job.harness.source,
       timeoutMs: limits.timeoutMs * SETUP_SHARE,
       notice: (text) => log.add({ kind: "notice", text }),
     }, signal);

@@ -3,7 +3,7 @@ import { notice } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { ConfigFile } from "../config/file.ts";
 import { DEFAULT_TYPES } from "../config/schema.ts";
-import { valueOf } from "../harness/access.ts";
+import { isSet } from "../harness/access.ts";
 import { checkHarnessName, detectHarness, HARNESSES, openHarness } from "../harness/registry.ts";
 
 const DEFAULT_PROFILE = "agent";
@@ -33,8 +33,8 @@ export async function chooseAgent(
   if (choice.model?.trim()) file.set(["profiles", name, "model"], choice.model.trim());
 
   const { profiles, run: settings } = file.config;
-  for (const [profile, { harness, model }] of Object.entries(profiles)) {
-    await openHarness({ profile, harness, model, settings, env, dataDir });
+  for (const [profile, { harness, model, acp }] of Object.entries(profiles)) {
+    await openHarness({ profile, harness, model, acp, settings, env, dataDir });
   }
 }
 
@@ -45,8 +45,8 @@ function harnessFor({ config: { profiles, run } }: ConfigFile): string {
   const chatGpt = run.codexAuth.mode === "chatgpt-session";
   if (profile) {
     const { credentials } = HARNESSES[checkHarnessName(profile.harness)];
-    const customised = profile.model || run.modelEnv.length > 0 || chatGpt;
-    if (customised || credentials.some((name) => valueOf(env, name))) return profile.harness;
+    const customised = profile.model || profile.acp || run.modelEnv.length > 0 || chatGpt;
+    if (customised || credentials.some((name) => isSet(env, name))) return profile.harness;
   }
   const found = chatGpt ? "codex" : detectHarness(env)?.harness;
   if (found) return found;

@@ -8,7 +8,8 @@ const SCRIPT = "#!/bin/sh\nexec radial artifact submit --title Plan --body Done.
 export async function instantImage(script: string = SCRIPT): Promise<string> {
   const tag = createHash("sha256").update(DEFAULT_IMAGE + script).digest("hex").slice(0, 12);
   const { Config } = await docker().getImage(DEFAULT_IMAGE).inspect();
-  const replace = 'f=$(command -v claude) && rm "$f" && printf %s "$0" > "$f" && chmod 755 "$f"';
+  const replace =
+    'f=/usr/local/bin/claude && rm -f "$f" && printf %s "$0" > "$f" && chmod 755 "$f"';
   const container = await docker().createContainer({
     Image: DEFAULT_IMAGE,
     User: "0",

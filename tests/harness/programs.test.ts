@@ -1,22 +1,12 @@
 import assert from "node:assert/strict";
 import { rig } from "../../rig/state.ts";
-import { type Model, shell, startModel, submit, submitFor } from "../../rig/model.ts";
+import { shell, startModel, submit, submitFor } from "../../rig/model.ts";
 import { openWorkshop } from "../turn/workshop.ts";
 import { startChatGpt } from "./chatgpt.ts";
-import { AMPLE, open as openProfile } from "./site.ts";
+import { AMPLE, open as openProfile, reported, searchFor } from "./site.ts";
 
 const PROGRAMS = ["claude", "codex", "pi"];
 const FILES = { "CLAUDE.md": "House rule: indent with tabs.\n" };
-
-const SEARCH = "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr '\\0' '\\n'; " +
-  "find ~ /tmp /run . -type f -size -200k -exec cat {} +";
-
-/** The sums of what the model reported in its first `count` replies. */
-function reported(model: Model, count: number) {
-  const total = (key: "input" | "output" | "cached") =>
-    model.calls.slice(0, count).reduce((sum, { usage }) => sum + usage![key], 0);
-  return { inputTokens: total("input"), outputTokens: total("output") };
-}
 
 Deno.test("the real harnesses", async (t) => {
   await using shop = await openWorkshop(FILES);
@@ -53,11 +43,8 @@ Deno.test("the real harnesses", async (t) => {
           target: shop.project.uri,
           basedOn: [input],
         });
-        // The key is matched by halves, since the command itself shows in the process list.
-        const pattern = `${model.key.slice(0, 20)}[${model.key[20]}]${model.key.slice(21)}`;
         model.script = shell(() => [
-          `(${SEARCH}) > /tmp/.found 2>&1; echo "keys=$(grep -ac '${pattern}' /tmp/.found)" ` +
-          `"tokens=$(grep -ac "$RADIAL_TURN_TOKEN" /tmp/.found)"; touch file; ` +
+          `${searchFor(model.key)}; touch file; ` +
           'echo "bytes=$(wc -c < "$RADIAL_BUNDLE")"',
           submit.artifact("Terms", "A widget is…"),
         ]);
@@ -132,6 +119,37 @@ Deno.test("the real harnesses", async (t) => {
       assert.equal(outcome.kind, "submitted", describe);
       assert.equal(model.calls[0].wire, wire);
       assert.partialDeepStrictEqual(outcome.usage, reported(model, 2));
+    });
+  }
+
+  await step(
+    "codex runs commands and searches the web from a script, on its default model",
+    async () => {
+      const search = 'text(await tools.web__run({ search_query: [{ q: "widgets" }] }))';
+      model.script = (call) =>
+        call.step === 0
+          ? { tool: { name: "exec", input: search } }
+          : shell(() => ["", submitFor("plan")])(call);
+      const harness = await open("codex", model.env);
+      const { outcome, describe, log } = await shop.turn(await shop.request("plan"), harness);
+      assert.equal(outcome.kind, "submitted", describe);
+      assert.match(model.calls[1].results[0], /Found for widgets/);
+      assert.match(model.calls[2].results[1], /^Script completed/);
+      assert.match(log, /^tool search widgets$/m);
+    },
+  );
+
+  for (const [name, cloud] of [["claude", "bedrock"], ["claude", "vertex"], ["gemini", "vertex"]]) {
+    await step(`${name} works on ${cloud}, whose credentials stay outside`, async () => {
+      const harness = await open(name, model.clouds[cloud]());
+      const secrets = [model.key, ...model.clouds.tokens];
+      model.script = shell(() => [secrets.map(searchFor).join("; "), submitFor("plan")]);
+      const { outcome, describe } = await shop.turn(await shop.request("plan"), harness);
+      assert.equal(outcome.kind, "submitted", describe);
+      assert.match(model.calls[1].results[0], /keys=0 tokens=[1-9]/);
+      assert.doesNotMatch(model.calls[1].results[0], /keys=[1-9]/);
+      assert.partialDeepStrictEqual(outcome.usage, reported(model, 3));
+      assert.ok(outcome.usage.costMicroUsd > 0);
     });
   }
 

@@ -19,7 +19,6 @@ Deno.test("talking to the real harnesses", async (t) => {
   const store = stack.adopt(new KeptStore(options), (store) => store.close());
   const { alice, index } = shop;
   let turns = 0;
-  /** Codex drops a call that is under way when a message comes, and makes it again. */
   const callAt = (step) => model.calls.findLast((call) => call.step === step)!;
 
   for (const name of ["claude", "codex", "pi"]) {

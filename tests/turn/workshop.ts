@@ -10,6 +10,7 @@ import type { TurnEvent, TurnJob, TurnLimits } from "../../daemon/turn/job.ts";
 import { runTurn } from "../../daemon/turn/run.ts";
 import { AMPLE } from "../harness/site.ts";
 import { createRepository } from "../../rig/git.ts";
+import { provideHarness } from "../../rig/harnesses.ts";
 import { type Files, tempDir } from "../../rig/temp.ts";
 import { never, testRunner } from "../../rig/runner.ts";
 import { BOT, createTeam } from "./team.ts";
@@ -47,6 +48,7 @@ export async function openWorkshop(
   /** Runs a turn and waits for its sandbox to go. `log` is everything that it logged, as text. */
   async function turn(request: RequestView, harness: Harness, options: TurnOptions = {}) {
     const events: TurnEvent[] = [];
+    await provideHarness(runner.dataDir, harness.name);
     const { cleaned, ...outcome } = await runTurn({
       ...place,
       index: team.index,

@@ -4,10 +4,11 @@ import { messageOf, UnavailableError } from "../../../core/errors.ts";
 import type { HarnessFailure, TurnBudget } from "./budget.ts";
 import { redact } from "../../text/redact.ts";
 import type { TurnSite } from "../attachment.ts";
-import { answerJson, readBody, relay, send, type Upstream, whileConnected } from "../proxy.ts";
+import { answerJson, readBody, relay, send, whileConnected } from "../proxy.ts";
 import { hasTurnToken } from "../token.ts";
 import { readCall } from "./call.ts";
 import type { ModelCredential } from "./credential.ts";
+import { EVENT_STREAM, unframer } from "./event-stream.ts";
 import { BYTES_PER_TOKEN, Meter } from "./meter.ts";
 import { Patience } from "./patience.ts";
 import { inferenceUrl } from "./providers.ts";
@@ -20,6 +21,9 @@ export const MAX_REQUEST_BYTES: number = 32 * 1024 * 1024;
 /** Bounds the daemon's memory, and how far calls under way can overshoot a budget. */
 export const MAX_OPEN_CALLS = 16;
 const MAX_ERROR_BYTES = 64 * 1024;
+const COUNTS_TOKENS = /[/:]count[_-]?tokens(:rawPredict|\?.*)?$/i;
+/** Codex's web search, which a key may lack without being any less good for the work. */
+const SEARCH = /\/alpha\/search$/;
 
 export interface ModelBrokerOptions {
   site: Pick<TurnSite, "token" | "signal">;
@@ -49,7 +53,10 @@ export class ModelBroker {
   route(request: IncomingMessage, response: ServerResponse): boolean {
     if (!request.url?.startsWith(`${MODEL_PATH}/`)) return false;
     const { site, credential, spend, budget } = this.#options;
-    const url = inferenceUrl(credential.url, request.url.slice(MODEL_PATH.length));
+    const target = request.url.slice(MODEL_PATH.length);
+    const url = credential.locate
+      ? credential.locate(target)
+      : inferenceUrl(credential.url, target);
     const exhausted = spend.exhausted(budget);
     if (!hasTurnToken(request, site)) {
       refuse(response, 401, "this is not a running turn's token");
@@ -77,13 +84,12 @@ export class ModelBroker {
     try {
       const body = await readBody(request, MAX_REQUEST_BYTES);
       if (!body) return refuse(response, 413, `a call may be ${MAX_REQUEST_BYTES} bytes at most`);
-      const call = readCall(body.toString());
+      const call = readCall(body.toString(), url);
       if ("refusal" in call) return refuse(response, 400, call.refusal);
-      const headers = await credential.headers(request);
-      const free = url.includes("/count_tokens");
+      const free = COUNTS_TOKENS.test(url);
       const input = Math.ceil(body.length / BYTES_PER_TOKEN);
       if (!free) estimate = () => spend.add(call.model, { ...NO_TOKENS, input });
-      const reply = await this.#send(request, { url, headers, body, signal }, (on) => waiting = on);
+      const reply = await this.#send(request, { url, body, signal }, (on) => waiting = on);
       if (free || !reply.ok) return await relay(reply, response, signal);
       const { counted } = await this.#relayReply(reply, response, signal, call.model);
       if (!counted) estimate?.();
@@ -107,7 +113,7 @@ export class ModelBroker {
   /** Sends a call, and again after each refusal that will pass. `onWait` brackets the waits. */
   async #send(
     request: IncomingMessage,
-    upstream: Upstream,
+    upstream: { url: string; body: Uint8Array; signal: AbortSignal },
     onWait: (waiting: boolean) => void,
   ): Promise<Response> {
     const { credential, notice } = this.#options;
@@ -115,12 +121,14 @@ export class ModelBroker {
     for (let tries = 0;; tries++) {
       let waitMs: number | undefined;
       try {
-        const reply = await send(request, upstream);
+        const headers = await credential.headers(request, upstream);
+        const reply = await send(request, { ...upstream, headers });
         if (reply.ok) return reply;
         // Providers quote a key that they refuse.
         const body = redact(await errorText(reply), credential.secrets());
-        if (reply.status === 401 && renew) {
-          upstream = { ...upstream, headers: await renew(upstream.headers) };
+        if (SEARCH.test(upstream.url)) return new Response(body || null, reply);
+        if (renew && (reply.status === 401 || reply.status === 403 && /expired/i.test(body))) {
+          await renew(headers);
           renew = undefined;
           continue;
         }
@@ -154,7 +162,8 @@ export class ModelBroker {
       this.model = model || this.model;
       this.#options.spend.add(model || asked, added, call);
     });
-    await relay(reply, response, signal, (chunk) => meter.push(chunk));
+    const unframe = reply.headers.get("content-type") === EVENT_STREAM ? unframer() : undefined;
+    await relay(reply, response, signal, (chunk) => meter.push(unframe?.(chunk) ?? chunk));
     meter.end();
     return meter;
   }

@@ -14,7 +14,7 @@ export interface TurnBudget {
   /** The daily limits, which all running turns draw on. */
   day?: {
     /** Called with all that the turn has used, whenever that changes. */
-    charge(usage: Usage): void;
+    charge(usage: Usage, model?: string): void;
     /** Why they allow no further call, if they do not. */
     refusal(): string | undefined;
   };

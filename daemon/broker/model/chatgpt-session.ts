@@ -58,10 +58,8 @@ export class ChatGptSession implements ModelCredential {
     return headersOf(await this.#current((auth) => expiresWithin(auth, BROKER_MARGIN_MS)));
   }
 
-  async renew({ authorization }: AuthHeaders): Promise<AuthHeaders> {
-    return headersOf(
-      await this.#current((auth) => headersOf(auth).authorization === authorization),
-    );
+  async renew({ authorization }: AuthHeaders): Promise<void> {
+    await this.#current((auth) => headersOf(auth).authorization === authorization);
   }
 
   /** An `auth.json` for a container: a fresh access token, and no refresh token to spend. */

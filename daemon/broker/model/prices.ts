@@ -24,6 +24,16 @@ const BUILT_IN: Record<string, [number, number, number, number?]> = {
   "claude-sonnet-5": [2, 10, 0.2, 2.5],
   "claude-sonnet-5-5": [2, 10, 0.1, 2.5],
   "claude-sonnet-5-6": [2, 10, 0.1, 2.5],
+  "gemini-2.5-flash": [0.3, 2.5, 0.03],
+  "gemini-2.5-flash-lite": [0.1, 0.4, 0.01],
+  "gemini-2.5-pro": [1.5, 7.5, 0.15],
+  "gemini-3-flash-preview": [0.5, 3, 0.05],
+  "gemini-3.1-flash-lite": [0.25, 1.5, 0.025],
+  "gemini-3.1-pro-preview": [2, 12, 0.2],
+  "gemini-3.1-pro-preview-customtools": [2, 12, 0.2],
+  "gemini-3.5-flash": [1.5, 9, 0.15],
+  "gemini-3.5-flash-lite": [0.3, 2.5, 0.03],
+  "gemini-3.8-flash": [1.5, 7.5, 0.15],
   "gpt-5.1": [1.25, 10, 0.125],
   "gpt-5.2": [1.75, 14, 0.175],
   "gpt-5.3-codex": [1.75, 14, 0.175],
@@ -46,8 +56,12 @@ const BUILT_IN: Record<string, [number, number, number, number?]> = {
 /** A call whose prompt has more tokens than `above` costs these multiples of the list price. */
 const LONG_PROMPTS = [
   { models: /^claude-haiku-5-5$/, above: 100_000, input: 5, output: 5 },
+  { models: /^gemini-3\.1-pro/, above: 200_000, input: 2, output: 1.5 },
   { models: /^gpt-(5\.4$|5\.[56]|6)/, above: 272_000, input: 2, output: 1.5 },
 ];
+
+/** As in `eu.anthropic.claude-opus-4-5-20251101-v1:0`. */
+const ON_BEDROCK = /^(?:[\w-]+\.)?anthropic\.(.+?)(-v\d(:\d)?)?$/;
 
 /** The rates for one call, whose prompt had `prompt` tokens, cached ones included. */
 export function priceOf(
@@ -55,7 +69,7 @@ export function priceOf(
   configured: Record<string, Price>,
   prompt: number,
 ): Price | undefined {
-  const undated = model.replace(/-\d{4}-?\d\d-?\d\d$/, "");
+  const undated = model.replace(ON_BEDROCK, "$1").replace(/[-@]\d{4}-?\d\d-?\d\d$/, "");
   const own = [model, undated].find((id) => Object.hasOwn(configured, id));
   if (own !== undefined) return configured[own];
   if (!Object.hasOwn(BUILT_IN, undated)) return undefined;

@@ -42,9 +42,8 @@ export const PROVIDERS: Record<string, Provider> = {
 /** The APIs for files, batches, stored responses, keys and billing are out of a turn's reach. */
 const INFERENCE_PATHS = [
   /^\/v1\/messages(\/count_tokens)?$/,
-  /^\/responses(\/compact)?$/,
-  /^(\/v1)?\/chat\/completions$/,
-  /^\/models\/\w[\w.-]*:(streamGenerateContent|generateContent)$/,
+  /^(\/v1)?\/(responses(\/compact)?|alpha\/search|chat\/completions)$/,
+  /^(\/v1beta)?\/models\/\w[\w.-]*:(streamGenerateContent|generateContent|countTokens)$/,
 ];
 const KEPT_QUERIES = ["beta=true", "alt=sse"];
 
@@ -52,7 +51,8 @@ const KEPT_QUERIES = ["beta=true", "alt=sse"];
 export function inferenceUrl(base: string, target: string): string | undefined {
   const [path, query] = target.split("?", 2);
   if (!INFERENCE_PATHS.some((pattern) => pattern.test(path))) return undefined;
-  // A provider that serves two formats under one `/v1` has one base URL for both.
-  const root = base.replace(path.startsWith("/v1/") ? /(\/v1)?\/*$/ : /\/*$/, "");
+  // Some clients add the version, which the base URL may already end in.
+  const [version = ""] = /^\/v1(beta)?(?=\/)/.exec(path) ?? [];
+  const root = base.replace(new RegExp(`(${version})?/*$`), "");
   return root + path + (KEPT_QUERIES.includes(query) ? `?${query}` : "");
 }

@@ -9,8 +9,11 @@ const USED_UP = /usage[ _]limit|hit your .*limit|insufficient_quota|current quot
 const TOO_FAST = /\b429\b|rate[ _]limit|too many requests/i;
 const NOT_ACCEPTED =
   /\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect).{0,3}api.key|api key not valid/i;
-/** OpenRouter's 403 for a prompt that its moderation flags, which is no fault of the key. */
-const FLAGGED = /requires moderation/i;
+/**
+ * A 403 that is no fault of the key: OpenRouter's for a prompt that its moderation flags, and
+ * Bedrock's for one model, in whose place Claude Code tries another.
+ */
+const FLAGGED = /requires moderation|access to the model|not authorized to perform: bedrock:/i;
 
 /** Whether waiting a few seconds cannot help. */
 export function isUsedUp(message: string): boolean {
@@ -35,9 +38,13 @@ export function failureOf(message: string, status = 0, retryAt = 0): HarnessFail
 
 /** Reads a provider's error reply, whose text is `body`. */
 export function refusalOf({ status, headers }: Response, body: string): HarnessFailure {
-  const reply = fields(parseJson(body));
+  // Vertex AI puts the error of a streamed call in a list.
+  const reply = fields([parseJson(body)].flat()[0]);
   const error = fields(reply.error ?? reply);
-  const said = [text(error.code) || text(error.type), text(error.message ?? error.detail)];
+  const said = [
+    text(error.code) || text(error.type),
+    text(error.message ?? error.Message ?? error.detail),
+  ];
   const after = headers.get("retry-after") ?? "";
   const resets = count(error.resets_at) ||
     Number(status === 429 && headers.get("anthropic-ratelimit-unified-reset"));

@@ -3,11 +3,9 @@ import { stringify } from "smol-toml";
 import { fields, text } from "../../../core/text/json.ts";
 import type { TurnSite } from "../../broker/attachment.ts";
 import type { SandboxFile } from "../../runner/runner.ts";
-import { instructionsDocument } from "./instructions.ts";
-import type { AgentSetup, Server } from "./setup.ts";
+import { instructionsDocument, rootInstructions } from "./instructions.ts";
+import { type AgentSetup, inPlainForm, type Server } from "./setup.ts";
 
-/** The first that exists is the project's. */
-const ROOT_INSTRUCTIONS = ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 /** Codex reads these from the checkout itself. They hold text, and run nothing. */
 const OWN_SKILLS = /^\.(agents|codex)\/skills\//;
 /** A subagent's file is a whole layer of settings, and could name another provider. */
@@ -43,7 +41,7 @@ export function codexSetup(
     projects: { [workdir]: { trust_level: "untrusted" } },
   };
   const hooks = setup.runnable("hooks", fields(setup.settings(".codex/hooks.json").hooks));
-  const root = ROOT_INSTRUCTIONS.map((path) => setup.text(path)).find(Boolean) ?? "";
+  const root = rootInstructions(setup, "AGENTS.override.md");
   const subagents = setup.paths(/^\.codex\/agents\/[^/]+\.toml$/).map((path) => {
     const kept = Object.entries(setup.settings(path)).filter(([key]) =>
       SUBAGENT_KEYS.includes(key)
@@ -63,13 +61,8 @@ export function codexSetup(
   ];
 }
 
-/** Takes a server in codex's own form or in that of `.mcp.json`, whose variables codex leaves be. */
+/** Takes a server in codex's own form or in that of `.mcp.json`. */
 function inCodexForm({ type: _, headers, ...server }: Server, workdir: string): Server {
   const form = server.url ? { http_headers: headers } : { env_vars: NETWORK };
-  const expand = (value: string): string =>
-    value.replace(/\$\{CLAUDE_PROJECT_DIR[^}]*\}/g, workdir).replace(/\$\{\w+:-([^}]*)\}/g, "$1");
-  return JSON.parse(
-    JSON.stringify({ ...form, ...server }),
-    (_, value) => typeof value === "string" ? expand(value) : value ?? undefined,
-  );
+  return inPlainForm({ ...form, ...server }, workdir);
 }

@@ -32,6 +32,12 @@ export function nestedInstructions(setup: AgentSetup): NestedInstructions[] {
     .sort((a, b) => Number(b.near) - Number(a.near));
 }
 
+/** The project's own instructions: the file that a harness prefers, or else another's. */
+export function rootInstructions(setup: AgentSetup, preferred: string): string {
+  const paths = [preferred, "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+  return paths.map((path) => setup.text(path)).find(Boolean) ?? "";
+}
+
 export function describeNested({ path, folder, text }: NestedInstructions): string {
   return `# Instructions for work in ${folder}/, from ${path}\n\n${text}`;
 }

@@ -83,7 +83,7 @@ function changedPaths({ files }: Stored, listing: string): Set<string> {
 }
 
 function isSetup(path: string): boolean {
-  return path === ".mcp.json" || AGENT_FOLDER.test(path) ||
+  return path === ".mcp.json" || path === "GEMINI.md" || AGENT_FOLDER.test(path) ||
     (INSTRUCTION_FILE.test(path) || NESTED_SKILL.test(path)) && !VENDORED.test(path);
 }
 

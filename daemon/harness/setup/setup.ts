@@ -158,6 +158,16 @@ export class AgentSetup {
   }
 }
 
+/** Fills in the variables of a server from `.mcp.json`, for a harness that leaves them be. */
+export function inPlainForm(server: Server, workdir: string): Server {
+  const expand = (value: string): string =>
+    value.replace(/\$\{CLAUDE_PROJECT_DIR[^}]*\}/g, workdir).replace(/\$\{\w+:-([^}]*)\}/g, "$1");
+  return JSON.parse(
+    JSON.stringify(server),
+    (_, value) => typeof value === "string" ? expand(value) : value ?? undefined,
+  );
+}
+
 function install(files: Map<string, SetupFile>, to: string): SandboxFile[] {
   return [...files].map(([path, { content, executable }]) => ({
     path: `${to}/${path}`,

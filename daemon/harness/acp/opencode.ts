@@ -1,0 +1,68 @@
+import { PROVIDERS } from "../../broker/model/providers.ts";
+import { INSIDE } from "../../runner/layout.ts";
+import { keysOf, type Launch, type Program } from "../program.ts";
+import { instructionsDocument, rootInstructions } from "../setup/instructions.ts";
+import { ACP } from "./acp.ts";
+
+/** It knows these by other names than the broker does, and most at other addresses. */
+const UNCARRIED = ["fireworks", "kimi-coding", "meta", "together", "vercel-ai-gateway", "zai"];
+const CARRIED = Object.keys(PROVIDERS).filter((name) => !UNCARRIED.includes(name));
+/** Its clients for these expect a base URL to end in the version. */
+const VERSIONED = ["anthropic", "minimax", "mistral"];
+/** Without them it installs its plug-in library from npm, in every turn. */
+const AS_IF_INSTALLED = {
+  "node_modules/": "",
+  "package-lock.json": '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
+};
+
+export const opencode: Program = {
+  ...ACP,
+
+  credentials: (model) => keysOf(CARRIED, model),
+
+  launch({ site: { home }, model, credential, url, setup }): Launch {
+    const user = `${home}/.config/opencode`;
+    const name = credential?.provider;
+    const id = model?.replace(`${name}/`, "");
+    const provider = name && {
+      // Left to itself, it sends the work to a free model of its maker's.
+      enabled_providers: [name],
+      provider: {
+        [name]: {
+          options: { baseURL: url + (VERSIONED.includes(name) ? "/v1" : "") },
+          // The list of models that it was released with may lack this one.
+          models: id ? { [id]: {} } : {},
+        },
+      },
+    };
+    const config = {
+      ...provider,
+      model: name && id ? `${name}/${id}` : model,
+      autoupdate: false,
+      share: "disabled",
+      snapshot: false,
+      permission: "allow",
+      // Messages are passed on when it asks.
+      agent: { title: { disable: true }, build: { permission: { bash: "ask", edit: "ask" } } },
+    };
+    const files = {
+      ...AS_IF_INSTALLED,
+      "opencode.json": JSON.stringify(config),
+      "AGENTS.md": instructionsDocument(setup, [rootInstructions(setup, "AGENTS.md")]),
+    };
+    return {
+      argv: ["opencode", "acp"],
+      env: {
+        OPENCODE_DB: `${INSIDE.conversation}/opencode.db`,
+        OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+        OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
+        OPENCODE_DISABLE_MODELS_FETCH: "1",
+      },
+      files: [
+        { path: `${INSIDE.conversation}/`, content: "" },
+        ...Object.entries(files).map(([path, content]) => ({ path: `${user}/${path}`, content })),
+        ...setup.skills(`${user}/skills`),
+      ],
+    };
+  },
+};
