@@ -1,86 +1,98 @@
 import assert from "node:assert/strict";
-import { dirname } from "node:path";
 import process from "node:process";
-import { proveRepository } from "../../daemon/doctor/repository.ts";
-import { type CheckRun, FULL_GRANTS, type Grants } from "../../rig/github/model.ts";
-import { startGitHub } from "../../rig/github/server.ts";
-import { program } from "../../rig/programs.ts";
-import { artifact, BRANCH, commit, operator, signal, startTurn } from "./setup.ts";
+import * as fc from "fast-check";
+import { hostedAt } from "../../core/forge/hosted.ts";
+import { kindOfPull, pullNumber, pullUrl } from "../../core/forge/pulls.ts";
+import { parseGitUrl } from "../../core/git/url.ts";
+import { forgeOf, forgeToAdd } from "../../daemon/forge/registry.ts";
+import { withoutQuickActions } from "../../daemon/forge/hosted/gitlab.ts";
+import { tempDir } from "../../rig/temp.ts";
 
-const path = `${dirname(await program("gh"))}:${process.env.PATH}`;
-
-Deno.test("GitHub, with a token that may not do everything", async (t) => {
-  await using github = await startGitHub();
-  const repo = await github.createRepository("acme/app", { a: "a" });
-  const { forges, env } = github;
-  const start = (grants: Partial<Grants>, url = repo.url) => {
-    Object.assign(github.grants, FULL_GRANTS, grants);
-    return operator([url], { forges, env });
-  };
-
-  await t.step("one that cannot push, or open a pull request, gets no turn", async () => {
-    const refusals = { contents: /Write access .* not granted/, pulls: /cannot open pull/ };
-    for (const [lack, refusal] of Object.entries(refusals)) {
-      await using op = start({ fineGrained: true, lacks: [lack] });
-      await assert.rejects(startTurn(await op.open()), refusal);
-      await assert.rejects(proveRepository(repo.url, { ...op, pushes: true }, signal), refusal);
-    }
-    assert.deepEqual([repo.pulls, [...(await repo.heads()).keys()]], [[], ["main"]]);
+// These hosts are only classified. Nothing connects to them.
+const HOME = tempDir({
+  ".gitconfig": "[credential]\nhelper = store\n",
+  ".git-credentials": "https://me:stored@kept.test\n",
+});
+const at = (kind, url, env = {}) =>
+  hostedAt(parseGitUrl(url), {
+    kind,
+    env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", HOME, ...env },
   });
+const SEEDED = { seed: 1, numRuns: 300 };
 
-  await t.step("a renamed repository gets none, though git still finds it", async () => {
-    repo.formerName = "acme/old";
-    await using op = start({}, `${github.url}/acme/old`);
-    assert.match((await op.open()).pushRefusal!, /acme\/old is now acme\/app; .*project edit/);
-  });
+Deno.test("a token goes to one origin, whatever server a project names", async () => {
+  const tokens = { GITLAB_TOKEN: "lab", GITEA_TOKEN: " tea\n", CODEBERG_TOKEN: "berg" };
+  const own = { GITLAB_HOST: "Lab.test", GITEA_HOST: " https://tea.test:3000/ " };
+  const cases = [
+    ["gitlab", "git@gitlab.com:a/b", {}, "lab"],
+    ["gitlab", "http://gitlab.com/a/b", {}, undefined],
+    ["gitlab", "https://lab.test/a/b", {}, undefined],
+    ["gitlab", "https://gitlab.com/a/b", own, undefined],
+    ["gitlab", "http://lab.test/a/b", own, "lab"],
+    ["gitea", "https://codeberg.org/a/b", own, "berg"],
+    ["gitea", "ssh://git@tea.test:2222/a/b", own, "tea"],
+    ["gitea", "https://tea.test:3001/a/b", own, undefined],
+    ["gitea", "https://kept.test/a/b", own, "stored"],
+    ["gitea", "http://kept.test/a/b", own, undefined],
+  ];
+  for (const [kind, url, hosts, expected] of cases) {
+    const { api, web } = at(kind, url, { ...tokens, ...hosts });
+    const token = await api.login.find(AbortSignal.any([]));
+    assert.equal(token?.value, expected, url);
+    assert.ok(!token || web.startsWith("https://"), url);
+  }
+});
 
-  await t.step("without read:org, gh still views and edits a pull request", async () => {
-    await using op = start({ readsOrg: false });
-    await using turn = await startTurn(await op.open(), undefined, { path });
-    await turn.ok(`${commit("b")}; git push -q origin HEAD`);
-    await turn.forge.deliver({ title: "First", body: "Text" }, signal);
-    assert.match(await turn.ok("gh pr edit --title Second; gh pr view"), /title:\tSecond/);
-  });
+Deno.test("a repository is found under a path and in subgroups", () => {
+  const env = { GITLAB_HOST: "https://code.test/lab" };
+  for (const url of ["https://code.test/lab/a/b/c.git", "git@code.test:a/b/c.git"]) {
+    const { route, web } = at("gitlab", url, env);
+    assert.deepEqual([route, web], ["/projects/a%2Fb%2Fc", "https://code.test/lab/a/b/c"]);
+  }
+  assert.throws(() => at("gitea", "https://codeberg.org/a/b/pulls"), /is not a repository/);
+  assert.throws(() => at("gitlab", "https://gitlab.com/a/b/-/tree/main"), /is not a repository/);
+  assert.throws(() => at("gitea", "https://a.test/a/b", { GITEA_HOST: "a b" }), /GITEA_HOST must/);
+});
 
-  const head = (await repo.heads()).get(BRANCH)!;
-  const action = (conclusion: string | null, id = 1): CheckRun => (
-    { name: "unit", conclusion, run: { id, workflow_id: 1, event: "push" } }
+Deno.test("the public services are known, and a host variable never overrides run.forges", () => {
+  const kindOf = (url) => forgeOf(parseGitUrl(url), {}).entry.kind;
+  assert.deepEqual(["git@codeberg.org:a/b", "https://gitlab.com/a/b"].map(kindOf), [
+    "gitea",
+    "gitlab",
+  ]);
+  const added = (forges) =>
+    forgeToAdd(parseGitUrl("git@code.test:a/b"), forges, { GITLAB_HOST: "code.test" });
+  assert.deepEqual(added({}), { host: "code.test", entry: { kind: "gitlab" } });
+  assert.equal(added({ "code.test": { kind: "git" } }), undefined);
+});
+
+Deno.test("a pull's URL gives back its number, and no other URL gives one", () => {
+  const kinds = fc.constantFrom("gitea", "gitlab");
+  const around = fc.string({ unit: fc.constantFrom(..."/.?#a"), minLength: 1 });
+  fc.assert(
+    fc.property(kinds, fc.integer({ min: 1 }), around, (kind, number, extra) => {
+      const repository = at(kind, "https://code.test/a/b");
+      const url = pullUrl(repository, number);
+      assert.deepEqual([kindOfPull(url), pullNumber(repository, url.toUpperCase())], [
+        kind,
+        number,
+      ]);
+      for (const other of [url + extra, extra + url, url.replace("/b/", `/b${extra}/`)]) {
+        assert.equal(pullNumber(repository, other), undefined);
+      }
+    }),
+    SEEDED,
   );
+});
 
-  await t.step("the commands that a review is given work with a fine-grained one", async () => {
-    repo.checkRuns.set(head, [action("failure")]);
-    await using op = start({ fineGrained: true });
-    await using review = await startTurn(await op.open(), { kind: "review" }, { path });
-    await review.ok(`git checkout -q ${head}`);
-    const given = [...review.forge.instructions.matchAll(/`(gh (?:pr|run list) [^`]*)`/g)];
-    const script = given.map(([, command]) => command.replace("<number>", "1")).join(";");
-    assert.match(await review.ok(script), /Second[^]*failure/);
-    assert.match(await review.fails("gh pr checks 1"), /not accessible/);
-  });
-
-  await t.step("CI passes only if all of it is known to have", async () => {
-    repo.statuses.set(head, [{ context: "preview", state: "success" }]);
-    const fine = { fineGrained: true };
-    await using op = start(fine);
-    const other = { name: "another app's", conclusion: "failure" };
-    const cases: [Partial<Grants>, CheckRun[], string | undefined, RegExp?][] = [
-      [fine, [action("failure")], "failed", /^unit: failure\s+at the step: Run unit$/],
-      [fine, [action(null)], "pending"],
-      [fine, [action("cancelled"), action("success", 2)], "passed"],
-      [fine, [action("success"), other], "failed", /may not read: failure/],
-      [{ ...fine, lacks: ["actions"] }, [action("failure")], "failed"],
-      [{ ...fine, lacks: ["statuses"] }, [action("success")], undefined],
-      [{}, [action("startup_failure")], "failed", /startup_failure\s+http/],
-    ];
-    const repository = await op.open();
-    for (const [grants, runs, ci, detail = /^/] of cases) {
-      Object.assign(github.grants, FULL_GRANTS, grants);
-      repo.checkRuns.set(head, runs);
-      // A pull request that is new to the daemon is looked at at once.
-      const { url: pr } = repo.openPull({ head: `radial/impl-${repo.pulls.length}0`, title: "" });
-      const seen = await repository.observe(artifact({ pr, commit: head }), signal);
-      assert.equal(seen!.ci, ci, JSON.stringify([grants, runs]));
-      assert.match(seen!.ciDetail ?? "", detail);
-    }
-  });
+Deno.test("no text can start a line with a slash on GitLab, and none loses a word", () => {
+  const text = fc.string({ unit: fc.constantFrom("/merge", "\r", "\n", " ", "\t", "```", "a") });
+  fc.assert(
+    fc.property(text, (given) => {
+      const sent = withoutQuickActions(given);
+      assert.doesNotMatch(sent.replaceAll("\r", "").trim(), /^\//m);
+      assert.equal(sent.replace(/[\s\\]/g, ""), given.replace(/\s/g, ""));
+    }),
+    SEEDED,
+  );
 });

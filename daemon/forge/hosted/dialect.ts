@@ -10,6 +10,14 @@ export interface PullFields {
   closed?: true;
 }
 
+export interface Description {
+  path: string;
+  archived: boolean;
+  pulls: boolean;
+  /** Where git does not tell. */
+  readOnly?: boolean;
+}
+
 /** What differs between Gitea and GitLab, for one repository. */
 export interface Dialect {
   /** The query for the pulls that changed last. */
@@ -19,7 +27,7 @@ export interface Dialect {
   updateMethod: string;
   /** The fields as the API names them. */
   encode(fields: PullFields): object;
-  describe(signal: AbortSignal): Promise<{ path: string; archived: boolean; pulls: boolean }>;
+  describe(signal: AbortSignal): Promise<Description>;
   /** Whether the token is known to lack a scope that git does not need. */
   lacksScope(signal: AbortSignal): Promise<boolean>;
   ci: PullSource["ci"];

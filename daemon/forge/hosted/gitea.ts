@@ -11,6 +11,13 @@ const VERDICTS: Record<string, Job["verdict"]> = {
   pending: "pending",
 };
 
+interface RepositoryReply {
+  full_name: string;
+  archived: boolean;
+  has_pull_requests: boolean;
+  permissions: { push: boolean };
+}
+
 interface Status {
   id: number;
   context: string;
@@ -48,20 +55,23 @@ export function giteaDialect({ api, route, web }: HostedRepository): Dialect {
     encode: ({ branch, closed, ...same }) => ({ ...same, head: branch, state: closed && "closed" }),
 
     describe: (signal) =>
-      api.poll(
-        route,
-        (reply: { full_name: string; archived: boolean; has_pull_requests: boolean }) => (
-          { path: reply.full_name, archived: reply.archived, pulls: reply.has_pull_requests }
-        ),
-        signal,
-      ),
+      api.poll(route, (reply: RepositoryReply) => ({
+        path: reply.full_name,
+        archived: reply.archived,
+        pulls: reply.has_pull_requests,
+        // Gitea lets a reader begin a push, since one to `refs/for/` only proposes a change.
+        readOnly: !reply.permissions.push,
+      }), signal),
 
     lacksScope: async (signal) =>
       await api.find(`${route}/issues/comments?limit=1`, [403], signal) === undefined,
 
     // Gitea's own Actions report as statuses too. The combined status covers only its one page.
     async ci({ commit }, signal): ReturnType<Dialect["ci"]> {
-      const all = await api.list<Status>(`${route}/commits/${commit}/statuses?${PAGE}`, signal);
+      const all = await api.list<Status>(
+        `${route}/commits/${commit}/statuses?sort=highestindex&${PAGE}`,
+        signal,
+      );
       const latest = new Map(all.sort((a, b) => a.id - b.id).map((each) => [each.context, each]));
       return verdictOf([...latest.values()].map(({ context, status, description, target_url }) => {
         const link = target_url && URL.parse(target_url, web)?.href;

@@ -38,11 +38,12 @@ export function hostedHost({ host, entry, env }: HostOptions): ForgeHost {
       if (await login.find(signal) === undefined) {
         return `opening pull requests on ${host} needs a token; ${login.remedy}; ${orPlain}`;
       }
-      const { path, archived, pulls } = await dialect.describe(signal);
+      const { path, archived, pulls, readOnly } = await dialect.describe(signal);
       if (path.toLowerCase() !== repository.path.toLowerCase()) {
         return `${web} has moved to ${path}; use its new URL in the project and in run.repos`;
       }
       if (archived) return `${web} is archived; unarchive it to take implementations`;
+      if (readOnly) return `your account may not push to ${web}; get write access to it`;
       if (!pulls) return `${web} has pull requests turned off; turn them on, or, ${orPlain}`;
       if (!await dialect.lacksScope(signal)) return undefined;
       return `your token for ${host} lacks a scope; ${login.remedy}`;
