@@ -104,7 +104,11 @@ function checksFor({ config, workspace, env, profile }: Patient): Check[] {
     ...settings.repos.map((entry): Check => ["repository", async (signal) => {
       const pushes = Object.values(config.profiles)
         .some((profile) => typesIn(profile, entry.space).includes("implementation"));
-      const found = await proveRepository(entry.url, { settings, env, pushes }, signal);
+      const found = await proveRepository(
+        entry.url,
+        { settings, env, pushes, sign: entry.sign },
+        signal,
+      );
       const space = { uri: entry.space, private: workspace.isPrivate(entry.space) };
       await checkConsent({ ...entry, space }, env, signal);
       return found;
