@@ -13,6 +13,7 @@ export const RADIAL: Program = {
       request: "Ask for work, and wait for it",
       artifact: "Read, compare, post and check out work",
       review: "Approve work or request changes",
+      allowance: "See and withdraw what agents may ask for",
       message: "Read and write in threads",
       comment: "Post and bless guests' comments",
       view: "Save filters over the goals",

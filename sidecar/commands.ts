@@ -35,6 +35,10 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
       branch: { value: "NAME", help: "implementations: the branch that you pushed" },
       commit: { value: "SHA", help: "implementations: the full id of its last commit" },
       pr: { value: "URL", help: "implementations: the pull request, if you opened one" },
+      "tasks-file": {
+        value: "FILE",
+        help: 'plans: a JSON array of {"key", "title", "body", "after"?: [keys]}',
+      },
       addressed: {
         value: "ID[: NOTE]",
         repeatable: true,
@@ -59,7 +63,15 @@ export const COMMANDS: { [C in SidecarCall]: Command<C> } = {
       const responses = responsesIn(flags);
       if (!flags.has("unchanged")) {
         const title = required(flags, "title");
-        return { title, body: await requiredBody(flags), branch, commit, pr, responses };
+        const file = flags.get("tasks-file");
+        const body = await requiredBody(flags);
+        const tasks = file === undefined
+          ? undefined
+          : await (await import("../core/text/tasks.ts")).readTasksFile(file);
+        return { title, body, branch, commit, pr, tasks, responses };
+      }
+      if (flags.has("tasks-file")) {
+        throw new UsageError("--unchanged hands in no new tasks; leave out one of the two");
       }
       if (branch ?? commit ?? pr) {
         throw new UsageError("--unchanged hands in no work; leave out --branch, --commit and --pr");

@@ -16,6 +16,7 @@ import { printAttempts } from "../show/attempts.ts";
 import { patchText, statText } from "../show/change.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { artifactPage } from "../show/work.ts";
+import { readTasks, tasksOption } from "../task-options.ts";
 import { collect } from "../../core/command/options.ts";
 
 export function define(artifact: Command): void {
@@ -33,6 +34,7 @@ export function define(artifact: Command): void {
     .option("--branch <branch>", "the branch that holds an implementation")
     .option("--commit <id>", "that branch's head, in full")
     .option("--pr <url>", "its pull request")
+    .addOption(tasksOption("the tasks that a plan proposes"))
     .option(
       "--addressed <comment>",
       "a comment that it deals with, as ID or 'ID: how' (repeatable)",
@@ -42,10 +44,10 @@ export function define(artifact: Command): void {
     .examples(
       `radial artifact post --request "$REQUEST" --title 'Queue design' --body-file plan.md`,
     )
-    .action((options) =>
+    .action(async (options) =>
       write(
         "postArtifact",
-        { ...options, responses: parseResponses(options) },
+        { ...options, responses: parseResponses(options), tasks: await readTasks(options) },
         (id) => `See it and its reviews: radial artifact show ${id}`,
       )
     );

@@ -21,6 +21,7 @@ import {
   withBody,
   withChoice,
 } from "../options.ts";
+import { startWhenOption } from "../task-options.ts";
 import { nameOf } from "../people.ts";
 import { list, perform, show, write } from "../perform.ts";
 import { openScope, type ScopeOptions } from "../scope.ts";
@@ -46,7 +47,12 @@ export function define(request: Command): void {
       collect,
     )
     .option("--subject <record>", "the artifact to review, or the message to answer")
-    .option("--after <request>", "wait until that request's artifact is approved")
+    .option(
+      "--after <request>",
+      "wait for that request's result, in any goal, and build on its code (repeatable)",
+      collect,
+    )
+    .addOption(startWhenOption())
     .option(
       "--base <branch>",
       "the branch to work from; by default that of the work it follows, or the project's",

@@ -4,10 +4,12 @@ import { UsageError } from "../../core/errors.ts";
 import type { ReviewView } from "../../core/fold/views.ts";
 import { ifGiven } from "../../core/operations/resolve.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
+import { plural } from "../../core/text/plural.ts";
 import { firstLine } from "../../core/text/terminal.ts";
 import {
   about,
   attachOption,
+  fixUpOption,
   readCommand,
   spaceCommand,
   withBody,
@@ -16,6 +18,7 @@ import {
 import { list, perform, show, write } from "../perform.ts";
 import { AUTHOR, CREATED, ID, status, text } from "../show/layout.ts";
 import { reviewPage } from "../show/work.ts";
+import { readTasks, startWhenOption, tasksOption } from "../task-options.ts";
 
 export function define(review: Command): void {
   withBody(
@@ -35,18 +38,26 @@ export function define(review: Command): void {
       "a JSON array of {severity, body, path?, line?, endLine?, side?, suggestion?}, or - for stdin",
     )
     .option("--request <request>", "the review request that this answers")
+    .addOption(tasksOption("start these in place of the tasks that the plan proposes"))
+    .addOption(new Option("--no-tasks", "start none of the plan's tasks").conflicts("tasksFile"))
+    .addOption(startWhenOption())
+    .addOption(fixUpOption("for each task"))
     .addOption(attachOption())
     .examples(
       'radial review post "$PLAN" --verdict approve',
       'radial review post "$PLAN" --verdict request_changes --findings-file findings.json',
+      'radial review post "$PLAN" --verdict approve --tasks-file tasks.json --start-when checked',
     )
     .action(async (subject, options) => {
       const findings = await ifGiven(
         options.findingsFile,
         async (file) => (await import("../../core/text/findings.ts")).readFindingsFile(file),
       );
-      const { index, output: ref } = await perform("postReview", { ...options, subject, findings });
+      const tasks = options.tasks ? await readTasks(options) : [];
+      const input = { ...options, subject, findings, tasks };
+      const { index, output: ref } = await perform("postReview", input);
       printRef(ref);
+      if (ref.started) notice(startedText(ref.started, index.targetOf(ref.uri)!.goal!.id));
       if (ref.warning) notice(ref.warning);
       const aftermath = whatFollows(index, index.review(ref.uri)!);
       if (aftermath) notice(aftermath);
@@ -121,9 +132,19 @@ function parseLines(text: string): { line: number; endLine?: number } {
 }
 
 function refuseSharedStdin(command: { opts(): Record<string, unknown> }): void {
-  const { bodyFile, findingsFile } = command.opts();
-  if (bodyFile !== "-" || findingsFile !== "-") return;
-  throw new UsageError("stdin can hold the body or the findings, not both; put one in a file");
+  const { bodyFile, findingsFile, tasksFile } = command.opts();
+  const [one, other] = Object.entries({ body: bodyFile, findings: findingsFile, tasks: tasksFile })
+    .flatMap(([what, file]) => file === "-" ? what : []);
+  if (!other) return;
+  throw new UsageError(`stdin can hold the ${one} or the ${other}, not both; put one in a file`);
+}
+
+function startedText({ tasks, turns }: { tasks: number; turns: number }, goal: string): string {
+  const see = `Follow them with: radial goal show ${goal}`;
+  if (tasks === 0) return `Its tasks were started before. ${see}`;
+  return `Started ${plural(tasks, "task")}, which may take ${
+    plural(turns, "turn")
+  } at most. ${see}`;
 }
 
 /** Says so if a verdict does not have the effect that its author will expect. */

@@ -18,6 +18,7 @@ import type {
   TargetView,
 } from "../../core/fold/views.ts";
 import { delayOf, isStalled } from "../../core/operations/delay.ts";
+import type { GraphNode } from "../../core/operations/graph.ts";
 import type { Ref } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
@@ -27,6 +28,7 @@ import { firstLine, withoutEscapes } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
 import { describeAttempt } from "./attempts.ts";
 import { changedTestsSection, commentsSection, filesSection, findingText } from "./change.ts";
+import { graphSection, proposalSection } from "./graph.ts";
 import { byline, heading, item, page, quoted, section } from "./layout.ts";
 
 const FAILED_CHECK_LINES = 20;
@@ -36,7 +38,11 @@ export function stageOf(index: SpaceIndex, goal: GoalSummary): string {
   return onTerminal() && isStalled({ index, nameOf }, goal) ? "waiting" : goal.stage;
 }
 
-export function goalPage(index: SpaceIndex, goal: GoalView, target: TargetView): string {
+export function goalPage(
+  index: SpaceIndex,
+  goal: GoalView,
+  target: TargetView & { graph: GraphNode[] },
+): string {
   return page(
     heading(goal.title, {
       id: goal.id,
@@ -51,6 +57,7 @@ export function goalPage(index: SpaceIndex, goal: GoalView, target: TargetView):
     }),
     quoted(goal.body),
     goal.issue?.body && section("From the issue", [quoted(goal.issue.body)]),
+    graphSection(target.graph),
     ...targetSections(index, target),
   );
 }
@@ -87,7 +94,7 @@ function requestItem(index: SpaceIndex, request: RequestView): string {
     type,
     stateOf(request),
     assignee && `for ${nameOf(assignee)}`,
-    firstLine(body),
+    request.task?.title ?? firstLine(body),
   );
   const delay = !request.ended && delayOf({ index, nameOf }, request);
   return delay ? `${line}\n${quoted(delay.text, 4)}` : line;
@@ -151,7 +158,8 @@ export function requestPage(index: SpaceIndex, request: RequestView): string {
       wants: describeChoice(request),
       attempt: describeAttempt(request),
       folder: request.folder,
-      after: request.after && (index.request(request.after)?.id ?? request.after),
+      task: request.task && `${request.task.key}: ${request.task.title}`,
+      after: request.waitsOn?.map(({ id }) => id).join(", "),
       base: request.base ?? request.baseCommit,
       subject: describe(request.subject),
       revises: describe(request.revises),
@@ -212,6 +220,7 @@ export function artifactPage(index: SpaceIndex, artifact: ArtifactView): string 
     artifact.prev && artifact.unchanged &&
       section("Why nothing changed", [quoted(artifact.unchanged)]),
     quoted(artifact.body),
+    proposalSection(artifact.tasks),
     filesSection(artifact),
     changedTestsSection(artifact),
     section(

@@ -5,7 +5,7 @@ import { isBuiltInTurn } from "../fold/rules.ts";
 import type { Base, Provenance, RequestView, Task } from "../fold/views.ts";
 import { checkBranchName } from "../git/branch.ts";
 import type { Locator } from "../records/ref.ts";
-import { orderTasks } from "../records/tasks.ts";
+import { orderTasks } from "../records/task-graph.ts";
 import type { Ref, Response } from "../records/types.ts";
 import { kindOf, pin, recordUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";

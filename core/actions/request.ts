@@ -5,7 +5,7 @@ import { isBuiltInTurn, isUnsettled } from "../fold/rules.ts";
 import { headOf } from "../fold/units.ts";
 import type { ArtifactView, Choice, RequestView, StartWhen, TargetView } from "../fold/views.ts";
 import type { Locator } from "../records/ref.ts";
-import { UPDATES_ALLOWED } from "../records/tasks.ts";
+import { UPDATES_ALLOWED } from "../records/task-graph.ts";
 import type { Records, Ref } from "../records/types.ts";
 import { pin, sameRef, splitUri } from "../records/uri.ts";
 import type { SpaceIndex } from "../replica/index.ts";

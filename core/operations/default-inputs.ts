@@ -6,10 +6,10 @@ import type { ArtifactSummary, TypeView } from "../fold/views.ts";
  */
 export function defaultInputs(
   type: TypeView | undefined,
-  after: string | undefined,
+  after: string | string[] | undefined,
   heads: ArtifactSummary[],
 ): ArtifactSummary[] {
-  if (!type?.producesCode || after) return [];
+  if (!type?.producesCode || after?.length) return [];
   return heads.filter((head) => head.type === "plan" && head.approval === "approved")
     .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt) || (a.uri < b.uri ? 1 : -1))
     .slice(0, 1);

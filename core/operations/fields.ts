@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { GOAL_STAGES } from "../fold/rules.ts";
 import { PLACE } from "../records/finding.ts";
+import { TASK } from "../records/task.ts";
 
 export { FINDING as finding, RESPONSE as response } from "../records/finding.ts";
 export { z };
@@ -25,6 +26,10 @@ export const choice = {
 };
 export const fixUp = z.int().min(0).optional().describe(
   "How many revisions agents may make after failed checks or CI, a conflict or a reviewer's errors",
+);
+export const tasks = z.array(TASK).optional();
+export const startWhen = z.enum(["approved", "checked"]).optional().describe(
+  "When the work that it follows is ready: once approved, the default, or once its checks pass",
 );
 export const goalState = z.enum(["live", "ended", "all"]).optional();
 export const goalFilter = {

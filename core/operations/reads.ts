@@ -1,4 +1,5 @@
 // Every command loads these, so they import no action and no large library except lazily.
+export { listAllowances } from "./read/allowances.ts";
 export * from "./read/artifacts.ts";
 export * from "./read/goals.ts";
 export * from "./read/requests.ts";

@@ -1,3 +1,4 @@
+export * from "./write/allowances.ts";
 export * from "./write/attempts.ts";
 export * from "./write/comments.ts";
 export * from "./write/goals.ts";

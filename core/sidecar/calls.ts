@@ -1,3 +1,4 @@
+import type { Task } from "../fold/views.ts";
 import type { Finding, Response } from "../records/types.ts";
 
 /**
@@ -14,6 +15,7 @@ export interface SidecarCalls {
       branch?: string;
       commit?: string;
       pr?: string;
+      tasks?: Task[];
       responses?: Response[];
     }
     | { unchanged: true; title?: string; body: string; responses?: Response[] };

@@ -48,6 +48,8 @@ function asker(
   if (ours.length === 0) return undefined;
   const order = rankAgents(subject, capable);
   const [worker] = ours.toSorted((a, b) => order.indexOf(a.did) - order.indexOf(b.did));
-  const stagger = order.indexOf(worker.did) * settings.claims.reviewStaggerMs;
+  // A second request for a review has to be retracted. A second ask costs only its write.
+  const { reviewStaggerMs, staggerMs } = settings.claims;
+  const stagger = order.indexOf(worker.did) * (terms.guarded ? staggerMs : reviewStaggerMs);
   return decision.reached(since + stagger) ? worker : undefined;
 }

@@ -18,6 +18,7 @@ import { startChecks } from "./checks.ts";
 import { judgeTurn, keepClaims } from "./holding.ts";
 import { watchPulls } from "./pulls.ts";
 import { Decision, type Situation, type StartStep, type Worker } from "./situation.ts";
+import { restackHeads } from "./stacks.ts";
 
 /**
  * In a backlog every stagger has long run out, and all daemons would reach for the oldest request.
@@ -48,6 +49,7 @@ export function decide(situation: Situation): Decision {
   for (const space of spaces) reportStatus(situation, space, decision);
   for (const space of spaces.filter(({ unready }) => !unready)) {
     askForWork(situation, space, decision);
+    restackHeads(situation, space, decision);
     announceStalled(situation, space, decision);
     publishProfiles(space, decision);
     publishChanges(situation, space, decision);

@@ -54,6 +54,8 @@ export interface SpaceState {
   unreviewed: ArtifactSummary[];
   /** The revisions that are due under an allowance. */
   due?: Ask[];
+  /** Heads that have yet to be compared with the work that they stand on. */
+  behind?: ArtifactSummary[];
   /** Implementations with no check run, and none under way. */
   unchecked: ArtifactSummary[];
   /** Those whose last run could not be made, or has a result that is yet to be written. */
@@ -149,7 +151,7 @@ export type Step =
   | Acting & { kind: "park"; request: RequestView; note: Note }
   | Acting & { kind: "ask"; ask: Ask }
   | Acting & { kind: "retract"; request: Ref }
-  | Acting & { kind: "review" | "check" | "change"; artifact: ArtifactSummary }
+  | Acting & { kind: "review" | "check" | "change" | "restack"; artifact: ArtifactSummary }
   | Acting & { kind: "stalled"; request: RequestView; topic: string[]; hindrance?: Hindrance }
   | Acting & { kind: "report"; status: Status }
   | Acting & { kind: "publish" }

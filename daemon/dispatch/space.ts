@@ -9,6 +9,7 @@ import type { SpaceIndex } from "../../core/replica/index.ts";
 import { offersOf } from "../config/agent.ts";
 import { typesIn } from "../config/schema.ts";
 import type { SpaceState, Status, Worker } from "../decide/situation.ts";
+import { restackRef } from "../decide/stacks.ts";
 import type { Context } from "./context.ts";
 import { Projects } from "./projects.ts";
 import { Reader } from "./reader.ts";
@@ -48,6 +49,7 @@ export class Space {
   private requests: RequestView[] = [];
   private unreviewed: ArtifactSummary[] = [];
   private due: Ask[] = [];
+  private behind: ArtifactSummary[] = [];
   private unchecked: ArtifactSummary[] = [];
   private unpublished: ArtifactSummary[] = [];
   private seenAt = new Map<string, number>();
@@ -113,6 +115,7 @@ export class Space {
       requests,
       unreviewed,
       due: this.due,
+      behind: this.behind,
       unchecked,
       unpublished: this.unpublished,
       unmerged,
@@ -223,6 +226,7 @@ export class Space {
     const reviews = this.workers.some(({ types }) => types.includes("review"));
     this.unreviewed = reviews ? this.index.needing("review") : [];
     this.due = this.index.needing("ask").map(({ due }) => due!);
+    this.behind = this.index.needing("restack");
     this.unchecked = this.index.needing("checks")
       .filter(({ author }) => this.workers.some(({ did }) => did === author));
     this.unpublished = this.index.needing("change");
@@ -238,7 +242,9 @@ export class Space {
       this.headsDueAt = Math.min(this.headsDueAt, now + HEADS_DELAY_MS);
     }
     const due = this.due.map(({ request }) => request);
-    const keys = [...this.requests, ...due, ...this.unreviewed].map(formatRef);
+    const keys = [...this.requests, ...due, ...this.behind.map(restackRef), ...this.unreviewed].map(
+      formatRef,
+    );
     this.seenAt = new Map(keys.map((key) => [key, Math.min(this.seenAt.get(key) ?? now, now)]));
   }
 

@@ -18,6 +18,7 @@ import { gaveUpText, stalledText } from "./messages.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Task } from "./retrier.ts";
 import type { Space } from "./space.ts";
+import { restackTask } from "./stacks.ts";
 
 type Needs = Pick<Context, "signal" | "settings" | "profiles" | "log">;
 
@@ -32,7 +33,7 @@ const CHECK_BACKOFF_MS = 1_800_000;
 const REPEAT_AFTER_MS = 600_000;
 
 export function checkKey(artifact: ArtifactSummary): string {
-  return `check ${formatRef(artifact)} ${artifact.checksAsked ?? ""}`;
+  return `check ${formatRef(artifact)} ${artifact.commit} ${artifact.checksAsked ?? ""}`;
 }
 
 export function taskFor(
@@ -92,6 +93,8 @@ export function taskFor(
         what: `ask for turn ${step.ask.slot} under ${step.ask.under.uri}`,
         work: () => ask(space.acting(actor), step.ask),
       };
+    case "restack":
+      return restackTask(context, space, actor, step.artifact);
     case "change":
       return changeTask(context, space, actor, step.artifact);
     case "check":

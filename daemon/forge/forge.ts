@@ -1,4 +1,4 @@
-import type { ArtifactSummary, Base, ProjectView, PullView } from "../../core/fold/views.ts";
+import type { ArtifactSummary, Base, ProjectView, PullView, Stack } from "../../core/fold/views.ts";
 import type { Actor } from "../../core/bus.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
 import type { Wanted } from "../git/start.ts";
@@ -80,6 +80,19 @@ export interface Closing {
 
 export type PullEdit = Retargeting | Omit<Closing, "deleteBranch">;
 
+export interface Stacked {
+  stack: Stack;
+  /** The unit's reserved branch. */
+  branch: string;
+  actor: Actor;
+}
+
+export interface Restacked extends Base {
+  commit: string;
+  baseCommit: string;
+  conflicts?: true;
+}
+
 /** Something that was said on a pull request. */
 export interface PullComment {
   author: string;
@@ -99,8 +112,11 @@ export interface Repository {
   readonly mirrorDirectory: string;
   /** A hint to fetch and prepare a checkout ahead of need. */
   warm(): void;
-  /** Never older than the remote was at the call. */
-  checkout(at: Omit<Wanted, "defaultBranch">, signal: AbortSignal): Promise<Checkout>;
+  /** Never older than the remote was at the call. `stacked` takes the place of the base. */
+  checkout(
+    at: Omit<Wanted, "defaultBranch"> & { stacked?: Stacked },
+    signal: AbortSignal,
+  ): Promise<Checkout>;
   begin(site: TurnSite, options: ForgeTurnOptions): Promise<ForgeTurn>;
   /** Safe to call often: it answers nothing until the forge is due to be asked again. */
   observe(artifact: ArtifactSummary, signal: AbortSignal): Promise<Observation | undefined>;
@@ -112,6 +128,8 @@ export interface Repository {
    */
   closePull(pull: PullOf, how: Closing, signal: AbortSignal): Promise<PullState | undefined>;
   retargetPull(pull: PullOf, to: Retargeting, signal: AbortSignal): Promise<PullState | undefined>;
+  /** See stacks.ts. */
+  restack(head: ArtifactSummary, on: Stacked, signal: AbortSignal): Promise<Restacked | undefined>;
   readonly code: Code;
   /** Whether the repository's own lines and paths may go into this space's records. */
   mayPublishCode(signal: AbortSignal): Promise<boolean>;

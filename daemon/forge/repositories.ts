@@ -17,6 +17,7 @@ import type { Repositories, Repository } from "./forge.ts";
 import type { Checkout } from "../git/tree.ts";
 import { forgeOf, openHost } from "./registry.ts";
 import type { AllowedRepository, ForgeSettings } from "./settings.ts";
+import { restack, standOn } from "./stacks.ts";
 import { beginTurn, type TurnSource } from "./turn.ts";
 
 export const ACCESS_RECHECK_MS = 10 * 60_000;
@@ -197,15 +198,19 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
             () => store.checkouts.warm(mirror, defaultBranch),
             () => {},
           ),
-        async checkout(at, signal): Promise<Checkout> {
+        async checkout({ stacked, ...at }, signal): Promise<Checkout> {
           await abortable(accessTo(space, project), signal);
-          const checkout = await store.checkouts.take(mirror, { ...at, defaultBranch }, signal);
+          const ground = stacked && await standOn({ ...access, defaultBranch }, stacked, signal);
+          const wanted = { ...at, ...ground?.base, defaultBranch };
+          const checkout = await store.checkouts.take(mirror, wanted, signal);
+          checkout.notes.push(...ground?.notes ?? []);
           return await addContents(checkout, access, sourcesFor(space, signal), signal);
         },
         begin: (site, turn) =>
           turn.role.kind === "code" && pushRefusal !== undefined
             ? Promise.reject(new RadialError(pushRefusal))
             : beginTurn({ ...access, defaultBranch }, site, turn),
+        restack: (head, on, signal) => restack({ ...access, defaultBranch }, head, on, signal),
         code: new Code(mirror, defaultBranch),
         comments: async (artifact, signal) => await driver?.comments?.(artifact, signal) ?? [],
         closePull: (pull, how, signal) => closePull(access, pull, how, signal),

@@ -14,6 +14,11 @@ const FIX_UP = 'Mend what "Previous version" shows to be wrong: failed checks or
   "made it. If the failure is not this work's doing, submit with `--unchanged` and say so, which " +
   "hands it to a person.";
 
+const UPDATE =
+  "The work that this stands on has been revised or merged, and the two now conflict. " +
+  "Take in the base as the steps above say, resolve the conflicts so that both keep their purpose, " +
+  "and change nothing else.";
+
 const RUN =
   "Often there will be nothing to do. Then submit with `--unchanged`, which bothers nobody.";
 
@@ -29,6 +34,7 @@ export function whyAsked(index: SpaceIndex, request: RequestView): string[] {
       ...body ? ["The work was first asked for in these words:", quote(body)] : [],
     ];
   }
+  if (asked?.purpose === "update") return [UPDATE];
   if (asked?.purpose !== "occurrence") return [];
   const runs = new Set(
     view.requests.filter((it) => it.asked?.under === asked.under).map((it) => it.unit),

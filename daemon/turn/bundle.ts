@@ -39,6 +39,9 @@ const STEERING_NOTE = "Teammates wrote these for you since. Where they differ fr
 export const JOINED_NOTE = "This revision was also asked for as follows. Your one result answers " +
   "every request, so do what each says.";
 
+const TASK_NOTE = "This is one task of the plan. Other agents do the rest, so do this one alone. " +
+  "The checkout has the code of the tasks that it follows.";
+
 const CARRIED_NOTE =
   "No revision has had these reviews yet. Deal with whatever in them still applies.";
 
@@ -68,6 +71,7 @@ export function buildBundle(index: SpaceIndex, request: RequestView): string {
     .filter((head) => index.type(head.type)?.lifecycle === "living");
   const reviewed = request.type === "review" && request.subject &&
     index.artifact(request.subject.uri);
+  const first = index.request(request.unit);
   const commission = reviewed && index.request(reviewed.request.uri);
   const { carried, joined, replaced, inUnit } = revisionOf(index, request);
   const { steers = [], thread = [] } = Object.groupBy(
@@ -78,6 +82,7 @@ export function buildBundle(index: SpaceIndex, request: RequestView): string {
   return blocks(
     PREAMBLE,
     section("Request", requestText(request), ...whyAsked(index, request)),
+    first?.task && first.uri !== request.uri && section("The task", requestText(first)),
     joined.length > 0 && section("Further requests", JOINED_NOTE, ...newest(joined, joinedText)),
     section(
       "Steering",
@@ -181,6 +186,7 @@ function requestText(request: RequestView): string {
       `It was made from the folder ${
         quoteInline(request.folder)
       } of the repository. Start there, and read "here" and relative paths as meaning that folder.`,
+    request.task && blocks(TASK_NOTE, quote(request.task.title)),
     quote(request.body),
   );
 }
@@ -208,6 +214,8 @@ function artifactText(artifact: ArtifactView): string {
       .flatMap(([label, value]) => value ? `${label}: ${quoteInline(value)}` : []).join("\n"),
     quote(artifact.title),
     quote(artifact.body),
+    artifact.tasks &&
+      blocks("The tasks that it proposes:", quote(JSON.stringify(artifact.tasks, null, 1))),
   );
 }
 

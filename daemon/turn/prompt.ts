@@ -58,6 +58,14 @@ const SUBMIT_DOCUMENT = `Submit the whole document as Markdown, with a title of 
 
     radial artifact submit --title "<title>" --body-file /work/notes/artifact.md`;
 
+const PROPOSE_TASKS =
+  `If the work is too large for one pull request, also split it into tasks, by adding
+\`--tasks-file /work/notes/tasks.json\`. The file holds a JSON array of objects with a short \`key\`, a
+\`title\`, a \`body\` that says what to do, and \`after\`, the keys of the tasks whose code it needs. Each
+task goes to an agent that has this plan, and must pass the project's checks by itself. Tasks that
+do not follow one another run at once, so keep them to different files. A revision proposes only the
+tasks that it lists again. Propose none for work that one pull request can hold.`;
+
 const IMPLEMENT = `The repository is in your working directory, on the branch reserved for this work
 ($RADIAL_BRANCH). Run the project's checks before you submit. Keep scratch files, such as your
 summary, under /tmp.`;
@@ -122,5 +130,6 @@ function task({ request, type, forge }: PromptParts): (string | false | undefine
     `The space's admins define this type of artifact so:\n\n${quote(type.instructions)}`,
     request.revises && REVISE,
     ...request.producesCode ? [IMPLEMENT, forge] : [SUBMIT_DOCUMENT],
+    request.type === "plan" && request.goal && PROPOSE_TASKS,
   ];
 }

@@ -149,6 +149,7 @@ class SandboxedTurn {
       at: {
         base: request.base,
         baseCommit: request.baseCommit,
+        stacked: request.stack && { stack: request.stack, branch: branch!, actor },
         branch,
         previous: role.kind === "code" ? role.previous : undefined,
         commit: reviewed?.commit,

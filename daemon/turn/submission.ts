@@ -10,6 +10,7 @@ import type { ArtifactView, Base, Provenance } from "../../core/fold/views.ts";
 import { describeRefusal, type RefusedHost } from "../../core/network/refusal.ts";
 import { checkCount, checkSize, type Upload } from "../../core/records/attachment.ts";
 import { FINDING, RESPONSE } from "../../core/records/finding.ts";
+import { TASK } from "../../core/records/task.ts";
 import type { Finding } from "../../core/records/types.ts";
 import { pin } from "../../core/records/uri.ts";
 import type { SidecarCall, SidecarCalls } from "../../core/sidecar/calls.ts";
@@ -52,6 +53,7 @@ const CALLS: { [Call in SidecarCall]: z.ZodType<SidecarCalls[Call]> } = {
       branch: optional,
       commit: optional,
       pr: optional,
+      tasks: z.array(TASK).optional(),
       responses,
     }),
     z.strictObject({ unchanged: z.literal(true), title: prose.optional(), body: prose, responses }),
@@ -201,11 +203,11 @@ async function artifactOf(
     await checkUnchanged?.();
     return { kind: "artifact", input };
   }
-  const { title, body, branch, commit, pr } = delivery;
+  const { title, body, branch, commit, pr, tasks } = delivery;
   if (!request.producesCode && (branch ?? commit ?? pr) !== undefined) {
     throw new RadialError("only an implementation has --branch, --commit or --pr; leave them out");
   }
-  const content = { request: pin(request), title, body, prev: request.revises, responses };
+  const content = { request: pin(request), title, body, prev: request.revises, responses, tasks };
   // Before the forge is asked, so that no pull is opened for a record that cannot be written.
   draftArtifact(index, actor, content);
   const delivered = request.producesCode && await deliver(delivery);

@@ -1,4 +1,5 @@
 import { projectNamed } from "../../names.ts";
+import { graphOf } from "../graph.ts";
 import { read, upTo } from "../operation.ts";
 import { goalFilterOf, readGoal, readTarget } from "../resolve.ts";
 
@@ -15,10 +16,13 @@ export const listGoals = read({
 
 export const showGoal = read({
   summary:
-    "A goal with its requests, artifacts and latest messages. Artifact bodies come from show_artifact, and earlier messages from list_messages.",
+    "A goal with its graph of tasks, requests, artifacts and latest messages. Artifact bodies come from show_artifact, and earlier messages from list_messages.",
   input: ({ goal }) => ({ goal }),
   refs: ["goal"],
-  run: ({ index }, { goal }) => readGoal(index, goal),
+  run(context, { goal }) {
+    const target = readGoal(context.index, goal);
+    return { ...target, graph: graphOf(context, target) };
+  },
 });
 
 export const showProject = read({

@@ -5,7 +5,7 @@ import * as images from "../../actions/image.ts";
 import { findArtifact } from "../../actions/lookup.ts";
 import * as messages from "../../actions/message.ts";
 import * as requests from "../../actions/request.ts";
-import * as reviews from "../../actions/review.ts";
+import { reviewWithTasks } from "../../actions/tasks.ts";
 import { requireMember } from "../../actions/write.ts";
 import { UsageError } from "../../errors.ts";
 import { headOf } from "../../fold/units.ts";
@@ -26,7 +26,7 @@ import {
 
 export const createRequest = write({
   summary: "Asks an agent or a person for an artifact, a review or an answer.",
-  input: ({ z, text, texts, optional, goal, assignee, choice, fixUp, markdown }) => ({
+  input: ({ z, text, texts, optional, goal, assignee, choice, fixUp, startWhen, markdown }) => ({
     type: text.describe('A type from show_space, such as "plan", or "review" or "answer"'),
     goal: goal.optional(),
     project: optional.describe("In place of a goal, for a project-scoped type"),
@@ -41,7 +41,10 @@ export const createRequest = write({
       "Artifacts to work from. If omitted, work on code gets the newest approved plan.",
     ),
     subject: optional.describe("The artifact to review, or the message to answer"),
-    after: optional.describe("A request whose artifact must be approved first"),
+    after: text.or(z.array(text)).optional().describe(
+      "Requests, of any goal, whose results must be ready first. Code builds on their code.",
+    ),
+    startWhen,
     base: optional.describe(
       "The branch to work from and merge into. Omit for that of the work it follows, or the default.",
     ),
@@ -50,12 +53,13 @@ export const createRequest = write({
   refs: ["goal", "project", "subject", "after", "basedOn"],
   async run(context, input) {
     const { index } = context;
-    const { subject, after } = input;
+    const { subject } = input;
+    const after = [input.after ?? []].flat();
     const type = requestType(index, input.type);
     const basedOn = input.basedOn?.map((text) => readArtifact(index, text));
     const implied = (): string | undefined => {
       if (index.type(type)?.scope === "project") return projectNamed(index).uri;
-      if ((subject ?? after) !== undefined || type === "review") return undefined;
+      if (subject !== undefined || after.length > 0 || type === "review") return undefined;
       const goals = new Set(basedOn?.map(({ goal }) => goal));
       if (goals.size === 1 && !goals.has(undefined)) return [...goals][0];
       throw new UsageError("no goal was named for the request; give --goal");
@@ -70,7 +74,8 @@ export const createRequest = write({
       basedOn: basedOn ??
         defaultInputs(index.type(type), after, target ? index.artifacts({ target }) : []),
       subject: recordIfNamed(index, type === "answer" ? "message" : "artifact", subject),
-      after: recordIfNamed(index, "artifactRequest", after)?.uri,
+      after: after.map((name) => recordNamed(index, "artifactRequest", name).uri),
+      startWhen: input.startWhen,
       base: input.base,
       choice: { profile: input.agent, model: input.model, effort: input.effort },
       body: input.body,
@@ -117,7 +122,7 @@ export const retractRequest = write({
 
 export const postArtifact = write({
   summary: "Answers a request with an artifact.",
-  input: ({ z, text, optional, markdown, response }) => ({
+  input: ({ z, text, optional, markdown, response, tasks }) => ({
     request: text,
     title: text.describe("Up to 200 characters"),
     body: markdown,
@@ -125,6 +130,7 @@ export const postArtifact = write({
     branch: optional,
     commit: optional,
     pr: optional,
+    tasks: tasks.describe("For a plan: how to split the work. Approving it starts them."),
     responses: z.array(response).optional().describe("What became of earlier comments"),
   }),
   refs: ["request", "prev"],
@@ -138,19 +144,24 @@ export const postArtifact = write({
 
 export const postReview = write({
   summary: "Gives the user's verdict on a version. Use it only for a verdict the user has given.",
-  input: ({ z, text, optional, markdown, finding }) => ({
+  input: ({ z, text, optional, markdown, finding, tasks, startWhen, fixUp }) => ({
     subject: text.describe("The artifact"),
     verdict: z.enum(["approve", "request_changes"]),
     body: markdown.optional(),
     findings: z.array(finding).optional(),
     request: optional.describe("The review request that this answers"),
+    tasks: tasks.describe(
+      "Approving a plan starts the tasks that it proposes. Give these in their place, or [] for none.",
+    ),
+    startWhen,
+    fixUp,
   }),
   refs: ["subject", "request"],
   async run(context, input) {
     const { index } = context;
     const subject = recordNamed(index, "artifact", input.subject);
     const artifact = findArtifact(index, subject);
-    const written = await reviews.postReview(context, {
+    const { obstacle, ...written } = await reviewWithTasks(context, artifact, {
       ...input,
       subject,
       findings: await locateAll(context, artifact, input.findings ?? []),
@@ -163,6 +174,7 @@ export const postReview = write({
         : "Your verdict does not apply to that one.";
       return { ...written, warning: `The latest version is now v${latest.version}. ${fate}` };
     }
+    if (obstacle) return { ...written, warning: `Its tasks were not started, since ${obstacle}.` };
     const doubts = input.verdict === "approve" ? doubtsAbout(artifact) : [];
     const warning = `You approved ${artifact.id}, but ${doubts.join(" and ")}.`;
     return { ...written, ...doubts.length > 0 && { warning } };

@@ -1,0 +1,115 @@
+// Approving a plan files one request for each of its tasks, in the approver's name.
+import type { Write } from "../bus.ts";
+import { RadialError, UsageError } from "../errors.ts";
+import { isCalledOff, isUnsettled } from "../fold/rules.ts";
+import type { ArtifactView, StartWhen, Task } from "../fold/views.ts";
+import { orderTasks } from "../records/task-graph.ts";
+import type { Ref } from "../records/types.ts";
+import { pin, recordUri } from "../records/uri.ts";
+import { findTarget } from "./lookup.ts";
+import { draftRequest } from "./request.ts";
+import { postReview, type ReviewInput } from "./review.ts";
+import { type ActionContext, draft, indexOf, now, placement, requireOwner } from "./write.ts";
+
+export interface GraphInput {
+  /** In place of those that the plan proposes. An empty list starts none. */
+  tasks?: Task[];
+  startWhen?: StartWhen;
+  fixUp?: number;
+}
+
+export interface Started {
+  /** `turns` is the most that they can take, with every fix-up and update that they allow. */
+  started?: { tasks: number; turns: number };
+  /** Why the plan's own tasks were not started, if they were not. */
+  obstacle?: string;
+}
+
+/** Posts a verdict. An approval and the tasks that it starts are written together or not at all. */
+export async function reviewWithTasks(
+  context: ActionContext,
+  plan: ArtifactView,
+  input: ReviewInput & GraphInput,
+): Promise<Ref & Started> {
+  const tasks = input.verdict === "approve" ? orderTasks(input.tasks ?? plan.tasks ?? []) : [];
+  if (tasks.length === 0) {
+    if (input.tasks?.length || (input.startWhen ?? input.fixUp) !== undefined) {
+      throw new UsageError(
+        "--tasks-file, --start-when and --fix-up go with an approval that starts tasks; leave them out",
+      );
+    }
+    return await postReview(context, input);
+  }
+  const obstacle = obstacleTo(context, plan, input.tasks !== undefined);
+  if (obstacle && input.tasks) throw new RadialError(`no task can be started, since ${obstacle}`);
+  if (obstacle) return { ...await postReview(context, input), obstacle };
+  const { drafts, ...started } = await draftTasks(context, plan, tasks, input);
+  const alongside = async (): Promise<Write[]> => [...drafts, ...await context.alongside?.() ?? []];
+  return { ...await postReview({ ...context, alongside }, input), started };
+}
+
+/**
+ * A task that an earlier approval started is left as it is. One that was called off is filed again,
+ * and so is whatever still waits on it.
+ */
+async function draftTasks(
+  context: ActionContext,
+  plan: ArtifactView,
+  tasks: Task[],
+  { startWhen, fixUp }: GraphInput,
+): Promise<{ drafts: Write[]; tasks: number; turns: number }> {
+  const index = indexOf(context);
+  const started = { drafts: [] as Write[], tasks: 0, turns: 0 };
+  const earlier = new Map(
+    findTarget(index, plan.target).requests.filter((request) =>
+      request.task && index.artifact(request.task.plan.uri)?.unit === plan.unit &&
+      !request.supersededBy && !isCalledOff(request)
+    ).map((request) => [request.task!.key, request]),
+  );
+  const filed = new Map<string, string>();
+  for (const { key, title, body, after = [] } of tasks) {
+    const old = earlier.get(key);
+    if (old && !(old.state === "waiting" && after.some((it) => filed.has(it)))) continue;
+    if (old) {
+      requireOwner(index, context.actor, old.author, `file the task ${key} again`);
+      const retraction = { ...placement(index, plan.target), request: old.uri, createdAt: now() };
+      started.drafts.push(draft("retractRequest", retraction));
+    }
+    const request = await draftRequest(context, {
+      ...{ target: plan.target, type: "implementation", basedOn: [plan], body, startWhen, fixUp },
+      task: { plan: pin(plan), key, title },
+      alongside: after.map((it) => filed.get(it) ?? earlier.get(it)!.uri),
+    });
+    filed.set(key, recordUri(context.actor.did, "artifactRequest", request.rkey));
+    const { fixUps = 0, updates = 0 } = request.value.allowance ?? {};
+    started.drafts.push(request);
+    started.tasks++;
+    started.turns += 1 + fixUps + updates;
+  }
+  return started;
+}
+
+function obstacleTo(
+  context: ActionContext,
+  plan: ArtifactView,
+  edited: boolean,
+): string | undefined {
+  const index = indexOf(context);
+  const { did } = context.actor;
+  const verdicts = new Map(plan.reviews.filter((it) => it.human).map((it) => [it.author, it]));
+  verdicts.delete(did);
+  const whole = findTarget(index, plan.target).requests.find((request) =>
+    request.producesCode && !request.task && isUnsettled(request) &&
+    request.waitsOn?.some((it) => index.request(it.request)?.unit === plan.unit)
+  );
+  return [
+    index.member(did)?.kind !== "human" && "only a person's approval starts work",
+    !plan.goal && "tasks belong to a goal, and this belongs to a project",
+    plan.commit !== undefined && "it is code, and tasks follow from a plan",
+    plan.ended && "its goal has ended",
+    !plan.head && "it is not the latest version",
+    [...verdicts.values()].some(({ verdict }) => verdict === "request_changes") &&
+    "someone else still requests changes to it",
+    whole && !edited && `request ${whole.id} already waits to implement all of it`,
+  ].find(Boolean) || undefined;
+}
