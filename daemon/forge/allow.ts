@@ -1,5 +1,6 @@
 import { RadialError, UnavailableError } from "../../core/errors.ts";
-import { hostedAt, isHosted } from "../../core/forge/hosted.ts";
+import { ApiError } from "../../core/forge/api.ts";
+import { HOSTED, hostedAt, isHosted } from "../../core/forge/hosted.ts";
 import { firstCommitOf } from "../../core/git/local.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
@@ -140,11 +141,21 @@ export async function ensureForgeLogin(
   const repository = parseGitUrl(url, "/");
   const { host, entry } = forgeOf(repository, settings.forges);
   if (isHosted(entry.kind)) {
-    const { login } = hostedAt(repository, { kind: entry.kind, env, root: entry.api }).api;
+    const { api, route } = hostedAt(repository, { kind: entry.kind, env, root: entry.api });
+    const { login } = api;
     const token = await login.find(signal);
     // Git may have a key of its own, which is enough for turns that only read.
     if (token === undefined) return `There is no token for ${host}; ${login.remedy}.`;
-    return `Using the ${host} token from ${token.source}.`;
+    const refused = await api.json({ path: route, signal })
+      .then(() => false, (error) => error instanceof ApiError && error.status === 401);
+    return refused
+      ? `${host} refused the token from ${token.source}; ${login.remedy}.`
+      : `Using the ${host} token from ${token.source}.`;
+  }
+  if (entry.kind === "git" && host && !Object.hasOwn(settings.forges, host)) {
+    const unsent = Object.values(HOSTED).find((each) => env[each.token] && !env[each.hostVariable]);
+    return unsent &&
+      `${host} is plain git. If ${unsent.token} is for it, set ${unsent.hostVariable} too.`;
   }
   if (entry.kind !== "github") return undefined;
   const login = new GitHubLogin(host, env);

@@ -48,6 +48,9 @@ scenario("a goal becomes a merged pull request on a real Gitea", async (t) => {
 
   await t.step("`radiald allow` names the forge, and the running daemon follows", async () => {
     const allow = ["allow", forge.url, "--publish"];
+    const said = async (env) => (await bot.machine.radiald(allow, { env })).stderr;
+    assert.match(await said({ ...env, GITEA_HOST: "" }), /plain git.*set GITEA_HOST too/);
+    assert.match(await said({ ...env, GITEA_TOKEN: "old" }), /refused the token from GITEA_TOKEN/);
     const { code, stderr } = await bot.machine.radiald(allow, { env });
     assert.equal(code, 0, stderr);
     assert.match(stderr, /^Using the \S+ token from GITEA_TOKEN\.\n$/);
