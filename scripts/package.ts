@@ -5,6 +5,7 @@ import { buildPrograms, DIST } from "./build/programs.ts";
 import { hostTarget, targetNamed, TARGETS } from "./build/targets.ts";
 import { FORMAT_NAMES, formatsFor, makePackages } from "./package/formats.ts";
 import { installScript, writeIndex } from "./package/release.ts";
+import { makeSiteArchive } from "./package/site.ts";
 
 const targetNames = TARGETS.map(({ name }) => name).join(", ");
 
@@ -35,6 +36,7 @@ try {
     const job = { target, binaries, out, maintainer: options.maintainer };
     for (const file of await makePackages(job, formats)) console.log(relative(".", file));
   }
+  console.log(relative(".", await makeSiteArchive(out)));
   for (const file of await writeIndex(out, script)) console.log(relative(".", file));
 } catch (error) {
   console.error(`package: ${messageOf(error)}`);

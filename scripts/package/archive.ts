@@ -16,7 +16,16 @@ export async function makeFolder(job: PackageJob, work: string): Promise<string>
 export async function makeArchive(job: PackageJob, work: string): Promise<string> {
   const name = basename(await makeFolder(job, work));
   const level = job.fast ? "-1" : "-6";
-  const zip = job.target.system === "windows";
+  return await compress(work, name, job.target.system === "windows", level);
+}
+
+/** Archives the folder `name` in `work`, beside it. */
+export async function compress(
+  work: string,
+  name: string,
+  zip = false,
+  level = "-6",
+): Promise<string> {
   const file = name + (zip ? ".zip" : ".tar.gz");
   const command = zip ? [await program("zip", { apt: ["zip"] }), "-qrX", level, file, name] : [
     "tar",

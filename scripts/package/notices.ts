@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ROOT } from "../../rig/cache.ts";
 
-const SHIPPED = ["cli", "core", "daemon", "lexicons", "sidecar", "web"];
+const SHIPPED = ["cli", "core", "daemon", "lexicons", "sidecar", "site", "web"];
 const SOURCE_FILE = /\.(tsx?|css)$/;
 const REPLACED_BY_BUILD = join("cli", "web", "assets.ts");
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)([-._].*)?$/i;
@@ -16,7 +16,7 @@ Each executable holds a JavaScript runtime, which \`radial --version\` names:
 - or Bun, under the MIT licence, with JavaScriptCore (LGPL-2) and other libraries under their own
   licences. Source, licences and how to relink: https://github.com/oven-sh/bun
 
-The executables also hold code from the npm packages below. The native addons of libsql and iroh
+The executables and the site hold code from the npm packages below. The native addons of libsql and iroh
 are compiled from those projects' sources and the Rust crates that they name.
 `;
 

@@ -8,6 +8,7 @@ import { hostTarget, targetNamed } from "../../scripts/build/targets.ts";
 import { formatsFor, makePackages } from "../../scripts/package/formats.ts";
 import { thirdPartyNotices } from "../../scripts/package/notices.ts";
 import { installScript, writeIndex } from "../../scripts/package/release.ts";
+import { makeSiteArchive, UNPLACED } from "../../scripts/package/site.ts";
 import { ROOT } from "../../rig/cache.ts";
 import { output, run } from "../../rig/child.ts";
 import { program } from "../../rig/programs.ts";
@@ -107,9 +108,27 @@ Deno.test("the notices cover what ships, however indirectly, and not the tests' 
   assert.doesNotMatch(notices, /^(playwright-core|fast-check) \d/m);
 });
 
-Deno.test("the workflow passes actionlint, and the scripts shellcheck", async () => {
+Deno.test("the release's site moves to any host by changing one file", async () => {
+  const out = tempDir();
+  const archive = await makeSiteArchive(out);
+  await writeIndex(out, "");
+  assert.match(readFileSync(join(out, "SHA256SUMS"), "utf8"), /-site\.tar\.gz$/m);
+  const cwd = tempDir();
+  await output(["tar", "--strip-components=1", "-xf", archive], { cwd });
+  assert.equal(
+    await output(["grep", "-rlF", UNPLACED, "."], { cwd }),
+    "./oauth-client-metadata.json",
+  );
+  assert.match(
+    readFileSync(join(cwd, "THIRD-PARTY-NOTICES"), "utf8"),
+    /^@sqlite.org\/sqlite-wasm /m,
+  );
+  assert.ok(existsSync(join(cwd, "index.html")));
+});
+
+Deno.test("the workflows pass actionlint, and the scripts shellcheck", async () => {
   const shellcheck = await program("shellcheck", { apt: ["shellcheck"] });
   const scripts = "install.sh service/radial-service service/*.sh deb/post* deb/pre*";
   await output(["sh", "-c", `"$0" ${scripts}`, shellcheck], { cwd: join(ROOT, "packaging") });
-  await output([await program("actionlint"), ".github/workflows/release.yml"], { cwd: ROOT });
+  await output([await program("actionlint")], { cwd: ROOT });
 });
