@@ -1,5 +1,5 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { collect } from "../../core/command/options.ts";
+import { collect, duration } from "../../core/command/options.ts";
 import { GOAL_STAGES } from "../../core/fold/rules.ts";
 import {
   about,
@@ -88,6 +88,25 @@ export function define(goal: Command): void {
     )
     .examples('radial goal close "$GOAL" --disposition abandoned')
     .action((goal, options) => write("closeGoal", { ...options, goal }));
+
+  about(
+    "goal",
+    spaceCommand(
+      goal,
+      "merge",
+      "Merge a goal's tasks in order, waiting while agents finish, update and check them",
+    ),
+  )
+    .addOption(new Option("--squash", "each as one commit").conflicts("rebase"))
+    .option("--rebase", "each as its own commits, on top of the base")
+    .option("--unreviewed", "also those that nobody has approved, once their checks pass")
+    .option("--delete-branch", "then delete their branches")
+    .option("--close-goal", "then close the goal, if all are merged")
+    .option("--timeout <time>", "give up after this long, such as 90s or 15m", duration)
+    .examples('radial goal merge "$GOAL" --squash --delete-branch --close-goal')
+    .action(async (name, options) =>
+      await (await import("../merge/graph.ts")).mergeGraphCommand(name, options)
+    );
 
   about("goal", spaceCommand(goal, "reopen", "Make an ended goal live again"))
     .examples('radial goal reopen "$GOAL"')

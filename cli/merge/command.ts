@@ -1,14 +1,19 @@
 import { notice, printResult } from "../../core/command/output.ts";
 import { canPrompt, confirm } from "../../core/command/prompt.ts";
 import { openForWriting, type ScopeOptions } from "../scope.ts";
+import type { Method } from "./landing.ts";
 import { merge } from "./merge.ts";
 
-interface MergeFlags extends ScopeOptions {
+export interface MergeFlags extends ScopeOptions {
   squash?: boolean;
   rebase?: boolean;
   force?: boolean;
   deleteBranch?: boolean;
   closeGoal?: boolean;
+}
+
+export function methodOf({ squash, rebase }: MergeFlags): Method {
+  return squash ? "squash" : rebase ? "rebase" : "merge";
 }
 
 export async function mergeCommand(artifact: string, flags: MergeFlags): Promise<void> {
@@ -24,7 +29,7 @@ export async function mergeCommand(artifact: string, flags: MergeFlags): Promise
   };
   const result = await merge(await openForWriting(flags, artifact), {
     artifact,
-    method: flags.squash ? "squash" : flags.rebase ? "rebase" : "merge",
+    method: methodOf(flags),
     force: flags.force,
     interactive,
     deleteBranch: (branch) => wanted(flags.deleteBranch, "--delete-branch", `Delete ${branch}`),
@@ -34,7 +39,7 @@ export async function mergeCommand(artifact: string, flags: MergeFlags): Promise
   notice(into ? `Merged into ${into}, now at ${commit!.slice(0, 12)}.` : "It was merged already.");
   if (deletedBranch) notice(`Deleted ${deletedBranch}.`);
   if (closedGoal) notice("Closed its goal.");
-  for (const warning of warnings) notice(warning);
+  for (const warning of [...result.kept, ...warnings]) notice(warning);
   if (offers.length > 0) notice(`To tidy up, run it again with ${offers.join(" ")}.`);
   printResult(result, () => undefined);
 }

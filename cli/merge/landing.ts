@@ -37,8 +37,12 @@ export class ForcibleError extends RadialError {
   }
 }
 
-export function conflict({ id }: Work, base: string, files = ""): RadialError {
-  return new RadialError(
+export class ConflictError extends RadialError {
+  override name = "ConflictError";
+}
+
+export function conflict({ id }: Work, base: string, files = ""): ConflictError {
+  return new ConflictError(
     `${id} no longer merges cleanly into ${base}${
       files && ` (${files})`
     }, so nothing was changed; ` +

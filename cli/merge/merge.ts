@@ -3,14 +3,17 @@ import { closeGoal } from "../../core/actions/goal.ts";
 import { recordPull } from "../../core/actions/observation.ts";
 import { requireMember } from "../../core/actions/write.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
-import { mergeObstacles } from "../../core/fold/standing.ts";
+import { mergeObstacles, stackObstacle } from "../../core/fold/standing.ts";
+import { headOf } from "../../core/fold/units.ts";
 import type { ArtifactView } from "../../core/fold/views.ts";
 import { checkBranchName, checkCommitId, isReservedBranch } from "../../core/git/branch.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
+import { graphOf, isOver } from "../../core/operations/graph.ts";
 import { readArtifact } from "../../core/operations/resolve.ts";
+import { plural } from "../../core/text/plural.ts";
 import type { WritingScope } from "../scope.ts";
 import { ForcibleError, type Landing, type Method, type Work } from "./landing.ts";
-import { gitLanding } from "./with-git.ts";
+import { confirmMove, gitLanding } from "./with-git.ts";
 import { githubLanding } from "./with-gh.ts";
 import { tokenLanding } from "./with-token.ts";
 
@@ -19,6 +22,8 @@ export interface MergeOptions {
   method?: Method;
   /** Merge it although it is unapproved, failing or superseded. */
   force?: boolean;
+  /** Merge it although nobody has approved it, if nothing else is wrong. */
+  unreviewed?: boolean;
   /** Whether git may ask for a password on the terminal. */
   interactive?: boolean;
   /** Asked after the merge, and only where there is a branch or a goal. */
@@ -33,6 +38,8 @@ export interface Merged {
   commit?: string;
   deletedBranch?: string;
   closedGoal?: string;
+  /** Why its branch or its goal is left as it is, for the sake of other work. */
+  kept: string[];
   /** What could not be done afterwards. The merge stands. */
   warnings: string[];
 }
@@ -45,18 +52,24 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
   const artifact = readArtifact(index, options.artifact);
   const work = workOf(scope, artifact, options);
   const done = artifact.pull?.state === "merged";
-  const obstacles = done || options.force ? [] : mergeObstacles(artifact);
+  const stacked = !done && stackObstacle(headOf(index.unit(artifact.uri)!));
+  if (stacked) throw new RadialError(`${artifact.id} was not merged: ${stacked}`);
+  const waived = options.unreviewed && artifact.approval === "unreviewed";
+  const judged = waived ? { ...artifact, approval: "approved" as const } : artifact;
+  const obstacles = done || options.force ? [] : mergeObstacles(judged);
   // Checks stop being pending when the goal ends, which is not the same as passing.
   const abandoned = artifact.ended && !artifact.checks &&
     index.member(artifact.author)?.kind === "agent" &&
     index.project(artifact.project)!.checks.length > 0;
   if (abandoned && !done && !options.force) obstacles.push("its goal ended before its checks ran");
   if (obstacles.length > 0) throw new ForcibleError(artifact.id, obstacles);
+  if (!done && !options.force && artifact.restack) await confirmMove(work, artifact.restack.made);
   const landing: Landing = await githubLanding(work) ?? await tokenLanding(work) ??
     gitLanding(work);
   const result: Merged = {
     artifact: artifact.uri,
     ...!done && await landing.merge(),
+    kept: [],
     warnings: [],
   };
   const afterwards = async (what: string, step: () => Promise<unknown>): Promise<unknown> =>
@@ -67,20 +80,34 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
   }
   // A record that names someone's own branch must not get it deleted.
   const { branch } = work;
-  if (branch && isReservedBranch(branch) && artifact.head && await options.deleteBranch(branch)) {
+  if (branch && isStoodOn(scope, artifact)) {
+    result.kept.push(`${branch} stays until the work that stands on it has moved off.`);
+  } else if (
+    branch && isReservedBranch(branch) && artifact.head && await options.deleteBranch(branch)
+  ) {
     await afterwards(`delete ${branch}`, async () => {
       await landing.deleteBranch();
       result.deletedBranch = branch;
     });
   }
-  const { goal } = index.target(artifact.target)!;
-  if (goal?.state === "live" && await options.closeGoal(goal.title)) {
+  const target = index.target(artifact.target)!;
+  const { goal } = target;
+  const left = graphOf(scope, target).filter((node) => !node.elsewhere && !isOver(node)).length;
+  if (left > 0) result.kept.push(`Its goal has ${plural(left, "more task")}.`);
+  else if (goal?.state === "live" && await options.closeGoal(goal.title)) {
     await afterwards("close the goal", async () => {
       await closeGoal(scope, { goal: goal.uri, disposition: "completed" });
       result.closedGoal = goal.uri;
     });
   }
   return result;
+}
+
+/** A forge closes the pull requests whose base is deleted. */
+function isStoodOn({ index }: WritingScope, { uri, branch, project }: ArtifactView): boolean {
+  return index.needing("observation").some((it) => it.project === project && it.base === branch) ||
+    index.requests({ states: ["open"], live: true, project })
+      .some(({ stack }) => stack?.layers.some((layer) => layer.uri === uri));
 }
 
 function workOf({ index }: WritingScope, artifact: ArtifactView, options: MergeOptions): Work {

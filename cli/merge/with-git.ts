@@ -4,10 +4,12 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
-import { RadialError } from "../../core/errors.ts";
+import { messageOf, RadialError } from "../../core/errors.ts";
+import type { Restack } from "../../core/fold/views.ts";
+import { type Git as Runner, replay } from "../../core/git/replay.ts";
 import { GitError, type GitResult, reasonIn, tryGit } from "../../core/git/run.ts";
 import { askGit, identityOf, remotes } from "../working-copy.ts";
-import { conflict, type Landing, unreviewed, type Work } from "./landing.ts";
+import { conflict, ForcibleError, type Landing, unreviewed, type Work } from "./landing.ts";
 
 /** A hook's path can lie in the tree, where it would be the agent's code. */
 const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
@@ -43,6 +45,28 @@ class Git {
 
 export function gitLanding(work: Work): Landing {
   return work.repository.kind === "local" ? localLanding(work) : remoteLanding(work);
+}
+
+/**
+ * An approval outlasts a daemon's moving the work onto a newer base. So the merger confirms that the
+ * commit is the change that was handed in, on that base, and nothing else.
+ */
+export async function confirmMove(work: Work, made: Restack["made"]): Promise<void> {
+  const { id, commit, baseCommit = commit, repository } = work;
+  if (commit === made.commit && baseCommit === made.baseCommit) return;
+  const compare = async (git: Git, remote?: string): Promise<boolean> => {
+    if (remote) await git.run(...FETCH, "--quiet", remote, `refs/heads/${work.branch}`);
+    const run: Runner = (args, env) => new Git(git.directory, work, env).try(...args);
+    return await replay(run, made, baseCommit) === await git.run("rev-parse", `${commit}^{tree}`);
+  };
+  const same = repository.kind === "local"
+    ? compare(new Git(repository.url, work))
+    : withClone(work, compare);
+  const doubt = await same.then(
+    (same) => !same && "its branch has more in it than the change that was handed in",
+    (error) => `its last update could not be confirmed, which takes git 2.38 (${messageOf(error)})`,
+  );
+  if (doubt) throw new ForcibleError(id, [doubt]);
 }
 
 function baseGone({ id }: Work, base: string): RadialError {

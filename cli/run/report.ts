@@ -91,6 +91,10 @@ function stepsAfter(artifact: ArtifactView): Step[] {
   }
   if (commit) return [...look, revise, approve, [`artifact merge ${id}`, "then merge it"]];
   if (!goal || unchanged && !prev) return [approve, revise];
+  if (artifact.tasks) {
+    const whole: Step = [`run --implement ${id}`, "or have it implemented in one piece"];
+    return [[approve[0], "approve it, which starts its tasks"], whole, revise];
+  }
   return [[`run --implement ${id}`, "approve it, and have it implemented"], revise, approve];
 }
 

@@ -24,6 +24,7 @@ export type TaskState =
   | "changes requested"
   | "approved"
   | "merged"
+  | "done"
   | "closed"
   | "called off";
 
@@ -48,6 +49,11 @@ export interface GraphNode {
   unpriced: number;
   /** The title of its goal, if that is another one. */
   elsewhere?: string;
+}
+
+/** Nothing more is to come of it, and it has nothing to merge. */
+export function isOver({ state }: GraphNode): boolean {
+  return state === "merged" || state === "done" || state === "closed" || state === "called off";
 }
 
 type Reader = Pick<Context, "index" | "nameOf">;
@@ -112,10 +118,12 @@ function nodeOf(reader: Reader, first: RequestView): Omit<GraphNode, "after"> {
 function stateOf(head: ArtifactView): TaskState {
   const [merge = "open", checks, ci] = [mergeState(head), checksState(head), head.pull?.ci];
   if (head.due) return "queued";
+  if (head.attempt?.outcome === "lost") return "called off";
+  if (!head.commit && (head.unchanged || head.approval === "approved")) return "done";
   if (merge !== "open") return merge;
   if (head.stack?.state === "behind") return "updating";
   if (checks === "failed" || ci === "failed") return "failed";
-  if (checks === "pending" || ci === "pending") return "checking";
+  if (checks === "pending" || ci === "pending" || head.fixUp?.underway) return "checking";
   if (head.approval === "unreviewed") return "review";
   return head.approval === "approved" ? "approved" : "changes requested";
 }

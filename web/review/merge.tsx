@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { GitMerge } from "lucide-preact";
-import { mergeObstacles, mergeState } from "../../core/fold/standing.ts";
+import { mergeObstacles, mergeState, stackObstacle } from "../../core/fold/standing.ts";
 import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { isReservedBranch } from "../../core/git/branch.ts";
 import { formatRef } from "../../core/records/uri.ts";
@@ -21,7 +21,9 @@ export function MergeButton(
 ): VNode | null {
   const { me } = useSpace();
   if (me?.kind !== "human" || !artifact.head || mergeState(artifact) !== "open") return null;
-  const look = mergeObstacles(artifact).length === 0 ? "primary" : undefined;
+  const look = mergeObstacles(artifact).length === 0 && !stackObstacle(artifact)
+    ? "primary"
+    : undefined;
   return (
     <DialogButton text="Merge" title="Merge" icon={GitMerge} hotkey={hotkey} look={look}>
       {(close) =>
@@ -70,10 +72,18 @@ function MergeForm({ artifact, onClose }: { artifact: ArtifactSummary; onClose()
       setFound(result.obstacles);
       throw new Error(`Nothing was merged. ${INSIST}`);
     }
-    const { into, warnings } = result;
+    const { into, kept, warnings } = result;
     const merged = into ? `Merged into ${into}.` : "It was merged already.";
-    toast([merged, ...warnings].join(" "), warnings.length > 0 ? "failure" : "done");
+    toast([merged, ...kept, ...warnings].join(" "), warnings.length > 0 ? "failure" : "done");
   };
+  const stacked = stackObstacle(artifact);
+  if (stacked) {
+    return (
+      <div class="form">
+        <Notice tone="amber" text={`${stacked}.`} />
+      </div>
+    );
+  }
   return (
     <Form
       name="Merge"

@@ -3,7 +3,7 @@ import { type Context, createContext } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import type { ChangedFile } from "../../core/change/format.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { ArtifactSummary, ReviewView } from "../../core/fold/views.ts";
+import type { ArtifactSummary, ReviewView, StartWhen, Task } from "../../core/fold/views.ts";
 import type { Finding } from "../../core/records/types.ts";
 import type { Reading } from "../live.ts";
 import { ask, type CallName, type InputOf, type OutputOf, spaceId } from "../server.ts";
@@ -16,6 +16,9 @@ export interface UnsentReview {
   body: string;
   findings: Finding[];
   revise: boolean;
+  /** For a plan that proposes tasks: what the reviewer has changed of them. */
+  tasks?: Task[];
+  start?: StartWhen | "never";
 }
 
 /** One draft, whether it is added to on the page's lines or in the form. */

@@ -52,7 +52,11 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
   return (
     <article class="card request" aria-label={`${typeTitle(type)} request`}>
       <div class="card-head">
-        <h3 class="grow">{typeTitle(type)} {revises ? "revision" : "request"}</h3>
+        <h3 class="grow">
+          {request.task
+            ? <bdi>{request.task.title}</bdi>
+            : <>{typeTitle(type)} {revises ? "revision" : "request"}</>}
+        </h3>
         <Badge of={doubted ? UNKNOWN : statusOf(request)} />
       </div>
       <AttemptLink of={request} />
@@ -94,7 +98,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
             </DialogButton>
           )}
           {open && assignee === space.me?.did && assignee && <Fulfilment request={request} />}
-          {space.me && !ended && !request.unsettled && (
+          {space.me && !ended && !request.unsettled && !request.task && (
             <Button
               onClick={() => askAgain(request, space.members.some(({ did }) => did === assignee))}
             >
@@ -109,7 +113,9 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
               onConfirm={() => write("retractRequest", { request: request.uri })}
             >
               {claim ? "The turn that is working on it stops." : "Nobody will work on it."}{" "}
-              It stays listed as retracted, and you can ask again from there.
+              {request.task
+                ? "Approving the plan again starts it anew."
+                : "It stays listed as retracted, and you can ask again from there."}
             </ConfirmButton>
           )}
         </div>
@@ -164,7 +170,9 @@ function askAgain(request: RequestRow, assigneeRemains: boolean): Promise<unknow
   const assignee = assigneeRemains && state !== "declined" ? request.assignee : undefined;
   const [subject, basedOn] = [request.subject && formatRef(request.subject), inputs.map(formatRef)];
   const { base, profile: agent, model, effort } = request;
-  const wanted = { assignee, base, agent, model, effort };
+  const after = request.guarded &&
+    request.waitsOn?.filter((it) => !it.blocked).map((it) => it.request);
+  const wanted = { assignee, base, agent, model, effort, after };
   return write("createRequest", { ...under(target), type, body, subject, basedOn, ...wanted });
 }
 

@@ -22,6 +22,7 @@ import { ChecksDelay } from "./checks-delay.tsx";
 import { Checks, Delivery, Review } from "./evidence.tsx";
 import { FixUpNotes } from "./fix-up.tsx";
 import { FileList } from "./file-list.tsx";
+import { Preview } from "./graph-editor.tsx";
 import { CarriedReviews, MadeFrom } from "./inputs.tsx";
 import { AskForm, ReviseForm } from "./request-form.tsx";
 import { VerdictForm } from "./verdict-form.tsx";
@@ -132,6 +133,12 @@ function Version({ summary }: { summary: ArtifactSummary }): VNode {
           </details>
         )}
         <Markdown text={data.body} />
+        {data.tasks && (
+          <details class="brief" open={data.approval !== "approved"}>
+            <summary class="muted">Proposed tasks, which an approval starts</summary>
+            <Preview tasks={data.tasks} />
+          </details>
+        )}
       </div>
       {data.commit && <FileList artifact={data} />}
       {data.checks && <Checks run={data.checks} />}

@@ -15,6 +15,7 @@ import { Button } from "../ui/button.tsx";
 import { Checkbox, Form, Options } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
 import { toast } from "../ui/toast.tsx";
+import { GraphEditor } from "./graph-editor.tsx";
 
 const VERDICTS: [ReviewView["verdict"], string][] = [
   ["approve", "Approve"],
@@ -35,6 +36,8 @@ export function VerdictForm(
   const { type, ended, head, version, author } = artifact;
   const draft = useUnsentReview(artifact);
   const { verdict, body, findings, revise } = draft.values;
+  const { tasks = artifact.tasks ?? [], start = "approved" } = draft.values;
+  const startsTasks = verdict === "approve" && artifact.tasks !== undefined && head && !ended;
   const offersRevision = verdict === "request_changes" && !ended &&
     types.find(({ name }) => name === type)?.lifecycle !== "append-only";
   const doubts = [
@@ -46,7 +49,12 @@ export function VerdictForm(
     if (verdict === undefined) throw new Error("Choose a verdict first.");
     const subject = formatRef(artifact);
     const given = findings.map(({ code: _code, ...finding }) => finding);
-    await write("postReview", { subject, verdict, body, findings: given });
+    const graph = start === "never" || tasks.length === 0
+      ? { tasks: [] }
+      : { tasks: draft.values.tasks, startWhen: start };
+    const review = { subject, verdict, body, findings: given, ...startsTasks && graph };
+    const posted = await write("postReview", review);
+    if (startsTasks && "warning" in posted && posted.warning) toast(posted.warning, "failure");
     if (!offersRevision || !revise) return;
     // The review stands by now, so sending the form again would post it twice.
     await write("reviseArtifact", { artifact: subject }).catch((error) =>
@@ -67,7 +75,7 @@ export function VerdictForm(
     <div onKeyDown={holdEnter}>
       <Form
         name="Review"
-        action="Submit review"
+        action={startsTasks && start !== "never" ? "Approve and start" : "Submit review"}
         draft={draft}
         onSubmit={submit}
         onClose={onClose}
@@ -89,6 +97,7 @@ export function VerdictForm(
         {verdict === "approve" && doubts.length > 0 && (
           <Notice tone="amber" alert text={`${doubts.join(", and ")}.`} />
         )}
+        {startsTasks && <GraphEditor tasks={tasks} start={start} onChange={draft.set} />}
         <Editor label="Summary" placeholder="Leave a summary (optional)" draft={draft} focus />
         {findings.map((finding, at) => (
           <FindingFields

@@ -6,6 +6,7 @@ import type { RequestView } from "../../fold/views.ts";
 import type { Records } from "../../records/types.ts";
 import { kindOf, pin, sameRef, splitUri } from "../../records/uri.ts";
 import { isStalled } from "../delay.ts";
+import { graphOf } from "../graph.ts";
 import { fetchComment } from "../guest-comment.ts";
 import { type Context, page } from "../operation.ts";
 import { displayName, requestRow, threadPage, unitRow } from "./rows.ts";
@@ -41,6 +42,8 @@ export const target = page(
       requests: outstanding(requests).map((request) => requestRow(context, request)),
       // A schedule may have found nothing to do hundreds of times.
       units: units.filter(({ versions }) => versions.some(({ idle }) => !idle)).map(unitRow),
+      graph: graphOf({ index, nameOf: (did) => displayName(context, did) }, target),
+      allowances: target.allowances,
       thread: { ...threadPage(index, messages, wanted), total: messages.length },
       blessings: blessings.map((each) => ({
         ...each,

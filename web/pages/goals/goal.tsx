@@ -20,6 +20,7 @@ import { Person, Time } from "../../ui/people.tsx";
 import { Badge, Label, STAGES, STALLED } from "../../ui/status.tsx";
 import { copy } from "../../ui/toast.tsx";
 import { Community } from "../../work/community.tsx";
+import { TaskGraph } from "../../work/graph.tsx";
 import { RequestForm, type Target } from "../../work/request-form.tsx";
 import { LEASE_POLL_MS } from "../../work/request.tsx";
 import { Thread } from "../../work/thread.tsx";
@@ -91,6 +92,7 @@ export function GoalPage({ id }: { id: string }): VNode {
         </div>
         <Facts target={target} goal={goal} />
         <div class="goal-work">
+          <TaskGraph target={target} />
           <Section title="Work" count={units.length}>
             {units.length + requests.length === 0 && (
               <p class="hint">
