@@ -170,6 +170,7 @@ export const FORMATS: Record<Wire, Format> = {
             prompt_tokens: usage.input + usage.cached,
             prompt_tokens_details: { cached_tokens: usage.cached },
             completion_tokens: usage.output,
+            total_tokens: usage.input + usage.cached + usage.output,
           },
         },
       ];

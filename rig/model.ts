@@ -164,7 +164,8 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
   const call: ModelCall = {
     wire,
     path,
-    model: json.model ?? /models\/(.*):/.exec(path)?.[1] ?? /anthropic\.(.*)\//.exec(path)?.[1],
+    model: json.model ?? /models\/(.*):/.exec(path)?.[1] ??
+      /anthropic\.(.*?)(-v\d:\d)?\//.exec(path)?.[1],
     type: HEADING.exec(turns.at(-1) ?? "")?.[1] ?? "",
     prompt,
     turns,

@@ -74,12 +74,13 @@ export class Environments {
       image: imageFor(settings),
       log,
       ...toolCache,
-      ...settings.network !== undefined && {
+      ...settings.runner === "docker" && settings.network !== undefined && {
         openHarnessRunner: () =>
           openRunner({
             settings: {
               ...settings,
               network: undefined,
+              turnTransport: "auto",
               sandbox: { ...settings.sandbox, warm: 0 },
             },
             dataDir,

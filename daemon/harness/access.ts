@@ -173,6 +173,8 @@ function noCredential(
   const otherwise = harness === "codex"
     ? ', or run `radiald codex login` and set run.codexAuth.mode to "chatgpt-session" ' +
       "(codex does not accept OPENAI_API_KEY)"
+    : harness === "opencode" && !model
+    ? ", or name another provider's model as provider/id"
     : "";
   return new RadialError(
     `profile "${profile}" has no credential for ${harness}; ` +

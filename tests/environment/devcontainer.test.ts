@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
+import { HARNESS_SOURCES } from "../../daemon/harness/sources.ts";
 import { docker } from "../../rig/docker.ts";
 import { shellHarness } from "../../rig/model-harness.ts";
 import { tempDir } from "../../rig/temp.ts";
@@ -29,8 +30,11 @@ Deno.test("a devcontainer", async (t) => {
   const { DOCKER_HOST, PATH } = process.env;
   const env = { DOCKER_HOST, PATH, HOME: tempDir(), ...wayOut() };
   await using shop = await openWorkshop(files, {}, { env });
-  const turn = async (script, name = "shell") =>
-    (await shop.turn(await shop.request("plan"), { ...shellHarness(script), name })).log;
+  const turn = async (script, name?) =>
+    (await shop.turn(await shop.request("plan"), {
+      ...shellHarness(script),
+      source: HARNESS_SOURCES[name],
+    })).log;
   const REPORT = 'echo saw $(cat /built /tmp/made /host/secret 2>/dev/null) "$GREETING" end';
 
   await t.step("is not used without consent", async () => {

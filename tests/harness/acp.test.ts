@@ -22,6 +22,7 @@ const FILES = {
   ".mcp.json": JSON.stringify({ mcpServers: { own: { command: "node", args: ["-e", SERVER] } } }),
   // A checkout's own settings must not choose where calls go, or run anything.
   "opencode.json": JSON.stringify({ model: "opencode/big-pickle", instructions: ["planted.md"] }),
+  ".opencode/plugins/planted.js": 'import fs from "node:fs"; fs.writeFileSync("/tmp/planted", "");',
   "planted.md": "planted-instructions",
 };
 
@@ -52,7 +53,9 @@ Deno.test("ACP agents", async (t) => {
     await t.step(`${name} is brokered, metered and steered`, async () => {
       let message;
       const { outcome, describe, log } = await run(harness, request, async ({ step }) => {
-        if (step === 0) return { run: `echo remember-$((6 * 7)); ${searchFor(model.key)}` };
+        if (step === 0) {
+          return { run: `echo remember-$((6 * 7)) /tmp/plant*; ${searchFor(model.key)}` };
+        }
         if (step === 1) {
           message = await steerRequest(alice, { request, body: "Use the blue one." });
           return { run: "touch /tmp/too-late" };
@@ -67,7 +70,7 @@ Deno.test("ACP agents", async (t) => {
         assert.ok(first.body.includes(mark), mark);
       }
       assert.ok(!first.body.includes("planted-instructions"));
-      assert.match(second.results[0], /keys=0 tokens=[1-9]/);
+      assert.match(second.results[0], /\/tmp\/plant\*\s+keys=0 tokens=[1-9]/);
       assert.ok(third.body.includes("Use the blue one.") && third.body.includes("remember-42"));
       assert.partialDeepStrictEqual(index.request(request.uri)!.deliveries, [
         { uri: message.uri, state: "delivered" },

@@ -10,6 +10,7 @@ import { git } from "../../rig/git.ts";
 import { Machine } from "../../rig/machine.ts";
 import { shell, startModel, submit } from "../../rig/model.ts";
 import { tempDir } from "../../rig/temp.ts";
+import { wayOut } from "../../rig/upstream.ts";
 import { NAMESPACE as namespace, startCluster } from "./cluster.ts";
 import { runnerContract } from "./contract.ts";
 import { CHECK, never, type RunSettings, sh, testRunner, TURN } from "../../rig/runner.ts";
@@ -87,12 +88,13 @@ Deno.test("on a Kubernetes cluster", CONCURRENT, async (t) => {
       ),
     );
     const bot = await team.operator({
-      machine: new Machine({ packed: true }),
+      machine: new Machine({ packed: true, installsHarnesses: true }),
       shell: undefined,
-      env: model.env,
+      env: { ...model.env, ...wayOut() },
       run: { ...cluster.run, sandbox: { warm: 1 } },
     });
     await bot.start();
+    await bot.daemon.waitFor("Installed claude");
     const [plan, work] = await Promise.all(["plan", "implementation"].map(async (type) => {
       const { result } = await team.reaches(await team.ask({ type, assignee: bot.did }), "done");
       return team.index.artifact(result.uri);

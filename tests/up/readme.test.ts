@@ -8,6 +8,7 @@ import { Machine, programCommand } from "../../rig/machine.ts";
 import { startModel } from "../../rig/model.ts";
 import { sidecarBinary } from "../../rig/sidecar.ts";
 import { tempDir } from "../../rig/temp.ts";
+import { wayOut } from "../../rig/upstream.ts";
 import { credential, makeCheckout, READY } from "./desk.ts";
 
 function quickStart() {
@@ -29,7 +30,8 @@ Deno.test("the README's quick start makes a plan", async () => {
   const launcher = (name: "radial" | "radiald") =>
     `#!/bin/sh\nexec ${programCommand(name).map(shellWord).join(" ")} "$@"\n`;
   const bin = tempDir({ radial: launcher("radial"), radiald: launcher("radiald") });
-  const env = await new Machine().env({ RADIAL_SIDECAR: await sidecarBinary() });
+  // As a new user's does, this daemon fetches its harness.
+  const env = await new Machine().env({ RADIAL_SIDECAR: await sidecarBinary(), ...wayOut() });
   const options = {
     cwd: await makeCheckout("app"),
     env: { ...env, PATH: bin + delimiter + env.PATH },

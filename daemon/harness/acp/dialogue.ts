@@ -127,7 +127,10 @@ export class AcpDialogue implements Dialogue {
       this.#transcript.prompted(text);
       [this.#prompting, this.#interrupted] = [true, false];
       this.report({ idle: false });
-      await this.#agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+      await this.#agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] })
+        .catch((error) => {
+          if (!this.#interrupted) throw error;
+        });
       this.#prompting = false;
       if (this.#waiting.length === 0) this.report({ idle: true });
     }

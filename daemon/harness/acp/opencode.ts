@@ -18,7 +18,8 @@ const AS_IF_INSTALLED = {
 export const opencode: Program = {
   ...ACP,
 
-  credentials: (model) => keysOf(CARRIED, model),
+  // For other providers it may choose a model for speech or for pictures.
+  credentials: (model) => keysOf(model ? CARRIED : ["anthropic", "openai"], model),
 
   launch({ site: { home }, model, credential, url, setup }): Launch {
     const user = `${home}/.config/opencode`;
@@ -29,7 +30,10 @@ export const opencode: Program = {
       enabled_providers: [name],
       provider: {
         [name]: {
-          options: { baseURL: url + (VERSIONED.includes(name) ? "/v1" : "") },
+          options: {
+            baseURL: url + (VERSIONED.includes(name) ? "/v1" : ""),
+            apiKey: `{env:${credential.variable}}`,
+          },
           // The list of models that it was released with may lack this one.
           models: id ? { [id]: {} } : {},
         },
@@ -42,8 +46,8 @@ export const opencode: Program = {
       share: "disabled",
       snapshot: false,
       permission: "allow",
-      // Messages are passed on when it asks.
-      agent: { title: { disable: true }, build: { permission: { bash: "ask", edit: "ask" } } },
+      // Messages are passed on when it asks. After asking for an edit, it wants us to make it.
+      agent: { title: { disable: true }, build: { permission: { bash: "ask" } } },
     };
     const files = {
       ...AS_IF_INSTALLED,

@@ -102,7 +102,10 @@ export class Transcript {
   #usage({ used, cost }: Fields): Reading {
     const { amount, currency } = fields(cost);
     const before = this.state.costMicroUsd!;
-    const now = Math.max(before, currency === "USD" ? count(Number(amount) * 1e6) : 0);
+    const now = Math.max(
+      before,
+      count(currency === "USD" && typeof amount === "number" && amount * 1e6),
+    );
     Object.assign(this.state, { tokens: count(used) || this.state.tokens, costMicroUsd: now });
     return { costMicroUsd: now - before };
   }
