@@ -5,6 +5,7 @@ import { parseConfig } from "../../daemon/config/parse.ts";
 import { imageFor } from "../../daemon/config/image.ts";
 import type { RunSettings } from "../../daemon/config/schema.ts";
 import { proveModel } from "../../daemon/doctor/sandbox.ts";
+import { Environments } from "../../daemon/environment/environments.ts";
 import { openProfile } from "../../daemon/profiles.ts";
 import { openRunner } from "../../daemon/runner/registry.ts";
 import { sidecarBinary } from "../../rig/sidecar.ts";
@@ -26,9 +27,15 @@ export async function checkModels(
       const { profiles } = parseConfig({ profiles: { model: { harness } } });
       const config = { ...parseConfig({}), profiles, run: settings };
       const { program } = await openProfile("model", config, workspace, { env: process.env });
-      const runner = await openRunner({ settings, dataDir, log: () => {} });
-      return await proveModel({ runner, image: imageFor(settings), dataDir, signal }, program)
-        .finally(() => runner.close());
+      const quiet = (): void => {};
+      await using stack = new AsyncDisposableStack();
+      const runner = await openRunner({ settings, dataDir, log: quiet });
+      stack.defer(() => runner.close());
+      const log = { info: quiet, warn: quiet };
+      const environments = new Environments({ settings, dataDir, runner, env: process.env, log });
+      stack.defer(() => environments.close());
+      const place = { runner, image: imageFor(settings), dataDir, signal };
+      return await proveModel(place, program, environments);
     });
   }
 }

@@ -1,7 +1,8 @@
 import { messageOf } from "../../core/errors.ts";
 import { safeLine } from "../../core/text/terminal.ts";
 
-const STEP_TIMEOUT_MS = 120_000;
+/** Long enough to install a harness. */
+const STEP_TIMEOUT_MS = 5 * 60_000;
 
 /** Runs a step, which returns what it saw, and says whether it held. */
 export type Step = (
