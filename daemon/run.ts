@@ -3,6 +3,7 @@ import process from "node:process";
 import type { Actor, Bus } from "../core/bus.ts";
 import { RadialError } from "../core/errors.ts";
 import { tryLock } from "../core/lock.ts";
+import { keepNotifying } from "../core/notify/sender.ts";
 import { Workspace } from "../core/workspace.ts";
 import { judgeClock } from "./clock.ts";
 import { allImages, imageFor } from "./config/image.ts";
@@ -84,6 +85,12 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   };
   if (settings.privateSpaces.length > 0) await carry();
   buses.push(...await Promise.all(spaces.map((uri) => workspace.bus(uri))));
+  const notify = (bus: Bus): void => {
+    const stop = new AbortController();
+    const notifying = keepNotifying(workspace, bus, { signal: stop.signal, warn: trouble });
+    opened.defer(() => (stop.abort(), notifying));
+  };
+  buses.forEach(notify);
   const environments = own(new Environments({ settings, dataDir, runner, env, log }));
   void environments.keepHarnesses([...profiles.values()].map(({ program }) => program.source));
   const services = { settings, profiles, ledger, runner, repositories, environments, kept, log };
@@ -117,6 +124,7 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
         const bus = await workspace.bus(uri);
         buses.push(bus);
         dispatcher.add(bus);
+        notify(bus);
       },
     }));
   }

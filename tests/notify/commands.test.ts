@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Child } from "../../rig/child.ts";
+import { listen } from "../../rig/listen.ts";
 import { program } from "../../rig/programs.ts";
 import { until } from "../../rig/until.ts";
 import { assertRefusal, foundTeam, rows } from "../cli/team.ts";
@@ -47,6 +48,23 @@ Deno.test("search and notifications, between two people", async (t) => {
     assert.deepEqual(await heard(), ["live"]);
     assert.equal((await running.stop("SIGINT")).code, 0);
     await alice.ok`notify remove webhook`;
+  });
+
+  await t.step("a real ntfy server takes the title and the text as they are", async () => {
+    const socket = await listen(() => {});
+    await socket[Symbol.asyncDispose]();
+    const { host } = new URL(socket.url);
+    const binary = await program("ntfy", { conda: "ntfy=2.21" });
+    await using _ntfy = new Child([binary, "serve", "--listen-http", host]);
+    await until(async () => (await fetch(`${socket.url}/v1/health`)).json());
+    await alice.ok`notify add ntfy ${`${socket.url}/mine`}`;
+    await alice.ok`goal edit ${goal} --title ${"缓存 it"}`;
+    await mention("**é**");
+    await alice.ok`notify run --once`;
+    const { title, message } = await (await fetch(`${socket.url}/mine/json?poll=1`)).json();
+    assert.equal(title, "You were mentioned: 缓存 it");
+    assert.ok(message.startsWith(`@${alice.handle} **é** (`), message);
+    await alice.ok`notify remove ntfy`;
   });
 
   await t.step("the desktop is told through notify-send, with markup made plain", async () => {

@@ -1,5 +1,6 @@
 // Steering from the command line, through a daemon, to the real Claude Code.
 import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../../core/text/shell.ts";
 import { Child } from "../../rig/child.ts";
@@ -50,5 +51,21 @@ Deno.test("steering", async (t) => {
     await radial("request", "wait", id);
     assert.match((await radial("request", "show", id)).stdout, /steer,delivered\n.*Be brief\./);
     refused(await radial("request", "steer", id, "Again"), /no agent would read this.*is done/);
+  });
+
+  await t.step("a turn finds earlier work, and the daemon tells of its question", async () => {
+    const told = join(machine.home, "told");
+    await machine.ok(["notify", "add", "command", `cat >> ${shellWord(told)}`]);
+    const ask = 'radial message post --body "$(radial search --type answer why | grep "^>")"';
+    model.script = ({ results }) => results.length > 0 ? { text: "Done." } : { run: ask };
+    const request = ["request", "create", "--goal", "Restyle it", "--type", "plan"];
+    await machine.ok(request, { cwd: root });
+    const { kind, body } = JSON.parse(
+      await until(() => existsSync(told) && readFileSync(told, "utf8")),
+    );
+    assert.equal(kind, "question");
+    assert.match(body, /^In a private space/);
+    const inbox = await machine.json(["inbox"], { cwd: root });
+    assert.equal(inbox.find(({ kind }) => kind === "question").summary, "> Why?");
   });
 });
