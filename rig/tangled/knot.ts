@@ -4,7 +4,6 @@ import type { Account } from "../accounts.ts";
 import { git, type Repository } from "../git.ts";
 import type { Json } from "./atproto.ts";
 import { SUBMIT_PATCH, TICKET } from "./schemas.ts";
-import type { Pipeline } from "./spindle.ts";
 
 export type Model = "sh.tangled" | "org.tangled";
 
@@ -12,6 +11,13 @@ export const TICKETS = "org.tangled.track.ticket";
 export const PATCHES = "org.tangled.review.patch";
 /** Small, so that a client that reads one page misses something. */
 const PAGE_SIZE = 2;
+
+export interface Pipeline {
+  commit: string;
+  event: "push" | "pullRequest";
+  /** By name. */
+  workflows: Record<string, { status: string; error?: string }>;
+}
 
 export class XrpcError extends Error {
   constructor(readonly status: number, readonly code: string) {

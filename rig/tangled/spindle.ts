@@ -2,13 +2,6 @@
 import type { Json } from "./atproto.ts";
 import { type Hosted, XrpcError } from "./knot.ts";
 
-export interface Pipeline {
-  commit: string;
-  event: "push" | "pullRequest";
-  /** By name. */
-  workflows: Record<string, { status: string; error?: string }>;
-}
-
 export function spindleDocument(port: number): Json {
   const serviceEndpoint = `http://localhost:${port}`;
   const service = [{ id: "#tangled_spindle", type: "TangledSpindle", serviceEndpoint }];
