@@ -17,7 +17,8 @@ Deno.test("version 1 of the cursors opens, and a newer one is refused", () => {
   const cursors = new Cursors(replica);
   assert.deepEqual([...cursors.read()].sort(), [did, "did:web:gone.example"]);
   assert.deepEqual(decodeRecord(cursors.node(did, cursors.commit(did).root)), { e: [], l: null });
-  replica.db.exec("UPDATE extensions SET version = 2");
+  assert.equal(cursors.ignoresSince(did), false);
+  replica.db.exec("UPDATE extensions SET version = version + 1");
   assert.throws(() => new Cursors(replica), /upgrade Radial/);
   replica.close();
 });
