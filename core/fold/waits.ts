@@ -108,7 +108,7 @@ class Graph {
 
   #isReady(node: Node | undefined, when: StartWhen | undefined): boolean {
     if (!node?.head) return false;
-    const { approval, commit, checksPassed, pull, project } = node.head;
+    const { approval, commit, checksPassed, pr, pull, project } = node.head;
     if (pull && pull.state !== "open") return pull.state === "merged";
     if (node.revisions.some(isUnsettled)) return false;
     if (approval !== "unreviewed") return approval === "approved";
@@ -116,7 +116,9 @@ class Graph {
     // A document has no checks that could stand in for a person.
     if (when !== "checked" || !node.request.producesCode) return false;
     const unchecked = !commit || this.rules.projects.get(project)!.checks.length === 0;
-    return (checksPassed ?? unchecked) && pull?.ci !== "failed" && pull?.ci !== "pending";
+    // Until its pull request has been looked at, nobody knows whether that has CI.
+    const ci = pr && !pull ? "pending" : pull?.ci;
+    return (checksPassed ?? unchecked) && ci !== "failed" && ci !== "pending";
   }
 
   /** The edges of a unit are those of its first request. */

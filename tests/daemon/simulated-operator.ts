@@ -32,6 +32,8 @@ export class SimulatedOperator {
     private readonly repos: Repos,
     readonly did: string,
     private readonly faults: Faults & { skewMs: number },
+    /** Stands in for the repository, and gives what a turn on code hands in. */
+    private readonly forge?: { repository: object; deliver(request): object },
   ) {
     this.replica.db.exec("PRAGMA synchronous = OFF");
     this.startIn(0);
@@ -76,7 +78,7 @@ export class SimulatedOperator {
       log: { info() {}, warn: (line) => this.warnings.push(line) },
       runner: { warm() {}, inspect: done() },
       environments: { likelyImage() {} },
-      repositories: { open: done({ warm() {} }) },
+      repositories: { open: done({ warm() {}, ...this.forge?.repository }) },
       runTurn: (job, signal) => this.runTurn(job, signal),
     };
     const { signal } = new AbortController();
@@ -106,6 +108,7 @@ export class SimulatedOperator {
     const submission = request.body === "unclear" && request.round === 0
       ? { kind: "question", input: { target, re: pin(request), body: "Which way?" } }
       : { kind: "artifact", input: { request: pin(request), title: "Work", body: "Done.", prev } };
+    if (request.producesCode) Object.assign(submission.input, this.forge?.deliver(request));
     // The stamp on a result is taken before the turn's last model call.
     Object.assign(submission.input, { usage: { ...USAGE, costMicroUsd: 1 } });
     return await submit(submission).then(

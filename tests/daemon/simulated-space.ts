@@ -60,6 +60,11 @@ export class Repos {
     return this.publish(FOUNDER, "project", { name: "app", gitUrl: "https://a.test/b" }).uri;
   }
 
+  /** The latest version of every record. */
+  records() {
+    return [...this.latest.values()];
+  }
+
   /** Copies what is new in these repos. `read` says how far the replica has come in each. */
   copy(replica, read: Map<string, number>, dids = [...this.versions.keys()]) {
     for (const did of dids) {
