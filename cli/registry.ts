@@ -11,6 +11,7 @@ export const RADIAL: Program = {
       search: "Find a word in anything that the space holds",
       goal: "File, label and close goals",
       request: "Ask for work, and wait for it",
+      schedule: "Have work done at set times",
       artifact: "Read, compare, post and check out work",
       review: "Approve work or request changes",
       allowance: "See and withdraw what agents may ask for",

@@ -189,7 +189,7 @@ function subjectOf(
   return { ...pin(findMessage(index, subject)), target: index.targetOf(subject.uri)!.uri };
 }
 
-function checkFit(index: SpaceIndex, type: string, { goal }: TargetView): void {
+export function checkFit(index: SpaceIndex, type: string, { goal }: TargetView): void {
   if (goal?.state === "ended") {
     throw new RadialError(`the goal "${goal.title}" has ended; run \`radial goal reopen\` first`);
   }

@@ -9,3 +9,4 @@ export * from "./read/status.ts";
 export * from "./read/threads.ts";
 export * from "./read/departure.ts";
 export * from "./read/attempts.ts";
+export * from "./read/schedules.ts";

@@ -4,6 +4,7 @@ export * from "./write/comments.ts";
 export * from "./write/goals.ts";
 export * from "./write/guests.ts";
 export * from "./write/members.ts";
+export * from "./write/schedules.ts";
 export * from "./write/settings.ts";
 export * from "./write/steer.ts";
 export * from "./write/threads.ts";

@@ -17,6 +17,7 @@ import { publishChanges } from "./changes.ts";
 import { startChecks } from "./checks.ts";
 import { judgeTurn, keepClaims } from "./holding.ts";
 import { watchPulls } from "./pulls.ts";
+import { runSchedules } from "./schedules.ts";
 import { Decision, type Situation, type StartStep, type Worker } from "./situation.ts";
 import { restackHeads } from "./stacks.ts";
 
@@ -50,6 +51,7 @@ export function decide(situation: Situation): Decision {
   for (const space of spaces.filter(({ unready }) => !unready)) {
     askForWork(situation, space, decision);
     restackHeads(situation, space, decision);
+    runSchedules(situation, space, decision);
     announceStalled(situation, space, decision);
     publishProfiles(space, decision);
     publishChanges(situation, space, decision);

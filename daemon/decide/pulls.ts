@@ -30,5 +30,5 @@ export function worthRecording(
   if (seen.state !== (known?.state ?? "open")) return true;
   return recordsCi &&
     (!known || known.ci !== seen.ci || known.ciDetail !== seen.ciDetail ||
-      known.conflicts !== seen.conflicts);
+      known.conflicts !== seen.conflicts || known.baseFails !== seen.baseFails);
 }

@@ -7,6 +7,7 @@ import type {
   Ask,
   ClaimView,
   RequestView,
+  ScheduleView,
 } from "../../core/fold/views.ts";
 import type { Records, Ref } from "../../core/records/types.ts";
 import type { DispatchSettings } from "../config/dispatch-settings.ts";
@@ -50,6 +51,8 @@ export interface SpaceState {
    * to waiting after a turn began. Oldest first.
    */
   requests: RequestView[];
+  /** The schedules that are free to run, each with its first time since its last run. */
+  schedules?: { schedule: ScheduleView; next: number }[];
   /** Heads that are due an auto-review request. */
   unreviewed: ArtifactSummary[];
   /** The revisions that are due under an allowance. */

@@ -2,6 +2,7 @@ import type { ActionContext } from "../../core/actions/write.ts";
 import type { Actor, Bus } from "../../core/bus.ts";
 import { capableAgents } from "../../core/claims/rank.ts";
 import type { SpaceStatus } from "../../core/control/types.ts";
+import { nextTime } from "../../core/cron.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ArtifactSummary, Ask, RequestView, SpaceView } from "../../core/fold/views.ts";
 import { formatRef, splitUri } from "../../core/records/uri.ts";
@@ -50,6 +51,7 @@ export class Space {
   private unreviewed: ArtifactSummary[] = [];
   private due: Ask[] = [];
   private behind: ArtifactSummary[] = [];
+  private schedules: SpaceState["schedules"] = [];
   private unchecked: ArtifactSummary[] = [];
   private unpublished: ArtifactSummary[] = [];
   private seenAt = new Map<string, number>();
@@ -115,6 +117,7 @@ export class Space {
       requests,
       unreviewed,
       due: this.due,
+      schedules: this.schedules,
       behind: this.behind,
       unchecked,
       unpublished: this.unpublished,
@@ -227,6 +230,10 @@ export class Space {
     this.unreviewed = reviews ? this.index.needing("review") : [];
     this.due = this.index.needing("ask").map(({ due }) => due!);
     this.behind = this.index.needing("restack");
+    this.schedules = this.index.schedules().flatMap((schedule) => {
+      const next = schedule.state === "active" && nextTime(schedule, Date.parse(schedule.since));
+      return next ? { schedule, next } : [];
+    });
     this.unchecked = this.index.needing("checks")
       .filter(({ author }) => this.workers.some(({ did }) => did === author));
     this.unpublished = this.index.needing("change");

@@ -1,10 +1,12 @@
+import type { ArtifactSummary } from "../../core/fold/views.ts";
+import { checkCommitId } from "../../core/git/branch.ts";
 import type { Observation } from "./forge.ts";
 
 const MAX_JOB_CHARACTERS = 1500;
 /** At three bytes each, these fit in a record's `ciDetail`. */
 const MAX_DETAIL_CHARACTERS = 6000;
 
-export type CiVerdict = Pick<Observation, "ci" | "ciDetail">;
+export type CiVerdict = Pick<Observation, "ci" | "ciDetail" | "baseFails">;
 
 export interface Job {
   verdict: NonNullable<Observation["ci"]>;
@@ -26,4 +28,23 @@ export function verdictOf(jobs: Job[]): CiVerdict {
   }
   if (jobs.length === 0) return {};
   return { ci: jobs.some(({ verdict }) => verdict === "pending") ? "pending" : "passed" };
+}
+
+/** Gitea ends a job's name with the event that started it, which differs between the two. */
+function failedJobs({ ciDetail = "" }: CiVerdict): string[] {
+  return ciDetail.split("\n").filter((line) => /^\S/.test(line))
+    .map((line) => line.replace(/ \((pull_request|push)\):/, ":"));
+}
+
+/** A commit's verdict. Where a failure would cost a fix-up, it is compared with the base's. */
+export async function verdictOn(
+  { commit, baseCommit, fixUp }: Pick<ArtifactSummary, "baseCommit" | "fixUp"> & { commit: string },
+  read: (commit: string) => Promise<CiVerdict>,
+): Promise<CiVerdict> {
+  const verdict = await read(checkCommitId(commit));
+  const whole = verdict.ci === "failed" && verdict.ciDetail!.length < MAX_DETAIL_CHARACTERS;
+  if (!whole || !fixUp || !baseCommit) return verdict;
+  const known = failedJobs(await read(checkCommitId(baseCommit)));
+  const alike = failedJobs(verdict).every((name) => known.includes(name));
+  return alike && known.length > 0 ? { ...verdict, baseFails: true } : verdict;
 }

@@ -57,7 +57,7 @@ export interface ForgeTurn extends Attachment {
   checkUnchanged(signal: AbortSignal): Promise<void>;
 }
 
-export type Observation = Pick<PullView, "state" | "ci" | "ciDetail" | "conflicts">;
+export type Observation = Pick<PullView, "state" | "ci" | "ciDetail" | "conflicts" | "baseFails">;
 
 export type PullState = Observation["state"];
 

@@ -1,7 +1,7 @@
-import { checkCommitId } from "../../core/git/branch.ts";
+import type { ArtifactSummary } from "../../core/fold/views.ts";
 import type { Observation } from "./forge.ts";
 import { RateLimitError } from "../../core/forge/api.ts";
-import type { CiVerdict } from "./ci.ts";
+import { type CiVerdict, verdictOn } from "./ci.ts";
 
 /** One listing this often shows every pull request that changed. */
 export const PULL_POLL_MS = 30_000;
@@ -41,9 +41,10 @@ export class PullObserver {
 
   async observe(
     number: number,
-    commit: string | undefined,
+    artifact: Pick<ArtifactSummary, "commit" | "baseCommit" | "fixUp">,
     signal: AbortSignal,
   ): Promise<Observation | undefined> {
+    const { commit } = artifact;
     const now = Date.now();
     // Times taken from a clock that has since been set back would put off every look.
     if (now < this.#observedAt) {
@@ -62,7 +63,9 @@ export class PullObserver {
       const was = watch.state;
       const state = watch.state = await this.#state(number, watch, signal);
       if (commit !== undefined && (now >= watch.ciDueAt || state !== was)) {
-        await this.#updateCi({ number, commit: checkCommitId(commit) }, watch, signal);
+        const read = (commit: string): Promise<CiVerdict> =>
+          this.source.ci({ number, commit }, signal);
+        this.#updateCi(await verdictOn({ ...artifact, commit }, read), watch);
       }
       return { state, ...watch.verdict };
     } catch (error) {
@@ -91,12 +94,7 @@ export class PullObserver {
     return state;
   }
 
-  async #updateCi(
-    pull: Parameters<PullSource["ci"]>[0],
-    watch: Watch,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const verdict = await this.source.ci(pull, signal);
+  #updateCi(verdict: CiVerdict, watch: Watch): void {
     const now = Date.now();
     if (JSON.stringify(verdict) !== JSON.stringify(watch.verdict)) watch.ciChangedAt = now;
     watch.verdict = verdict;

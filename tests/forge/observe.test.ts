@@ -52,6 +52,19 @@ Deno.test("observing GitHub", async (t) => {
     assert.deepEqual(seen.slice(0, 3).map(({ state }) => state), ["merged", "closed", "open"]);
   });
 
+  await t.step("a failure is the base's if each failed job failed there too", async () => {
+    const runs = (...names) => names.map((name) => ({ name, conclusion: "failure" }));
+    const baseCommit = "b".repeat(40);
+    repo.checkRuns.set(baseCommit, runs("lint", "docs"));
+    for (const [digit, names, expected] of [["c", ["lint"], true], ["d", ["lint", "unit"]]]) {
+      const commit = digit.repeat(40);
+      repo.checkRuns.set(commit, runs(...names));
+      const summary = { ...watched[49].summary, commit, baseCommit, fixUp: { round: 0, turns: 1 } };
+      const { ci, baseFails } = await repository.observe(summary, signal);
+      assert.deepEqual([ci, baseFails], ["failed", expected]);
+    }
+  });
+
   await t.step("a late failure shows from either list, on any page", async () => {
     const passing = Array.from({ length: 100 }, () => ({ name: "ok", conclusion: "skipped" }));
     const failed = { name: "lint", conclusion: "failure", summary: "2 problems" };

@@ -12,6 +12,7 @@ import { NewGoalForm } from "../pages/goals/new-goal.tsx";
 import { InboxPage } from "../pages/inbox.tsx";
 import { MembersPage } from "../pages/members/members.tsx";
 import { ProjectPage } from "../pages/project/project.tsx";
+import { SchedulesPage } from "../pages/schedules.tsx";
 import { StatusPage } from "../pages/status.tsx";
 import { SearchPage } from "../pages/search.tsx";
 import { TurnPage } from "../pages/turns/turn.tsx";
@@ -39,6 +40,7 @@ const PAGES: Record<string, (props: { id: string }) => VNode> = {
   "/:space/projects/:id": ProjectPage,
   "/:space/review/:id": ReviewPage,
   "/:space/attempts/:id": AttemptsPage,
+  "/:space/schedules": SchedulesPage,
   "/:space/members": MembersPage,
   "/:space/turns": TurnsPage,
   "/:space/turns/:id": TurnPage,

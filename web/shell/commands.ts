@@ -2,6 +2,7 @@
 import { useLayoutEffect } from "preact/hooks";
 import {
   Activity,
+  CalendarClock,
   CornerDownLeft,
   Gauge,
   Inbox,
@@ -28,6 +29,7 @@ export const PLACES: { label: string; icon: LucideIcon; keys: string; path: stri
   { label: "Goals", icon: Target, keys: "g g", path: "/goals" },
   { label: "Board", icon: Kanban, keys: "g b", path: "/goals?layout=board" },
   { label: "Turns", icon: Activity, keys: "g t", path: "/turns" },
+  { label: "Schedules", icon: CalendarClock, keys: "g r", path: "/schedules" },
   { label: "Members", icon: Users, keys: "g m", path: "/members" },
 ];
 

@@ -54,7 +54,7 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
         const number = pullNumber(repository, artifact.pr ?? "");
         return number === undefined
           ? observeBranch(artifact, project, signal)
-          : pulls.observe(number, artifact.commit, signal);
+          : pulls.observe(number, artifact, signal);
       },
     };
   };

@@ -66,7 +66,8 @@ export function gitlabDialect({ api, route }: HostedRepository): Dialect {
       ({ parent_ids }: { parent_ids: string[] }) => ({ parent_ids }),
       signal,
     );
-    return parent_ids.includes(commit) ? [head] : [];
+    // The first parent is the base, whose own verdict this is not.
+    return parent_ids.at(-1) === commit ? [head] : [];
   }
 
   async function jobsOf({ id, status, web_url }: Pipeline, signal: AbortSignal): Promise<Job[]> {

@@ -90,7 +90,7 @@ export function hostedHost({ host, entry, env }: HostOptions): ForgeHost {
       async observe(artifact, project, signal): Promise<Observation | undefined> {
         const number = pullNumber(repository, artifact.pr);
         if (number === undefined) return await observeBranch(artifact, project, signal);
-        const seen = await observer.observe(number, artifact.commit, signal);
+        const seen = await observer.observe(number, artifact, signal);
         if (seen === undefined || seen.state === "merged" || kind === "gitlab") return seen;
         // Gitea leaves a pull as it was when a maintainer merges with git alone.
         const branch = await observeBranch(artifact, project, signal);

@@ -5,6 +5,7 @@ import { checkDestination } from "../../../core/identity/address.ts";
 import { isRecent } from "../../../core/recent.ts";
 import { Workspace } from "../../../core/workspace.ts";
 import { operatorRemote, type Remote } from "../../git/remote.ts";
+import { verdictOn } from "../ci.ts";
 import type { DriverSession, ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
 import type { Observation, PullState } from "../forge.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
@@ -111,8 +112,10 @@ function tangledDriver(url: GitUrl, sources: Sources, options: HostOptions): For
       look.asked.add(artifact.uri);
       const state = await look.states.of(artifact.pullRecord, signal);
       // A spindle that is down must neither hold up word of the pull nor erase what it last said.
-      const { commit, pull: { ci, ciDetail } = {} } = artifact;
-      const verdict = commit && await look.ci(commit, signal).catch(() => ci && { ci, ciDetail });
+      const { commit, pull: { ci, ciDetail, baseFails } = {} } = artifact;
+      const read = look.ci;
+      const verdict = commit && await verdictOn({ ...artifact, commit }, (at) => read(at, signal))
+        .catch(() => ci && { ci, ciDetail, ...baseFails && { baseFails } });
       if (state === "merged") return { state, ...verdict };
       // A maintainer can merge with git alone, which leaves the pull as it was.
       const branch = await observeBranch(artifact, project, signal);
