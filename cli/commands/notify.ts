@@ -1,7 +1,7 @@
 import { Argument, type Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
 import { collect } from "../../core/command/options.ts";
-import { notice, printResult } from "../../core/command/output.ts";
+import { notice, onTerminal, printResult, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { RadialError } from "../../core/errors.ts";
 import { spaceNamed } from "../../core/names.ts";
@@ -53,17 +53,21 @@ export function define(notify: Command): void {
 
   notify.command("list").description("List where notifications go, and what is failing")
     .examples("radial notify list")
-    .action(async () =>
-      printTable(await (await load()).listDestinations(), [
+    .action(async () => {
+      const rows = await (await load()).listDestinations();
+      await printTable(rows, [
         text("name", ({ name }) => name),
         text("kind", ({ kind }) => kind),
         text("to", ({ to }) => to),
         text("space", ({ space }) => space ? shortId(space) : "all"),
         text("private text", ({ includePrivate }) => includePrivate.map(shortId).join(", ")),
-        text("last sent", ({ sentAt }) => sentAt),
+        { header: "last sent", value: ({ sentAt }) => sentAt },
         text("problem", ({ problem }) => problem),
-      ], "No notifications are set up. Try `radial notify add desktop`.")
-    );
+      ], "No notifications are set up. Try `radial notify add desktop`.");
+      if (!onTerminal() || wantsJson()) return;
+      // The table cuts a long cause short.
+      for (const { name, problem } of rows) if (problem) notice(`${name}: ${problem}`);
+    });
 
   notify.command("test").description("Send a sample, to one destination or to all")
     .argument("[name]")
