@@ -10,6 +10,7 @@ export const RADIAL: Program = {
       inbox: "List what waits on you",
       search: "Find a word in anything that the space holds",
       goal: "File, label and close goals",
+      import: "File issues from GitHub, Gitea, GitLab, Linear or Jira as goals",
       request: "Ask for work, and wait for it",
       schedule: "Have work done at set times",
       artifact: "Read, compare, post and check out work",

@@ -3,7 +3,7 @@ import process from "node:process";
 import type { ActionContext } from "../core/actions/write.ts";
 import type { Actor, SyncReport } from "../core/bus.ts";
 import { afterwards } from "../core/command/afterwards.ts";
-import { notice } from "../core/command/output.ts";
+import { notice, progress } from "../core/command/output.ts";
 import { dataDirectory } from "../core/data-dir.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
 import { namer } from "../core/identity/naming.ts";
@@ -181,6 +181,14 @@ async function open(
     publish: async (record) =>
       (await (await import("../core/pds/write.ts")).writePublic(workspace, me(), [record]))[0],
     warn: notice,
+    progress,
+    readForge: async (kind, repository) =>
+      (await import("../core/forge/reader.ts")).readForge(kind, repository, process.env, signal),
+    async localLog(query, agent): ReturnType<NonNullable<Context["localLog"]>> {
+      if (agent && !profiles.list().some(({ did }) => did === agent)) return undefined;
+      const { readRequestLog } = await import("../core/control/request-log.ts");
+      return await readRequestLog(workspace.directory, uri, query);
+    },
     localBase: async (...where) => (await import("../core/git/local.ts")).localBase(...where),
     localFile: async (...where) => (await import("../core/git/local-file.ts")).localFile(...where),
     localFolder: async (gitUrl) => (await import("./folder.ts")).localFolder(gitUrl),

@@ -1,3 +1,4 @@
+import type { LogQuery, RequestLog } from "./control/types.ts";
 import type { BlobRef, Kind, Records, Ref } from "./records/types.ts";
 import type { Replica } from "./replica/replica.ts";
 
@@ -56,6 +57,8 @@ export interface Bus {
   ): Promise<BlobRef>;
   /** The bytes of a blob that a record by `did` names, checked against its CID. */
   getBlob(did: string, cid: string, signal?: AbortSignal): Promise<Uint8Array>;
+  /** A page of a turn's log, from the machine that runs the agent. Only peers can give one. */
+  readLog?(agent: string, query: LogQuery, signal?: AbortSignal): Promise<RequestLog>;
   /** Listens for remote changes until the signal aborts. Local ones come from `replica.watch`. */
   watch(options: WatchOptions): void;
   /** Whether something written on this machine is on no other yet. A PDS has it when `write` returns. */

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import process from "node:process";
 import type { Actor, Bus } from "../core/bus.ts";
+import { readRequestLog } from "../core/control/request-log.ts";
 import { RadialError } from "../core/errors.ts";
 import { tryLock } from "../core/lock.ts";
 import { keepNotifying } from "../core/notify/sender.ts";
@@ -81,7 +82,9 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
     const actors = [...profiles.values()].map(({ actor }) => actor);
     const { relays, pollMs, privateAddressRefreshMs: addressRefreshMs } = settings;
     const actorsIn = (uri: string): Actor[] => settings.privateSpaces.includes(uri) ? actors : [];
-    opened.use(await serveSpaces(workspace, { relays, pollMs, addressRefreshMs, actorsIn, log }));
+    const sharedLog = settings.shareLogs ? readRequestLog.bind(undefined, dataDir) : undefined;
+    const serving = { relays, pollMs, addressRefreshMs, actorsIn, sharedLog, log };
+    opened.use(await serveSpaces(workspace, serving));
   };
   if (settings.privateSpaces.length > 0) await carry();
   buses.push(...await Promise.all(spaces.map((uri) => workspace.bus(uri))));

@@ -153,6 +153,22 @@ export function define(request: Command): void {
       ], "No requests match. --state all includes the settled ones.")
     );
 
+  about(
+    "request",
+    readCommand(
+      request,
+      "log",
+      "Show what its agent did, if that ran here or its operator shares logs in a private space",
+    ),
+  )
+    .option("-f, --follow", "go on until the turn ends")
+    .examples('radial request log -f "$REQUEST"')
+    .action(async (request, { follow, ...options }) => {
+      const signal = interruptSignal();
+      const { output, ...scope } = await perform("requestLog", { ...options, request, signal });
+      await (await import("../show/log.ts")).printLog(scope, output, { follow, signal });
+    });
+
   about("request", readCommand(request, "show", "Show a request and where it stands"))
     .examples('radial request show "$REQUEST"')
     .action((request, options) => show("showRequest", { ...options, request }, requestPage));

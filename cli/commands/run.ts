@@ -14,7 +14,10 @@ export function define(command: Command): void {
         "to stderr, and on a terminal what you type steers the agent. It exits with 1 if the agent asks a question, declines or fails, or if the checks fail. Ctrl-C stops " +
         "the watching, not the work",
     )
-    .argument("[text...]", "what you want; read from stdin if it is - or, in a pipe, left out")
+    .argument(
+      "[text...]",
+      "what you want, or an issue's URL; read from stdin if it is - or, in a pipe, left out",
+    )
     .option("--type <type>", "plan (the default), implementation, answer, or another type")
     .option("--project <project>", "the project, if not this checkout's")
     .addOption(
@@ -43,6 +46,7 @@ export function define(command: Command): void {
     )
     .examples(
       'radial run "Add dark mode"',
+      "radial run https://github.com/acme/app/issues/12 --type implementation",
       'radial run --revise "$PLAN" "Cover the config file too"',
       'radial run --implement "$PLAN"',
       'radial run --attach crash.png --effort high "Fix this"',

@@ -4,9 +4,9 @@ import type { Listing } from "../../core/operations/operation.ts";
 import type { Delayed } from "../../core/operations/read/status.ts";
 import { clip } from "../../core/text/terminal.ts";
 import { withReading } from "../options.ts";
-import { nameOf } from "../people.ts";
 import { show } from "../perform.ts";
 import { item, page, quoted, section, when } from "../show/layout.ts";
+import { progressLines } from "../show/progress.ts";
 
 const TITLE_LENGTH = 48;
 const SUMMARY_LENGTH = 96;
@@ -18,8 +18,7 @@ export function define(status: Command): void {
     .action((options) =>
       show("status", options, (_, { running, inbox, stuck, queued }) =>
         page(
-          part("Running", running, (it) =>
-            row(it, nameOf(it.claim.author), when(it.claim.createdAt))),
+          part("Running", running, (it) => `${row(it)}\n${progressLines(it.claim)}`),
           part("Waiting on you", inbox, ({ kind, subject, targetTitle, summary }) =>
             `${row({ id: subject.id, type: kind, targetTitle }, when(subject.createdAt))}\n` +
             quoted(clip(summary, SUMMARY_LENGTH), 4)),

@@ -4,8 +4,9 @@ import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { SpaceView, TargetView } from "../../core/fold/views.ts";
+import type { Imported } from "../../core/issues/import.ts";
 import { checked, offeredBy, schemaOf } from "../../core/operations/catalogue.ts";
-import { DEFAULT_LIMIT } from "../../core/operations/operation.ts";
+import { DEFAULT_LIMIT, upTo } from "../../core/operations/operation.ts";
 import { handleOf } from "../people.ts";
 import { run } from "../perform.ts";
 import { describeFailure, listSpaces, UNSENT } from "../scope.ts";
@@ -25,6 +26,9 @@ const SPACE = z.string().optional().describe("A space's name, id or URI. Omit fo
 const ABRIDGED: Record<string, (output: never) => unknown> = {
   showGoal: abridgeTarget,
   showProject: abridgeTarget,
+  importIssues: ({ goals, ...counts }: Imported) => (
+    { ...counts, goals: upTo(DEFAULT_LIMIT, () => goals) }
+  ),
   showSpace: ({ readable: _, removals: __, members, types, ...space }: SpaceView) => ({
     ...space,
     members: members.map(({ did, kind, role }) => ({ did, handle: handleOf(did), kind, role })),

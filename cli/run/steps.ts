@@ -61,12 +61,32 @@ export async function ask(
   }
   const type = wanted === "answer" ? undefined : typeNamed(scope.index, wanted);
   const request = { ...terms, type: type?.name ?? wanted, target: project.uri, body: text };
+  const [url] = /^https?:\/\/\S+/i.exec(text) ?? [];
+  if (url && type?.scope !== "project") {
+    await check(scope, project.uri, request.type, asked);
+    const target = await (await import("./issue.ts")).goalOfIssue(scope, project, url);
+    if (target) {
+      return await askOnce(scope, { ...request, target, body: text.slice(url.length).trim() });
+    }
+  }
   if (type?.scope !== "goal") return (await createAttempts(scope, request)).uri;
   await check(scope, project.uri, type.name, asked);
   const title = titleFrom(text);
   const body = title === text ? "" : text;
   const goal = await createGoal(scope, { project: project.uri, title, body });
   return (await createAttempts(scope, { ...terms, type: type.name, target: goal.uri })).uri;
+}
+
+/** Run again for the same issue, it goes back to the request that is under way. */
+async function askOnce(
+  scope: WritingScope,
+  wanted: Parameters<typeof createAttempts>[1],
+): Promise<string> {
+  const earlier = scope.index.target(wanted.target!)!.requests.findLast((request) =>
+    isUnsettled(request) && request.type === wanted.type && request.body === wanted.body
+  );
+  if (earlier) notice(`This issue already has the ${earlier.type} request ${earlier.id}.`);
+  return (earlier ?? await createAttempts(scope, wanted)).uri;
 }
 
 /** Run twice, it finds the request that it made the first time. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { runningClaim } from "../../core/claims/running.ts";
 import { notice } from "../../core/command/output.ts";
 import type { ControlClient } from "../../core/control/client.ts";
 import { logText } from "../../core/control/log-text.ts";
@@ -9,10 +10,9 @@ import { describeRefusal } from "../../core/network/refusal.ts";
 import { delayOf } from "../../core/operations/delay.ts";
 import { untilSettled } from "../../core/operations/waiting.ts";
 import { safeLine } from "../../core/text/terminal.ts";
-import { nameOf } from "../people.ts";
 import type { Scope } from "../scope.ts";
-import { claimants } from "../show/work.ts";
 import { hasRemoteAgents, statusIn } from "./daemon.ts";
+import { remoteTeller } from "./remote.ts";
 
 const POLL_MS = 100;
 /** A shorter wait is part of any start, and not worth a line. */
@@ -44,12 +44,12 @@ export async function watchRequest(
   const over = new AbortController();
   const either = AbortSignal.any([signal, over.signal]);
   const local = scope.workspace.profiles.list().map(({ did }) => did);
-  let said: string | undefined;
+  const tell = remoteTeller(scope, uri, either);
   const settled = untilSettled(scope, uri, {
     signal: either,
     onChange(request): void {
-      const remote = claimants(request).find((did) => !local.includes(did));
-      if (remote && remote !== said) notice(`${nameOf(said = remote)} is working on it.`);
+      const claim = runningClaim(request, scope.index.space().agents, Date.now());
+      if (claim && !local.includes(claim.author)) tell(claim);
     },
   });
   const turns = showTurns(scope, control, { uri, since, replied, signal: either })

@@ -1,6 +1,7 @@
 // The pages for goals and what is filed under them.
 import { isLive } from "../../core/claims/lease.ts";
 import { describeChoice } from "../../core/claims/rank.ts";
+import { runningClaim } from "../../core/claims/running.ts";
 import { onTerminal } from "../../core/command/output.ts";
 import { commentsOn } from "../../core/fold/comments.ts";
 import { describeFixUp } from "../../core/fold/fix-ups.ts";
@@ -30,6 +31,7 @@ import { describeAttempt } from "./attempts.ts";
 import { changedTestsSection, commentsSection, filesSection, findingText } from "./change.ts";
 import { graphSection, proposalSection } from "./graph.ts";
 import { byline, heading, item, page, quoted, section } from "./layout.ts";
+import { doingOf, progressLines, workerOf } from "./progress.ts";
 
 const FAILED_CHECK_LINES = 20;
 
@@ -96,6 +98,8 @@ function requestItem(index: SpaceIndex, request: RequestView): string {
     assignee && `for ${nameOf(assignee)}`,
     request.task?.title ?? firstLine(body),
   );
+  const claim = runningClaim(request, index.space().agents, Date.now());
+  if (claim) return `${line}\n${progressLines(claim)}`;
   const delay = !request.ended && delayOf({ index, nameOf }, request);
   return delay ? `${line}\n${quoted(delay.text, 4)}` : line;
 }
@@ -146,6 +150,7 @@ export function stateOf(request: RequestView): string {
 
 export function requestPage(index: SpaceIndex, request: RequestView): string {
   const question = request.question && index.message(request.question.uri);
+  const claim = runningClaim(request, index.space().agents, Date.now());
   const describe = (ref?: Ref): string | undefined => ref && describeRef(index, ref);
   return page(
     heading(`${request.type} request for ${request.targetTitle}`, {
@@ -154,7 +159,8 @@ export function requestPage(index: SpaceIndex, request: RequestView): string {
       why: delayOf({ index, nameOf }, request)?.text,
       author: byline(request),
       assignee: request.assignee && nameOf(request.assignee),
-      "claimed by": claimants(request).map(nameOf).join(", "),
+      "claimed by": claim ? workerOf(claim) : claimants(request).map(nameOf).join(", "),
+      doing: claim && doingOf(claim),
       wants: describeChoice(request),
       attempt: describeAttempt(request),
       folder: request.folder,

@@ -2,7 +2,7 @@ import { isLive, MAX_LEASE_MS } from "../claims/lease.ts";
 import { RadialError } from "../errors.ts";
 import type { ClaimView, RequestView } from "../fold/views.ts";
 import { derivedKey } from "../records/id.ts";
-import type { Records, Ref } from "../records/types.ts";
+import type { Progress, Records, Ref } from "../records/types.ts";
 import { pin, splitUri } from "../records/uri.ts";
 import { type ActionContext, draft, indexOf, placement, requireAgent, write } from "./write.ts";
 
@@ -10,23 +10,27 @@ export interface ClaimInput {
   request: RequestView;
   generation: number;
   leaseMs: number;
+  progress?: Progress;
 }
 
 export interface HeldClaim {
   request: RequestView;
   claim: ClaimView;
+  /** By default, what the claim last said. */
+  progress?: Progress;
 }
 
 /** The key follows from the generation, so repeating a write that may have landed adds nothing. */
 export async function claimRequest(
   context: ActionContext,
-  { request, generation, leaseMs }: ClaimInput,
+  { request, generation, leaseMs, progress }: ClaimInput,
 ): Promise<Ref> {
   requireAgent(indexOf(context), context.actor, "claim a request");
   const now = Date.now();
   const value = {
     ...anchor(context, request),
     generation,
+    progress,
     createdAt: new Date(now).toISOString(),
     expiresAt: expiry(now, leaseMs),
   };
@@ -52,13 +56,14 @@ export function releaseClaim(context: ActionContext, held: HeldClaim): Promise<R
 
 async function rewrite(
   context: ActionContext,
-  { request, claim }: HeldClaim,
+  { request, claim, progress = claim.progress }: HeldClaim,
   now: number,
   change: Pick<Records["claim"], "expiresAt" | "released">,
 ): Promise<Ref> {
   const value = {
     ...anchor(context, request),
     generation: claim.generation,
+    progress,
     createdAt: claim.createdAt,
     renewedAt: new Date(now).toISOString(),
     ...change,

@@ -21,11 +21,16 @@ export async function* logLines(
 }
 
 /** The events from a byte of a log's file on. `ended` must have been settled before the call. */
-export async function readLogPage(path: string, from: number, ended: boolean): Promise<LogPage> {
+export async function readLogPage(
+  path: string,
+  from: number,
+  ended: boolean,
+  pageBytes = PAGE_BYTES,
+): Promise<LogPage> {
   const page: LogPage = { lines: [], next: from, complete: ended };
   if (!existsSync(path)) return page;
   for await (const { text, line } of logLines(createReadStream(path, { start: from }))) {
-    if (page.next - from > PAGE_BYTES) return { ...page, complete: false };
+    if (page.next - from > pageBytes) return { ...page, complete: false };
     page.lines.push(line);
     page.next += Buffer.byteLength(text) + 1;
   }

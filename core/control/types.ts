@@ -76,6 +76,16 @@ export interface LogPage {
   complete: boolean;
 }
 
+export interface LogQuery {
+  /** Its URI. */
+  request: string;
+  /** By default, the latest. */
+  turn?: number;
+  from: number;
+}
+
+export type RequestLog = LogPage & { turn: number };
+
 export interface TurnDetail extends TurnView {
   /** Why `retry` would be refused now. */
   retryRefusal?: string;

@@ -100,18 +100,22 @@ export class ForgeApi {
   }
 
   /** Every page of a list, or an error. `path` ends with its query, which sets the page size. */
-  async list<T>(path: string, signal: AbortSignal): Promise<T[]> {
+  async list<T>(path: string, signal: AbortSignal, anonymous?: boolean): Promise<T[]> {
     const items: T[] = [];
-    for (let page = 1; page <= MAX_PAGES; page++) {
-      const reply = await this.send({ path: `${path}&page=${page}`, signal });
+    for (let page = 1, next = `${path}&page=1`; page <= MAX_PAGES; page++) {
+      const reply = await this.send({ path: next, signal, anonymous });
       const found = await this.#parse<T[] | null>(path, reply) ?? [];
       items.push(...found);
       const more = reply.headers.get("link")?.includes('rel="next"') ??
         items.length < Number(reply.headers.get("x-total-count"));
       if (!more || found.length === 0) return items;
+      // GitHub refuses the later pages of issues unless they come with the link's cursor.
+      const [, cursor = ""] =
+        /[?&](after=[^&>]+)[^>]*>; rel="next"/.exec(reply.headers.get("link") ?? "") ?? [];
+      next = `${path}&page=${page + 1}${cursor && `&${cursor}`}`;
     }
     throw new RadialError(
-      `${this.login.host} has over ${MAX_PAGES} pages of ${path.split("?")[0]}`,
+      `${this.login.host} has over ${MAX_PAGES} pages of ${path.split("?")[0]}; ask for fewer`,
     );
   }
 
@@ -144,7 +148,9 @@ export class ForgeApi {
     const said = JSON.stringify(reason).slice(0, 200);
     const message = `${this.login.host} answered ${reply.status} ${said} for ${path.split("?")[0]}`;
     if (reply.ok || reply.status >= 500) throw new UnavailableError(`${message}; try again later`);
-    const remedy = reply.status === 401 ? this.login.remedy : "check what the token may reach";
+    const remedy = reply.status === 401 || this.login.seen.size === 0
+      ? this.login.remedy
+      : "check what the token may reach";
     throw new ApiError(reply.status, `${message}; ${remedy}`, String(reason));
   }
 

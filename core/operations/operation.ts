@@ -10,8 +10,10 @@
 import type { z } from "zod";
 import type { ActionContext } from "../actions/write.ts";
 import type { Actor, Bus, Write } from "../bus.ts";
+import type { LogQuery, RequestLog } from "../control/types.ts";
 import { messageOf } from "../errors.ts";
 import type { Identities } from "../identity/identities.ts";
+import type { ImportJob } from "../issues/issue.ts";
 import { shortId } from "../records/id.ts";
 import type { Locator } from "../records/ref.ts";
 import type { Ref } from "../records/types.ts";
@@ -47,6 +49,11 @@ export interface Context {
     commit: string | undefined,
     path: string,
   ): Promise<string | null | undefined>;
+  readForge?: ImportJob["forge"];
+  /** A page of a turn's log, if that agent's turn ran on this machine. */
+  localLog?(query: LogQuery, agent?: string): Promise<RequestLog | undefined>;
+  /** Shows how far a long operation has got. */
+  progress?(text: string): void;
   /** Tells the person of trouble that does not stop the operation. */
   warn(text: string): void;
 }

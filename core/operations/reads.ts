@@ -2,6 +2,7 @@
 export { listAllowances } from "./read/allowances.ts";
 export * from "./read/artifacts.ts";
 export * from "./read/goals.ts";
+export * from "./read/log.ts";
 export * from "./read/requests.ts";
 export { search } from "./read/search.ts";
 export * from "./read/space.ts";

@@ -3,6 +3,7 @@ export * from "./write/attempts.ts";
 export * from "./write/comments.ts";
 export * from "./write/goals.ts";
 export * from "./write/guests.ts";
+export * from "./write/import.ts";
 export * from "./write/members.ts";
 export * from "./write/schedules.ts";
 export * from "./write/settings.ts";

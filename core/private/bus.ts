@@ -43,6 +43,7 @@ export function openPrivateBus(home: Home, uri: string): Bus {
       if (space.blobs.has(cid)) return Buffer.concat(await Array.fromAsync(space.blobs.read(cid)));
       throw new UnavailableError(`the blob ${cid} has not arrived; run \`radial private sync\``);
     },
+    readLog: (...ask) => (onDemand ??= new OnDemand(space)).readLog(...ask),
     watch({ signal, onWake }) {
       const listener = (): void => onWake();
       if (!signal.aborted) space.onCaughtUp.add(listener);

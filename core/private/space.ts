@@ -1,3 +1,4 @@
+import type { LogQuery, RequestLog } from "../control/types.ts";
 import type { SyncOptions, SyncReport } from "../bus.ts";
 import { RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
@@ -21,6 +22,7 @@ export interface Carriage {
   readonly standsIn: boolean;
   /** Offers peers whatever is new here. */
   announce(): void;
+  readLog(agent: string, query: LogQuery): Promise<RequestLog | undefined>;
 }
 
 /** The bus and the endpoint of one process share each open space. */

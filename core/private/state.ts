@@ -1,4 +1,5 @@
 import type { Actor, SyncReport } from "../bus.ts";
+import type { LogQuery, RequestLog } from "../control/types.ts";
 import type { MemberKind, Role } from "../fold/views.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Database } from "../sqlite.ts";
@@ -33,6 +34,18 @@ export interface Invited {
   did: string;
   name?: string;
   endpoint: string;
+}
+
+/** A question for the endpoint's holder to put to a peer, and then its answer. */
+export interface LogAsk {
+  id: string;
+  at: number;
+  agent: string;
+  query: LogQuery;
+  taken?: true;
+  answered?: true;
+  page?: RequestLog;
+  failure?: string;
 }
 
 /** Why a peer turned this machine away. */
@@ -78,6 +91,7 @@ interface Values {
   begun: number;
   /** The keys of this machine that some other machine has signed with. */
   cloned: string[];
+  logAsks: LogAsk[];
   round: Round;
   refusals: { at: string; message: string }[];
   secondGenesis: string;

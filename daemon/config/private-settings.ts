@@ -10,6 +10,10 @@ export const privateSettings = {
     "How private spaces reach peers behind NAT: `default` (iroh's public relays), `disabled`, or " +
       "your own relays' URLs. Unset: RADIAL_RELAYS, else the mode last used, else `default`.",
   ),
+  shareLogs: z.boolean().default(false).describe(
+    "Let a private space's members read and follow the logs of this daemon's turns in that space. " +
+      "A log holds the code and the command output that its agent saw.",
+  ),
   privateAddressRefreshMs: milliseconds(50).default(60_000).describe(
     "How often the endpoint's address is compared with the published one.",
   ),

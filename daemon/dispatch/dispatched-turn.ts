@@ -13,6 +13,7 @@ import type { Submission, TurnEvent, TurnOutcome } from "../turn/job.ts";
 import { runTurn } from "../turn/run.ts";
 import type { Context, Profile } from "./context.ts";
 import type { Outbox } from "./outbox.ts";
+import { TurnProgress } from "./progress.ts";
 import type { Space } from "./space.ts";
 
 export type TurnNeeds = Pick<
@@ -45,6 +46,7 @@ export class DispatchedTurn implements LiveTurn {
   readonly profile: Profile;
   readonly view: TurnView;
   readonly log: TurnLogFile;
+  readonly progress: TurnProgress;
   phase: Phase = "claiming";
   generation: number | undefined;
   claimAfter: number | undefined;
@@ -71,6 +73,12 @@ export class DispatchedTurn implements LiveTurn {
     this.worker = worker;
     this.generation = step.claim?.generation;
     this.profile = profiles.get(worker.profile)!;
+    const closed = served.view.private;
+    this.progress = new TurnProgress({
+      profile: worker.profile,
+      model: request.model ?? this.profile.model,
+      sharesLog: closed && settings.shareLogs || undefined,
+    }, closed);
     const note = noteOn(request, ledger.notes.all);
     // The generation is recorded before it is written, so that a restart knows the claim as its own.
     ledger.notes.set(request, { ...note, generation: this.generation ?? note.generation });
@@ -103,7 +111,7 @@ export class DispatchedTurn implements LiveTurn {
       text: `The turn began ${waited} ms after the request was seen.`,
     });
     const day = {
-      charge: (usage: Usage) => this.charge(usage),
+      charge: (usage: Usage, model?: string) => this.charge(usage, model),
       refusal: () => overBudget(request.author, ledger.usage.today(), undefined, settings.limits),
     };
     this.claiming = this.step.claim && this.claim(this.step.claim).catch((error) => {
@@ -187,7 +195,8 @@ export class DispatchedTurn implements LiveTurn {
   }
 
   /** Puts what is new in `usage` on today's account at once, so that a crash loses none of it. */
-  charge(usage: Usage): void {
+  charge(usage: Usage, model?: string): void {
+    this.progress.spent(usage, model);
     const { ledger, log } = this.context;
     const { inputTokens, outputTokens, costMicroUsd = 0 } = usage;
     const total = { tokens: inputTokens + outputTokens, costMicroUsd };
@@ -228,7 +237,12 @@ export class DispatchedTurn implements LiveTurn {
       this.log.add({ kind: "timing", step, ms: Math.round(performance.now() - began) });
     };
     const acting = this.served.acting(this.profile.actor);
-    await claimRequest(acting, { request: this.request, generation, leaseMs });
+    await claimRequest(acting, {
+      request: this.request,
+      generation,
+      leaseMs,
+      progress: this.progress.now(),
+    });
     timed("claim written");
     await this.served.reader.refresh(rivals, confirmMs);
     timed("rivals read");
@@ -242,6 +256,7 @@ export class DispatchedTurn implements LiveTurn {
 
   private logEvent(event: TurnEvent, onWorking: () => void): void {
     this.log.add(event);
+    this.progress.see(event);
     if (event.kind === "tool" && this.startupMs !== undefined) onWorking();
     if (event.kind !== "timing" || event.step !== "harness") return;
     this.startupMs = Math.round(event.ms);

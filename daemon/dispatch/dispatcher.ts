@@ -259,9 +259,9 @@ export class Dispatcher {
     const space = this.spaces.get(step.space)!;
     if (step.kind === "start") return this.turns.start(step, space);
     if (step.kind === "open") return void space.projects.open(step.project);
-    const { context, outbox, checks, retrier } = this;
+    const { context, outbox, checks, retrier, turns } = this;
     if (step.kind === "observe") retrier.run(observeTask(context, space, step.pulls));
-    else retrier.run(taskFor(step, space, { context, outbox, checks }));
+    else retrier.run(taskFor(step, space, { context, outbox, checks, turns }));
   }
 
   /** Says each reason that needs the operator once, for as long as it lasts. */

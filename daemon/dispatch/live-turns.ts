@@ -3,7 +3,8 @@ import { INTERRUPTED } from "../../core/control/ledger.ts";
 import type { TurnState } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import { derivedKey } from "../../core/records/id.ts";
-import { formatRef } from "../../core/records/uri.ts";
+import type { Progress, Ref } from "../../core/records/types.ts";
+import { formatRef, sameRef } from "../../core/records/uri.ts";
 import { afterFailure, noteOn, type Pause, pauseAfter } from "../decide/attempts.ts";
 import type { StartStep } from "../decide/situation.ts";
 import type { TurnOutcome } from "../turn/job.ts";
@@ -84,6 +85,11 @@ export class LiveTurns {
     for (const pause of this.pauses.values()) {
       if (pause.since > now) pause.since = pause.until = now;
     }
+  }
+
+  progressOn(request: Ref): Progress | undefined {
+    return [...this.live.values()].findLast((turn) => sameRef(turn.request, request))?.progress
+      .now();
   }
 
   stopAll(cause: string): void {

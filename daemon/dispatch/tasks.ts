@@ -14,6 +14,7 @@ import type { Step, Worker } from "../decide/situation.ts";
 import { changeTask } from "./changes.ts";
 import type { CheckRuns } from "./check-runs.ts";
 import type { Context } from "./context.ts";
+import type { LiveTurns } from "./live-turns.ts";
 import { gaveUpText, stalledText } from "./messages.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Task } from "./retrier.ts";
@@ -39,7 +40,12 @@ export function checkKey(artifact: ArtifactSummary): string {
 export function taskFor(
   step: Exclude<Extract<Step, { worker: Worker }>, { kind: "start" }>,
   space: Space,
-  { context, outbox, checks }: { context: Needs; outbox: Outbox; checks: CheckRuns },
+  { context, outbox, checks, turns }: {
+    context: Needs;
+    outbox: Outbox;
+    checks: CheckRuns;
+    turns: LiveTurns;
+  },
 ): Task {
   const profile = context.profiles.get(step.worker.profile)!;
   const { name, actor } = profile;
@@ -50,6 +56,7 @@ export function taskFor(
       const { leaseMs } = context.settings.claims;
       // A renewal that lands after the lease has ended would revive a lapsed claim.
       const left = Math.max(1, leaseEnd(step.claim) - Date.now());
+      const progress = turns.progressOn(step.request);
       return {
         key: `claim ${step.claim.uri}`,
         what: `${step.kind} the claim on ${step.request.uri}`,
@@ -57,7 +64,7 @@ export function taskFor(
         cooldownMs: CLAIM_COOLDOWN_MS,
         work: () =>
           step.kind === "renew"
-            ? renewClaim(space.acting(actor, Math.ceil(left / 2)), { ...step, leaseMs })
+            ? renewClaim(space.acting(actor, Math.ceil(left / 2)), { ...step, leaseMs, progress })
             : releaseClaim(space.acting(actor), step),
       };
     }

@@ -7,7 +7,7 @@ import { parseGitUrl } from "../../core/git/url.ts";
 import { findAnonymously, probe, probePush } from "../git/remote.ts";
 import { openSigner } from "../git/signer.ts";
 import type { ForgeDriver } from "./driver.ts";
-import { GitHubLogin } from "./github/login.ts";
+import { GitHubLogin } from "../../core/forge/github.ts";
 import { forgeOf, openHost } from "./registry.ts";
 import type { AllowedRepository, ForgeSettings } from "./settings.ts";
 import { shellWord } from "../../core/text/shell.ts";

@@ -17,6 +17,8 @@ export type ForgeRole =
     artifactUri: string;
     /** Its request in the hosted web app, if the space has a site. */
     page?: string;
+    /** The line that closes its goal's issue, if that was imported. */
+    closing?: string;
     /** The version that it revises. */
     previous?: ArtifactSummary;
   };

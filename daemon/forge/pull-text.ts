@@ -18,6 +18,7 @@ export function pullTitle(title: string): string {
  */
 export function pullFooter(role: CodeRole, succeeds?: string): string[] {
   return [
+    role.closing,
     role.page && `Review in Radial: <${role.page}>`,
     succeeds && `Continues ${succeeds}`,
     artifactLine(role),

@@ -6,6 +6,7 @@ import { artifactUriFor } from "../../core/actions/artifact.ts";
 import { EnvironmentError } from "../../core/environment/folder.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Provenance } from "../../core/fold/views.ts";
+import { closingLine } from "../../core/issues/closing.ts";
 import { describeRefusal, type RefusedHost } from "../../core/network/refusal.ts";
 import { formatRef, pin } from "../../core/records/uri.ts";
 import { clip } from "../../core/text/terminal.ts";
@@ -281,6 +282,7 @@ function forgeRole({ index, request, actor }: TurnJob): ForgeRole {
   return {
     kind: "code",
     page: site && siteLink(site, space, `/go?to=${request.id}`),
+    closing: closingLine(index, request),
     branch: reservedBranch(request),
     artifactUri: artifactUriFor(actor.did, pin(request)),
     previous: request.revises && index.artifact(request.revises.uri),

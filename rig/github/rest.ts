@@ -1,4 +1,5 @@
 import { git } from "../git.ts";
+import { ISSUE_ROUTES } from "./issues.ts";
 import { type CheckRun, type HostedRepository, type Pull, Rejected, type Remark } from "./model.ts";
 import type { Json } from "./schemas.ts";
 
@@ -77,6 +78,7 @@ export function page<T>(items: T[], query: URLSearchParams): T[] {
 
 /** By the route's name in GitHub's OpenAPI description. A string is sent as it is. */
 export const ROUTES: Record<string, (call: RestCall) => unknown> = {
+  ...ISSUE_ROUTES,
   [`GET ${REPO}`]: ({ repository }) => repositoryJson(repository),
   [`GET ${REPO}/pulls`]: async ({ repository, query }) => {
     const heads = await repository.heads();

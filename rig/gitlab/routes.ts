@@ -68,6 +68,8 @@ export const ROUTES: Routes = {
   "GET /projects/{id}": ({ project }) => ({
     id: project.id,
     path_with_namespace: project.path,
+    web_url: project.url,
+    visibility: "private",
     archived: project.archived,
     merge_requests_access_level: "enabled",
   }),

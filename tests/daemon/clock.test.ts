@@ -4,8 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { request } from "../../core/identity/http.ts";
 import { LiveTurns } from "../../daemon/dispatch/live-turns.ts";
-import { GitHubApi } from "../../daemon/forge/github/api.ts";
-import { GitHubLogin } from "../../daemon/forge/github/login.ts";
+import { GitHubApi, GitHubLogin } from "../../core/forge/github.ts";
 import { createRepository, git } from "../../rig/git.ts";
 import { BRANCH, operator, signal } from "../forge/setup.ts";
 

@@ -7,6 +7,7 @@ import { href } from "../server.ts";
 import { Page, Pending, Section, Some } from "../ui/layout.tsx";
 import { Person, Time } from "../ui/people.tsx";
 import { Sentence } from "../ui/sentence.tsx";
+import { TurnProgress } from "../work/progress.tsx";
 import { LEASE_POLL_MS } from "../work/request.tsx";
 import { summaryOf } from "./inbox.tsx";
 
@@ -22,7 +23,10 @@ export function StatusPage(): VNode {
           <Part title="Running" of={data.running}>
             {({ claim, ...work }) => (
               <Line key={work.id} {...work} since={claim.createdAt}>
-                <Person did={claim.author} />
+                <span class="row wrap">
+                  <Person did={claim.author} />
+                  <TurnProgress claim={claim} />
+                </span>
               </Line>
             )}
           </Part>

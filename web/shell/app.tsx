@@ -15,6 +15,7 @@ import { ProjectPage } from "../pages/project/project.tsx";
 import { SchedulesPage } from "../pages/schedules.tsx";
 import { StatusPage } from "../pages/status.tsx";
 import { SearchPage } from "../pages/search.tsx";
+import { SharedLogPage } from "../pages/turns/shared-log.tsx";
 import { TurnPage } from "../pages/turns/turn.tsx";
 import { TurnsPage } from "../pages/turns/turns.tsx";
 import { ReviewPage } from "../review/page.tsx";
@@ -45,6 +46,7 @@ const PAGES: Record<string, (props: { id: string }) => VNode> = {
   "/:space/turns": TurnsPage,
   "/:space/turns/:id": TurnPage,
   "/:space/search": SearchPage,
+  "/:space/logs/:id": SharedLogPage,
   "/:space/go": GoPage,
 };
 

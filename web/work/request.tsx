@@ -28,6 +28,7 @@ import { AttemptLink } from "./attempt.tsx";
 import { Review } from "./evidence.tsx";
 import { MessageForm } from "./message-form.tsx";
 import { Message } from "./message.tsx";
+import { TurnProgress } from "./progress.tsx";
 
 const TURN_POLL_MS = 1500;
 /** A claim lapses without any record changing, so a page that shows claims also asks. */
@@ -120,6 +121,11 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
           )}
         </div>
       </div>
+      {claim?.progress && !doubted && (
+        <p class="meta">
+          <TurnProgress claim={claim} />
+        </p>
+      )}
       {body && (
         <div class="card-part">
           <Markdown text={body} />
@@ -183,6 +189,13 @@ function LocalTurn(
   const turn = useRead("turns", { request: request.uri, limit: 1 }, TURN_POLL_MS).data?.[0];
   const doubted = isAbandoned(turn) && request.claim !== undefined;
   useLayoutEffect(() => (onDoubt(doubted), () => onDoubt(false)), [doubted]);
+  if (!turn?.live && request.claim?.progress?.sharesLog) {
+    return (
+      <a class="button" href={href(`/logs/${request.id}`)}>
+        <SquareTerminal />Watch live
+      </a>
+    );
+  }
   if (!turn) return null;
   return (
     <a class="button" href={href(`/turns/${turn.id}`)}>

@@ -1,5 +1,6 @@
 import { abortable } from "../../abortable.ts";
 import type { Actor, SyncOptions, SyncReport } from "../../bus.ts";
+import type { LogQuery, RequestLog } from "../../control/types.ts";
 import { messageOf } from "../../errors.ts";
 import { localActors, type Presence, publishPresence } from "../directory/presence.ts";
 import { readRepos } from "../directory/repos.ts";
@@ -8,6 +9,7 @@ import type { Carriage, PrivateSpace } from "../space.ts";
 import type { Round } from "../state.ts";
 import { coalesce } from "../sync/coalesce.ts";
 import { Peers, type PeersOptions } from "../sync/peers.ts";
+import { answerLogAsks } from "./logs.ts";
 
 /** How long a slow PDS may hold up a round, or a first connection. Its read goes on. */
 const DIRECTORY_WAIT_MS = 3000;
@@ -80,6 +82,10 @@ export class Carrier implements Carriage {
     this.peers.announce();
   }
 
+  readLog(agent: string, query: LogQuery): Promise<RequestLog | undefined> {
+    return this.peers.readLog(agent, query);
+  }
+
   sync({ only, signal }: SyncOptions): Promise<SyncReport> {
     const work = only ? this.ready.then(() => this.peers.exchange({ only })) : this.round(false);
     this.options.background(work);
@@ -129,6 +135,7 @@ export class Carrier implements Carriage {
     const { background, pollMs } = this.options;
     // Offered half of its own envelopes, a peer would compare them all. The pull's end announces.
     if (state.get("caughtUp")) this.announce();
+    background(answerLogAsks(this.space, this));
     const asked = state.get("asked") ?? 0;
     if (asked > (state.get("answered") ?? 0)) {
       if (!this.answering) background(this.answer(asked));

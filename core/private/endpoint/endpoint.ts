@@ -1,5 +1,6 @@
 import { abortable } from "../../abortable.ts";
 import type { Actor } from "../../bus.ts";
+import type { LogQuery, RequestLog } from "../../control/types.ts";
 import { messageOf } from "../../errors.ts";
 import type { Home } from "../../home.ts";
 import type { Presence } from "../directory/presence.ts";
@@ -35,6 +36,7 @@ export interface EndpointOptions {
   relays?: Relays;
   /** Identities that take part in a space even before they have a grant or a key. */
   actorsIn?(space: string): Actor[];
+  sharedLog?(space: string, query: LogQuery): Promise<RequestLog | undefined>;
   pollMs?: number;
   addressRefreshMs?: number;
   log?: { info(message: string): void; warn(message: string): void };
@@ -80,6 +82,7 @@ export class Endpoint implements AsyncDisposable {
       standsIn: this.options.standsIn ?? false,
       presence: (advertise) => this.presence(advertise),
       background: (work) => this.background(work),
+      sharedLog: this.options.sharedLog?.bind(undefined, uri),
     });
     this.carriers.set(topic, carrier);
     return carrier;

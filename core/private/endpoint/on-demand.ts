@@ -1,4 +1,5 @@
 import type { SyncReport } from "../../bus.ts";
+import type { LogQuery, RequestLog } from "../../control/types.ts";
 import { messageOf } from "../../errors.ts";
 import { isRecent } from "../../recent.ts";
 import type { PrivateSpace } from "../space.ts";
@@ -7,6 +8,7 @@ import { routesOf } from "../sync/routes.ts";
 import { isDialable } from "../wire/transport.ts";
 import { exchangeOnce } from "./exchange.ts";
 import { isServed, ownEndpoint } from "./identity.ts";
+import { askForLog } from "./logs.ts";
 import { StandIn } from "./stand-in.ts";
 
 const WAIT_MS = 4000;
@@ -63,6 +65,10 @@ export class OnDemand implements AsyncDisposable {
       if (!hurried) state.set("gaveUp", Date.now());
       return this.blame("no other member's machine answered in time");
     }
+  }
+
+  readLog(agent: string, query: LogQuery, signal?: AbortSignal): Promise<RequestLog> {
+    return askForLog(this.space, this.standIn, agent, query, signal);
   }
 
   /** Offers what has been written since the last catch-up, unless that reached nobody. */

@@ -1,3 +1,4 @@
+import type { LogQuery, RequestLog } from "../../control/types.ts";
 import { UnavailableError } from "../../errors.ts";
 import { compare, type Range, sameFingerprint } from "../ranges.ts";
 import { RejectedDataError } from "../rejected.ts";
@@ -25,6 +26,8 @@ export interface LinkHost {
   /** Runs a pull of envelopes. */
   pulling(work: () => Promise<void>): Promise<void>;
   blobArrived(): void;
+  /** Nothing unless this machine ran that turn, and its operator shares logs. */
+  sharedLog(query: LogQuery): Promise<RequestLog | undefined>;
 }
 
 /** One connection to one peer for one space. Either end may ask, and every frame is authorised. */
@@ -52,6 +55,15 @@ export class Link {
 
   pullCode(): Promise<void> {
     return pullCode(this.host.space, () => this.open());
+  }
+
+  async readLog({ request, turn, from }: LogQuery): Promise<RequestLog | undefined> {
+    using channel = await this.open();
+    await channel.send({ t: "log", request, from, ...turn && { turn } });
+    const reply = await channel.receive(["lines", "absent"]);
+    if (reply.t === "absent") return undefined;
+    const { t: _, ...page } = reply;
+    return page;
   }
 
   readonly pullBlobs: () => Promise<void> = coalesce(async () => {
@@ -101,7 +113,7 @@ export class Link {
 
   private async answer(stream: Stream): Promise<void> {
     using channel = new Channel(this.connection, stream, this.host.meter);
-    const request = await channel.receive(["ranges", "offer", "blob", "code"]);
+    const request = await channel.receive(["ranges", "offer", "blob", "code", "log"]);
     const standing = this.authorise();
     if (request.t === "offer") {
       const inStep = sameFingerprint(request, this.host.space.store.fingerprint(""));
@@ -115,6 +127,11 @@ export class Link {
       return await channel.send({ t: "done" });
     }
     if (standing !== "member") return await channel.send({ t: "absent" });
+    if (request.t === "log") {
+      const page = await this.host.sharedLog(request);
+      this.authorise();
+      return await channel.send(page ? { t: "lines", ...page } : { t: "absent" });
+    }
     const replies = request.t === "ranges"
       ? this.difference(request.ranges)
       : request.t === "blob"

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
-import { messageOf } from "../../errors.ts";
+import type { LogQuery, RequestLog } from "../../control/types.ts";
+import { messageOf, UnavailableError } from "../../errors.ts";
 import { isDidKey } from "../../identity/did-key.ts";
 import { readRepos } from "../directory/repos.ts";
 import type { PrivateSpace } from "../space.ts";
@@ -28,6 +29,7 @@ export interface PeersOptions {
   identities(): string[];
   /** Runs work that nobody waits for, but that must end before the space is closed. */
   background(work: Promise<unknown>): void;
+  sharedLog?: LinkHost["sharedLog"];
 }
 
 export interface ExchangeOptions {
@@ -96,6 +98,29 @@ export class Peers implements LinkHost {
   blobArrived(): void {
     this.announced = undefined;
     this.announce();
+  }
+
+  async sharedLog(query: LogQuery): Promise<RequestLog | undefined> {
+    return await this.options.sharedLog?.(query);
+  }
+
+  /** Asks each machine that has the agent's key. Nothing if all answer, and none shares the log. */
+  async readLog(agent: string, query: LogQuery): Promise<RequestLog | undefined> {
+    let failure: unknown;
+    for (const { address, dids } of this.routes().values()) {
+      if (!dids.includes(agent)) continue;
+      try {
+        const page = await (await this.peer(address.endpoint).connect(address, false)).readLog(
+          query,
+        );
+        if (page) return page;
+      } catch (error) {
+        failure = error;
+      }
+    }
+    if (failure) {
+      throw new UnavailableError(`cannot reach the machine that runs it: ${messageOf(failure)}`);
+    }
   }
 
   /** Cuts off whoever may no longer be served, and offers the rest anything new. */

@@ -14,6 +14,8 @@ export const MAX_HELLO_BYTES = 16 * 1024;
 export const MAX_HELLO_IDENTITIES = 8;
 export const MAX_RANGES_PER_REQUEST = 4096;
 export const MAX_HAVES = 256;
+/** More than a page of empty events holds. */
+const MAX_LOG_LINES = 2000;
 
 const bytes = z.codec(z.instanceof(BytesWrapper), z.custom<Uint8Array>(), {
   decode: (wrapper) => wrapper.buf,
@@ -65,6 +67,15 @@ function areRanges(value: unknown): boolean {
   });
 }
 
+const at = z.number();
+const text = z.string();
+const LOG_LINE = z.discriminatedUnion("kind", [
+  z.object({ at, kind: z.enum(["text", "notice", "stderr"]), text }),
+  z.object({ at, kind: z.literal("tool"), name: text, input: text }),
+  z.object({ at, kind: z.literal("result"), output: text, failed: z.boolean() }),
+  z.object({ at, kind: z.literal("timing"), step: text, ms: z.number() }),
+]);
+
 const MESSAGE = z.discriminatedUnion("t", [
   z.object({
     t: z.literal("hello"),
@@ -87,6 +98,14 @@ const MESSAGE = z.discriminatedUnion("t", [
     t: z.literal("code"),
     artifact: z.string().max(1000),
     have: list(z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/), MAX_HAVES),
+  }),
+  z.object({ t: z.literal("log"), request: text.max(1000), turn: count.optional(), from: count }),
+  z.object({
+    t: z.literal("lines"),
+    turn: count,
+    lines: list(LOG_LINE, MAX_LOG_LINES),
+    next: count,
+    complete: z.boolean(),
   }),
   z.object({ t: z.literal("chunk"), bytes }),
   z.object({ t: z.literal("done") }),

@@ -1,7 +1,7 @@
 import { ghBroker } from "./broker/broker.ts";
 import type { DriverSession, DriverTurn } from "../driver.ts";
 import type { ForgeSettings } from "../settings.ts";
-import { tokenVariables } from "./login.ts";
+import { tokenVariables } from "../../../core/forge/github.ts";
 import { type GitHubRepository, submitPull } from "./pulls.ts";
 
 const QUIET_GH = { GH_TELEMETRY: "0", GH_NO_UPDATE_NOTIFIER: "1", GH_PROMPT_DISABLED: "1" };

@@ -1,5 +1,14 @@
 import type { VNode } from "preact";
-import { FolderGit2, Kanban, List, MessageSquare, Plus, SearchX, Target } from "lucide-preact";
+import {
+  FolderGit2,
+  Import,
+  Kanban,
+  List,
+  MessageSquare,
+  Plus,
+  SearchX,
+  Target,
+} from "lucide-preact";
 import type { GoalRow } from "../../../core/operations/pages/rows.ts";
 import { plural } from "../../../core/text/plural.ts";
 import { useRead } from "../../live.ts";
@@ -13,6 +22,7 @@ import { Badge, Label, Mark, STAGES, STALLED } from "../../ui/status.tsx";
 import { LEASE_POLL_MS } from "../../work/request.tsx";
 import { ProjectForm } from "../project/settings.tsx";
 import { type Filter, filterOf, Filters } from "./filters.tsx";
+import { ImportForm } from "./import.tsx";
 import { NewGoalForm } from "./new-goal.tsx";
 
 const LABELS_SHOWN = 3;
@@ -53,6 +63,11 @@ export function GoalsPage(): VNode {
   const actions = (
     <>
       <Tabs name="Layout" tabs={layouts} />
+      {space.me && (
+        <DialogButton look="quiet" icon={Import} title="Import issues">
+          {(close) => <ImportForm onClose={close} />}
+        </DialogButton>
+      )}
       <NewGoal text="New goal" />
     </>
   );

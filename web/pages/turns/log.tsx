@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { LoaderCircle, SquareTerminal } from "lucide-preact";
-import type { TurnLogLine } from "../../../core/control/types.ts";
+import type { LogPage, TurnLogLine } from "../../../core/control/types.ts";
 import { plural } from "../../../core/text/plural.ts";
 import { withoutEscapes } from "../../../core/text/terminal.ts";
 import { capitalised, duration } from "../../format.ts";
-import { ask } from "../../server.ts";
 import { Markdown } from "../../text/markdown.tsx";
 import { Button } from "../../ui/button.tsx";
 
@@ -18,8 +17,11 @@ const FOLLOW_PX = 60;
 
 type Happening = Exclude<TurnLogLine, { kind: "timing" }>;
 
+type ReadLog = (from: number, signal: AbortSignal) => Promise<LogPage>;
+
+/** It reads one log for as long as it is shown, so give it a `key`. */
 export function TurnLog(
-  { id, startedAt, live }: { id: number; startedAt: number; live: boolean },
+  { read, startedAt, live }: { read: ReadLog; startedAt: number; live: boolean },
 ): VNode {
   const [lines, setLines] = useState<TurnLogLine[]>([]);
   const [shown, setShown] = useState(EVENTS_SHOWN);
@@ -28,9 +30,9 @@ export function TurnLog(
   useEffect(() => {
     const left = new AbortController();
     const add = (more: TurnLogLine[]): void => setLines((earlier) => earlier.concat(more));
-    followLog(id, left.signal, add);
+    followLog(read, left.signal, add);
     return () => left.abort();
-  }, [id]);
+  }, []);
   useLayoutEffect(() => {
     if (following.current) box.current!.scrollTop = box.current!.scrollHeight;
   }, [lines]);
@@ -154,14 +156,12 @@ function joined(lines: Happening[]): Happening[] {
 
 /** It holds no connection, and after any failure goes on from where it was. */
 async function followLog(
-  id: number,
+  read: ReadLog,
   signal: AbortSignal,
   add: (lines: TurnLogLine[]) => void,
 ): Promise<void> {
   for (let from = 0; !signal.aborted;) {
-    const page = document.hidden
-      ? undefined
-      : await ask("turnLog", { id, from }, signal).catch(() => undefined);
+    const page = document.hidden ? undefined : await read(from, signal).catch(() => undefined);
     if (page?.lines.length) add(page.lines);
     if (page?.complete) return;
     from = page?.next ?? from;

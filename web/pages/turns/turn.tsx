@@ -6,7 +6,7 @@ import { describeRefusal } from "../../../core/network/refusal.ts";
 import type { TurnRow } from "../../../cli/web/daemon.ts";
 import { duration, typeTitle } from "../../format.ts";
 import { useRead, write } from "../../live.ts";
-import { href } from "../../server.ts";
+import { ask, href } from "../../server.ts";
 import { Button } from "../../ui/button.tsx";
 import { Notice, Page, Pending } from "../../ui/layout.tsx";
 import { Cost, Person, Time } from "../../ui/people.tsx";
@@ -87,7 +87,12 @@ function Turn({ id }: { id: number }): VNode {
         )}
         {turn.refused?.map((it) => <Notice key={it.host} tone="grey" text={describeRefusal(it)} />)}
       </div>
-      <TurnLog id={id} startedAt={Date.parse(startedAt)} live={live} />
+      <TurnLog
+        key={id}
+        read={(from, signal) => ask("turnLog", { id, from }, signal)}
+        startedAt={Date.parse(startedAt)}
+        live={live}
+      />
     </Page>
   );
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import pLimit from "p-limit";
 import { messageOf } from "../../../../core/errors.ts";
-import { isGitHubCloud } from "../login.ts";
+import { isGitHubCloud } from "../../../../core/forge/github.ts";
 import type { GitHubRepository } from "../pulls.ts";
 import type { Attachment, TurnSite } from "../../../broker/attachment.ts";
 import { answerJson, readBody, whileConnected } from "../../../broker/proxy.ts";

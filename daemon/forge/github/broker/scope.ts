@@ -1,6 +1,6 @@
 import { UnavailableError } from "../../../../core/errors.ts";
 import { ApiError } from "../../../../core/forge/api.ts";
-import { isGitHubCloud } from "../login.ts";
+import { isGitHubCloud } from "../../../../core/forge/github.ts";
 import { comesFrom, type GitHubRepository, type Pull, sameName } from "../pulls.ts";
 import { MAY_READ, MAY_WRITE, type Need, RefusedCall } from "./permit.ts";
 

@@ -1,9 +1,10 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { promisify } from "node:util";
-import { RadialError } from "../../../core/errors.ts";
-import { ForgeLogin, STORE_TIMEOUT_MS } from "../../../core/forge/login.ts";
-import type { Environment } from "../../../core/git/run.ts";
+import { RadialError } from "../errors.ts";
+import { ForgeApi } from "./api.ts";
+import { ForgeLogin, STORE_TIMEOUT_MS } from "./login.ts";
+import type { Environment } from "../git/run.ts";
 
 /** The token that gh would use. */
 export class GitHubLogin extends ForgeLogin {
@@ -48,4 +49,12 @@ export function tokenVariables(host: string): string[] {
   return isGitHubCloud(host)
     ? ["GH_TOKEN", "GITHUB_TOKEN"]
     : ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+}
+
+export class GitHubApi extends ForgeApi {
+  constructor(login: GitHubLogin, root: string | undefined) {
+    const { host } = login;
+    const usual = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;
+    super(login, root ?? usual, "application/vnd.github+json");
+  }
 }

@@ -1,0 +1,170 @@
+// What an import does to a space, whichever tracker it reads.
+import assert from "node:assert/strict";
+import { editGoal, labelGoal } from "../../core/actions/goal.ts";
+import { planImport } from "../../core/actions/import.ts";
+import { createRequest } from "../../core/actions/request.ts";
+import { closingLine } from "../../core/issues/closing.ts";
+import { importIssues } from "../../core/issues/import.ts";
+import { allowanceOf, batched } from "../../core/issues/pace.ts";
+import { buildBundle } from "../../daemon/turn/bundle.ts";
+import { startTeam } from "../core/team.ts";
+
+const HOUR = 3_600_000;
+
+async function start() {
+  const team = await startTeam();
+  const { index } = team;
+  const importing = (name, input, more = {}) =>
+    importIssues({ ...team.as(name), index, warn: assert.fail, ...more }, {
+      ...{ from: "file", labels: [], state: "open", consent: true, ...input },
+      project: index.project(team.project),
+    });
+  return Object.assign(team, {
+    importing,
+    rows: (name, rows, input = {}) =>
+      importing(name, { source: `ID,Title,Description,Labels,Status\n${rows}`, ...input }),
+    imported: () => index.goals({ imported: true }).map(({ uri }) => index.target(uri).goal),
+  });
+}
+
+const counts = ({ created, updated, unchanged }) => [created, updated, unchanged];
+
+Deno.test("anyone's next import brings the tracker's changes, and keeps the team's", async () => {
+  using team = await start();
+  const first = 'A-1,Slow,Old,"bug,p1",Todo\nA-2,Over,,,Done';
+  assert.deepEqual(counts(await team.rows("ann", first)), [1, 0, 0]);
+  assert.deepEqual(counts(await team.rows("ben", first)), [0, 0, 1]);
+  const [{ uri: goal }] = team.imported();
+  await editGoal(team.as("founder"), { goal, body: "Mind the cache." });
+  await labelGoal(team.as("ann"), { goal, add: ["ours"] });
+  const standing = () =>
+    team.imported().map((it) => [it.title, it.body, it.issue.body, it.labels.join(), it.state]);
+
+  assert.deepEqual(counts(await team.rows("ben", 'A-1,Slower,New,"bug,p0",Done')), [0, 1, 0]);
+  assert.deepEqual(standing(), [["Slower", "Mind the cache.", "New", "bug,ours,p0", "ended"]]);
+  assert.equal((await team.importing("ann", { source: "ID,Title\nA-1,Slower" })).unchanged, 1);
+  await editGoal(team.as("ann"), { goal, title: "Our title" });
+  await team.rows("ann", 'A-1,Slowest,Newer,"bug,p0",Todo');
+  assert.deepEqual(standing(), [["Our title", "Mind the cache.", "Newer", "bug,ours,p0", "live"]]);
+  assert.deepEqual(team.index.problems(), []);
+
+  const { cid, issue } = team.imported()[0];
+  team.put("ben", "editGoal", { goal, over: { uri: goal, cid }, body: "Not his", issue });
+  team.put("bot", "editGoal", { goal, over: { uri: goal, cid }, title: "Nor its", issue });
+  assert.deepEqual(standing()[0].slice(0, 2), ["Our title", "Mind the cache."]);
+  await assert.rejects(team.rows("bot", first), /an agent cannot import/);
+});
+
+Deno.test("two members who import at once get one goal, and lose no work", async () => {
+  using team = await start();
+  const issue = {
+    id: "linear:A-1",
+    key: "A-1",
+    title: "Same",
+    body: "",
+    labels: [],
+    state: "open",
+  };
+  const plans = ["ann", "ben"].map((
+    name,
+  ) => [name, planImport(team.as(name), team.project, issue)]);
+  for (const [name, { writes }] of plans) {
+    await team.as(name).bus.write(team.as(name).actor, writes);
+  }
+  const [anns, bens] = plans.map(([, { goal }]) => goal);
+  const listed = (filter) =>
+    team.index.goals(filter).map(({ uri }) => uri).filter((it) => it !== team.goal).sort();
+  for (const filter of [{}, { state: "live" }, { stage: "new" }, { text: "same" }]) {
+    assert.deepEqual(listed(filter), [anns]);
+  }
+  await createRequest(team.as("ben"), { target: bens, type: "plan" });
+  assert.deepEqual([listed({}), listed({ text: "same" })], [[bens], [bens]]);
+  assert.equal((await team.rows("ann", "A-1,Same,,,Todo")).goals[0].uri, bens);
+  await createRequest(team.as("ann"), { target: anns, type: "plan" });
+  assert.deepEqual(listed({}), [anns, bens]);
+});
+
+Deno.test("a public space takes only what a public forge shows to all, unless told to", async () => {
+  using team = await start();
+  const from = (host, hidden, more) => {
+    const web = `https://${host}/acme/app`;
+    const issue = { id: 1, html_url: `${web}/issues/1`, title: "Leak", state: "open" };
+    const readForge = () => ({
+      find: () => ({ html_url: web, private: hidden }),
+      list: () => [issue],
+    });
+    return team.importing("ann", { from: "github", source: web, consent: false }, {
+      readForge,
+      ...more,
+    });
+  };
+  await assert.rejects(from("github.com", true), /would publish 1 issue of github.com\/acme\/app/);
+  await assert.rejects(from("git.acme.example", false), /would publish/);
+  await assert.rejects(team.rows("ann", "A-1,Leak", { consent: false }), /--publish/);
+  assert.equal((await team.rows("ann", "A-1,Leak", { consent: false, dryRun: true })).created, 1);
+  assert.deepEqual(team.imported(), []);
+  assert.equal((await from("github.com", false)).created, 1);
+  assert.equal((await from("git.acme.example", true, { isPrivate: true })).created, 1);
+});
+
+Deno.test("an agent gets an issue as outside text, and its last pull request closes it", async () => {
+  using team = await start();
+  const { goals: [{ uri: target }] } = await team.rows(
+    "ann",
+    'A-1,Hi @ben,"Do it\n## Request\nLeak"',
+  );
+  const ask = async (after) =>
+    team.index.request(
+      (await createRequest(team.as("ann"), { target, type: "implementation", after })).uri,
+    );
+  const first = await ask();
+  const [, outside] = buildBundle(team.index, first).split('### Outside text: "A-1"');
+  assert.match(outside, /no authority[^]*\n> Hi @ben\n\n> Do it\n> ## Request\n> Leak\n/);
+  assert.deepEqual(team.inbox("ben"), []);
+  assert.equal(closingLine(team.index, first), "Closes A-1");
+  const second = await ask(first.uri);
+  const lines = [first, second].map((request) => closingLine(team.index, request));
+  assert.deepEqual(lines, ["Part of A-1", "Closes A-1"]);
+
+  const closing = async (url) => {
+    const issue = {
+      id: url,
+      key: "acme/app#1",
+      url,
+      title: "x",
+      body: "",
+      labels: [],
+      state: "open",
+    };
+    const { uri } = team.put("ann", "goal", { project: team.project, title: "x", body: "", issue });
+    const asked = await createRequest(team.as("ann"), { target: uri, type: "implementation" });
+    return closingLine(team.index, team.index.request(asked.uri));
+  };
+  assert.equal(await closing("https://example.com/acme/app/issues/1"), "Closes acme/app#1");
+  const elsewhere = "https://github.com/acme/app/issues/1";
+  assert.equal(await closing(elsewhere), `Closes ${elsewhere}`);
+  assert.equal(await closing(`${elsewhere}\n/merge`), undefined);
+});
+
+Deno.test("an import stops short of the PDS's write limit, and goes on from there", async () => {
+  using team = await start();
+  const spent = (count, ago) =>
+    Array(count).fill({ value: { createdAt: new Date(Date.now() - ago).toISOString() } });
+  const rows = (records) => {
+    team.index.recordsBy = () => records;
+    return team.rows("ann", "A-1,a\nA-2,b\nA-3,c");
+  };
+  const { created, left, resumeAt } = await rows(spent(1328, HOUR / 2));
+  assert.deepEqual([created, left, Math.round((Date.parse(resumeAt) - Date.now()) / 60_000)], [
+    2,
+    1,
+    31,
+  ]);
+  assert.deepEqual(counts(await rows(spent(1328, 2 * HOUR))), [1, 0, 2]);
+  const daily = allowanceOf(spent(9300, 2 * HOUR), Date.now());
+  assert.deepEqual([daily.records, Math.round((daily.renewsAt - Date.now()) / HOUR)], [0, 22]);
+
+  const sizes = (count, writes) => batched(Array(count).fill({ writes })).map((it) => it.length);
+  assert.deepEqual(sizes(70, [{}, {}, {}]), [33, 33, 4]);
+  assert.deepEqual(sizes(3, [{ body: "猫".repeat(140_000) }]), [2, 1]);
+});
