@@ -53,12 +53,11 @@ export class Wire<Theirs extends Calls<Theirs>> {
         if (!failure) return waiting?.resolve(value);
         return waiting?.reject(new (failure.ours ? RadialError : Error)(failure.message));
       }
-      try {
-        port.postMessage({ id, value: await Reflect.get(ours, name)(...args) });
-      } catch (error) {
-        const failure = { message: messageOf(error), ours: error instanceof RadialError };
-        port.postMessage({ id, failure });
-      }
+      const answer = await (Reflect.get(ours, name)(...args) as Promise<unknown>).then(
+        (value) => ({ value }),
+        (error) => ({ failure: { message: messageOf(error), ours: error instanceof RadialError } }),
+      );
+      if (port.onmessage) port.postMessage({ id, ...answer });
     };
   }
 
@@ -72,6 +71,7 @@ export class Wire<Theirs extends Calls<Theirs>> {
     return answer.promise as ReturnType<Theirs[Name]>;
   }
 
+  /** Nothing more is answered, or heard. */
   cut(): void {
     this.port.onmessage = null;
     for (const { reject } of this.#waiting.values()) reject(new CutError());

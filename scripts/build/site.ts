@@ -79,9 +79,7 @@ const inBrowser: Plugin = {
           : undefined,
     );
     // Input comes from the app's own forms, so as in a command no schema is built, and zod stays out.
-    bundler.onResolve({ filter: /^\.\/fields\.ts$/ }, ({ resolveDir }) => (
-      { path: join(resolveDir, "fields.ts"), sideEffects: false }
-    ));
+    bundler.onLoad({ filter: /operations[\\/]fields\.ts$/ }, () => ({ contents: "export {};" }));
   },
 };
 

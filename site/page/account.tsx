@@ -7,12 +7,12 @@ import { Dialog, DialogButton } from "../../web/ui/dialog.tsx";
 import { Field, Form } from "../../web/ui/form.tsx";
 import { CommandLine, Notice } from "../../web/ui/layout.tsx";
 import type { SharedReplica } from "./replica.ts";
-import { askToSignIn, signIn, signIns, signOut, viewer } from "./viewer.ts";
+import { askToSignIn, signIn, signInName, signIns, signOut, viewer } from "./viewer.ts";
 
 /** Opens when asked to, above any other dialog. `failure` is that of the sign-in just tried. */
 export function SignInDialog({ failure }: { failure?: string }): VNode | null {
   const [wanted, setWanted] = useState(failure ? { reason: failure } : undefined);
-  const [name, setName] = useState(viewer() ?? "");
+  const [name, setName] = useState(signInName);
   useLayoutEffect(() => {
     signIns.addEventListener("wanted", (it) => setWanted({ reason: (it as CustomEvent).detail }));
   }, []);

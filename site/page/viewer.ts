@@ -3,6 +3,7 @@ import { RadialError } from "../../core/errors.ts";
 import { hasStorage } from "./storage.ts";
 
 const KEY = "radial.viewer";
+const NAME_KEY = "radial.signInName";
 
 /** Sends `wanted`, whose detail is the reason if there is one, when the sign-in form should open. */
 export const signIns: EventTarget = new EventTarget();
@@ -12,6 +13,11 @@ addEventListener("storage", ({ key }) => key === KEY && location.reload());
 /** It outlasts an expired sign-in, so that a member's forms stay, with their drafts. */
 export function viewer(): string | undefined {
   return localStorage.getItem(KEY) ?? undefined;
+}
+
+/** What they last typed to sign in. */
+export function signInName(): string {
+  return localStorage.getItem(NAME_KEY) ?? "";
 }
 
 export function askToSignIn(reason?: string): void {
@@ -25,6 +31,7 @@ export async function signIn(name: string): Promise<void> {
       "this browser refuses this site storage, which a sign-in needs; allow it",
     );
   }
+  localStorage.setItem(NAME_KEY, name);
   location.assign(await (await import("./oauth.ts")).signInPage(name, location.hash));
 }
 
@@ -43,6 +50,7 @@ export async function finishSignIn(): Promise<string | undefined> {
 
 export async function signOut(): Promise<void> {
   await (await import("./oauth.ts")).revoke(viewer()!);
+  localStorage.removeItem(NAME_KEY);
   localStorage.removeItem(KEY);
   location.reload();
 }

@@ -30,8 +30,12 @@ addEventListener("message", ({ data, ports: [port] }: MessageEvent<Opening>) => 
     async send(url, { method, headers, body }) {
       return new Response(...await sender.call("send", url, { method, headers, body }));
     },
-    onProgress: (progress) => tabs.forEach((tab) => tab.call("progress", progress)),
-    onBroken: () => postMessage("broken"),
+    onProgress: (progress) => tabs.forEach((tab) => tab.call("progress", progress).catch(() => {})),
+    onBroken(discarded): void {
+      // The tabs ask the next worker for what this one leaves unanswered.
+      for (const tab of tabs) tab.cut();
+      discarded.then(() => postMessage("broken"));
+    },
   });
   const tab: Wire<TabCalls> = new Wire(port, callsOn(opened, () => sender = tab));
   tabs.add(tab);

@@ -1,4 +1,5 @@
 // One space in a browser: its replica, kept current, and the context that operations run in.
+import { sleep } from "../../core/abortable.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { Signer } from "../../core/identity/http.ts";
 import type { Entry, IdentityStore } from "../../core/identity/identities.ts";
@@ -32,8 +33,8 @@ export interface OpenSpace {
 export interface Listeners {
   send: Signer["fetchHandler"];
   onProgress(progress: Progress): void;
-  /** The stored replica has failed and is gone, so this worker is of no more use. */
-  onBroken(): void;
+  /** The stored replica has failed and is being deleted, so this worker is of no more use. */
+  onBroken(discarded: Promise<unknown>): void;
 }
 
 export async function openSpace(
@@ -43,11 +44,15 @@ export async function openSpace(
   if (space.startsWith("at://did:key:")) throw new RadialError(IF_PRIVATE);
   const closing = new AbortController();
   const { signal } = closing;
-  const close = (): Promise<unknown> => (closing.abort(), discard().catch(() => {}));
+  const close = (): Promise<unknown> => {
+    closing.abort();
+    // Not in the midst of the call that failed.
+    return sleep(0).then(discard).catch(() => {});
+  };
   const { db, stored, discard } = await openStorage(
     space,
     mayStore,
-    () => setTimeout(() => signal.aborted || close().then(onBroken)),
+    () => signal.aborted || onBroken(close()),
   );
   // Tabs hear of a change through this one worker, so there is nobody else to tell.
   const replica = new Replica("this browser", space, db, { announce() {}, listen() {} });

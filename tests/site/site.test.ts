@@ -6,6 +6,7 @@ import { createGoal } from "../../core/actions/goal.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { setGuestComments } from "../../core/actions/space.ts";
+import { OAUTH_SCOPE } from "../../core/pds/oauth-scope.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { siteLink } from "../../core/site-link.ts";
 import { createAccount } from "../../rig/accounts.ts";
@@ -26,33 +27,16 @@ import { shell, startModel, submit } from "../../rig/model.ts";
 import { startOperator } from "../../rig/operator.ts";
 import { signIn, startSite } from "../../rig/site.ts";
 import { until } from "../../rig/until.ts";
+import { clientMetadata } from "../../site/client-metadata.ts";
 import { put } from "../pds/team.ts";
 import { foundTeam } from "../web/team.ts";
+import { copyIn, sessionsIn } from "./browser.ts";
 import { startBacklinks, startJetstream } from "./finders.ts";
 
 const PNG = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
   "base64",
 );
-
-/** What the OAuth client has stored. */
-const sessionsIn = (page) =>
-  page.evaluate(async () => {
-    const result = (it) => new Promise((resolve) => it.onsuccess = () => resolve(it.result));
-    const db = await result(indexedDB.open("@atproto-oauth-client"));
-    const rows = await result(db.transaction("session").objectStore("session").getAll());
-    db.close();
-    return rows.map(({ value }) => value.tokenSet);
-  });
-
-async function copyIn(page) {
-  await button(page, "This browser's copy").click();
-  const dialog = page.getByRole("dialog");
-  const digest = await dialog.locator(".command code").textContent();
-  const stored = (await dialog.textContent()).includes("is kept");
-  await confirm(page, "Close");
-  return { digest, stored };
-}
 
 Deno.test("the hosted app", async (t) => {
   await using team = await foundTeam();
@@ -119,7 +103,9 @@ Deno.test("the hosted app", async (t) => {
     await plan.getByRole("radio", { name: "Approve" }).check();
     await button(plan, "Submit review").click();
     await shown(plan, /^Approved$/);
-    model.script = shell(() => [submit.implementation("Health route", "It answers 200.")]);
+    model.script = shell(
+      () => ["echo ok > health.txt", submit.implementation("Health route", "It answers 200.")],
+    );
     await button(page, "Request work").click();
     await confirm(page, "Send request");
     const code = page.getByRole("article", { name: "Implementation: Health route" });
@@ -201,8 +187,14 @@ Deno.test("the hosted app", async (t) => {
     "a revoked sign-in keeps the draft, which is sent after signing in again",
     async () => {
       const [{ iss, refresh_token: token }] = await sessionsIn(page);
-      await fetch(`${iss}/oauth/revoke`, { method: "POST", body: new URLSearchParams({ token }) })
-        .then((response) => response.text());
+      const body = new URLSearchParams({
+        token,
+        client_id: clientMetadata(site.url, OAUTH_SCOPE).client_id,
+      });
+      assert.deepEqual(
+        await (await fetch(`${iss}/oauth/revoke`, { method: "POST", body })).json(),
+        {},
+      );
       await field(page, "Comment").fill("Written while revoked");
       await button(page, "Comment").click();
       await shown(dialog, "Your sign-in has expired or was revoked");

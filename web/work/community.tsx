@@ -26,7 +26,7 @@ export function Community({ target: { uri, goal, blessings } }: { target: Target
     <Section title="Community" count={blessings.length} actions={bless}>
       {blessings.length === 0 && (
         <p class="hint">
-          A guest's comment shows here, and reaches agents, only once a member blesses it.
+          A guest's comment reaches agents only once a member blesses it.
         </p>
       )}
       <Some of={blessings}>
