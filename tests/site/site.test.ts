@@ -6,7 +6,6 @@ import { createGoal } from "../../core/actions/goal.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { createProject } from "../../core/actions/project.ts";
 import { setGuestComments } from "../../core/actions/space.ts";
-import { OAUTH_SCOPE } from "../../core/pds/oauth-scope.ts";
 import { nextTid } from "../../core/records/tid.ts";
 import { siteLink } from "../../core/site-link.ts";
 import { createAccount } from "../../rig/accounts.ts";
@@ -27,10 +26,9 @@ import { shell, startModel, submit } from "../../rig/model.ts";
 import { startOperator } from "../../rig/operator.ts";
 import { signIn, startSite } from "../../rig/site.ts";
 import { until } from "../../rig/until.ts";
-import { clientMetadata } from "../../site/client-metadata.ts";
 import { put } from "../pds/team.ts";
 import { foundTeam } from "../web/team.ts";
-import { copyIn, sessionsIn } from "./browser.ts";
+import { copyIn, copySignIn, sessionsIn } from "./browser.ts";
 import { startBacklinks, startJetstream } from "./finders.ts";
 
 const PNG = Buffer.from(
@@ -183,28 +181,6 @@ Deno.test("the hosted app", async (t) => {
     },
   );
 
-  await t.step(
-    "a revoked sign-in keeps the draft, which is sent after signing in again",
-    async () => {
-      const [{ iss, refresh_token: token }] = await sessionsIn(page);
-      const body = new URLSearchParams({
-        token,
-        client_id: clientMetadata(site.url, OAUTH_SCOPE).client_id,
-      });
-      assert.deepEqual(
-        await (await fetch(`${iss}/oauth/revoke`, { method: "POST", body })).json(),
-        {},
-      );
-      await field(page, "Comment").fill("Written while revoked");
-      await button(page, "Comment").click();
-      await shown(dialog, "Your sign-in has expired or was revoked");
-      await signIn(page, bob);
-      assert.equal(await field(page, "Comment").inputValue(), "Written while revoked");
-      await button(page, "Comment").click();
-      await until(async () => (await target()).messages.at(-1).body === "Written while revoked");
-    },
-  );
-
   await t.step("tabs share one replica, which outlasts the tab that opened it", async () => {
     const other = await openTab(page.context(), { url: goalUrl });
     assert.deepEqual([page.workers().length, other.workers().length], [1, 0]);
@@ -236,17 +212,33 @@ Deno.test("the hosted app", async (t) => {
     await link(page, "Bob's own").waitFor();
   });
 
-  await t.step("signing out removes the tokens, here and at the PDS", async () => {
-    const revoking = page.waitForResponse(`${bob.pds}/oauth/revoke`);
+  const putBack = await copySignIn(page, `${site.url}oauth-client-metadata.json`);
+
+  await t.step("signing out removes the tokens", async () => {
     await button(page, "Sign out").click();
-    assert.ok((await revoking).ok());
     await button(page, "Sign in").waitFor();
     assert.deepEqual(await sessionsIn(page), []);
   });
 
+  await t.step(
+    "those tokens are revoked, and a draft outlasts that and a new sign-in",
+    async () => {
+      await page.goto("about:blank");
+      await putBack();
+      await page.goto(goalUrl);
+      await field(page, "Comment").fill("Written while revoked");
+      await button(page, "Comment").click();
+      await shown(dialog, "Your sign-in has expired or was revoked");
+      await signIn(page, bob);
+      assert.equal(await field(page, "Comment").inputValue(), "Written while revoked");
+      await button(page, "Comment").click();
+      await until(async () => (await target()).messages.at(-1).body === "Written while revoked");
+    },
+  );
+
   await t.step("a return visit shows the space while no PDS can be reached", async () => {
     await page.context().route(/\/xrpc\//, (route) => route.abort());
-    await page.goto(goalUrl);
+    await page.reload();
     await shown(page, "After the first tab left");
     await button(page, "May be out of date").waitFor();
   });
