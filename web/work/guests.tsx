@@ -165,7 +165,7 @@ export function BlessForm(
       onSubmit={submit}
       onClose={onClose}
     >
-      <GuestComment {...seen}>
+      <GuestComment {...seen} guestName={(shown ?? seen).guestName}>
         <Time at={seen.createdAt} />
       </GuestComment>
       <details>
