@@ -1,7 +1,7 @@
 // A damaged replica is set aside, never deleted, and its newest sound snapshot takes its place.
 import { copyFileSync, existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../errors.ts";
+import { codeOf, messageOf } from "../errors.ts";
 import { connect } from "../sqlite-file.ts";
 import { namesIn } from "../stored.ts";
 
@@ -13,8 +13,10 @@ const SUSPECT_FILE = "suspect";
 export const RECOVERED_FILE = "recovered";
 
 export function isDamage(error: unknown): boolean {
-  return /database disk image is malformed|malformed database schema|file is not a database/
-    .test(messageOf(error));
+  // The search index has words of its own for it.
+  return codeOf(error)?.startsWith("SQLITE_CORRUPT") ||
+    /database disk image is malformed|malformed database schema|file is not a database/
+      .test(messageOf(error));
 }
 
 export function markSuspect(directory: string): void {
