@@ -147,7 +147,8 @@ export async function createSite(
     FAKETIME_DONT_FAKE_MONOTONIC: "1",
     FAKETIME_DISABLE_SHM: "1",
   };
-  const machine = new Machine({ dataDir, host, env, packed: true });
+  // The drill's image has a harness of its own.
+  const machine = new Machine({ dataDir, host, env, packed: true, installsHarnesses: true });
   const site = new Site(number, machine, host, clockFile, offset);
   site.fixtures = await site.processes();
   stack.defer(() => site.stop("SIGKILL"));
