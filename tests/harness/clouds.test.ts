@@ -62,6 +62,11 @@ Deno.test("Vertex AI's calls go to the daemon's project, with a token that is re
   assert.equal((await turn.call(path, CALL)).status, 200);
   assert.ok(turn.run.secrets().includes([...model.clouds.tokens][0]));
   assert.match((await turn.call(`${elsewhere}/customJobs`, CALL)).text, /inference calls only/);
+
+  const stored = '{"contents":[{"parts":[{"fileData":{"file\\u0055ri" : "gs://private/x"}}]}]}';
+  assert.match((await turn.call(path, {}, { body: stored })).text, /set fileUri are not carried/);
+  const quoted = { messages: [{ role: "user", content: '{"fileUri": "gs://in/a/file"}' }] };
+  assert.equal((await turn.call(path, quoted)).status, 200);
 });
 
 Deno.test("a cloud that is half set up is refused at the start, unless it is forwarded", async () => {

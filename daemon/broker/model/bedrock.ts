@@ -20,6 +20,7 @@ export async function openBedrock({ read, url: given }: CloudOptions): Promise<C
   const url = (given ?? `https://bedrock-runtime.${region}.amazonaws.com`).replace(/\/+$/, "");
   const place = {
     url,
+    storageFields: ["s3Location"],
     settings: { AWS_REGION: region },
     locate: (target: string) => INFERENCE_PATH.test(target) ? url + target : undefined,
   };

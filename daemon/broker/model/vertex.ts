@@ -48,6 +48,7 @@ export async function openVertex({ read, url: given }: CloudOptions): Promise<Cl
     url,
     name: `Google credentials for Vertex AI in ${projectId}, ${region}`,
     settings: { ANTHROPIC_VERTEX_PROJECT_ID: projectId, CLOUD_ML_REGION: region },
+    storageFields: ["fileUri", "file_uri", "retrieval"],
     locate(target): string | undefined {
       const [call] = INFERENCE_PATH.exec(target) ?? [];
       return call && `${url}/projects/${projectId}/locations/${region}${call}`;
