@@ -86,6 +86,8 @@ cni = { bin_dir = "${dirname(plugin)}", conf_dir = "${root}/cni" }`,
     "node.sh": `set -e
 mount --make-rshared /
 for directory in /run /var/lib /var/log; do mount -t tmpfs node $directory; done
+# Pods' volumes are on disk, as on a real node. In memory they would count against a container.
+mkdir volumes /var/lib/kubelet; mount --bind volumes /var/lib/kubelet
 for name in ${
       Object.keys(KERNEL_SETTINGS).join(" ")
     }; do mount --bind sys/$name /proc/sys/$name; done
