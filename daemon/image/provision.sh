@@ -6,7 +6,6 @@ export DEBIAN_FRONTEND=noninteractive HOME=/root
 
 GH_VERSION=2.102.0
 MICROMAMBA_VERSION=2.9.0-0
-HARNESSES="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @earendil-works/pi-coding-agent@1.11.0"
 # libnss-unknown gives every uid a passwd entry, without which ssh refuses to start.
 PACKAGES="bzip2 ca-certificates curl file g++ git git-lfs iproute2 jq less libnss-unknown make
   openssh-client patch pkg-config procps python-is-python3 python3 python3-venv ripgrep tar unzip
@@ -42,21 +41,8 @@ if ! command -v micromamba >/dev/null; then
   chmod 755 /usr/local/bin/micromamba
 fi
 
-# Codex runs commands in a login shell, which keeps /usr/local/bin on PATH and little else.
-if ! command -v claude >/dev/null; then
-  npm install --global --prefix /usr/local --no-audit --no-fund $HARNESSES
-  rm -rf /root/.npm
-  # A project's own Node comes first on PATH, and may be too old for a harness.
-  for harness in claude codex pi; do
-    program=$(readlink -f "/usr/local/bin/$harness")
-    if [ "$(head -c 19 "$program" | tr -d '\0')" = '#!/usr/bin/env node' ]; then
-      sed -i '1s|/usr/bin/env node|/usr/local/bin/node|' "$program"
-    fi
-  done
-fi
-
 # A checkout belongs to the daemon's user, who need not be the container's.
 git config --system --replace-all safe.directory '*'
 
-for tool in git git-lfs gh node cc make python3 micromamba claude codex pi; do "$tool" --version; done
-rm -rf /root/.claude* /root/.codex /root/.pi /root/.local /tmp/node-compile-cache
+for tool in git git-lfs gh node cc make python3 micromamba npm; do "$tool" --version; done
+rm -rf /root/.npm /root/.local /tmp/node-compile-cache
