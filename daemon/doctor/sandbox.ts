@@ -13,7 +13,6 @@ import { TURN_TOKEN_PREFIX } from "../runner/endpoint.ts";
 import type { Runner, Sandbox } from "../runner/runner.ts";
 import { redact } from "../text/redact.ts";
 import { runProjectCommand } from "../environment/command.ts";
-import { TURN_IMAGE } from "../environment/blueprint.ts";
 import type { Environments } from "../environment/environments.ts";
 import { commandsOf } from "../environment/variables.ts";
 import { TurnLog } from "../turn/log.ts";
@@ -108,7 +107,7 @@ export function fetchFromSandbox(
 export function proveModel(
   place: Place,
   harness: Harness,
-  environments?: Environments,
+  environments: Environments,
 ): Promise<string> {
   return inSandbox(place, async (sandbox) => {
     using ending = new DisposableStack();
@@ -116,8 +115,8 @@ export function proveModel(
     const signal = AbortSignal.any([place.signal, ended.signal]);
     const token = TURN_TOKEN_PREFIX + randomBytes(24).toString("hex");
     const { endpoint, home } = sandbox;
-    const image = await environments?.contentsOf(place.image, sandbox, signal) ?? TURN_IMAGE;
-    const tools = await environments?.obtainHarness(harness.source, image, () => {}, signal) ?? [];
+    const image = await environments.contentsOf(place.image, sandbox, signal);
+    const tools = await environments.obtainHarness(harness.source, image, () => {}, signal);
     await sandbox.attachTools(tools.map(({ path }) => path), signal);
     const PATH = [...tools.map(commandsOf), image.path].join(":");
     const run = await harness.begin({ token, endpoint, home, workdir: "/tmp", signal }, BUDGET);
