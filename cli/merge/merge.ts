@@ -94,7 +94,9 @@ export async function merge(scope: WritingScope, options: MergeOptions): Promise
   const { goal } = target;
   const left = graphOf(scope, target).filter((node) => !node.elsewhere && !isOver(node)).length;
   if (left > 0) result.kept.push(`Its goal has ${plural(left, "more task")}.`);
-  else if (goal?.state === "live" && await options.closeGoal(goal.title)) {
+  else if (target.schedules.some(({ state }) => state === "active" || state === "busy")) {
+    if (goal) result.kept.push("Its goal stays open for its schedule.");
+  } else if (goal?.state === "live" && await options.closeGoal(goal.title)) {
     await afterwards("close the goal", async () => {
       await closeGoal(scope, { goal: goal.uri, disposition: "completed" });
       result.closedGoal = goal.uri;

@@ -20,8 +20,12 @@ export async function followAttempts(
   const { index } = scope;
   const { id, target, attempt } = index.request(watching.uri)!;
   const steps: Step[] = [];
-  for (const { uri, attempt: each } of attemptsIn(index.target(target)!, attempt!.contest)) {
+  for (const first of attemptsIn(index.target(target)!, attempt!.contest)) {
     if (watching.signal.aborted) break;
+    // A person may have asked for a revision of it since.
+    const { uri, attempt: each } = index.target(target)!.requests.findLast((it) =>
+      it.unit === first.unit && !it.asked && it.state !== "retracted"
+    ) ?? first;
     notice(`Attempt ${each!.number} of ${each!.of}:`);
     const replied = watching.replied && each!.number === attempt!.number;
     const { request, stuck, unchecked } = await followRounds(scope, control, {
@@ -29,8 +33,12 @@ export async function followAttempts(
       uri,
       replied,
     });
-    if (stuck ?? unchecked) notice(`${stuck ?? unchecked}.`);
-    if (request.state === "parked") steps.push(stepsFor(request)[0]);
+    if (stuck ?? unchecked) {
+      notice(`${stuck ?? unchecked}.`);
+    }
+    if (request.state === "parked") {
+      steps.push(stepsFor(request)[0]);
+    }
   }
   const comparison = await compareAttempts.run(scope, { attempt: watching.uri });
   const delivered = comparison.attempts.flatMap(({ artifact }) => artifact ?? []);

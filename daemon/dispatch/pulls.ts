@@ -1,17 +1,18 @@
 import { recordPull } from "../../core/actions/observation.ts";
+import type { Actor } from "../../core/bus.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import { isLeftOver } from "../../core/fold/attempts.ts";
+import type { ArtifactSummary } from "../../core/fold/views.ts";
 import { pin } from "../../core/records/uri.ts";
 import { worthRecording } from "../decide/pulls.ts";
 import type { WatchedPull } from "../decide/situation.ts";
+import type { Closing } from "../forge/forge.ts";
 import type { Context } from "./context.ts";
 import type { Task } from "./retrier.ts";
 import type { Space } from "./space.ts";
 import { closeSuperseded } from "./superseded.ts";
 
 type Needs = Pick<Context, "settings" | "profiles" | "log" | "signal">;
-
-const NOT_PICKED = { reason: "Another attempt was picked.", deleteBranch: true };
 
 export function observeKey({ uri }: Space): string {
   return `observe ${uri}`;
@@ -54,7 +55,10 @@ async function observe(
   const { actor } = profiles.get(worker.profile)!;
   // Each operator sees how a pull ends, but only the one that records its CI closes it.
   const observed = recordsCi && isLeftOver(artifact)
-    ? { state: await repository.closePull(artifact, { actor, ...NOT_PICKED }, signal) ?? "closed" }
+    ? {
+      state: await repository.closePull(artifact, notPicked(space, artifact, actor), signal) ??
+        "closed",
+    }
     : await repository.observe(artifact, signal);
   if (!observed) return;
   // Trouble with a fetch must not hold up word of the pull request.
@@ -68,4 +72,11 @@ async function observe(
     log.info(`${artifact.pr ?? artifact.branch} is ${seen.state}${ci}`, { artifact: artifact.uri });
   }
   if (seen.state !== "closed") await closeSuperseded(context, space, artifact);
+}
+
+/** A forge closes the pull requests whose base is deleted, so a branch that is one stays. */
+function notPicked({ index }: Space, { project, branch }: ArtifactSummary, actor: Actor): Closing {
+  const deleteBranch = !index.needing("observation")
+    .some((other) => other.project === project && other.base === branch);
+  return { actor, reason: "Another attempt was picked.", deleteBranch };
 }

@@ -10,7 +10,7 @@ import { Editor } from "../text/editor.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { ConfirmButton, DialogButton } from "../ui/dialog.tsx";
 import { Field, Form, Options, useDraft } from "../ui/form.tsx";
-import { Empty, Notice, Page, Pending, Some } from "../ui/layout.tsx";
+import { Empty, Notice, Page, Pending, Section, Some } from "../ui/layout.tsx";
 import { Person, Time } from "../ui/people.tsx";
 import { Badge, type Status, WORKING } from "../ui/status.tsx";
 import { ChoiceFields, choiceIn, choicesFor, NO_CHOICE } from "../work/choice-fields.tsx";
@@ -57,6 +57,17 @@ export function SchedulesPage(): VNode {
           </div>
         )}
     </Page>
+  );
+}
+
+/** On a goal's page. */
+export function GoalSchedules({ goal }: { goal: string }): VNode | null {
+  const items = useRead("listSchedules", { goal }, LEASE_POLL_MS).data?.items ?? [];
+  if (items.length === 0) return null;
+  return (
+    <Section title="Schedules">
+      {items.map((it) => <ScheduleCard key={it.uri} schedule={it} />)}
+    </Section>
   );
 }
 

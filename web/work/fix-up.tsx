@@ -18,7 +18,9 @@ export function FixUpNotes({ artifact }: { artifact: ArtifactSummary }): VNode {
       {said && <Notice tone={artifact.fixUp?.stopped ? "amber" : "grey"} text={said} />}
       {tests && (
         <div class="trouble amber" role="group" aria-label="Changed tests">
-          <b>Fix-ups changed {plural(tests.count, "test file")}. Check that none was weakened.</b>
+          <b class="grow">
+            Fix-ups changed {plural(tests.count, "test file")}. Check that none was weakened.
+          </b>
           {tests.paths.map((file) => (
             <a key={file} href={href(`/review/${artifact.id}${searchOf({ file })}`)}>
               <code>

@@ -25,6 +25,7 @@ import { RequestForm, type Target } from "../../work/request-form.tsx";
 import { LEASE_POLL_MS } from "../../work/request.tsx";
 import { Thread } from "../../work/thread.tsx";
 import { Work } from "../../work/units.tsx";
+import { GoalSchedules } from "../schedules.tsx";
 import { LabelPicker } from "./label-picker.tsx";
 
 const PEOPLE_SHOWN = 8;
@@ -93,6 +94,7 @@ export function GoalPage({ id }: { id: string }): VNode {
         <Facts target={target} goal={goal} />
         <div class="goal-work">
           <TaskGraph target={target} />
+          <GoalSchedules goal={goal.uri} />
           <Section title="Work" count={units.length}>
             {units.length + requests.length === 0 && (
               <p class="hint">
