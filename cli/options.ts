@@ -1,6 +1,7 @@
 // The options that many commands share.
 import { type Command, Option, type OptionValues } from "@commander-js/extra-typings";
 import { collect, positiveInteger, wholeNumber } from "../core/command/options.ts";
+import { onTerminal } from "../core/command/output.ts";
 import { RadialError, UsageError } from "../core/errors.ts";
 import { DEFAULT_LIMIT } from "../core/operations/operation.ts";
 
@@ -149,6 +150,17 @@ export function withGrant<Args extends unknown[], Options extends OptionValues>(
 export function limitOption(): Option<"-L, --limit <count>", undefined, undefined, number> {
   const meaning = `list at most this many; by default ${DEFAULT_LIMIT}, or all with --json`;
   return new Option("-L, --limit <count>", meaning).argParser(positiveInteger);
+}
+
+export function messagesOption(): ReturnType<typeof limitOption> {
+  const meaning =
+    `show at most this many messages, the latest; by default ${DEFAULT_LIMIT}, or all in a pipe or with --json`;
+  return new Option("-L, --limit <count>", meaning).argParser(positiveInteger);
+}
+
+/** A script that names no limit gets the whole thread. */
+export function messagesWanted(limit: number | undefined): number | undefined {
+  return limit ?? (onTerminal() ? undefined : Infinity);
 }
 
 /** Parses an option that may be repeated or hold several values with commas between. */

@@ -49,7 +49,7 @@ export function define(comment: Command): void {
     .requiredOption("--goal <goal>", "the goal")
     .examples('radial comment list --goal "$GOAL"')
     .action(async (options) => {
-      await printTable((await perform("showGoal", options)).output.blessings, [
+      await printTable((await perform("showGoal", { ...options, limit: 1 })).output.blessings, [
         ID,
         person("guest", ({ guest }) => guest),
         person("blessed by", ({ author }) => author),

@@ -6,6 +6,8 @@ import {
   attachOption,
   commaList,
   limitOption,
+  messagesOption,
+  messagesWanted,
   readCommand,
   spaceCommand,
   withBody,
@@ -61,11 +63,12 @@ export function define(goal: Command): void {
     );
 
   about("goal", readCommand(goal, "show", "Show a goal with its requests, artifacts and thread"))
+    .addOption(messagesOption())
     .examples("radial goal show 'Add dark mode'", 'radial goal show "$GOAL" --json')
     .action((goal, options) =>
       show(
         "showGoal",
-        { ...options, goal },
+        { ...options, goal, limit: messagesWanted(options.limit) },
         (index, target) => goalPage(index, target.goal, target),
       )
     );

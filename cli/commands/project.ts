@@ -4,17 +4,25 @@ import { notice, printResult, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import type { Variable } from "../../core/environment/settings.ts";
 import { UsageError } from "../../core/errors.ts";
-import type { ProjectView, TargetView } from "../../core/fold/views.ts";
+import type { ProjectView } from "../../core/fold/views.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { ifGiven } from "../../core/operations/resolve.ts";
 import type { Check } from "../../core/records/types.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
-import { about, commaList, fixUpOption, readCommand, spaceCommand } from "../options.ts";
+import {
+  about,
+  commaList,
+  fixUpOption,
+  messagesOption,
+  messagesWanted,
+  readCommand,
+  spaceCommand,
+} from "../options.ts";
 import { perform, show, write } from "../perform.ts";
 import { byline, heading, ID, item, page, section, text } from "../show/layout.ts";
-import { targetSections } from "../show/work.ts";
+import { type ShownTarget, targetSections } from "../show/work.ts";
 
 const MAX_DERIVED_NAME_LENGTH = 40;
 
@@ -112,9 +120,14 @@ export function define(project: Command): void {
   readCommand(project, "show", "Show a project's settings, documents and thread")
     .argument("[project]", "needed if the space has several")
     .option("--project <project>", "another way to give [project]")
+    .addOption(messagesOption())
     .examples("radial project show app")
     .action((given, options) =>
-      show("showProject", { ...options, project: given ?? options.project }, projectPage)
+      show("showProject", {
+        ...options,
+        project: given ?? options.project,
+        limit: messagesWanted(options.limit),
+      }, projectPage)
     );
 }
 
@@ -158,7 +171,7 @@ async function originUrl(): Promise<string> {
   throw new UsageError("this directory has no git remote named origin; give --git-url");
 }
 
-function projectPage(index: SpaceIndex, project: ProjectView & TargetView): string {
+function projectPage(index: SpaceIndex, project: ProjectView & ShownTarget): string {
   return page(
     heading(project.name, {
       id: project.id,

@@ -3,6 +3,7 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../core/errors.ts";
+import { reshape } from "../../core/fold/reshape.ts";
 import type { SpaceView, TargetView } from "../../core/fold/views.ts";
 import type { Imported } from "../../core/issues/import.ts";
 import { checked, offeredBy, schemaOf } from "../../core/operations/catalogue.ts";
@@ -38,11 +39,10 @@ const ABRIDGED: Record<string, (output: never) => unknown> = {
   }),
 };
 
-function abridgeTarget({ units, messages, ...target }: TargetView): object {
+function abridgeTarget({ units, ...target }: TargetView & { earlierMessages: number }): object {
   const versions = units.flatMap((unit) => unit.versions);
-  const artifacts = versions.map(({ body: _, checks: __, change: ___, ...rest }) => rest);
-  const moreMessages = messages.length > DEFAULT_LIMIT;
-  return { ...target, artifacts, messages: messages.slice(-DEFAULT_LIMIT), moreMessages };
+  const artifacts = versions.map((version) => reshape(version, ["body", "checks", "change"]));
+  return { ...target, artifacts, moreMessages: target.earlierMessages > 0 };
 }
 
 /** These concern the machine. Where notifications go is not for text that an assistant reads to change. */

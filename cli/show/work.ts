@@ -35,6 +35,8 @@ import { doingOf, progressLines, workerOf } from "./progress.ts";
 
 const FAILED_CHECK_LINES = 20;
 
+export type ShownTarget = TargetView & { earlierMessages: number };
+
 /** A person is told that a goal is held up. A script gets the stage that `--stage` takes. */
 export function stageOf(index: SpaceIndex, goal: GoalSummary): string {
   return onTerminal() && isStalled({ index, nameOf }, goal) ? "waiting" : goal.stage;
@@ -43,7 +45,7 @@ export function stageOf(index: SpaceIndex, goal: GoalSummary): string {
 export function goalPage(
   index: SpaceIndex,
   goal: GoalView,
-  target: TargetView & { graph: GraphNode[] },
+  target: ShownTarget & { graph: GraphNode[] },
 ): string {
   return page(
     heading(goal.title, {
@@ -72,13 +74,22 @@ function spendOf({ spend }: GoalView): string | undefined {
     (agents.length > 1 ? ` (${shares})` : "");
 }
 
-export function targetSections(index: SpaceIndex, target: TargetView): string[] {
-  const { requests, units, messages, blessings } = target;
+export function targetSections(index: SpaceIndex, target: ShownTarget): string[] {
+  const { requests, units, messages, earlierMessages, blessings } = target;
   const artifacts = units.flatMap((unit) => [...unit.versions, ...unit.duplicates]);
   return [
     section("Requests", requests.map((request) => requestItem(index, request))),
     section("Artifacts", artifacts.map(artifactItem)),
-    section("Thread", messages.map(messageItem)),
+    section("Thread", [
+      ...earlierMessages > 0
+        ? [
+          item(
+            `${plural(earlierMessages, "earlier message")} not shown. Raise --limit to see more.`,
+          ),
+        ]
+        : [],
+      ...messages.map(messageItem),
+    ]),
     section(
       "Guest comments",
       blessings.map((blessing) =>

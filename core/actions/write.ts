@@ -56,7 +56,8 @@ export function supersede<K extends Kind>(
   kind: K,
   matches: (record: Stored<K>) => boolean = () => true,
 ): string {
-  const rivals = new Partition(bus.replica.index.records([partition])).of(kind);
+  const records = bus.replica.index.records([partition], { remarks: kind === "message" });
+  const rivals = new Partition(records).of(kind);
   return now(rivals.findLast(matches)?.value.createdAt);
 }
 

@@ -2,6 +2,7 @@ import type { Stored } from "../records/types.ts";
 import { pin } from "../records/uri.ts";
 import { clip, firstLine } from "../text/terminal.ts";
 import { attachEvidence } from "./evidence.ts";
+import { gistOf } from "./outline.ts";
 import { entryOf } from "./partition.ts";
 import { approvalOf, foldReviews, wasApproved } from "./reviews.ts";
 import { isBuiltInTurn } from "./rules.ts";
@@ -33,7 +34,8 @@ export function foldArtifacts(
       ...folding.placed,
       ...provenanceOf(record.value),
       type,
-      title: title?.trim() || clip(firstLine(body).replace(/^#+\s*/, ""), DERIVED_TITLE_LENGTH),
+      title: title?.trim() ||
+        clip(firstLine(gistOf(body)).replace(/^#+\s*/, ""), DERIVED_TITLE_LENGTH),
       body,
       request: pin(request),
       requester: requests.get(request.uri)!.did,

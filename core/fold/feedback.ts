@@ -7,6 +7,7 @@ import type { Ref } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
 import type { Request } from "./allowance.ts";
 import { mapByUri, pinned } from "./folding.ts";
+import { gistOf } from "./outline.ts";
 import { artifactsOf, headOf } from "./units.ts";
 import type { ArtifactView, RequestView, ReviewView, UnitView } from "./views.ts";
 
@@ -85,7 +86,7 @@ export function joinedResults(
     const { unit, seen } = byKey.get(from.unit)!;
     const [next, [unseen]] = [unit.versions[from.version], headOf(unit).carried];
     const at = timeOf(request.value);
-    const needless = body.trim() === "" && next?.saw && at <= timeOf(next) &&
+    const needless = gistOf(body).trim() === "" && next?.saw && at <= timeOf(next) &&
       !(unseen && timeOf(unseen) <= at);
     const result = seen.get(request.cid) ?? (needless ? next : undefined);
     const inUnit = (ref: Ref): boolean => pinned(artifacts, ref)?.unit === unit.key;

@@ -6,6 +6,7 @@
 import { plural } from "../text/plural.ts";
 import { allowanceFor, nextAsk } from "./allowance.ts";
 import { mapByUri } from "./folding.ts";
+import { sameText } from "./outline.ts";
 import { isFinished, mergeState } from "./standing.ts";
 import { pin } from "../records/uri.ts";
 import { headOf } from "./units.ts";
@@ -37,7 +38,7 @@ function faultsOf(head: views.ArtifactView): boolean[] {
 }
 
 function repeats(version: views.ArtifactView, before: views.ArtifactView): boolean {
-  if (version.commit === undefined) return version.body === before.body;
+  if (version.commit === undefined) return sameText(version.body, before.body);
   return version.commit === before.commit ||
     version.change?.round?.count === 0 && version.baseCommit === before.baseCommit;
 }

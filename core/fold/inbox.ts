@@ -5,6 +5,7 @@ import { fixUpNotes } from "./fix-ups.ts";
 import { isUnsettled, strandedBy } from "./rules.ts";
 import { type Folding, mapByUri } from "./folding.ts";
 import { openMentions } from "./mentions.ts";
+import { gistOf } from "./outline.ts";
 import { isQuiet, MAX_RUNS } from "./schedules.ts";
 import { isFinished, mergeState } from "./standing.ts";
 import { artifactsOf, headOf } from "./units.ts";
@@ -83,15 +84,15 @@ function addWork(
       add(asker, "held", request, `${type} ${stranded}; retract it and ask again`);
       continue;
     }
-    if (state === "parked") add(asker, "question", asked!, asked!.body);
+    if (state === "parked") add(asker, "question", asked!, gistOf(asked!.body));
     if (state === "open" && assignee) {
-      add(assignee, "assigned", request, `${type}: ${body || title}`);
+      add(assignee, "assigned", request, `${type}: ${gistOf(body) || title}`);
     }
     if (state === "held" && human && !askedAgain) {
       add(asker, "held", request, `${type} is held since a member left; ask again or retract it`);
     }
     if (state === "declined" && !askedAgain) {
-      add(asker, "failure", request, `${type} was declined: ${firstLine(asked!.body)}`);
+      add(asker, "failure", request, `${type} was declined: ${firstLine(gistOf(asked!.body))}`);
     }
   }
 
@@ -139,6 +140,6 @@ function addWork(
   for (const message of new Map(messages.map((message) => [message.author, message])).values()) {
     if (!isMember(message.author)) continue;
     if (!message.flags.includes("missed") || Date.parse(message.createdAt) < lastAsked) continue;
-    add(message.author, "missed", message, message.body);
+    add(message.author, "missed", message, gistOf(message.body));
   }
 }

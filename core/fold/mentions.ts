@@ -2,6 +2,7 @@
 // messages and he replies to one, the other still waits.
 import type { Records, Ref } from "../records/types.ts";
 import { type Folding, mapByUri } from "./folding.ts";
+import { gistOf } from "./outline.ts";
 import { entryOf } from "./partition.ts";
 import { artifactsOf } from "./units.ts";
 import type { Entry, TargetView } from "./views.ts";
@@ -46,9 +47,9 @@ export function openMentions(
       if (count === MAX_MENTIONS || did === record.did || !roster.member(did)) return [];
       if (answered.has(`${did} ${record.uri}`) || settled(did, about)) return [];
       counts.set(did, count + 1);
-      const lines = [body, ...findings.map((it) => it.body)].join("\n").split("\n");
+      const lines = [body, ...findings.map((it) => it.body)].map(gistOf).join("\n").split("\n");
       const line = record.kind !== "message" && lines.find((it) => it.includes("@"));
-      return { did, about, text: line || body };
+      return { did, about, text: line || gistOf(body) };
     });
   });
 }

@@ -116,7 +116,7 @@ export function placeFilter(
 export function readGoal(index: SpaceIndex, text: string): TargetView & { goal: GoalView } {
   const target = index.target(goalNamed(index, text));
   if (!target?.goal) throw notFound(index, "goal", text);
-  return { ...target, goal: target.goal };
+  return target as TargetView & { goal: GoalView };
 }
 
 export function readTarget(index: SpaceIndex, names: TargetNames): TargetView {

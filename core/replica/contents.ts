@@ -8,7 +8,6 @@ export interface Contents {
   artifacts: Map<string, views.ArtifactView>;
   units: Map<string, views.UnitView>;
   reviews: Map<string, views.ReviewView>;
-  messages: Map<string, views.MessageView>;
 }
 
 const made = new WeakMap<views.TargetView, Contents>();
@@ -23,7 +22,6 @@ export function contentsOf(target: views.TargetView | undefined): Contents | und
       artifacts: mapByUri(artifacts),
       units: new Map(target.units.map((unit) => [unit.key, unit])),
       reviews: mapByUri(artifacts.flatMap(({ reviews }) => reviews)),
-      messages: mapByUri(target.messages),
     });
   }
   return made.get(target);

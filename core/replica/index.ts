@@ -21,12 +21,14 @@ import { termsOf } from "../search/words.ts";
 import type { Database } from "../sqlite.ts";
 import { contentsOf } from "./contents.ts";
 import * as filters from "./filters.ts";
-import { foldPartition, refoldSpace, refoldTargets } from "./refold.ts";
+import { refoldSpace, refoldTargets } from "./refold.ts";
+import { readOutlines } from "./remarks.ts";
 import { FOLD_VERSION } from "./schema.ts";
 import * as search from "./search.ts";
-import { lastSeq, readChanges, readCounted, readRepo, urisByOthers } from "./store.ts";
+import { readChanges, readRepo, urisByOthers } from "./store.ts";
+import { messageIn, Targets } from "./targets.ts";
+import { Texts } from "./texts.ts";
 
-const CACHED_TARGETS = 16;
 const MAX_MATCHES = 50;
 /** Indexing this many goals takes long enough to mention. */
 const MANY_UNINDEXED = 500;
@@ -40,14 +42,14 @@ export class SpaceIndex {
   readonly #db: Database;
   readonly #uri: string;
   #space?: { stamp: string; rules: SpaceRules };
-  readonly #targets = new Map<
-    string,
-    { seq: number; parts: string[]; stamp: string; view?: views.TargetView }
-  >();
+  readonly #texts: Texts;
+  readonly #targets: Targets;
 
   constructor(db: Database, uri: string) {
     this.#db = db;
     this.#uri = uri;
+    this.#texts = new Texts(db);
+    this.#targets = new Targets(db, this.#texts);
   }
 
   #rules(): SpaceRules {
@@ -77,10 +79,11 @@ export class SpaceIndex {
 
   #list<View>(table: string, where: filters.Where, order: string, page: filters.Page): View[] {
     this.settle();
-    return this.#db.json<View>(
+    const rows = this.#db.json<View>(
       `SELECT json FROM ${table} WHERE ${where.sql} ORDER BY ${order} LIMIT ? OFFSET ?`,
       [...where.parameters, Number.isFinite(page.limit) ? page.limit! : -1, page.offset ?? 0],
     );
+    return table === "goals" || table === "inbox" ? rows : this.#texts.attach(rows);
   }
 
   space(): views.SpaceView {
@@ -100,8 +103,11 @@ export class SpaceIndex {
   }
 
   /** What members have written in these partitions, and what is kept there of former members. */
-  records(parts: string[]): Stored[] {
-    return readCounted(this.#db, parts, this.#rules().roster.dids());
+  records(parts: string[], { remarks = true } = {}): Stored[] {
+    const records = readOutlines(this.#db, parts, this.#rules().roster.dids(), remarks);
+    // Only what is filed under a goal or a project has an outline.
+    this.#texts.attach(records.filter((record) => partitionOf(record).startsWith("at://")));
+    return records;
   }
 
   /** One author's valid records, or for a former member those that are kept. */
@@ -169,34 +175,7 @@ export class SpaceIndex {
 
   /** A goal or a project, with all that is filed under it. */
   target(uri: string): views.TargetView | undefined {
-    const rules = this.#rules();
-    const seq = lastSeq(this.#db);
-    let cached = this.#targets.get(uri);
-    // The stamp costs a pass over the partition, so it is taken only if anything has changed.
-    if (cached?.seq !== seq) {
-      if (cached && cached.stamp === this.#stampOf(cached.parts)) cached.seq = seq;
-      else {
-        const stamp = this.#stampOf([uri]);
-        const { view, others } = foldPartition(this.#db, rules, uri, this.records([uri]));
-        // Another process may have written to the others since they were read.
-        const whole = others.length > 0 && lastSeq(this.#db) === seq;
-        const parts = [uri, ...others];
-        cached = { seq, view, parts, stamp: whole ? this.#stampOf(parts) : stamp };
-      }
-    }
-    this.#targets.delete(uri);
-    this.#targets.set(uri, cached!);
-    const [oldest] = this.#targets.keys();
-    if (this.#targets.size > CACHED_TARGETS) this.#targets.delete(oldest);
-    return cached!.view;
-  }
-
-  #stampOf(parts: string[]): string {
-    return this.#db.get<{ stamp: string }>(
-      `SELECT count(*) || ' ' || total(seq) AS stamp FROM records
-       WHERE part IN (SELECT value FROM json_each(?))`,
-      [JSON.stringify(parts)],
-    )!.stamp;
+    return this.#targets.get(this.#rules(), uri);
   }
 
   /** The goal or project that a record is, or is filed under. */
@@ -239,7 +218,8 @@ export class SpaceIndex {
   }
 
   message(uri: string): views.MessageView | undefined {
-    return contentsOf(this.targetOf(uri))?.messages.get(uri);
+    const target = kindOf(uri) === "message" ? this.targetOf(uri) : undefined;
+    return target && messageIn(target, uri);
   }
 
   requests(filter: filters.RequestFilter = {}): views.RequestView[] {

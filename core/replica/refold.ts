@@ -3,16 +3,16 @@
 // A review marks its own goal alone. A grant to Bob marks the space's partition; folding that shows
 // that Bob's standing changed, which marks each goal with a record that mentions him. A removal or
 // a new type can change any goal, so it marks them all. A goal that waits on a marked one is folded too.
-import { partitionOf, SPACE_PARTITION, UNFOLDED_PARTITIONS } from "../fold/partition.ts";
+import { SPACE_PARTITION, UNFOLDED_PARTITIONS } from "../fold/partition.ts";
 import type { SpaceRules } from "../fold/folding.ts";
 import { foldSpace } from "../fold/space.ts";
 import { type FoldedTarget, foldTarget } from "../fold/target.ts";
 import type { SpaceView } from "../fold/views.ts";
-import type { Stored } from "../records/types.ts";
 import type { Database } from "../sqlite.ts";
 import { writeListings } from "./listings.ts";
+import { readForFold, type Reading, readOutlines } from "./remarks.ts";
 import { FOLD_VERSION } from "./schema.ts";
-import { readCounted, readPartitions, replaceKept } from "./store.ts";
+import { fileAgain, readPartitions, replaceKept } from "./store.ts";
 
 /** Partitions folded at once, which bounds the memory of a full fold. */
 const CHUNK = 100;
@@ -29,6 +29,7 @@ export function refoldSpace(db: Database, uri: string): void {
   const [old] = db.json<SpaceView>("SELECT json FROM space WHERE fold = ?", [FOLD_VERSION]);
   const { view, kept, problems } = foldSpace(uri, readPartitions(db, [SPACE_PARTITION]));
 
+  if (!old) fileAgain(db);
   if (!old || differs(old.former, view.former)) {
     db.run("INSERT OR IGNORE INTO dirty SELECT part FROM kept");
     replaceKept(db, kept);
@@ -63,9 +64,9 @@ export function refoldTargets(db: Database, rules: SpaceRules): void {
     .filter((part) => !UNFOLDED_PARTITIONS.includes(part));
   for (let at = 0; at < dirty.length; at += CHUNK) {
     const parts = dirty.slice(at, at + CHUNK);
-    const records = Map.groupBy(readCounted(db, parts, rules.roster.dids()), partitionOf);
+    const readings = readForFold(db, parts, rules.roster.dids());
     const folded = new Map(
-      parts.map((part) => [part, foldPartition(db, rules, part, records.get(part) ?? [])]),
+      parts.map((part) => [part, foldPartition(db, rules, part, readings.get(part)!)]),
     );
     const awaits = [...folded].flatMap(([part, { others }]) => others.map((it) => [part, it]));
     db.insert("INSERT INTO awaits", awaits);
@@ -79,13 +80,22 @@ export function foldPartition(
   db: Database,
   rules: SpaceRules,
   part: string,
-  records: Stored[],
+  { records, omitted }: Reading,
 ): FoldedTarget & { others: string[] } {
+  const members = rules.roster.dids();
   const others: string[] = [];
   const folded = foldTarget(rules, part, records, (other) => {
     others.push(other);
-    return foldTarget(rules, other, readCounted(db, [other], rules.roster.dids())).view;
+    return foldTarget(rules, other, readForFold(db, [other], members).get(other)!.records).view;
   });
+  if (!folded.view && omitted > 0) {
+    // Each record under a goal that does not count is a problem of its own.
+    return foldPartition(db, rules, part, {
+      records: readOutlines(db, [part], members),
+      omitted: 0,
+    });
+  }
+  if (folded.view?.goal) folded.view.goal.counts.messages += omitted;
   return { ...folded, others };
 }
 

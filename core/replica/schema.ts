@@ -1,5 +1,5 @@
 /** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
-export const FOLD_VERSION = 16;
+export const FOLD_VERSION = 17;
 
 // A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
 // after `dirty` is derived from `records`, one partition at a time.
@@ -71,5 +71,20 @@ export const MIGRATIONS: string[] = [
     tokens, content = '', contentless_delete = 1, tokenize = ascii
   );
   CREATE VIRTUAL TABLE search_terms USING fts5vocab (search, instance);
+
+  -- Set only for a remark, which remarks.ts describes. "remark" is its time.
+  ALTER TABLE records ADD COLUMN remark INTEGER;
+  ALTER TABLE records ADD COLUMN author TEXT;
+  ALTER TABLE records ADD COLUMN parent TEXT;
+  ALTER TABLE records ADD COLUMN root TEXT;
+  DROP INDEX records_part;
+  CREATE INDEX records_part ON records (part, remark, seq);
+  CREATE INDEX records_remarks ON records (part, author, remark) WHERE remark NOT NULL;
+  CREATE INDEX records_parent ON records (parent, author, part) WHERE parent NOT NULL;
+  CREATE INDEX records_root ON records (root, author, part) WHERE root NOT NULL;
+  -- Long records without their texts, and those that have lately gone. See texts.ts.
+  CREATE TABLE outlines (uri TEXT, cid TEXT, outline TEXT, UNIQUE (uri, cid));
+  CREATE TABLE replaced (cid TEXT PRIMARY KEY, at INTEGER, stored TEXT);
+  CREATE INDEX replaced_at ON replaced (at);
 `,
 ];

@@ -11,7 +11,8 @@ import { shortId } from "../records/id.ts";
 import { type Described, type Document, documentsOf } from "../search/documents.ts";
 import { humpsOf, isLetter, simplify, spaced, tokensOf } from "../search/words.ts";
 import type { Database } from "../sqlite.ts";
-import { readCounted } from "./store.ts";
+import { readOutlines } from "./remarks.ts";
+import { Texts } from "./texts.ts";
 
 /** Goals indexed in one transaction, which bounds how long another process waits to write. */
 const CHUNK = 100;
@@ -61,17 +62,19 @@ export function indexSome(db: Database, rules: SpaceRules): void {
     `SELECT json_array(json || iif(uri = part, text, ''), id) AS json FROM documents WHERE ${among}`,
     [JSON.stringify(parts)],
   ));
-  const records = Map.groupBy(readCounted(db, parts, rules.roster.dids()), partitionOf);
+  const records = Map.groupBy(readOutlines(db, parts, rules.roster.dids()), partitionOf);
   const unlisted = db.json<string>(
     `SELECT json_quote(part) AS json FROM goals WHERE ${among} AND +state IS NULL`,
     [JSON.stringify(parts)],
   );
+  const texts = new Texts(db);
   const fresh = parts.filter((part) => !unlisted.includes(part)).flatMap((part) => {
     const { view } = foldTarget(rules, part, records.get(part) ?? []);
-    return view ? documentsOf(view, rules.projects.get(view.project)!) : [];
-  }).filter(({ described, text }) =>
-    !held.delete(JSON.stringify(described) + (described.uri === described.target ? text : ""))
-  );
+    return view ? documentsOf(texts.attach(view), rules.projects.get(view.project)!) : [];
+  }).filter((document) => {
+    const { uri, target } = document.described;
+    return !held.delete(JSON.stringify(document.described) + (uri === target ? document.text : ""));
+  }).filter(({ described, text }) => text !== "" || described.title !== undefined);
 
   // SQLite writes a new segment of the index whenever a row id is below the one before it.
   const ascending = (a: number, b: number): number => a - b;

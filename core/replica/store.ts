@@ -1,10 +1,13 @@
 // The `records` table: what each member's repo holds for this space, before any rule is applied.
+import { LONG_RECORD, STAND_IN } from "../fold/outline.ts";
 import { partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
 import { shortId } from "../records/id.ts";
 import { idOf } from "../records/slot.ts";
 import type { Kind, Stored } from "../records/types.ts";
 import { collectionOf, kindOf, splitUri } from "../records/uri.ts";
 import type { Database } from "../sqlite.ts";
+import { BY_AUTHORS, remarkColumns } from "./remarks.ts";
+import { outlineRows, setTextsAside } from "./texts.ts";
 
 /** A record as it arrives: in JSON form, not yet validated. */
 export interface Incoming {
@@ -32,9 +35,6 @@ const DIRECTORY_KINDS = ["device", "deviceAddress", "join"];
 /** Rows per statement, which bounds the memory that a large batch takes. */
 const CHUNK = 2000;
 
-const BY_AUTHORS =
-  "substr(uri, 6, instr(substr(uri, 6), '/') - 1) IN (SELECT value FROM json_each(?))";
-
 export function lastSeq(db: Database): number {
   return db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM records")!.seq ?? 0;
 }
@@ -49,16 +49,6 @@ export function readPartitions(db: Database, parts: string[]): Stored[] {
     `SELECT stored AS json FROM records
      WHERE part IN (SELECT value FROM json_each(?)) AND stored IS NOT NULL`,
     [JSON.stringify(parts)],
-  );
-}
-
-/** What members wrote and what is kept of former ones. The rest costs nothing to fold. */
-export function readCounted(db: Database, parts: string[], members: string[]): Stored[] {
-  return db.json<Stored>(
-    `SELECT stored AS json FROM records
-     WHERE part IN (SELECT value FROM json_each(?)) AND ${BY_AUTHORS}
-     UNION ALL SELECT stored FROM kept WHERE part IN (SELECT value FROM json_each(?))`,
-    [JSON.stringify(parts), JSON.stringify(members), JSON.stringify(parts)],
   );
 }
 
@@ -80,13 +70,36 @@ export function readChanges(db: Database, members: string[]): Stored<"change">[]
 }
 
 export function replaceKept(db: Database, records: Stored[]): void {
+  setTextsAside(db, "kept", db.json("SELECT json_quote(uri) AS json FROM kept"));
   db.run("DELETE FROM kept");
   const rows = records.map((record) => {
     const { uri, cid, id, kind } = record;
-    return [uri, cid, id, kind, partitionOf(record), projectOf(record), JSON.stringify(record)];
+    const stored = JSON.stringify(record);
+    db.insert("REPLACE INTO outlines", outlineRows(record, stored));
+    return [uri, cid, id, kind, partitionOf(record), projectOf(record), stored];
   });
   for (let at = 0; at < rows.length; at += CHUNK) {
     db.insert("INSERT INTO kept", rows.slice(at, at + CHUNK));
+  }
+}
+
+/** Derives afresh which records are remarks and their outlines, which an older Radial did not. */
+export function fileAgain(db: Database): void {
+  db.run("DELETE FROM outlines");
+  const uris = db.json<string>(
+    `SELECT json_quote(uri) AS json FROM records WHERE part NOT NULL
+     AND (kind = 'message' OR length(stored) >= ? OR instr(stored, ?))`,
+    // SQLite counts one character where JavaScript may count two.
+    [LONG_RECORD / 2, STAND_IN],
+  );
+  for (const uri of uris) {
+    const [record] = db.json<Stored>("SELECT stored AS json FROM records WHERE uri = ?", [uri]);
+    db.insert("REPLACE INTO outlines", outlineRows(record, JSON.stringify(record)));
+    db.run(
+      `UPDATE records SET (remark, author, parent, root) = (?1, ?2, ?3, ?4)
+       WHERE uri = ?5 AND remark IS NOT ?1`,
+      [...remarkColumns(record), uri],
+    );
   }
 }
 
@@ -126,6 +139,8 @@ function storeChunk(
   ));
   let seq = lastSeq(db);
   const rows = new Map<string, (string | number | null)[]>();
+  const outlines = new Map<string, string[][]>();
+  const replaced = [...held.keys()];
   const dirty = new Set<string | null | undefined>();
 
   for (const change of changes) {
@@ -153,12 +168,16 @@ function storeChunk(
     const part = record ? partitionOf(record) : null;
     const project = projectOf(record);
     const stored = record ? JSON.stringify(record) : null;
-    rows.set(uri, [uri, cid, rev, ++seq, id, kind, part, project, problem ?? null, stored]);
+    const row = [uri, cid, rev, ++seq, id, kind, part, project, problem ?? null, stored];
+    rows.set(uri, row.concat(remarkColumns(record)));
+    outlines.set(uri, record ? outlineRows(record, stored!) : []);
     held.set(uri, { cid, rev, part });
     dirty.add(part).add(old?.part);
   }
 
+  setTextsAside(db, "records", replaced.filter((uri) => rows.has(uri)));
   db.insert("REPLACE INTO records", [...rows.values()]);
+  db.insert("REPLACE INTO outlines", [...outlines.values()].flat());
   const parts = [...dirty].filter((part) => typeof part === "string");
   db.insert("INSERT OR IGNORE INTO dirty", parts.map((part) => [part]));
   return rows.size > 0;

@@ -43,35 +43,45 @@ export function documentsOf(target: TargetView, project: ProjectView): Document[
   const add = (
     { uri, cid, id, author, createdAt }: Entry,
     details: Omit<Described, keyof Entry | keyof Placed>,
-    ...texts: (string | undefined)[]
-  ): void => {
-    const text = texts.filter(Boolean).join("\n").replace(RECORD_URI, "").replaceAll("\0", " ");
-    if (text === "" && details.title === undefined) return;
-    documents.push({ described: { uri, cid, id, author, createdAt, ...details, ...placed }, text });
-  };
+    texts: () => (string | undefined)[],
+  ): void =>
+    void documents.push({
+      described: { uri, cid, id, author, createdAt, ...details, ...placed },
+      // Put off, since most documents are in the index already and their texts may be long.
+      get text() {
+        return texts().filter(Boolean).join("\n").replace(RECORD_URI, "").replaceAll("\0", " ");
+      },
+    });
 
   if (goal) {
     const text = [goal.body, goal.issue?.key, goal.issue?.body].filter(Boolean).join("\n\n");
-    add(goal, { kind: "goal", title: goal.title, labels: goal.labels }, text);
-  } else add(project, { kind: "project", title: project.name }, project.gitUrl);
+    add(goal, { kind: "goal", title: goal.title, labels: goal.labels }, () => [text]);
+  } else add(project, { kind: "project", title: project.name }, () => [project.gitUrl]);
   for (const request of requests) {
     if (request.state === "retracted") continue;
-    add(request, { kind: "request", type: request.type }, request.body);
+    add(request, { kind: "request", type: request.type }, () => [request.body]);
   }
   for (const artifact of artifactsOf(units)) {
-    const { id: about, type, version, title, body, head, reviews, checks, responses } = artifact;
+    const { id: about, type, version, title, head, reviews, checks, responses } = artifact;
     const details = { type, version, title, superseded: !head || undefined };
-    add(artifact, { kind: "artifact", ...details }, body, ...responses?.map((it) => it.note) ?? []);
+    add(
+      artifact,
+      { kind: "artifact", ...details },
+      () => [artifact.body, ...responses?.map((it) => it.note) ?? []],
+    );
     for (const review of reviews) {
-      const findings = review.findings.flatMap((it) => [it.path, it.body, it.suggestion]);
-      add(review, { kind: "review", type, version, about }, review.body, ...findings);
+      add(
+        review,
+        { kind: "review", type, version, about },
+        () => [review.body, ...review.findings.flatMap((it) => [it.path, it.body, it.suggestion])],
+      );
     }
     if (!checks) continue;
     const failures = checks.results.filter(({ exitCode }) => exitCode !== 0);
-    const output = failures.flatMap(({ name, output }) => [name, output]);
-    add(checks, { kind: "check", type, version, about }, ...output);
+    const output = (): string[] => failures.flatMap(({ name, output }) => [name, output]);
+    add(checks, { kind: "check", type, version, about }, output);
   }
-  for (const message of messages) add(message, { kind: "message" }, message.body);
-  for (const blessing of blessings) add(blessing, { kind: "comment" }, blessing.body);
+  for (const message of messages) add(message, { kind: "message" }, () => [message.body]);
+  for (const blessing of blessings) add(blessing, { kind: "comment" }, () => [blessing.body]);
   return documents;
 }

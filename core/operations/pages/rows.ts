@@ -2,8 +2,10 @@
 import { runningClaim } from "../../claims/running.ts";
 import { asksForWork } from "../../fold/feedback.ts";
 import { isUnsettled } from "../../fold/rules.ts";
+import { reshape } from "../../fold/reshape.ts";
 import type * as views from "../../fold/views.ts";
 import type { SpaceIndex } from "../../replica/index.ts";
+import { latestMessages, messageIn } from "../../replica/targets.ts";
 import { shortName } from "../../text/mentions.ts";
 import { clip, firstLine } from "../../text/terminal.ts";
 import { type Delay, delayOf } from "../delay.ts";
@@ -94,24 +96,25 @@ export function unitRow({ key, type, versions, duplicates }: views.UnitView): Un
 }
 
 function summaryOf(artifact: views.ArtifactView): views.ArtifactSummary {
-  const { body: _body, reviews: _reviews, checks: _checks, change: _change, ...summary } = artifact;
-  return summary;
+  return reshape(artifact, ["body", "reviews", "checks", "change"]);
 }
 
 /** The page asked for, or else the one that holds the message with the id `around`. */
 export function threadPage(
   index: SpaceIndex,
-  all: views.MessageView[],
+  target: views.TargetView,
   wanted: { page?: number; around?: string },
-): ThreadPage {
-  const pages = Math.max(1, Math.ceil(all.length / MESSAGES_PER_PAGE));
+): ThreadPage & { total: number } {
+  const reach = wanted.around === undefined ? (wanted.page ?? 1) * MESSAGES_PER_PAGE : Infinity;
+  const { messages: all, total } = latestMessages(target, reach);
+  const pages = Math.max(1, Math.ceil(total / MESSAGES_PER_PAGE));
   const at = wanted.around === undefined ? -1 : all.findIndex(({ id }) => id === wanted.around);
   const page = at < 0
     ? Math.min(wanted.page ?? 1, pages)
     : Math.ceil((all.length - at) / MESSAGES_PER_PAGE);
   const end = all.length - (page - 1) * MESSAGES_PER_PAGE;
   const messages = all.slice(Math.max(0, end - MESSAGES_PER_PAGE), end).map((message) => {
-    const parent = message.parent && all.findLast(({ uri }) => uri === message.parent!.uri);
+    const parent = message.parent && messageIn(target, message.parent.uri);
     const artifact = message.artifact && index.artifact(message.artifact.uri);
     const asked = message.answers && index.request(message.answers.uri);
     return {
@@ -125,5 +128,5 @@ export function threadPage(
       about: artifact && { id: artifact.id, type: artifact.type, version: artifact.version },
     };
   });
-  return { messages, page, pages };
+  return { messages, page, pages, total };
 }

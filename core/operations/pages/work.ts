@@ -5,6 +5,7 @@ import { artifactsOf } from "../../fold/units.ts";
 import type { RequestView } from "../../fold/views.ts";
 import type { Records } from "../../records/types.ts";
 import { kindOf, pin, sameRef, splitUri } from "../../records/uri.ts";
+import { foldedMessages } from "../../replica/targets.ts";
 import { isStalled } from "../delay.ts";
 import { graphOf } from "../graph.ts";
 import { fetchComment } from "../guest-comment.ts";
@@ -30,9 +31,10 @@ export const target = page(
     const found = index.find(id).find((record) => record.kind === kind);
     const target = found && index.target(found.uri);
     if (!target) throw new RadialError(`this space has no such ${kind}; check the link`);
-    const { uri, project, goal, requests, units, messages, blessings } = target;
+    const { uri, project, goal, requests, units, blessings } = target;
     const artifacts = artifactsOf(units);
-    const written = [...artifacts, ...artifacts.flatMap(({ reviews }) => reviews), ...messages];
+    const reviews = artifacts.flatMap(({ reviews }) => reviews);
+    const written = [...requests, ...artifacts, ...reviews, ...foldedMessages(target)];
     context.learnNames(blessings.map(({ guest }) => guest)).catch(() => {});
     return {
       uri,
@@ -44,14 +46,12 @@ export const target = page(
       units: units.filter(({ versions }) => versions.some(({ idle }) => !idle)).map(unitRow),
       graph: graphOf({ index, nameOf: (did) => displayName(context, did) }, target),
       allowances: target.allowances,
-      thread: { ...threadPage(index, messages, wanted), total: messages.length },
+      thread: threadPage(index, target, wanted),
       blessings: blessings.map((each) => ({
         ...each,
         guestName: displayName(context, each.guest),
       })),
-      people: [
-        ...new Set([...goal ? [goal] : [], ...requests, ...written].map((it) => it.author)),
-      ],
+      people: [...new Set([...goal ? [goal] : [], ...written].map((it) => it.author))],
       spend: target.spend,
     };
   },

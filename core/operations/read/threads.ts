@@ -1,5 +1,7 @@
+import { reshape } from "../../fold/reshape.ts";
 import { entryNamed } from "../../names.ts";
 import { formatRef } from "../../records/uri.ts";
+import { latestMessages } from "../../replica/targets.ts";
 import { DEFAULT_LIMIT, read, upTo } from "../operation.ts";
 import { ifGiven, readImage, readTarget } from "../resolve.ts";
 
@@ -20,7 +22,8 @@ export const listMessages = read({
   }),
   refs: ["goal", "project"],
   run({ index }, { unanswered, before, limit = DEFAULT_LIMIT, ...place }) {
-    const { messages } = readTarget(index, place);
+    const reach = unanswered || before !== undefined ? Infinity : limit + 1;
+    const { messages } = latestMessages(readTarget(index, place), reach);
     const inThread = (uri: string) => messages.find((message) => message.uri === uri);
     const end = ifGiven(
       before,
@@ -28,11 +31,12 @@ export const listMessages = read({
     );
     const wanted = messages.slice(0, end)
       .filter(({ flags }) => !unanswered || flags.includes("unanswered"));
-    const items = wanted.slice(-limit).map((message) => ({
-      ...message,
-      ref: formatRef(message),
-      inReplyTo: message.parent && formatRef(message.parent),
-    }));
+    const items = wanted.slice(-limit).map((message) =>
+      reshape(message, [], {
+        ref: formatRef(message),
+        inReplyTo: message.parent && formatRef(message.parent),
+      })
+    );
     return { items, more: wanted.length > limit };
   },
 });
