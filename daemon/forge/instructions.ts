@@ -7,7 +7,7 @@ import { shellWord } from "../../core/text/shell.ts";
 export function instructionsFor(
   { role, actor, checkout }: ForgeTurnOptions,
   { rebase, steps = [] }: DriverSession,
-  workflows: boolean,
+  { workflows, signed }: { workflows: boolean; signed: boolean },
 ): string {
   const base = shellWord(`origin/${checkout.base}`);
   if (role.kind === "none") return "";
@@ -29,6 +29,10 @@ export function instructionsFor(
       : `\`git merge ${base}\`.`),
     `Commit your work. Each message ends with the trailer ` +
     `\`${TRAILER}: ${actor.profile} (${actor.did})\`, which a hook adds.` +
+    (signed
+      ? " Commits are signed for you, unless a person is their author or you change the committer: " +
+        "to take a person's commit, use `git cherry-pick -n` and credit them in your message."
+      : "") +
     (workflows ? "" : " Leave CI workflow files as they are."),
     `Push with \`git push ${rebase ? "--force-with-lease " : ""}origin HEAD\`. ` +
     "Never merge your work into another branch.",

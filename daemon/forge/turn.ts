@@ -125,7 +125,7 @@ export async function beginTurn(
     secrets: () => session.secrets?.() ?? [],
     route: (request, response) =>
       [broker, signing, session].some((part) => part?.route?.(request, response)),
-    instructions: instructionsFor(options, session, workflows),
+    instructions: instructionsFor(options, session, { workflows, signed: signing !== undefined }),
     pushRefusal: () => broker?.pushRefusal(),
     deliver,
     checkUnchanged,

@@ -65,9 +65,15 @@ Deno.test("commits are signed with a key that the turn never has", async (t) => 
   });
 
   await t.step("a tag, or a commit under another name, is not signed", async () => {
-    for (const script of ["git tag -s v1 -m v1", `export GIT_COMMITTER_NAME=Op; ${commit("d")}`]) {
-      assert.match(await turn.fails(script), /failed to sign/);
-    }
+    for (
+      const script of [
+        "git tag -s v1 -m v1",
+        `export GIT_COMMITTER_NAME=Op; ${commit("d")}`,
+        `git commit -m Theirs --author 'Op <${EMAIL}>'`,
+        "printf 'caf\\351' | git -c i18n.commitEncoding=latin1 commit -F -",
+      ]
+    ) assert.match(await turn.fails(script), /failed to sign/);
+    assert.match(turn.forge.instructions, /signed for you, unless a person is their author/);
   });
 
   await t.step("a later turn may rewrite the agent's commits, but not the operator's", async () => {
