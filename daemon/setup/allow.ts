@@ -8,6 +8,7 @@ import { RadialError, UsageError } from "../../core/errors.ts";
 import { parseGitUrl } from "../../core/git/url.ts";
 import { spaceNamed } from "../../core/names.ts";
 import { ConfigFile, configPath } from "../config/file.ts";
+import { typesIn } from "../config/schema.ts";
 import {
   allowRepository,
   type AllowRequest,
@@ -43,19 +44,24 @@ export async function allow(url: string, options: AllowOptions): Promise<Allowed
     throw new UsageError(`${file.path} lacks ${uri}; add it with \`radiald init --space\``);
   }
   const space = { uri, private: workspace.isPrivate(uri) };
-  const entry = await addRepository(file, { ...options, space, url }, interruptSignal());
+  const wanted = { ...options, space, url };
+  const { entry, fault } = await addRepository(file, wanted, interruptSignal());
   await file.save();
+  if (fault) throw fault;
   return entry;
 }
 
-/** Checks the operator's access, asks for consent where it is needed, and edits `run.repos`. */
+/**
+ * Checks the operator's access, asks for consent where it is needed, and edits `run.repos`. `fault`
+ * is for the caller to throw once it has saved, since a bad token must not keep a consent in force.
+ */
 export async function addRepository(
   file: ConfigFile,
   wanted:
     & Omit<AllowRequest, "cwd">
     & Pick<AllowOptions, "devcontainer" | "copy" | "sign" | "signingKey">,
   signal: AbortSignal,
-): Promise<AllowedRepository> {
+): Promise<{ entry: AllowedRepository; fault?: RadialError }> {
   const repository = parseGitUrl(wanted.url, process.cwd());
   const forge = forgeToAdd(repository, file.config.run.forges, process.env);
   if (forge) file.set(["run", "forges", forge.host], forge.entry);
@@ -77,7 +83,9 @@ export async function addRepository(
   const known = findAllowed(settings.repos, allowed.space, allowed.url);
   const sign = wanted.signingKey ? resolve(wanted.signingKey) : wanted.sign ?? known?.sign;
   const obstacle = await pushObstacle(allowed.url, { ...operator, sign }, signal);
-  if (obstacle) notice(`Agents can read it, but will take no implementations: ${obstacle}`);
+  if (known?.workflows && !allowed.workflows) {
+    notice("Turns may no longer change its CI workflows; --workflows would keep that.");
+  }
   const devcontainer = wanted.devcontainer ?? known?.devcontainer;
   const copy = wanted.copy?.filter(Boolean).map((path) => copied(path, allowed.url)) ?? known?.copy;
   const entry = {
@@ -87,7 +95,13 @@ export async function addRepository(
     ...copy && { copy },
   };
   file.set(["run", "repos", known ? settings.repos.indexOf(known) : settings.repos.length], entry);
-  return entry;
+  if (!obstacle) return { entry };
+  const said = `${entry.url} is allowed for reading, but takes no implementations: ${obstacle}`;
+  const pushes = Object.values(file.config.profiles)
+    .some((profile) => typesIn(profile, entry.space).includes("implementation"));
+  if (pushes) return { entry, fault: new RadialError(said) };
+  notice(said);
+  return { entry };
 }
 
 /** A local repository's file is its own. Another's is taken from where the operator stands. */

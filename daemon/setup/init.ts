@@ -45,7 +45,7 @@ export async function init(options: InitOptions): Promise<void> {
   await setProfile(file, name, options);
   const profile = file.config.profiles[name];
   const signIn = await prepareSignIn(workspace, profile.identity ?? name, options);
-  const space = await addSpace(file, workspace, options, signal);
+  const { space, fault } = await addSpace(file, workspace, options, signal);
   const identity = await signIn(signal);
 
   const { spaces } = file.config.run;
@@ -69,6 +69,7 @@ export async function init(options: InitOptions): Promise<void> {
       ? "A daemon is running. `radiald status` says whether it needs a restart for this."
       : "Next: `radiald image build`, then `radiald run`. `radiald doctor` checks the set-up.",
   );
+  if (fault) throw fault;
   printResult({ config: file.path, profile: name, did, space: space?.uri }, () => file.path);
 }
 
@@ -120,7 +121,7 @@ async function addSpace(
   workspace: Workspace,
   options: InitOptions,
   signal: AbortSignal,
-): Promise<SpaceView | undefined> {
+): Promise<{ space?: SpaceView; fault?: Error }> {
   const { run } = file.config;
   const configured = [...run.spaces, ...run.privateSpaces];
   const known = configured.length > 0
@@ -128,16 +129,19 @@ async function addSpace(
     : (await heldSpaces(workspace)).map((s) => s.uri);
   const only = known.length === 1 ? known[0] : undefined;
   const text = options.space ?? (canPrompt() ? await ask("Space (URI or name)", only) : only);
-  if (text === undefined && configured.length > 0 && !options.repo) return undefined;
+  if (text === undefined && configured.length > 0 && !options.repo) return {};
   if (text === undefined) throw new UsageError("say which space to work in with --space");
 
   const space = await readSpace(workspace, await spaceNamed(workspace, text), signal);
   const key = workspace.isPrivate(space.uri) ? "privateSpaces" : "spaces";
   if (!run[key].includes(space.uri)) file.set(["run", key, run[key].length], space.uri);
+  let fault: Error | undefined;
   for (const url of options.repo ?? await askForRepositories(space)) {
-    await addRepository(file, { space, url, publish: options.publish }, signal);
+    const added = await addRepository(file, { space, url, publish: options.publish }, signal);
+    if (fault && added.fault) notice(added.fault.message);
+    fault ??= added.fault;
   }
-  return space;
+  return { space, fault };
 }
 
 async function askForRepositories({ projects }: SpaceView): Promise<string[]> {
