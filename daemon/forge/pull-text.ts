@@ -1,5 +1,6 @@
 // The one place that words a pull, whichever forge it is on.
 import { clip } from "../../core/text/terminal.ts";
+import { withHarmlessCode } from "./bot-commands.ts";
 import type { ForgeRole } from "./forge.ts";
 
 /** Within every forge's limits on bytes and on graphemes, whatever the script. */
@@ -32,6 +33,7 @@ export function artifactLine({ artifactUri }: CodeRole): string {
 /** A line of the footer that the summary has already is not said twice. */
 export function pullBody(summary: string, role: CodeRole, succeeds?: string): string {
   const footer = pullFooter(role, succeeds);
-  const own = summary.split("\n").filter((line) => !footer.includes(line.trim())).join("\n");
+  const own = withHarmlessCode(summary).split("\n").filter((line) => !footer.includes(line.trim()))
+    .join("\n");
   return [clip(own.trim(), MAX_SUMMARY_CHARACTERS), ...footer].filter(Boolean).join("\n\n");
 }

@@ -4,6 +4,8 @@ import { until } from "../../rig/until.ts";
 import { ARTIFACT, artifact, commit, implementation, signal, startTurn } from "./setup.ts";
 import type { Subject } from "./subjects.ts";
 
+const SUMMARY = "A summary.\n\n```\nGET\n/health returns 200\n/release returns 404\n```";
+
 export async function forgeContract(t: Deno.TestContext, forge: Subject) {
   const actor = { profile: "builder", did: forge.did };
   /** A daemon that has just started, so that nothing is remembered. */
@@ -16,7 +18,7 @@ export async function forgeContract(t: Deno.TestContext, forge: Subject) {
       await using turn = await startTurn(repository, implementation(role), { did: forge.did });
       return await use(turn);
     });
-  const submit = async (turn, title, body = "A summary.") => {
+  const submit = async (turn, title, body = SUMMARY) => {
     const { pull: pullRecord, ...rest } = await turn.forge.deliver({ title, body }, signal);
     return artifact({ ...rest, pullRecord });
   };
@@ -60,7 +62,9 @@ export async function forgeContract(t: Deno.TestContext, forge: Subject) {
     async () => {
       const [pull, ...others] = await forge.pulls();
       assert.deepEqual([pull.title, pull.base, others], ["Greet", "main", []]);
-      assert.ok(pull.body.startsWith(`A summary.\n\nRadial artifact: ${ARTIFACT}`), pull.body);
+      const shown = pull.body.replaceAll("\u2060", "").replaceAll("\n /", "\n/");
+      assert.ok(shown.startsWith(`${SUMMARY}\n\nRadial artifact: ${ARTIFACT}`), pull.body);
+      assert.doesNotMatch(pull.body, /\/release/, "a bot would take it for a command");
       assert.ok(work.pr.startsWith(forge.url), work.pr);
       assert.deepEqual(await observe(work), { state: "open" });
     },
