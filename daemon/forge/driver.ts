@@ -11,6 +11,7 @@ import type {
   Delivered,
   Delivery,
   ForgeTurnOptions,
+  JobLog,
   Observation,
   PullComment,
   PullEdit,
@@ -55,6 +56,7 @@ export interface ForgeDriver {
   ): Promise<Observation | undefined>;
   /** On its pull request, from people with write access alone. Absent where there are no pulls. */
   comments?(artifact: ArtifactSummary, signal: AbortSignal): Promise<PullComment[]>;
+  failedLogs?(pull: PullOf & { commit: string }, signal: AbortSignal): Promise<JobLog[]>;
   /**
    * Closes an open pull or changes its base, and returns its state afterwards. Returns nothing, and
    * does nothing, unless the pull is in this repository and from `branch`.

@@ -106,6 +106,12 @@ export interface PullComment {
   code?: string;
 }
 
+/** How a failed CI job's log ends. */
+export interface JobLog {
+  name: string;
+  tail: string;
+}
+
 /** One project's repository, as this operator may use it for one space. */
 export interface Repository {
   /** Whether implementations can be pushed. If not, this is why, with the remedy. */
@@ -124,6 +130,8 @@ export interface Repository {
   observe(artifact: ArtifactSummary, signal: AbortSignal): Promise<Observation | undefined>;
   /** What people with write access have said on its pull request. */
   comments(artifact: ArtifactSummary, signal: AbortSignal): Promise<PullComment[]>;
+  /** Of the CI jobs that failed on its commit, where the forge gives them. */
+  failedLogs(artifact: ArtifactSummary, signal: AbortSignal): Promise<JobLog[]>;
   /**
    * These two change only an open pull from a reserved branch, and are safe to repeat. They return
    * its state afterwards, or nothing if there is no such pull.

@@ -1,6 +1,7 @@
 import { abortable } from "../../core/abortable.ts";
 import { messageOf, RadialError, UnavailableError } from "../../core/errors.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
+import { checkCommitId } from "../../core/git/branch.ts";
 import type { Environment } from "../../core/git/run.ts";
 import { type GitUrl, httpsUrlOf, parseGitUrl } from "../../core/git/url.ts";
 import { isRecent } from "../../core/recent.ts";
@@ -213,6 +214,9 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
         restack: (head, on, signal) => restack({ ...access, defaultBranch }, head, on, signal),
         code: new Code(mirror, defaultBranch),
         comments: async (artifact, signal) => await driver?.comments?.(artifact, signal) ?? [],
+        failedLogs: async ({ commit, ...pull }, signal) =>
+          commit &&
+            await driver?.failedLogs?.({ ...pull, commit: checkCommitId(commit) }, signal) || [],
         closePull: (pull, how, signal) => closePull(access, pull, how, signal),
         retargetPull: (pull, to, signal) => editPull(access, pull, to, signal),
         mayPublishCode: async (signal) =>

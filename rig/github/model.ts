@@ -32,6 +32,7 @@ export interface CheckRun {
   name: string;
   conclusion: string | null;
   summary?: string;
+  log?: string;
   /** For a job of GitHub Actions. A run's number is also that of its check suite. */
   run?: { id: number; workflow_id: number; event: string };
 }

@@ -161,13 +161,21 @@ export const ROUTES: Record<string, (call: RestCall) => unknown> = {
     return { total_count: runs.length, workflow_runs: page(runs, query) };
   },
   [`GET ${REPO}/actions/runs/{run_id}/jobs`]: ({ repository, id }) => {
-    const jobs = [...repository.checkRuns.values()].flat().filter(isJob)
-      .filter(({ run }) => run?.id === Number(id)).map(({ name, conclusion }) => {
+    const all = [...repository.checkRuns.values()].flat();
+    const jobs = all.filter(isJob)
+      .filter(({ run }) => run?.id === Number(id)).map((job) => {
+        const { name, conclusion } = job;
         const status = conclusion ? "completed" : "in_progress";
         const steps = [{ name: `Run ${name}`, number: 1, status, conclusion }];
-        return { name, status, conclusion, steps };
+        return { id: all.indexOf(job) + 1, name, status, conclusion, steps };
       });
     return { total_count: jobs.length, jobs };
+  },
+  // GitHub redirects to the text, which is in its storage.
+  [`GET ${REPO}/actions/jobs/{job_id}/logs`]: ({ repository, id }) => {
+    const log = [...repository.checkRuns.values()].flat()[Number(id) - 1]?.log;
+    if (log === undefined) throw new Rejected("Gone", 410);
+    return log;
   },
   [`GET ${REPO}/actions/workflows`]: () => {
     const times = { created_at: TIME, updated_at: TIME };

@@ -29,7 +29,7 @@ export interface Pipeline {
   ref: string;
   status: string;
   source?: string;
-  jobs?: { name: string; status: string; allow_failure?: boolean }[];
+  jobs?: { name: string; status: string; allow_failure?: boolean; log?: string }[];
 }
 
 /** What GitLab itself would turn down, as opposed to a fault in the stand-in. */

@@ -147,13 +147,17 @@ export const ROUTES: Routes = {
 
   "GET /projects/{id}/pipelines/{pipeline_id}/jobs": ({ project, id, query }) =>
     (project.pipelines[Number(id) - 1]?.jobs ?? [])
-      .filter(({ status }) => status === (query.get("scope") ?? status))
-      .map((job, index) => ({
+      .map(({ log: _, ...job }, index) => ({
+        id: Number(id) * 100 + index,
         allow_failure: false,
         failure_reason: "script_failure",
-        web_url: `${project.url}/-/jobs/${id}0${index}`,
+        web_url: `${project.url}/-/jobs/${Number(id) * 100 + index}`,
         ...job,
-      })),
+      })).filter(({ status }) => status === (query.get("scope") ?? status)),
+
+  "GET /projects/{id}/jobs/{job_id}/trace": ({ project, id }) =>
+    (project.pipelines[Math.floor(Number(id) / 100) - 1]?.jobs?.[Number(id) % 100] ??
+      notFound("Job")).log ?? "",
 
   async "GET /projects/{id}/repository/commits/{sha}"({ project, id }) {
     const parents = await project.run("log", "-1", "--format=%P", id).catch(() =>

@@ -128,8 +128,10 @@ export async function startGitLab(moreRoutes: Routes = {}) {
           : { status: 500, body: { message: String(error) } }
       );
     calls.push({ method, path, sent, ...reply });
-    response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
-    response.end(JSON.stringify(reply.body));
+    const plain = typeof reply.body === "string";
+    const type = plain ? "text/plain" : "application/json";
+    response.writeHead(reply.status, { "content-type": type, ...reply.headers });
+    response.end(plain ? reply.body : JSON.stringify(reply.body));
   });
 
   return {

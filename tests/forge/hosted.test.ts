@@ -141,9 +141,10 @@ scenario("on GitLab", async (t) => {
     "a pipeline on merged results counts only for the commit that it tested",
     async () => {
       const ref = "refs/merge-requests/1/merge";
-      const jobs = [{ name: "flaky", status: "failed", allow_failure: true }, {
+      const jobs = [{ name: "flaky", status: "failed", allow_failure: true, log: "No matter" }, {
         name: "unit",
         status: "failed",
+        log: "section_start:1:step\r\x1b[0K$ make\n\x1b[31m1 failed\x1b[0m\n",
       }];
       const merged = (tested) =>
         project.run("commit-tree", "main^{tree}", "-p", tested, "-m", "Merge");
@@ -154,6 +155,11 @@ scenario("on GitLab", async (t) => {
       const { ci, ciDetail } = await observe(forge, work);
       assert.equal(ci, "failed");
       assert.match(ciDetail, /^unit: failed\n.*\/-\/jobs\/\d+\n +script_failure$/);
+      const deploy = [{ name: "deploy", status: "failed", log: "For maintainers" }];
+      project.pipelines.push({ ref: "main", sha: work.commit, status: "failed", jobs: deploy });
+      assert.deepEqual(await daemon(forge, (repository) => repository.failedLogs(work, signal)), [
+        { name: "unit", tail: "$ make\n1 failed" },
+      ]);
       project.hidesPipelines = true;
       assert.deepEqual(await observe(forge, work), { state: "open" });
     },

@@ -2,7 +2,8 @@ import { RadialError } from "../../../core/errors.ts";
 import type { GitUrl } from "../../../core/git/url.ts";
 import { operatorRemote, type Remote, withToken } from "../../git/remote.ts";
 import type { ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
-import type { PullComment, PullState } from "../forge.ts";
+import type { JobLog, PullComment, PullState } from "../forge.ts";
+import { failedActions, readLogs } from "../job-logs.ts";
 import { PullObserver } from "../observer.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
 import { GitHubApi, GitHubLogin } from "../../../core/forge/github.ts";
@@ -42,6 +43,11 @@ export function githubHost({ host, entry, credentials, env }: HostOptions): Forg
       async comments({ pr = "" }, signal): Promise<PullComment[]> {
         const number = pullNumber(repository, pr);
         return number === undefined ? [] : await pullComments(repository, number, signal);
+      },
+
+      async failedLogs({ commit }, signal): Promise<JobLog[]> {
+        const route = `/repos/${url.path}`;
+        return await readLogs(api, await failedActions(api, { route, commit }, signal), signal);
       },
 
       async editPull({ pr = "", branch }, edit, signal): Promise<PullState | undefined> {

@@ -1,4 +1,5 @@
 import type { PullComment } from "../forge.ts";
+import type { FailedJob } from "../job-logs.ts";
 import type { PullSource } from "../observer.ts";
 
 /** What the daemon sets on a pull. There is no field here that merges or approves. */
@@ -31,6 +32,10 @@ export interface Dialect {
   /** Whether the token is known to lack a scope that git does not need. */
   lacksScope(signal: AbortSignal): Promise<boolean>;
   ci: PullSource["ci"];
+  failedJobs(
+    pull: { number: number; branch: string; commit: string },
+    signal: AbortSignal,
+  ): Promise<FailedJob[]>;
   comments(number: number, signal: AbortSignal): Promise<PullComment[]>;
   comment(number: number, body: string, signal: AbortSignal): Promise<unknown>;
 }

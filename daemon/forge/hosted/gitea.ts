@@ -1,6 +1,7 @@
 import type { HostedRepository } from "../../../core/forge/hosted.ts";
 import { type Job, job, verdictOf } from "../ci.ts";
 import type { PullComment } from "../forge.ts";
+import { failedActions } from "../job-logs.ts";
 import type { Dialect } from "./dialect.ts";
 
 /** The most that a server gives unless it is set otherwise. */
@@ -78,6 +79,8 @@ export function giteaDialect({ api, route, web }: HostedRepository): Dialect {
         return job(VERDICTS[status] ?? "failed", [`${context}: ${status}`, link, description]);
       }));
     },
+
+    failedJobs: ({ commit }, signal) => failedActions(api, { route, commit }, signal),
 
     async comments(number, signal): Promise<PullComment[]> {
       const read = <T>(path: string): Promise<T[]> => api.json({ path: route + path, signal });

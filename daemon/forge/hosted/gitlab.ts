@@ -26,7 +26,8 @@ interface Pipeline {
   web_url: string;
 }
 
-interface FailedJob {
+interface PipelineJob {
+  id: number;
   name: string;
   allow_failure: boolean;
   failure_reason?: string;
@@ -70,11 +71,28 @@ export function gitlabDialect({ api, route }: HostedRepository): Dialect {
     return parent_ids.at(-1) === commit ? [head] : [];
   }
 
+  async function pipelinesOn(
+    { number, commit }: { number: number; commit: string },
+    signal: AbortSignal,
+  ): Promise<Pipeline[]> {
+    const pipelines = [
+      ...await api.list<Pipeline>(`${route}/pipelines?sha=${commit}&${PAGE}`, signal),
+      ...await onMergeOf(number, commit, signal),
+    ].sort((a, b) => a.id - b.id);
+    // One that is run again by hand has another source, and replaces the earlier one.
+    const key = ({ ref, source }: Pipeline): string => `${ref} ${source === "external"}`;
+    return [...new Map(pipelines.map((each) => [key(each), each])).values()];
+  }
+
+  async function failuresIn(pipeline: number, signal: AbortSignal): Promise<PipelineJob[]> {
+    const path = `${route}/pipelines/${pipeline}/jobs?scope=failed&${PAGE}`;
+    return (await api.list<PipelineJob>(path, signal)).filter((each) => !each.allow_failure);
+  }
+
   async function jobsOf({ id, status, web_url }: Pipeline, signal: AbortSignal): Promise<Job[]> {
     if (status === "skipped") return [];
     if (!FAILED.includes(status)) return [job(status === "success" ? "passed" : "pending", [])];
-    const path = `${route}/pipelines/${id}/jobs?scope=failed&${PAGE}`;
-    const jobs = (await api.list<FailedJob>(path, signal)).filter((each) => !each.allow_failure);
+    const jobs = await failuresIn(id, signal);
     if (jobs.length === 0) return [job("failed", [`pipeline: ${status}`, web_url])];
     return jobs.map((each) =>
       job("failed", [`${each.name}: failed`, each.web_url, each.failure_reason])
@@ -108,16 +126,10 @@ export function gitlabDialect({ api, route }: HostedRepository): Dialect {
         !token.scopes.includes("api");
     },
 
-    async ci({ number, commit }, signal): ReturnType<Dialect["ci"]> {
+    async ci(pull, signal): ReturnType<Dialect["ci"]> {
       try {
-        const pipelines = [
-          ...await api.list<Pipeline>(`${route}/pipelines?sha=${commit}&${PAGE}`, signal),
-          ...await onMergeOf(number, commit, signal),
-        ].sort((a, b) => a.id - b.id);
-        // One that is run again by hand has another source, and replaces the earlier one.
-        const key = ({ ref, source }: Pipeline): string => `${ref} ${source === "external"}`;
         const jobs: Job[] = [];
-        for (const pipeline of new Map(pipelines.map((each) => [key(each), each])).values()) {
+        for (const pipeline of await pipelinesOn(pull, signal)) {
           jobs.push(...await jobsOf(pipeline, signal));
         }
         return verdictOf(jobs);
@@ -126,6 +138,16 @@ export function gitlabDialect({ api, route }: HostedRepository): Dialect {
         if (error instanceof ApiError && error.status === 403) return {};
         throw error;
       }
+    },
+
+    async failedJobs(pull, signal): ReturnType<Dialect["failedJobs"]> {
+      const jobs: PipelineJob[] = [];
+      for (const { id, ref, status } of await pipelinesOn(pull, signal)) {
+        // A member's record can name any commit, and a protected branch's jobs see more secrets.
+        const own = ref === pull.branch || ref.startsWith(`refs/merge-requests/${pull.number}/`);
+        if (own && FAILED.includes(status)) jobs.push(...await failuresIn(id, signal));
+      }
+      return jobs.map(({ id, name }) => ({ name, path: `${route}/jobs/${id}/trace` }));
     },
 
     async comments(number, signal): Promise<PullComment[]> {

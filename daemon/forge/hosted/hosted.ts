@@ -4,10 +4,12 @@ import { UnavailableError } from "../../../core/errors.ts";
 import { ApiError, type ForgeApi } from "../../../core/forge/api.ts";
 import { hostedAt, type HostedKind } from "../../../core/forge/hosted.ts";
 import { pullNumber } from "../../../core/forge/pulls.ts";
+import { isReservedBranch } from "../../../core/git/branch.ts";
 import { parseGitUrl } from "../../../core/git/url.ts";
 import { operatorRemote, type Remote, withToken } from "../../git/remote.ts";
 import type { DriverSession, ForgeDriver, ForgeHost, HostOptions } from "../driver.ts";
-import type { Observation, PullComment } from "../forge.ts";
+import type { JobLog, Observation, PullComment } from "../forge.ts";
+import { readLogs } from "../job-logs.ts";
 import { PullObserver } from "../observer.ts";
 import { BRANCH_POLL_MS, branchObserver } from "../plain.ts";
 import { giteaDialect } from "./gitea.ts";
@@ -82,6 +84,13 @@ export function hostedHost({ host, entry, env }: HostOptions): ForgeHost {
       async comments({ pr }, signal): Promise<PullComment[]> {
         const number = pullNumber(repository, pr);
         return number === undefined ? [] : await dialect.comments(number, signal);
+      },
+
+      async failedLogs({ pr, branch = "", commit }, signal): Promise<JobLog[]> {
+        const number = pullNumber(repository, pr);
+        if (number === undefined || !isReservedBranch(branch)) return [];
+        const jobs = await dialect.failedJobs({ number, branch, commit }, signal);
+        return await readLogs(repository.api, jobs, signal);
       },
 
       editPull: ({ pr, branch }, edit, signal) =>
