@@ -61,7 +61,10 @@ export function mergeObstacles(artifact: ArtifactSummary): string[] {
 }
 
 /** Why merging it now would not put it where its stack is to end up. Nobody can insist on that. */
-export function stackObstacle({ stack, base }: ArtifactSummary): string | undefined {
+export function stackObstacle({ stack, restack, base }: ArtifactSummary): string | undefined {
+  if (restack && !stack && isReservedBranch(base ?? "")) {
+    return "the work that it stands on no longer counts here; merge it with git";
+  }
   const open = stack?.layers.filter(({ merged }) => !merged).map(({ id }) => id) ?? [];
   if (open.length > 0) return `it stands on ${open.join(" and ")}; merge that first`;
   if (stack?.state === "conflicts") return "it conflicts with the work before it; have it revised";

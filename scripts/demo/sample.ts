@@ -1,9 +1,12 @@
 // The sample repository, what is asked of it, and what the scripted model does about that.
-import { type ModelCall, shell, submit } from "../../rig/model.ts";
+import { type ModelCall, quote, shell, submit } from "../../rig/model.ts";
 
 export const TEST_COMMAND = "python -m unittest";
 export const GOAL = "Make the tests pass: slug() should turn any title into a URL slug";
 export const REVIEW = "Also add a test for a title with dashes at both ends";
+
+export const LARGE_GOAL = "Add a length limit and unique slugs, each in a module, then a command " +
+  "that uses both. Propose them as three tasks.";
 
 export const FILES: Record<string, string> = {
   "README.md": `# slug\n\n\`slug(title)\` gives a URL slug. \`${TEST_COMMAND}\` tests it.\n`,
@@ -44,6 +47,35 @@ END`,
   submit.implementation("Collapse punctuation in slugs", "slug.py follows the plan."),
 ];
 
+const TASKS = [
+  { key: "limit", title: "Cut a slug to a length" },
+  { key: "unique", title: "Number a slug that is taken" },
+  { key: "command", title: "Print slugs from the command line", after: ["limit", "unique"] },
+];
+
+/** The last one runs only if it was given the code of the other two. */
+const MODULES: Record<string, string> = {
+  limit: 'def limit(slug, most):\n    return slug[:most].rstrip("-")',
+  unique: 'def unique(slug, taken):\n    return f"{slug}-2" if slug in taken else slug',
+  command: `from limit import limit
+from slug import slug
+from unique import unique
+
+print(unique(limit(slug("Hello, big world"), 10), {"hello-big"}))`,
+};
+
+function graphCommands({ type, prompt }: ModelCall): string[] {
+  if (type === "plan") {
+    const plan = submit.artifact("Three modules", "Two modules side by side, then the command.");
+    return [`echo ${quote(JSON.stringify(TASKS))} | ${plan} --tasks-file -`];
+  }
+  const { key, title } = TASKS.find(({ title }) => prompt.includes(`> ${title}\n`))!;
+  return [
+    `cat > ${key}.py <<'END'\n${MODULES[key]}\nEND`,
+    `python ${key}.py && ${submit.implementation(title, `See ${key}.py.`)}`,
+  ];
+}
+
 /** The second plan differs only if the review really reached the model's prompt. */
 function commands({ type, prompt }: ModelCall): string[] {
   if (type === "implementation") return IMPLEMENTATION;
@@ -54,4 +86,6 @@ function commands({ type, prompt }: ModelCall): string[] {
   return [submit.artifact("Collapse punctuation, and test the ends", `${PLAN}\n${added}`)];
 }
 
-export const SCRIPT = shell(commands);
+export const SCRIPT = shell((call) =>
+  call.prompt.includes(LARGE_GOAL) ? graphCommands(call) : commands(call)
+);

@@ -1,12 +1,15 @@
 import type { ArtifactView } from "../../core/fold/views.ts";
+import type { GraphNode } from "../../core/operations/graph.ts";
+import { shortId } from "../../core/records/id.ts";
 import type { Child } from "../../rig/child.ts";
 import { until } from "../../rig/until.ts";
 import { chapter, quote, relay, say, typed } from "./narrate.ts";
-import { GOAL, REVIEW, TEST_COMMAND } from "./sample.ts";
+import { GOAL, LARGE_GOAL, REVIEW, TEST_COMMAND } from "./sample.ts";
 
 /** A real model may ask before it plans. */
 const MAX_REPLIES = 2;
 const CHECKS_TIMEOUT_MS = 300_000;
+const GRAPH_TIMEOUT_MS = 1_200_000;
 
 /** A person with a checkout of the sample, and agents at work on its project. */
 export interface Stage {
@@ -40,14 +43,36 @@ export async function tellStory(stage: Stage): Promise<void> {
   // An agent's code runs only in a sandbox, never on the machine of whoever tries the demo.
   chapter("The daemon runs the test on the pushed branch, in a new container");
   const { branch, checks } = await until(async () => {
-    const shown = await stage.radial(["artifact", "show", implementation, "--json"]);
-    const artifact: ArtifactView = JSON.parse((await shown.exited).stdout);
+    const artifact = await read<ArtifactView>(stage, ["artifact", "show", implementation]);
     return artifact.checks && artifact;
   }, { what: "the checks", timeoutMs: CHECKS_TIMEOUT_MS });
   for (const { output } of checks!.results) quote(output);
   if (!checks!.passed) throw new Error(`the test still fails on ${branch}`);
   say(`The test passes on ${branch}.`);
+  await splitIntoTasks(stage, branch!);
+  chapter("The first implementation is checked out, to try by hand");
   await type(stage, ["artifact", "checkout", implementation]);
+}
+
+async function splitIntoTasks(stage: Stage, base: string): Promise<void> {
+  chapter("A larger goal becomes a graph of tasks, and one approval starts them all");
+  const plan = await commission(stage, ["--base", base, LARGE_GOAL]);
+  const { goal, tasks } = await read<ArtifactView>(stage, ["artifact", "show", plan]);
+  if (!tasks) return say("The model saw no need for tasks.");
+  await type(stage, ["review", "post", plan, "--verdict", "approve", "--start-when", "checked"]);
+  const show = ["goal", "show", shortId(goal!)];
+  let shown = "";
+  await until(async () => {
+    const { graph } = await read<{ graph: GraphNode[] }>(stage, show);
+    const now = graph.map(({ key, state }) => `${key}: ${state}`).join(", ");
+    if (now !== shown) quote(shown = now);
+    return graph.every(({ state }) => state === "review");
+  }, { what: () => `the tasks (${shown})`, timeoutMs: GRAPH_TIMEOUT_MS });
+  await type(stage, show);
+}
+
+async function read<View>(stage: Stage, args: string[]): Promise<View> {
+  return JSON.parse((await (await stage.radial([...args, "--json"])).exited).stdout);
 }
 
 /** Runs `radial run`, and returns the id of the artifact that it offers to revise. */

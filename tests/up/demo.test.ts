@@ -20,6 +20,8 @@ const STORY = [
   "As the review asks",
   "Approved plan",
   "The test passes on radial/impl-",
+  "Started 3 tasks",
+  "└─ \\w+ +command +review .* also after limit",
   "radial web",
 ].join("[^]*");
 
