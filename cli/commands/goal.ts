@@ -111,6 +111,14 @@ export function define(goal: Command): void {
       await (await import("../merge/graph.ts")).mergeGraphCommand(name, options)
     );
 
+  about(
+    "goal",
+    spaceCommand(goal, "retry", "File again the tasks that were retracted, declined or held"),
+  )
+    .option("--task <key>", "only this one, and what waits on it (repeatable)", collect)
+    .examples('radial goal retry "$GOAL" --task api')
+    .action((goal, options) => write("retryTasks", { ...options, goal }));
+
   about("goal", spaceCommand(goal, "reopen", "Make an ended goal live again"))
     .examples('radial goal reopen "$GOAL"')
     .action((goal, options) => write("reopenGoal", { ...options, goal }));

@@ -25,6 +25,7 @@ import { formatRef } from "../../core/records/uri.ts";
 import type { SpaceIndex } from "../../core/replica/index.ts";
 import { costOf, dollars } from "../../core/text/money.ts";
 import { plural } from "../../core/text/plural.ts";
+import { titleOf } from "../../core/text/request-title.ts";
 import { firstLine, withoutEscapes } from "../../core/text/terminal.ts";
 import { nameOf } from "../people.ts";
 import { describeAttempt } from "./attempts.ts";
@@ -107,7 +108,7 @@ function requestItem(index: SpaceIndex, request: RequestView): string {
     type,
     stateOf(request),
     assignee && `for ${nameOf(assignee)}`,
-    request.task?.title ?? firstLine(body),
+    titleOf(request) ?? firstLine(body),
   );
   const claim = runningClaim(request, index.space().agents, Date.now());
   if (claim) return `${line}\n${progressLines(claim)}`;
@@ -176,6 +177,7 @@ export function requestPage(index: SpaceIndex, request: RequestView): string {
       attempt: describeAttempt(request),
       folder: request.folder,
       task: request.task && `${request.task.key}: ${request.task.title}`,
+      "asked for": request.asked && `${titleOf(request)}, by ${nameOf(request.asked.by)}`,
       after: request.waitsOn?.map(({ id }) => id).join(", "),
       base: request.base ?? request.baseCommit,
       subject: describe(request.subject),

@@ -1,15 +1,24 @@
 // Approving a plan files one request for each of its tasks, in the approver's name.
 import type { Write } from "../bus.ts";
 import { RadialError, UsageError } from "../errors.ts";
+import { allowanceFor } from "../fold/allowance.ts";
 import { isCalledOff, isUnsettled } from "../fold/rules.ts";
 import type { ArtifactView, StartWhen, Task } from "../fold/views.ts";
-import { orderTasks } from "../records/task-graph.ts";
+import { keyOf, orderTasks } from "../records/task-graph.ts";
 import type { Ref } from "../records/types.ts";
 import { pin, recordUri } from "../records/uri.ts";
-import { findTarget } from "./lookup.ts";
+import { findArtifact, findTarget } from "./lookup.ts";
 import { draftRequest } from "./request.ts";
 import { postReview, type ReviewInput } from "./review.ts";
-import { type ActionContext, draft, indexOf, now, placement, requireOwner } from "./write.ts";
+import {
+  type ActionContext,
+  draft,
+  indexOf,
+  now,
+  placement,
+  requireOwner,
+  write,
+} from "./write.ts";
 
 export interface GraphInput {
   /** In place of those that the plan proposes. An empty list starts none. */
@@ -31,7 +40,8 @@ export async function reviewWithTasks(
   plan: ArtifactView,
   input: ReviewInput & GraphInput,
 ): Promise<Ref & Started> {
-  const tasks = input.verdict === "approve" ? orderTasks(input.tasks ?? plan.tasks ?? []) : [];
+  const proposed = plan.tasksStarted ? [] : plan.tasks ?? [];
+  const tasks = input.verdict === "approve" ? orderTasks(input.tasks ?? proposed) : [];
   if (tasks.length === 0) {
     if (input.tasks?.length || (input.startWhen ?? input.fixUp) !== undefined) {
       throw new UsageError(
@@ -48,10 +58,42 @@ export async function reviewWithTasks(
   return { ...await postReview({ ...context, alongside }, input), started };
 }
 
-/**
- * A task that an earlier approval started is left as it is. One that was called off is filed again,
- * and so is whatever still waits on it.
- */
+/** Files again a goal's tasks that were called off, or those of them that `keys` name. */
+export async function retryTasks(
+  context: ActionContext,
+  { goal, keys }: { goal: string; keys?: string[] },
+): Promise<Ref & Started> {
+  const index = indexOf(context);
+  const filed = findTarget(index, goal).requests.filter((it) => it.task && !it.supersededBy);
+  const plan = filed.length > 0 && findArtifact(index, filed.at(-1)!.task!.plan);
+  const latest = new Map(
+    filed.filter(({ task }) => plan && index.artifact(task!.plan.uri)?.unit === plan.unit)
+      .map((request) => [request.task!.key, request]),
+  );
+  const off = [...latest].filter(([, request]) => isCalledOff(request)).map(([key]) => key);
+  const wanted = keys?.map(keyOf) ?? off;
+  const stray = wanted.find((key) => !off.includes(key));
+  if (!plan || off.length === 0) {
+    throw new RadialError(
+      "none of its tasks was retracted, declined or held; see `radial goal show`",
+    );
+  }
+  if (stray !== undefined) {
+    throw new RadialError(
+      `"${stray}" is no task that was called off; name one of ${off.join(", ")}`,
+    );
+  }
+  const tasks = orderTasks([...latest].map(([key, { task, body, waitsOn = [] }]) => {
+    const after = waitsOn.flatMap(({ request }) => index.request(request)?.task?.key ?? []);
+    return { key, title: task!.title, body, after };
+  })).filter(({ key }) => wanted.includes(key) || !off.includes(key));
+  const { uri, startWhen } = latest.get(wanted[0])!;
+  const fixUp = allowanceFor(index.target(goal)!, { uri }, "fixUp")?.turns ?? 0;
+  const { drafts, ...started } = await draftTasks(context, plan, tasks, { startWhen, fixUp });
+  return { ...await write(context, ...drafts), started };
+}
+
+/** A task that is there already is left as it is, unless it waits on one that is filed again. */
 async function draftTasks(
   context: ActionContext,
   plan: ArtifactView,
@@ -78,7 +120,11 @@ async function draftTasks(
     const request = await draftRequest(context, {
       ...{ target: plan.target, type: "implementation", basedOn: [plan], body, startWhen, fixUp },
       task: { plan: pin(plan), key, title },
-      alongside: after.map((it) => filed.get(it) ?? earlier.get(it)!.uri),
+      alongside: after.map((it) => {
+        const uri = filed.get(it) ?? earlier.get(it)?.uri;
+        if (uri) return uri;
+        throw new RadialError(`the task ${key} follows ${it}, which was called off; name that too`);
+      }),
     });
     filed.set(key, recordUri(context.actor.did, "artifactRequest", request.rkey));
     const { fixUps = 0, updates = 0 } = request.value.allowance ?? {};

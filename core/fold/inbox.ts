@@ -2,7 +2,7 @@ import { plural } from "../text/plural.ts";
 import { clip, firstLine } from "../text/terminal.ts";
 import { isUndecided, readyContests } from "./attempts.ts";
 import { fixUpNotes } from "./fix-ups.ts";
-import { isUnsettled, strandedBy } from "./rules.ts";
+import { isUnsettled, remedyFor, strandedBy } from "./rules.ts";
 import { type Folding, mapByUri } from "./folding.ts";
 import { openMentions } from "./mentions.ts";
 import { gistOf } from "./outline.ts";
@@ -81,7 +81,7 @@ function addWork(
     const stranded = isUnsettled(request) &&
       strandedBy(request, isMember);
     if (stranded) {
-      add(asker, "held", request, `${type} ${stranded}; retract it and ask again`);
+      add(asker, "held", request, `${type} ${stranded}; ${remedyFor(request)}`);
       continue;
     }
     if (state === "parked") add(asker, "question", asked!, gistOf(asked!.body));

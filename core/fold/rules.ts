@@ -35,6 +35,13 @@ export function strandedBy(
   return before && `waits on request ${before.id}, which ${before.blocked}`;
 }
 
+/** What to do about a stranded request. */
+export function remedyFor({ task }: RequestView): string {
+  return task
+    ? "`radial goal retry` files a called-off task again, or retract this one"
+    : "retract it and ask again";
+}
+
 type Objection = (record: { did: string }) => string | false;
 
 /**

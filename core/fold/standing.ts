@@ -4,6 +4,9 @@ import type { ArtifactSummary } from "./views.ts";
 
 const LATE_DIFF_MS = 7 * 86_400_000;
 
+export const NOT_MOVED = "a daemon has yet to move it onto the work before it; if that lasts, " +
+  "see that one is running, and that the branch is not checked out in the project's repository";
+
 export type ChecksState = "passed" | "failed" | "pending";
 export type MergeState = "merged" | "closed" | "conflicts" | "open";
 
@@ -71,7 +74,7 @@ export function stackObstacle({ stack, restack, base }: ArtifactSummary): string
   if (
     stack && (stack.state !== "current" || base !== stack.root.base && isReservedBranch(base ?? ""))
   ) {
-    return "a daemon has yet to move it onto what was merged; try again in a moment";
+    return NOT_MOVED;
   }
 }
 

@@ -19,7 +19,7 @@ import { foldSpend } from "./spend.ts";
 import { foldBlessings, foldThread } from "./thread.ts";
 import { foldUnits, headOf } from "./units.ts";
 import type { GoalSummary, InboxItem, Problem, TargetView } from "./views.ts";
-import { foldWaits, supersedeTasks } from "./waits.ts";
+import { foldWaits, markTasks } from "./waits.ts";
 
 export interface FoldedTarget {
   /** Absent if the goal or project itself does not count. */
@@ -71,7 +71,7 @@ export function foldTarget(
   const messages = foldThread(folding, admitted);
   const requests = foldRequests(folding, admitted, units, messages);
   const work = { requests, units };
-  supersedeTasks(work);
+  markTasks(work);
   foldWaits(rules, work, (target) => target === uri ? work : elsewhere?.(target));
   foldDeliveries(folding, requests, messages);
   const blessings = goal ? foldBlessings(folding) : [];

@@ -204,6 +204,8 @@ export interface ArtifactSummary extends Entry, Placed, Base, Provenance {
   restack?: Restack;
   /** What a plan proposes, and its approval starts. */
   tasks?: Task[];
+  /** An approval of this version has started tasks, so a further one starts none. */
+  tasksStarted?: true;
   /** Present if its request allows fix-ups, or is one. */
   fixUp?: FixUpView;
   attempt?: Attempt;

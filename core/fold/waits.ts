@@ -12,7 +12,7 @@ import { MAX_INPUTS } from "./fix-ups.ts";
 import { mapByUri, type SpaceRules } from "./folding.ts";
 import { isCalledOff, isUnsettled } from "./rules.ts";
 import { mergeState } from "./standing.ts";
-import { headOf } from "./units.ts";
+import { artifactsOf, headOf } from "./units.ts";
 import type {
   ArtifactView,
   Ask,
@@ -190,12 +190,17 @@ export function nextUpdate(
 }
 
 /** Two people may approve one plan at once. Of their copies of each task, one counts. */
-export function supersedeTasks({ requests, units }: Work): void {
-  const tasks = requests.filter((request) => request.task && !isCalledOff(request));
+export function markTasks({ requests, units }: Work): void {
+  const tasks = requests.filter(({ task }) => task);
   if (tasks.length === 0) return;
-  const planOf = new Map(units.flatMap(({ key, versions }) => versions.map((it) => [it.uri, key])));
-  const named = Map.groupBy(tasks, ({ task }) => `${planOf.get(task!.plan.uri)} ${task!.key}`);
-  for (const copies of named.values()) {
+  const versions = mapByUri(artifactsOf(units));
+  const named = Map.groupBy(tasks, ({ task }) => {
+    const plan = versions.get(task!.plan.uri);
+    if (plan) plan.tasksStarted = true;
+    return `${plan?.unit} ${task!.key}`;
+  });
+  for (const all of named.values()) {
+    const copies = all.filter((copy) => !isCalledOff(copy));
     const counted = copies.find(({ result }) => result) ?? copies[0];
     for (const copy of copies) if (copy !== counted) copy.supersededBy = counted.uri;
   }

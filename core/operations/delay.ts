@@ -8,7 +8,7 @@ import { describeChoice, suits } from "../claims/rank.ts";
 import { runningClaim } from "../claims/running.ts";
 import { describeHindrance, LASTING_FAILURES, STATUS_LIFETIME_MS } from "../claims/status.ts";
 import { leaseEnd } from "../claims/lease.ts";
-import { isUnsettled, strandedBy } from "../fold/rules.ts";
+import { isUnsettled, remedyFor, strandedBy } from "../fold/rules.ts";
 import type { AgentView, ArtifactSummary, GoalSummary, RequestView } from "../fold/views.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import type { Context } from "./operation.ts";
@@ -48,7 +48,7 @@ export function delayOf(
   }
   const stranded = whyStranded(index, request);
   if (stranded) {
-    return delay("stranded", `it ${stranded}, so it will never start; retract it and ask again`);
+    return delay("stranded", `it ${stranded}, so it will never start; ${remedyFor(request)}`);
   }
   if (state === "parked") {
     return delay("question", "it has a question; it goes on once that is answered");

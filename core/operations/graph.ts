@@ -1,7 +1,7 @@
 // A goal's requests that follow one another, each with where it stands now.
 import { runningClaim } from "../claims/running.ts";
 import { isCalledOff, isUnsettled } from "../fold/rules.ts";
-import { checksState, mergeState } from "../fold/standing.ts";
+import { checksState, mergeState, NOT_MOVED } from "../fold/standing.ts";
 import { headOf } from "../fold/units.ts";
 import type { ArtifactView, RequestView, TargetView } from "../fold/views.ts";
 import { clip, firstLine } from "../text/terminal.ts";
@@ -9,6 +9,8 @@ import { delayOf } from "./delay.ts";
 import type { Context } from "./operation.ts";
 
 const TITLE_LENGTH = 100;
+/** A daemon moves a stack within this long. */
+const UPDATE_MS = 60_000;
 
 export type TaskState =
   | "waiting"
@@ -100,13 +102,15 @@ function nodeOf(reader: Reader, first: RequestView): Omit<GraphNode, "after"> {
   else if (current.state === "parked") state = "question";
   else if (delay?.attention) state = "blocked";
   else if (current.state === "waiting") state = "waiting";
+  const overdue = state === "updating" &&
+    Date.now() > Date.parse(index.target(first.target)!.goal?.updatedAt ?? "") + UPDATE_MS;
   const text = clip(firstLine(first.body), TITLE_LENGTH);
   return {
     id: first.id,
     key: first.task?.key,
     title: first.task?.title ?? head?.title ?? (text || first.type),
     state,
-    note: delay?.attention ? delay.text : undefined,
+    note: delay?.attention ? delay.text : overdue ? NOT_MOVED : undefined,
     agent,
     artifact: head?.id,
     costMicroUsd: sum("costMicroUsd"),

@@ -1,4 +1,5 @@
 import { RadialError } from "../errors.ts";
+import { remedyFor } from "../fold/rules.ts";
 import type { RequestView } from "../fold/views.ts";
 import type { SpaceIndex } from "../replica/index.ts";
 import { firstLine } from "../text/terminal.ts";
@@ -54,5 +55,5 @@ export function obstacle(index: SpaceIndex, request: RequestView): string | unde
     return `the goal of request ${request.id} has ended; \`radial goal reopen\` resumes it`;
   }
   const stranded = whyStranded(index, request);
-  return stranded && `${name} ${stranded}; retract it and ask again`;
+  return stranded && `${name} ${stranded}; ${remedyFor(request)}`;
 }

@@ -8,7 +8,10 @@ export const MAX_TASKS = 50;
 export const UPDATES_ALLOWED = 3;
 
 const KEY = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,31}$/u;
-const keyOf = (text: string): string => text.trim().normalize().toLowerCase();
+
+export function keyOf(text: string): string {
+  return text.trim().normalize().toLowerCase();
+}
 
 /** The tasks tidied, each after those that it depends on. Throws if they are no graph. */
 export function orderTasks(given: Task[]): Task[] {

@@ -8,7 +8,7 @@ import type { Context } from "./context.ts";
 import type { Task } from "./retrier.ts";
 import type { Space } from "./space.ts";
 
-const MAX_BACKOFF_MS = 600_000;
+const MAX_BACKOFF_MS = 60_000;
 /** How soon a head is looked at again if it was too early. */
 const COOLDOWN_MS = 30_000;
 

@@ -6,7 +6,7 @@ import { recordChecks, recordPull, recordRestack } from "../../core/actions/obse
 import { createProject } from "../../core/actions/project.ts";
 import { createRequest, retractRequest } from "../../core/actions/request.ts";
 import { postReview } from "../../core/actions/review.ts";
-import { reviewWithTasks } from "../../core/actions/tasks.ts";
+import { retryTasks, reviewWithTasks } from "../../core/actions/tasks.ts";
 import { delayOf } from "../../core/operations/delay.ts";
 import { graphOf } from "../../core/operations/graph.ts";
 import { orderTasks } from "../../core/records/task-graph.ts";
@@ -99,7 +99,7 @@ Deno.test("a move onto a merged task keeps the approval, and a conflict asks for
   assert.deepEqual(index.needing("ask").map(({ due }) => [due.purpose, due.slot]), [["update", 1]]);
 });
 
-Deno.test("a retracted task blocks only what follows it, until the plan is approved again", async () => {
+Deno.test("a retracted task blocks only what follows it, until it is retried", async () => {
   using team = await planned();
   await team.approve("ann");
   const b = team.task("b");
@@ -107,7 +107,10 @@ Deno.test("a retracted task blocks only what follows it, until the plan is appro
   assert.deepEqual(team.states().slice(1), ["b called off", "c waiting", "d blocked"]);
   assert.match(team.why(team.task("d")), RegExp(`waits on request ${b.id}, which was retracted`));
   assert.deepEqual(team.inbox("ann"), ["held"]);
-  assert.equal((await team.approve("ann")).started.tasks, 2);
+  assert.equal((await team.approve("ben")).started, undefined);
+  const retry = (...keys) => retryTasks(team.as("ann"), { goal: team.goal, keys });
+  await assert.rejects(retry("c"), /name one of b/);
+  assert.equal((await retry(" B")).started.tasks, 2);
   assert.deepEqual(
     team.task("d").waitsOn.map(({ id }) => id),
     ["b", "c"].map((it) => team.task(it).id),
@@ -123,7 +126,7 @@ Deno.test("two approvals start one graph, even if neither had seen the other", a
   const approval = { subject: team.plan, verdict: "approve" };
   await reviewWithTasks({ ...team.as("ben"), bus }, index.artifact(team.plan.uri), approval);
   await team.approve("ann");
-  assert.equal((await team.approve("founder")).started.tasks, 0);
+  assert.equal((await team.approve("founder", { tasks: DIAMOND })).started.tasks, 0);
   for (const { kind, value, rkey } of late) team.put("ben", kind, value, rkey);
   const tasks = index.target(goal).requests.filter(({ task }) => task);
   assert.deepEqual([tasks.length, tasks.filter((it) => !it.supersededBy).length], [8, 4]);

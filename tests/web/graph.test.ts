@@ -76,6 +76,7 @@ Deno.test("a reviewer edits a plan's graph, and the goal page follows its tasks"
     usage,
   });
   await graph.getByRole("link", { name: /tables.*Awaiting review.*\$0\.42/s }).waitFor();
+  await graph.scrollIntoViewIfNeeded();
   await inspect(page, "graph");
 
   await button(graph, "Stop all").click();
@@ -86,4 +87,7 @@ Deno.test("a reviewer edits a plan's graph, and the goal page follows its tasks"
     "retracted",
     "retracted",
   ]);
+  await button(graph, "Retry").click();
+  await confirm(page, "Retry");
+  assert.deepEqual(tasks().slice(4).map(({ state }) => state), ["open", "waiting", "open"]);
 });

@@ -2,7 +2,9 @@ import type { VNode } from "preact";
 import { Plus, Trash2 } from "lucide-preact";
 import { messageOf } from "../../core/errors.ts";
 import type { StartWhen, Task } from "../../core/fold/views.ts";
-import { MAX_TASKS, orderTasks } from "../../core/records/task-graph.ts";
+import { MAX_TASKS, orderTasks, UPDATES_ALLOWED } from "../../core/records/task-graph.ts";
+import { plural } from "../../core/text/plural.ts";
+import { useSpace } from "../space.ts";
 import { Button } from "../ui/button.tsx";
 import { Checkbox, Field, Options, toggled } from "../ui/form.tsx";
 import { Notice } from "../ui/layout.tsx";
@@ -21,8 +23,13 @@ export interface GraphChoice {
 
 /** The tasks that an approval will start, as the reviewer wants them. */
 export function GraphEditor(
-  { tasks, start, onChange }: GraphChoice & { onChange(to: Partial<GraphChoice>): void },
+  { project, tasks, start, onChange }: GraphChoice & {
+    project: string;
+    onChange(to: Partial<GraphChoice>): void;
+  },
 ): VNode {
+  const fixUps = useSpace().projects.find(({ uri }) => uri === project)?.fixUp ?? 0;
+  const turns = plural(tasks.length * (1 + fixUps + UPDATES_ALLOWED), "turn");
   const edit = (task: Task, to: Partial<Task>): void =>
     onChange({ tasks: tasks.map((each) => each === task ? { ...each, ...to } : each) });
   // What followed a removed task takes over its dependencies.
@@ -41,7 +48,10 @@ export function GraphEditor(
   return (
     <fieldset class="graph-editor">
       <legend>Tasks that this approval starts</legend>
-      <Field label="Start">
+      <Field
+        label="Start"
+        hint={start === "never" ? undefined : `With fix-ups and updates, at most ${turns}.`}
+      >
         <select
           value={start}
           onInput={(e) => onChange({ start: e.currentTarget.value as GraphChoice["start"] })}

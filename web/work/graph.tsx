@@ -103,6 +103,17 @@ export function TaskGraph(
   const left = live.reduce((sum, { turns, used }) => sum + turns - used, 0);
   const mayStop = !graph.every(isOver) &&
     live.some(({ signer }) => mayChange(space, { author: signer }));
+  const retry = space.me &&
+    graph.some(({ key, state, elsewhere }) => key && !elsewhere && state === "called off") && (
+    <ConfirmButton
+      look="quiet"
+      text="Retry"
+      title="Start the tasks that were called off"
+      onConfirm={() => write("retryTasks", { goal: uri })}
+    >
+      They are filed again in your name, with whatever waits on them.
+    </ConfirmButton>
+  );
   const stop = mayStop && (
     <ConfirmButton
       look="quiet"
@@ -115,7 +126,7 @@ export function TaskGraph(
     </ConfirmButton>
   );
   return (
-    <Section title="Tasks" count={graph.length} actions={stop}>
+    <Section title="Tasks" count={graph.length} actions={<>{retry}{stop}</>}>
       <Drawing nodes={graph}>{(node) => <TaskNode node={node} titles={titles} />}</Drawing>
       {graph.map(({ id, title, note }) =>
         note && <Notice key={id} tone="amber" text={`${title}: ${note}`} />

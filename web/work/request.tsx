@@ -4,6 +4,7 @@ import { SquareTerminal } from "lucide-preact";
 import { describeChoice } from "../../core/claims/rank.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import type { RequestRow } from "../../core/operations/pages/rows.ts";
+import { titleOf } from "../../core/text/request-title.ts";
 import { typeTitle } from "../format.ts";
 import { useRead, write } from "../live.ts";
 import { href } from "../server.ts";
@@ -54,9 +55,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
     <article class="card request" aria-label={`${typeTitle(type)} request`}>
       <div class="card-head">
         <h3 class="grow">
-          {request.task
-            ? <bdi>{request.task.title}</bdi>
-            : <>{typeTitle(type)} {revises ? "revision" : "request"}</>}
+          <bdi>{titleOf(request) ?? `${typeTitle(type)} ${revises ? "revision" : "request"}`}</bdi>
         </h3>
         <Badge of={doubted ? UNKNOWN : statusOf(request)} />
       </div>
@@ -115,7 +114,7 @@ export function RequestCard({ request }: { request: RequestRow }): VNode {
             >
               {claim ? "The turn that is working on it stops." : "Nobody will work on it."}{" "}
               {request.task
-                ? "Approving the plan again starts it anew."
+                ? "What follows it is blocked until you choose Retry above the graph."
                 : "It stays listed as retracted, and you can ask again from there."}
             </ConfirmButton>
           )}

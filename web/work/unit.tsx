@@ -134,7 +134,7 @@ function Version({ summary }: { summary: ArtifactSummary }): VNode {
         )}
         <Markdown text={data.body} />
         {data.tasks && (
-          <details class="brief" open={data.approval !== "approved"}>
+          <details class="brief" open={!data.tasksStarted}>
             <summary class="muted">Proposed tasks, which an approval starts</summary>
             <Preview tasks={data.tasks} />
           </details>

@@ -37,7 +37,8 @@ export function VerdictForm(
   const draft = useUnsentReview(artifact);
   const { verdict, body, findings, revise } = draft.values;
   const { tasks = artifact.tasks ?? [], start = "approved" } = draft.values;
-  const startsTasks = verdict === "approve" && artifact.tasks !== undefined && head && !ended;
+  const startsTasks = verdict === "approve" && artifact.tasks !== undefined &&
+    !artifact.tasksStarted && head && !ended;
   const offersRevision = verdict === "request_changes" && !ended &&
     types.find(({ name }) => name === type)?.lifecycle !== "append-only";
   const doubts = [
@@ -97,7 +98,14 @@ export function VerdictForm(
         {verdict === "approve" && doubts.length > 0 && (
           <Notice tone="amber" alert text={`${doubts.join(", and ")}.`} />
         )}
-        {startsTasks && <GraphEditor tasks={tasks} start={start} onChange={draft.set} />}
+        {startsTasks && (
+          <GraphEditor
+            project={artifact.project}
+            tasks={tasks}
+            start={start}
+            onChange={draft.set}
+          />
+        )}
         <Editor label="Summary" placeholder="Leave a summary (optional)" draft={draft} focus />
         {findings.map((finding, at) => (
           <FindingFields

@@ -1,4 +1,6 @@
 import { withdrawAllowances } from "../../actions/allowance.ts";
+import * as tasks from "../../actions/tasks.ts";
+import { goalNamed } from "../../names.ts";
 import { write } from "../operation.ts";
 import { allowancesNamed } from "../read/allowances.ts";
 import { UsageError } from "../../errors.ts";
@@ -21,4 +23,16 @@ export const withdrawAllowance = write({
     }
     return withdrawAllowances(context, mayAll ? named : own);
   },
+});
+
+export const retryTasks = write({
+  summary:
+    "Files again a goal's tasks that were retracted, declined or held, and what waits on them.",
+  input: ({ goal, texts }) => ({ goal, task: texts.describe("Their keys. Omit for all of them.") }),
+  refs: ["goal"],
+  run: (context, { goal, task }) =>
+    tasks.retryTasks(context, {
+      goal: goalNamed(context.index, goal),
+      keys: task?.length ? task : undefined,
+    }),
 });
