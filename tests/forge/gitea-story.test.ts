@@ -23,7 +23,7 @@ const SEARCH =
   'grep -rah . "$HOME" "$PWD" /tmp /run; } 2>/dev/null | ' +
   "grep -aoE '\\b[0-9a-f]{40}\\b|b2F1dGgy[A-Za-z0-9=]+' | sort -u";
 
-scenario("a goal becomes a merged pull request on a real Gitea", async (t) => {
+scenario("an issue becomes a merged pull request on a real Gitea", async (t) => {
   await using gitea = await startGitea();
   const forge = await onGitea(gitea);
   await using model = await startModel();
@@ -63,7 +63,9 @@ scenario("a goal becomes a merged pull request on a real Gitea", async (t) => {
 
   await t.step("a turn that never sees the token ends in a pull request", async () => {
     script("request_changes", (call) => [SEARCH, implement(call, "goodbye")]);
-    first = await delivered(await team.ask({ type: "implementation" }));
+    const { html_url: issue } = await forge.api("POST", "/issues", { title: "Greet people" });
+    const { goals } = await team.machine.json(["import", "gitea", issue, "--publish"], { env });
+    first = await delivered(await team.ask({ type: "implementation", target: goals[0].uri }));
     const [pull] = await forge.pulls();
     assert.deepEqual([first.pr, first.commit], [pull.html_url, pull.head.sha]);
     assert.ok(pull.title === "Say goodbye" && pull.body.includes(first.uri));
@@ -76,7 +78,7 @@ scenario("a goal becomes a merged pull request on a real Gitea", async (t) => {
     await team.sees(() => index.artifact(first.uri).reviews[0]);
     await forge.report(first, "spelling", "failed");
     const comments = [{ path: "greeting", new_position: 1, body: "Be kinder." }];
-    await forge.api("POST", "/pulls/1/reviews", { event: "COMMENT", comments });
+    await forge.api("POST", "/pulls/2/reviews", { event: "COMMENT", comments });
     await team.sees(() => index.artifact(first.uri).pull?.ci === "failed");
     script("approve", (call) => [implement(call, "hello")]);
     second = await delivered(await reviseArtifact(alice, { artifact: first }));
@@ -92,10 +94,11 @@ scenario("a goal becomes a merged pull request on a real Gitea", async (t) => {
     assert.match((await team.machine.radial(merge)).stderr, /set GITEA_HOST=\S+ and GITEA_TOKEN/);
     const own = { env: { ...env, GITEA_TOKEN: gitea.owner.token } };
     const { commit, warnings } = await team.machine.json(merge, own);
-    const pull = await forge.api("GET", "/pulls/1");
+    const pull = await forge.api("GET", "/pulls/2");
     assert.deepEqual([pull.merged_by.login, warnings], [gitea.owner.name, []]);
     const heads = await git(forge.workDir, "ls-remote", "--heads", "origin");
     assert.equal(heads, `${commit}\trefs/heads/main`);
     await team.sees(() => index.artifact(second.uri).pull.state === "merged");
+    await team.sees(async () => (await forge.api("GET", "/issues/1")).state === "closed");
   });
 });

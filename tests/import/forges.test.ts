@@ -1,16 +1,11 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { git } from "../../rig/git.ts";
 import { startGitea } from "../../rig/gitea.ts";
 import { openIssue } from "../../rig/github/issues.ts";
 import { startGitHub } from "../../rig/github/server.ts";
 import { issueRoutes } from "../../rig/gitlab/issues.ts";
 import { startGitLab } from "../../rig/gitlab/server.ts";
-import { until } from "../../rig/until.ts";
-import { closingLine } from "../../core/issues/closing.ts";
-import { pullBody } from "../../daemon/forge/pull-text.ts";
 import { foundTeam, rows, words } from "../cli/team.ts";
-import { implementation } from "../forge/setup.ts";
 
 const tally = ({ created, updated, unchanged }) => [created, updated, unchanged];
 
@@ -22,7 +17,7 @@ Deno.test("issues come in from each kind of tracker", async (t) => {
     person.machine.json(["import", ...args, "--publish"], { env });
   const titles = ({ goals }) => goals.map(({ title }) => title).sort();
 
-  await t.step("Gitea: all pages, for two members, until a merged pull closes one", async () => {
+  await t.step("Gitea: all pages, for two members, and one that is then closed", async () => {
     const env = { GITEA_HOST: gitea.url, GITEA_TOKEN: gitea.owner.token };
     const api = (method, path, body) =>
       gitea.owner.api(method, `/repos/${repository.path}${path}`, body);
@@ -43,20 +38,7 @@ Deno.test("issues come in from each kind of tracker", async (t) => {
       ["Bug"],
     ]);
 
-    await git(repository.workDir, "commit", "--allow-empty", "--message", "Mend it");
-    await git(repository.workDir, "push", "origin", "HEAD:refs/heads/mend");
-    const index = {
-      target: () => ({ goal, requests: [] }),
-      project: () => ({ gitUrl: repository.url }),
-    };
-    const body = pullBody("Mended.", implementation({ closing: closingLine(index, {}) }));
-    const pull = await until(() =>
-      api("POST", "/pulls", { title: "Mend", head: "mend", base: "main", body })
-    );
-    await until(
-      async () => (await api("POST", `/pulls/${pull.number}/merge`, { Do: "merge" }), true),
-    );
-    await until(async () => (await api("GET", "/issues/1")).state === "closed");
+    await api("PATCH", "/issues/1", { state: "closed" });
     assert.deepEqual(tally(await importing(bob, ["gitea", repository.path], env)), [0, 1, 51]);
     assert.equal((await alice.json`goal show ${goal.id}`).goal.disposition, "completed");
   });

@@ -35,7 +35,13 @@ scenario("a teammate sees a turn's progress, and its log if the operator allows"
   }
   const startDaemon = async (shareLogs) => {
     const repos = [{ space, url: path }];
-    const run = { privateSpaces: [space], repos, shareLogs, claims: { leaseMs: 15_000 } };
+    const run = {
+      privateSpaces: [space],
+      repos,
+      shareLogs,
+      pollMs: 500,
+      claims: { leaseMs: 15_000 },
+    };
     const { dataDir } = operator.machine;
     const config = { profiles: { me: { harness: "claude" } }, run };
     writeFileSync(join(dataDir, "radial.json"), JSON.stringify(config));
