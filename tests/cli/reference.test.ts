@@ -38,7 +38,7 @@ Deno.test("the examples and the guide use only commands and flags that exist", (
   );
   for (const line of [...commands.flatMap((page) => page.examples), ...blocks]) {
     for (
-      const [call] of line.replace(/'[^']*'| #.*|claude mcp add radial/g, "").matchAll(
+      const [call] of line.replace(/'[^']*'| #.*| -- .*|claude mcp add radial/g, "").matchAll(
         /\bradiald? (?:(?!\bradiald? )[^|)&])*/g,
       )
     ) {
