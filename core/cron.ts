@@ -2,6 +2,7 @@
 // out comes when the clocks go forward, and one that a change back repeats comes once.
 import { Cron } from "croner";
 import { messageOf, UsageError } from "./errors.ts";
+import { plural } from "./text/plural.ts";
 
 export interface Timing {
   cron: string;
@@ -11,6 +12,8 @@ export interface Timing {
 function parse({ cron, timezone }: Timing): Cron {
   // The library would take it for the date of a single run.
   if (cron.includes(":")) throw new Error("a colon has no place in one");
+  const fields = cron.split(" ").length;
+  if (fields !== 5 && !cron.startsWith("@")) throw new Error(`it has ${plural(fields, "field")}`);
   return new Cron(cron, { timezone, mode: "5-part" });
 }
 

@@ -2,6 +2,7 @@ import type { Command } from "@commander-js/extra-typings";
 import { notice, onTerminal, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { UsageError } from "../../core/errors.ts";
+import { isUndecided } from "../../core/fold/attempts.ts";
 import type { InboxItem } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { limitOption, withReading } from "../options.ts";
@@ -48,8 +49,11 @@ export function define(inbox: Command): void {
         time("since", ({ subject }) => subject.createdAt),
       ], "Nothing waits on you.");
       if (!onTerminal() || wantsJson()) return;
-      for (const kind of new Set(output.items.map((item) => item.kind))) {
-        notice(`${kind}: ${NEXT_STEPS[kind]}`);
-      }
+      const steps = output.items.map(({ kind, subject }) =>
+        kind === "review" && isUndecided(index.artifact(subject.uri) ?? {})
+          ? "attempts: radial artifact compare ID, then radial artifact pick ID"
+          : `${kind}: ${NEXT_STEPS[kind]}`
+      );
+      for (const step of new Set(steps)) notice(step);
     });
 }

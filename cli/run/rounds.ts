@@ -24,7 +24,8 @@ export async function followRounds(
 ): Promise<Outcome> {
   const { signal } = watching;
   for (let { uri, replied } = watching;; replied = false) {
-    const stopTyping = steerByTyping(scope, uri);
+    const done = scope.index.request(uri)?.state === "done";
+    const stopTyping = done ? undefined : steerByTyping(scope, uri);
     const watched = await watchRequest(scope, control, { ...watching, uri, replied })
       .finally(stopTyping);
     if (!waited) return { ...watched, waited };

@@ -79,6 +79,12 @@ export function targetSections(index: SpaceIndex, target: ShownTarget): string[]
   const { requests, units, messages, earlierMessages, blessings } = target;
   const artifacts = units.flatMap((unit) => [...unit.versions, ...unit.duplicates]);
   return [
+    section(
+      "Schedules",
+      target.schedules.map(({ id, state, cron, timezone, body }) =>
+        item(id, state, cron, timezone, firstLine(body))
+      ),
+    ),
     section("Requests", requests.map((request) => requestItem(index, request))),
     section("Artifacts", artifacts.map(artifactItem)),
     section("Thread", [
@@ -118,7 +124,7 @@ function requestItem(index: SpaceIndex, request: RequestView): string {
 
 function artifactItem(artifact: ArtifactSummary): string {
   const { id, type, version, duplicate, approval, title, author } = artifact;
-  const standing = duplicate ? "duplicate" : approval;
+  const standing = duplicate ? "duplicate" : artifact.idle ? "idle" : approval;
   return item(
     id,
     `${type} v${version}`,

@@ -22,7 +22,8 @@ export function allowancesNamed(
     const signed = index.request(under.uri);
     if (request) return under.uri === request.asked?.under || signed?.unit === request.unit;
     const unit = signed?.result && index.unit(signed.result.uri);
-    return !signed || (unit ? !isFinished(headOf(unit)) : isUnsettled(signed));
+    return !signed ||
+      (unit ? !isFinished(headOf(unit)) && !headOf(unit).idle : isUnsettled(signed));
   });
 }
 
