@@ -164,7 +164,8 @@ class Graph {
     const settled = (each: Node): boolean =>
       each.head!.pull?.state === "merged" || !each.head!.pull?.conflicts &&
         (this.stackOf(each)?.state ?? "current") === "current";
-    const steady = direct.every((each) => this.#isReady(each, when)) && under.every(settled);
+    const steady = direct.every((each) => each?.head) &&
+      under.every((each) => this.#isReady(each, when) && settled(each));
     let state: Stack["state"] = "behind";
     // A person's own branch is theirs to update.
     if (head && !isReservedBranch(head.branch ?? "")) state = "current";
