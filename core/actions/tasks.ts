@@ -3,10 +3,11 @@ import type { Write } from "../bus.ts";
 import { RadialError, UsageError } from "../errors.ts";
 import { allowanceFor } from "../fold/allowance.ts";
 import { isCalledOff, isUnsettled } from "../fold/rules.ts";
-import type { ArtifactView, StartWhen, Task } from "../fold/views.ts";
+import type { ArtifactView, RequestView, StartWhen, Task } from "../fold/views.ts";
 import { keyOf, orderTasks } from "../records/task-graph.ts";
 import type { Ref } from "../records/types.ts";
 import { pin, recordUri } from "../records/uri.ts";
+import type { SpaceIndex } from "../replica/index.ts";
 import { findArtifact, findTarget } from "./lookup.ts";
 import { draftRequest } from "./request.ts";
 import { postReview, type ReviewInput } from "./review.ts";
@@ -64,12 +65,9 @@ export async function retryTasks(
   { goal, keys }: { goal: string; keys?: string[] },
 ): Promise<Ref & Started> {
   const index = indexOf(context);
-  const filed = findTarget(index, goal).requests.filter((it) => it.task && !it.supersededBy);
-  const plan = filed.length > 0 && findArtifact(index, filed.at(-1)!.task!.plan);
-  const latest = new Map(
-    filed.filter(({ task }) => plan && index.artifact(task!.plan.uri)?.unit === plan.unit)
-      .map((request) => [request.task!.key, request]),
-  );
+  const last = findTarget(index, goal).requests.findLast(({ task }) => task);
+  const plan = last && findArtifact(index, last.task!.plan);
+  const latest = plan ? tasksOf(index, plan) : new Map<string, RequestView>();
   const off = [...latest].filter(([, request]) => isCalledOff(request)).map(([key]) => key);
   const wanted = keys?.map(keyOf) ?? off;
   const stray = wanted.find((key) => !off.includes(key));
@@ -102,12 +100,8 @@ async function draftTasks(
 ): Promise<{ drafts: Write[]; tasks: number; turns: number }> {
   const index = indexOf(context);
   const started = { drafts: [] as Write[], tasks: 0, turns: 0 };
-  const earlier = new Map(
-    findTarget(index, plan.target).requests.filter((request) =>
-      request.task && index.artifact(request.task.plan.uri)?.unit === plan.unit &&
-      !request.supersededBy && !isCalledOff(request)
-    ).map((request) => [request.task!.key, request]),
-  );
+  const latest = tasksOf(index, plan);
+  const earlier = new Map([...latest].filter(([, request]) => !isCalledOff(request)));
   const filed = new Map<string, string>();
   for (const { key, title, body, after = [] } of tasks) {
     const old = earlier.get(key);
@@ -119,7 +113,12 @@ async function draftTasks(
     }
     const request = await draftRequest(context, {
       ...{ target: plan.target, type: "implementation", basedOn: [plan], body, startWhen, fixUp },
-      task: { plan: pin(plan), key, title },
+      task: {
+        plan: pin(plan),
+        key,
+        title,
+        retry: latest.has(key) ? (latest.get(key)!.task!.retry ?? 0) + 1 : undefined,
+      },
       alongside: after.map((it) => {
         const uri = filed.get(it) ?? earlier.get(it)?.uri;
         if (uri) return uri;
@@ -133,6 +132,14 @@ async function draftTasks(
     started.turns += 1 + fixUps + updates;
   }
   return started;
+}
+
+/** By key, the latest request that counts for each task of any version of the plan. */
+function tasksOf(index: SpaceIndex, plan: ArtifactView): Map<string, RequestView> {
+  const requests = findTarget(index, plan.target).requests.filter(({ task, supersededBy }) =>
+    task && !supersededBy && index.artifact(task.plan.uri)?.unit === plan.unit
+  ).sort((a, b) => (a.task!.retry ?? 0) - (b.task!.retry ?? 0));
+  return new Map(requests.map((request) => [request.task!.key, request]));
 }
 
 function obstacleTo(

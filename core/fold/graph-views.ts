@@ -54,7 +54,7 @@ export interface Linked {
   edges?: { request: string; target: string }[];
   waitsOn?: Predecessor[];
   startWhen?: StartWhen;
-  task?: { plan: Ref; key: string; title: string };
+  task?: { plan: Ref; key: string; title: string; retry?: number };
   /** What its turn starts from, in place of its base. */
   stack?: Stack;
 }

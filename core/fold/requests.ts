@@ -129,7 +129,7 @@ export function foldRequests(
       after: edges?.[0]?.request,
       edges: edges?.length ? edges : undefined,
       startWhen: value.startWhen,
-      task: task && { plan: pin(task.plan), key: task.key, title: task.title },
+      task: task && { plan: pin(task.plan), key: task.key, title: task.title, retry: task.retry },
       guarded: asked || value.waitsOn ? true : undefined,
       asked,
       attempt: record.attempt,

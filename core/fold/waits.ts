@@ -198,11 +198,13 @@ export function markTasks({ requests, units }: Work): void {
   const named = Map.groupBy(tasks, ({ task }) => {
     const plan = versions.get(task!.plan.uri);
     if (plan) plan.tasksStarted = true;
-    return `${plan?.unit} ${task!.key}`;
+    return `${plan?.unit} ${task!.key} ${task!.retry}`;
   });
-  for (const all of named.values()) {
-    const copies = all.filter((copy) => !isCalledOff(copy));
+  for (const copies of named.values()) {
     const counted = copies.find(({ result }) => result) ?? copies[0];
-    for (const copy of copies) if (copy !== counted) copy.supersededBy = counted.uri;
+    for (const copy of copies.filter((it) => it !== counted)) {
+      copy.supersededBy = counted.uri;
+      if (!copy.result) copy.state = "retracted";
+    }
   }
 }

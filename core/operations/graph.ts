@@ -62,7 +62,8 @@ type Reader = Pick<Context, "index" | "nameOf">;
 
 /** Each node comes after those that it follows. Empty unless the goal has a task or a stack. */
 export function graphOf(reader: Reader, target: TargetView): GraphNode[] {
-  const lastCopy = new Map(target.requests.map((request) => [request.task?.key, request]));
+  const counted = target.requests.filter(({ supersededBy }) => !supersededBy);
+  const lastCopy = new Map(counted.map((request) => [request.task?.key, request]));
   const replaced = (request: RequestView): boolean =>
     request.task !== undefined && isCalledOff(request) &&
     lastCopy.get(request.task.key) !== request;
@@ -78,9 +79,9 @@ export function graphOf(reader: Reader, target: TargetView): GraphNode[] {
     const elsewhere = here ? undefined : request.targetTitle;
     nodes.push({ ...nodeOf(reader, request), after: before.map(({ id }) => id), elsewhere });
   };
-  for (const request of target.requests) {
+  for (const request of counted) {
     const linked = request.task ?? (request.guarded && request.waitsOn);
-    if (linked && !request.supersededBy && !replaced(request)) add(request);
+    if (linked && !replaced(request)) add(request);
   }
   return nodes;
 }

@@ -180,6 +180,11 @@ type Task = {
   "plan": RadialDefs.Ref;
   "key": string;
   "title": string;
+
+  /**
+   * How often the task has been filed before.
+   */
+  "retry"?: number;
 };
 
 export type { Task };
@@ -192,6 +197,7 @@ const task = l.typedObject<Task>(
     "plan": l.ref(() => RadialDefs.ref),
     "key": l.string({ "minLength": 1, "maxLength": 128 }),
     "title": l.string({ "minLength": 1, "maxGraphemes": 200, "maxLength": 2000 }),
+    "retry": l.optional(l.integer({ "minimum": 1 })),
   }),
 );
 

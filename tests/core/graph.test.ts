@@ -131,6 +131,10 @@ Deno.test("two approvals start one graph, even if neither had seen the other", a
   const tasks = index.target(goal).requests.filter(({ task }) => task);
   assert.deepEqual([tasks.length, tasks.filter((it) => !it.supersededBy).length], [8, 4]);
   assert.equal(team.states().length, 4);
+  await retractRequest(team.as("founder"), { request: index.requests({ states: ["open"] })[0] });
+  assert.deepEqual(index.requests({ states: ["open"] }), []);
+  assert.equal((await retryTasks(team.as("founder"), { goal })).started.tasks, 4);
+  assert.equal(index.requests({ states: ["open", "waiting"] }).length, 4);
 });
 
 Deno.test("an approval leaves the tasks alone if told to, or if one request waits to do it all", async () => {
