@@ -101,25 +101,24 @@ export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
 }
 
 async function visit(page: Page, url: string): Promise<Visit> {
-  await page.addInitScript(() => {
+  await page.addInitScript((waitMs) => {
     const seen = { longestTaskMs: 0, sawProgress: false };
     new PerformanceObserver((list) => {
       for (const { duration } of list.getEntries()) {
         seen.longestTaskMs = Math.max(seen.longestTaskMs, duration);
       }
     }).observe({ type: "longtask" });
+    const { promise, resolve, reject } = Promise.withResolvers<Visit>();
+    Reflect.set(globalThis, "visit", promise);
+    setTimeout(() => reject(new Error(`no goals were shown: ${document.body.innerText}`)), waitMs);
     new MutationObserver(() => {
       seen.sawProgress ||= document.querySelector("progress") !== null;
       if (!document.querySelector(".goal-row")?.getBoundingClientRect()) return;
-      if (!("visit" in globalThis)) {
-        Reflect.set(globalThis, "visit", Object.assign(seen, { ms: performance.now() }));
-      }
+      // After this task, so that it is counted too.
+      const ms = performance.now();
+      setTimeout(() => resolve({ ...seen, ms }), 50);
     }).observe(document, { childList: true, subtree: true });
-  });
+  }, WAIT_MS);
   await page.goto(url, { waitUntil: "commit" });
-  const shown = await page.waitForFunction("globalThis.visit", null, {
-    polling: 200,
-    timeout: WAIT_MS,
-  });
-  return await shown.jsonValue() as Visit;
+  return await page.evaluate(() => Reflect.get(globalThis, "visit"));
 }
