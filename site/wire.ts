@@ -24,6 +24,7 @@ export interface WorkerCalls {
 
 export interface TabCalls {
   progress(progress: Progress): Promise<void>;
+  warn(text: string): Promise<void>;
   /** Sends a request to the viewer's PDS. Their tokens never leave the tab. */
   send(url: string, init: RequestInit): Promise<[body: ArrayBuffer, init: ResponseInit]>;
 }

@@ -20,7 +20,7 @@ const STALE_AFTER_MS = 8000;
 const CACHED_ANSWERS = 60;
 
 const readers = new Set<() => Promise<void>>();
-const answers = new Map<string, unknown>();
+export const answers: Map<string, unknown> = new Map();
 
 export interface Reading<Data> {
   data?: Data;

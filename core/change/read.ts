@@ -4,7 +4,6 @@ import { RadialError } from "../errors.ts";
 import type { ArtifactView } from "../fold/views.ts";
 import type { Context } from "../operations/operation.ts";
 import { type ChangedFile, type Content, contentKey, type Part } from "./format.ts";
-import { unpackPart } from "./parts.ts";
 import { splitLines } from "./rows.ts";
 import { howToGetAll, whyNoChange } from "./wording.ts";
 
@@ -32,6 +31,7 @@ function partOf(reader: Reader, { change }: ArtifactView, at: number): Promise<P
     if (reader.offline && !reader.isPrivate) {
       throw new RadialError("a diff is fetched from its publisher's PDS; leave out --offline");
     }
+    const { unpackPart } = await import("./parts.ts");
     return await unpackPart(await (await reader.openBus()).getBlob(change!.author, cid));
   };
   const part = parts.get(cid) ?? fetched();

@@ -6,13 +6,16 @@ import { messageOf } from "../../core/errors.ts";
 import { shortId } from "../../core/records/id.ts";
 import { siteLink } from "../../core/site-link.ts";
 import { plural } from "../../core/text/plural.ts";
+import { answers } from "../../web/live.ts";
 import { ask, type Server, setServer } from "../../web/server.ts";
 import { App, Locked } from "../../web/shell/app.tsx";
 import { preparePage } from "../../web/shell/prepare.ts";
 import { Empty } from "../../web/ui/layout.tsx";
+import { toast } from "../../web/ui/toast.tsx";
 import type { Progress } from "../wire.ts";
 import { Controls, SignInDialog } from "./account.tsx";
 import { Home } from "./home.tsx";
+import { carryAnswers } from "./last-screen.ts";
 import { FragmentLocation } from "./location.tsx";
 import type { SharedReplica } from "./replica.ts";
 import { askToSignIn, viewer } from "./viewer.ts";
@@ -20,47 +23,54 @@ import { noteVisit, visits } from "./visits.ts";
 
 export interface Start {
   open?: { space: string; replica: SharedReplica };
-  /** Why the sign-in that led here failed. */
   failure?: string;
 }
 
 let opening = false;
+/** Why the sign-in that led here failed. */
+let failure: string | undefined;
 
-export async function show({ open, failure }: Start): Promise<void> {
+function draw(page: VNode): void {
+  render(
+    <>
+      {page}
+      <SignInDialog failure={failure} />
+    </>,
+    document.body,
+  );
+}
+
+export async function show({ open, ...start }: Start): Promise<void> {
+  failure = start.failure;
   preparePage();
-  const draw = (page: VNode): void =>
-    render(
-      <>
-        {page}
-        <SignInDialog failure={failure} />
-      </>,
-      document.body,
-    );
   if (!open) return draw(<Home />);
   const { space, replica } = open;
   setServer(serverOf(space, replica));
+  const app = (
+    <FragmentLocation>
+      <App />
+    </FragmentLocation>
+  );
   opening = true;
-  if (!visits().some(({ uri }) => uri === space)) showProgress();
+  if (carryAnswers(space)) draw(app);
+  else if (!visits().some(({ uri }) => uri === space)) showProgress();
   try {
     await replica.call("open").finally(() => opening = false);
   } catch (error) {
+    answers.clear();
     return draw(
       <Locked reason={messageOf(error)}>
         <a class="button" href="#/">Go to your spaces</a>
       </Locked>,
     );
   }
-  draw(
-    <FragmentLocation>
-      <App />
-    </FragmentLocation>,
-  );
+  draw(app);
   noteVisit(await ask("space", {}));
 }
 
 export function showProgress({ done, total, records }: Partial<Progress> = {}): void {
   if (!opening) return;
-  render(
+  draw(
     <main aria-busy="true">
       <Empty icon={CloudDownload} title="Reading this space">
         <progress aria-label="Members read" {...done ? { value: done, max: total } : {}} />
@@ -71,8 +81,11 @@ export function showProgress({ done, total, records }: Partial<Progress> = {}): 
         </p>
       </Empty>
     </main>,
-    document.body,
   );
+}
+
+export function showWarning(text: string): void {
+  toast(text, "failure");
 }
 
 function serverOf(space: string, replica: SharedReplica): Server {

@@ -17,6 +17,7 @@ const open = space === undefined ? undefined : {
   space,
   replica: new SharedReplica(space, {
     progress: async (progress) => (await app).showProgress(progress),
+    warn: async (text) => (await app).showWarning(text),
     async send(url, init) {
       const response = await sendAsViewer(url, init);
       const { status, headers } = response;

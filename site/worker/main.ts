@@ -1,15 +1,13 @@
 // The worker that has a space's replica. It answers each tab as `radial web` would.
 import { RadialError } from "../../core/errors.ts";
-import { offeredBy } from "../../core/operations/catalogue.ts";
-import type { WriteContext } from "../../core/operations/operation.ts";
+import type { AnyOperation, WriteContext } from "../../core/operations/operation.ts";
+import * as spacePages from "../../core/operations/pages/space.ts";
 import { readImage } from "../../core/operations/resolve.ts";
-import { attachFile } from "../../core/operations/writes.ts";
 import { blobType, readAttachment } from "../../core/picture.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
 import { type Opening, type TabCalls, Wire, type WorkerCalls } from "../wire.ts";
 import { type OpenSpace, openSpace } from "./space.ts";
 
-const OPERATIONS = offeredBy("web");
 const NEVER = new AbortController().signal;
 
 /** The calls of `cli/web/machine.ts` that every page makes. The rest are refused. */
@@ -37,17 +35,24 @@ addEventListener("message", ({ data, ports: [port] }: MessageEvent<Opening>) => 
       discarded.then(() => postMessage("broken"));
     },
   });
-  const tab: Wire<TabCalls> = new Wire(port, callsOn(opened, () => sender = tab));
+  const tab: Wire<TabCalls> = new Wire(port, callsOn(opened, () => tab));
   tabs.add(tab);
 });
 
-function callsOn(opened: Promise<OpenSpace>, onWrite: () => void): WorkerCalls {
+/** The lists that a visit starts with do not wait for the other operations to load. */
+async function operationNamed(name: string): Promise<AnyOperation | undefined> {
+  if (Object.hasOwn(spacePages, name)) return Reflect.get(spacePages, name);
+  return (await import("../../core/operations/catalogue.ts")).offeredBy("web").get(name);
+}
+
+function callsOn(opened: Promise<OpenSpace>, tab: () => Wire<TabCalls>): WorkerCalls {
   const writerOf = async (viewer: string | undefined): Promise<WriteContext> => {
     const { live, contextOf } = await opened;
     const context = contextOf(viewer);
     await live.readyToWrite();
-    onWrite();
-    return { ...context, bus: live.bus, actor: context.me() };
+    sender = tab();
+    const warn = (text: string): void => void tab().call("warn", text).catch(() => {});
+    return { ...context, warn, bus: live.bus, actor: context.me() };
   };
   return {
     open: async () => void await opened,
@@ -58,7 +63,7 @@ function callsOn(opened: Promise<OpenSpace>, onWrite: () => void): WorkerCalls {
         void space.live.learnNames([viewer]);
       }
       if (Object.hasOwn(WITHOUT_MACHINE, name)) return JSON.stringify(WITHOUT_MACHINE[name](space));
-      const operation = OPERATIONS.get(name);
+      const operation = await operationNamed(name);
       if (!operation) {
         throw new RadialError(
           "this needs a daemon or git, which a browser does not have; use `radial web` on a machine that does",
@@ -71,6 +76,7 @@ function callsOn(opened: Promise<OpenSpace>, onWrite: () => void): WorkerCalls {
     },
     nextVersion: async (seen) => (await opened).live.version(seen, NEVER),
     async attachFile(viewer, file) {
+      const { attachFile } = await import("../../core/operations/writes.ts");
       const bytes = await readAttachment(file.name, file.stream());
       return (await attachFile.run(await writerOf(viewer), { name: file.name, bytes })).body;
     },

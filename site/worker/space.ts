@@ -65,14 +65,15 @@ export async function openSpace(
     identities.learnHandles(dids, AbortSignal.timeout(HANDLE_WAIT_MS));
   const { jetstream } = settings;
   const { warn } = console;
+  const synced = db.get("SELECT 1 FROM site_synced") !== undefined;
   const live = new LiveSpace(bus, { identities, learnNames }, {
     signal,
     jetstream,
     warn,
-    onProgress,
+    onProgress: synced ? undefined : onProgress,
   });
 
-  if (!db.get("SELECT 1 FROM site_synced")) {
+  if (!synced) {
     await live.firstSync;
     if (index.space().cid === undefined) {
       const [failure] = live.failures;

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { Ticket } from "lucide-preact";
 import type { MemberKind, Role } from "../../../core/fold/views.ts";
 import { write } from "../../live.ts";
-import { ask, type OutputOf } from "../../server.ts";
+import { ask, href, type OutputOf, site } from "../../server.ts";
 import { useSpace } from "../../space.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, Form, Options, useDraft } from "../../ui/form.tsx";
@@ -87,9 +87,14 @@ export function Directions({ kind }: { kind: MemberKind }): VNode {
   const [minted, setMinted] = useState<OutputOf<"mintTicket">>();
   if (!space.private) {
     const command = kind === "agent" ? "radiald init --space" : "radial space join";
+    const link = kind === "human" && (site ? new URL(href(""), location.href).href : undefined);
     return (
       <div class="form">
-        <p class="muted">{kind === "agent" ? "Its operator runs:" : "They run:"}</p>
+        {link && <p class="muted">They open this link, and sign in:</p>}
+        {link && <CommandLine text={link} />}
+        <p class="muted">
+          {kind === "agent" ? "Its operator runs:" : link ? "Or they run:" : "They run:"}
+        </p>
         <CommandLine text={`${command} ${space.uri}`} />
       </div>
     );
