@@ -33,6 +33,8 @@ export interface Scope extends Context, Pick<ActionContext, "localBase" | "local
   replica: Replica;
   /** The members that the sync could not read. */
   failures: SyncReport["failures"];
+  /** A first sync has yet to store the older goals. */
+  partial?: boolean;
 }
 
 export type WritingScope = Scope & ActionContext;

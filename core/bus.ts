@@ -25,6 +25,11 @@ export interface SyncOptions {
   /** Read only these members afresh. */
   only?: string[];
   onProgress?(progress: { done: number; total: number; records: number }): void;
+  /**
+   * Asks a first sync to store the latest goals first, and is called if they can be shown before it
+   * ends. Each goal that is held is then whole, and older ones are still to come.
+   */
+  onUsable?(): void;
 }
 
 export interface SyncReport {

@@ -14,6 +14,10 @@ export class LiveSpace {
   failures: SyncReport["failures"] = [];
   /** It never rejects. */
   readonly firstSync: Promise<void>;
+  /** Resolves when the latest goals can be shown, which is no later. It never rejects. */
+  readonly usable: Promise<void>;
+  /** The first sync has stored the latest goals, and older ones are still to come. */
+  partial = false;
   #changed = Promise.withResolvers<void>();
   #seq = -1;
   /** From the clock, so that a page never takes a successor's version for one it has seen. */
@@ -34,7 +38,16 @@ export class LiveSpace {
       this.failures = failures;
       if (!same) this.announce();
     };
-    this.firstSync = bus.sync({ signal, onProgress }).then(onReport, report);
+    const early = Promise.withResolvers<void>();
+    const onUsable = (): void => {
+      this.partial = true;
+      early.resolve();
+    };
+    this.firstSync = bus.sync({ signal, onProgress, onUsable }).then(onReport, report).then(() => {
+      if (this.partial) this.announce();
+      this.partial = false;
+    });
+    this.usable = Promise.race([early.promise, this.firstSync]);
     follow(bus, { ...options, onReport }, () => void this.#look()).catch(report);
   }
 
@@ -48,6 +61,20 @@ export class LiveSpace {
 
   async readyToWrite(): Promise<void> {
     await abortable(this.firstSync, AbortSignal.timeout(FIRST_SYNC_WAIT_MS)).catch(() => {});
+    // All that is left to do is local, and a write such as a removal depends on every goal.
+    if (this.partial) await this.firstSync;
+  }
+
+  /** Runs a read. What it fails to find may be in a goal that is still to come, so it is run again. */
+  async read<Output>(run: () => Output | Promise<Output>): Promise<Output> {
+    const { partial } = this;
+    try {
+      return await run();
+    } catch (error) {
+      if (!partial) throw error;
+      await this.firstSync;
+      return await run();
+    }
   }
 
   async learnNames(dids: string[]): Promise<void> {

@@ -26,6 +26,7 @@ export const PRIVATE_CALLS = {
     const dismissed = space?.state.get("dismissed");
     return {
       failures: scope.failures,
+      partial: scope.partial,
       unsent: space && hasUnsent(space),
       dismissed: dismissed && DISMISSALS[dismissed],
       cloned: space && cloneWarning(space),

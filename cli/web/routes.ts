@@ -75,8 +75,10 @@ export function createRoutes({ access, bundle, home, port, sessions }: Site): Ho
       if (!operation) return c.json({ error: "there is no such call" }, 404);
       const input = checked(schemaOf(operation), await c.req.json().catch(() => undefined));
       const session = await sessionOf(c);
-      const context = operation.writes ? await session.writer() : session.reader();
-      return c.json(await operation.run(context as never, input) ?? null);
+      const output = operation.writes
+        ? operation.run(await session.writer() as never, input)
+        : session.read(() => operation.run(session.reader() as never, input));
+      return c.json(await output ?? null);
     })
     .all("/api/*", (c) => c.json({ error: "there is no such call" }, 404))
     .route("/", pageRoutes(bundle));

@@ -22,14 +22,20 @@ export interface WebOptions extends ScopeOptions {
 
 /** Serves until interrupted. */
 export async function serve(options: WebOptions): Promise<void> {
-  const space = await firstSpace(options);
+  const { space, unread } = await firstSpace(options);
   const signal = interruptSignal();
   // It stays up, so peers may as well dial it.
   await using standIn = StandIn.use(openWorkspace());
   standIn.serving = true;
   const sessions = new Sessions(space, options.profile, signal);
   const home = shortId(space);
-  await sessions.open(home);
+  const session = await sessions.open(home);
+  if (unread) {
+    notice("Reading the space for the first time.");
+    await session.usable;
+    // A command's own sync says what is wrong, if anything is.
+    if (!session.partial) await openScope({ ...options, space });
+  }
   const bundle = await loadAssets();
 
   const server = await listen(options.port);
@@ -51,16 +57,15 @@ export async function serve(options: WebOptions): Promise<void> {
 }
 
 /** A space that is held is shown at once, and catches up behind the page. */
-async function firstSpace(options: ScopeOptions): Promise<string> {
+async function firstSpace(options: ScopeOptions): Promise<{ space: string; unread?: boolean }> {
   const workspace = openWorkspace();
   const named = options.space !== undefined || !!process.env.RADIAL_SPACE;
   if (!named && workspace.spaces().length === 0) {
     // Someone who only looks after a system service holds no space, but has its turns to watch.
     const daemon = new ControlClient(workspace.directory);
     const [served] = await daemon.running() ? (await daemon.status()).spaces : [];
-    if (served) return served.uri;
+    if (served) return { space: served.uri };
   }
   const space = await chooseSpace(workspace, options);
-  if (!workspace.holds(space)) await openScope({ ...options, space });
-  return space;
+  return { space, unread: !workspace.holds(space) };
 }

@@ -13,10 +13,11 @@ export class Session extends LiveSpace {
   }
 
   reader(): Scope {
-    const { scope, failures } = this;
+    const { scope, failures, partial } = this;
     return {
       ...scope,
       failures,
+      partial,
       learnNames: (dids) => this.learnNames(dids),
       nameOf: namer(scope.workspace, scope.index),
       offline: false,

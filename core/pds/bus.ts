@@ -1,12 +1,14 @@
+import { abortable } from "../abortable.ts";
 import type { Actor, Bus, SyncOptions, SyncReport, WatchOptions, Write } from "../bus.ts";
 import { RadialError, UnavailableError } from "../errors.ts";
 import type { Accounts } from "../home.ts";
 import type { BlobRef, Ref } from "../records/types.ts";
-import { recordUri } from "../records/uri.ts";
+import { recordUri, splitUri } from "../records/uri.ts";
 import type { Replica } from "../replica/replica.ts";
 import { fetchBlob, uploadBlob } from "./blobs.ts";
 import { Cursors } from "./cursors.ts";
 import { type Ingest, ingestOwn } from "./ingest.ts";
+import { NewestFirst } from "./newest-first.ts";
 import { Reads } from "./reads.ts";
 import { syncSpace, waitFor } from "./sync.ts";
 import { UnansweredWrites } from "./unanswered.ts";
@@ -20,6 +22,8 @@ export class PdsBus implements Bus {
   readonly #reads: Reads;
   #unanswered?: UnansweredWrites;
   #confirmed = false;
+  /** Until it ends its repos count as unread, so another sync would download them again. */
+  #firstSync?: Promise<unknown>;
 
   /** `onConfirmed` is called once, when the space is known to exist. */
   constructor(
@@ -32,8 +36,24 @@ export class PdsBus implements Bus {
   }
 
   async sync(options: SyncOptions = {}): Promise<SyncReport> {
-    const report = await syncSpace(this.#reads, () => this.#readable(), options);
+    const { onUsable, signal = this.#closing.signal } = options;
+    if (this.#firstSync) await abortable(this.#firstSync, signal);
+    const first = onUsable && !this.#context.cursors.commit(splitUri(this.replica.space).did);
+    const syncing = first
+      ? this.#syncNewestFirst(options, onUsable)
+      : syncSpace(this.#reads, () => this.#readable(), options);
+    if (first) this.#firstSync = syncing.catch(() => {}).then(() => this.#firstSync = undefined);
+    const report = await syncing;
     this.#settle();
+    return report;
+  }
+
+  async #syncNewestFirst(options: SyncOptions, onUsable: () => void): Promise<SyncReport> {
+    const newestFirst = new NewestFirst(this.#context);
+    const reads = new Reads({ ...this.#context, newestFirst });
+    const report = await syncSpace(reads, () => this.#readable(), options)
+      .finally(() => this.#closing.signal.aborted ? reads.idle() : undefined);
+    await newestFirst.store(onUsable);
     return report;
   }
 
@@ -86,7 +106,7 @@ export class PdsBus implements Bus {
   async close(): Promise<void> {
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();
-    await this.#reads.idle();
+    await Promise.all([this.#reads.idle(), this.#firstSync]);
     this.replica.close();
   }
 

@@ -7,6 +7,7 @@ import type { Commit } from "./commit.ts";
 import type { Cursors } from "./cursors.ts";
 import { Download } from "./download.ts";
 import { diffTree, findKey } from "./mst.ts";
+import type { NewestFirst } from "./newest-first.ts";
 import { loadRecords, type VerifiedRecord } from "./verified.ts";
 import { atHost } from "./xrpc.ts";
 
@@ -18,9 +19,11 @@ export interface Ingest {
   replica: Replica;
   cursors: Cursors;
   signal: AbortSignal;
+  /** Takes the records of a repo that is read for the first time, to store them later. */
+  newestFirst?: NewestFirst;
 }
 
-/** Brings one repo's records up to its latest commit, all or nothing. Returns how many changed. */
+/** Brings one repo's records up to its latest commit. Returns how many changed. */
 export async function ingestRepo(context: Ingest, did: string): Promise<number> {
   const { home, cursors, signal } = context;
   for (let races = 0; races < MAX_RACES; races++) {
@@ -69,7 +72,7 @@ export async function ingestOwn(
 }
 
 async function applyCommit(
-  { replica, cursors, signal }: Ingest,
+  { replica, cursors, signal, newestFirst }: Ingest,
   download: Download,
   commit: Commit,
 ): Promise<number | "raced"> {
@@ -87,16 +90,25 @@ async function applyCommit(
     else if (current !== cid) diff.changed.set(key, current);
   }
   const puts = await loadRecords(download, rev, diff.changed);
-  const deletes = [...diff.removed].map((key) => ({ uri: `at://${did}/${key}`, rev }));
   const { problemWith } = await import("../records/validate.ts");
 
+  const store = (puts: VerifiedRecord[]): number | "raced" =>
+    replica.db.transaction(() => {
+      const stored = cursors.commit(did);
+      if (stored?.cid !== held?.cid) return stored && stored.rev >= rev ? 0 : "raced";
+      // A first read that was cut short has left records, and no tree to compare this one with.
+      for (const uri of held ? [] : replica.held(did).keys()) {
+        if (!diff.changed.has(keyOf(did, uri))) diff.removed.add(keyOf(did, uri));
+      }
+      const deletes = [...diff.removed].map((key) => ({ uri: `at://${did}/${key}`, rev }));
+      replica.apply({ puts, deletes }, problemWith);
+      cursors.advance(did, commit, diff);
+      cursors.dropOwnWrites(did, ownWrites);
+      return puts.length + deletes.length;
+    });
+
   signal.throwIfAborted();
-  return replica.db.transaction(() => {
-    const stored = cursors.commit(did);
-    if (stored?.cid !== held?.cid) return stored && stored.rev >= rev ? 0 : "raced";
-    replica.apply({ puts, deletes }, problemWith);
-    cursors.advance(did, commit, diff);
-    cursors.dropOwnWrites(did, ownWrites);
-    return puts.length + deletes.length;
-  });
+  if (held || !newestFirst) return store(puts);
+  newestFirst.add(puts, problemWith, () => store([]));
+  return puts.length;
 }

@@ -244,6 +244,12 @@ export class SpaceIndex {
     return this.#list("inbox", where, "at DESC, uri DESC, kind DESC", { limit });
   }
 
+  /** The goals and projects that others' requests wait on. */
+  awaited(): string[] {
+    this.settle();
+    return this.#db.json("SELECT DISTINCT json_quote(other) AS json FROM awaits");
+  }
+
   /** Newest first. */
   schedules(): views.ScheduleView[] {
     return this.#list("schedules", { sql: "1", parameters: [] }, "at DESC, uri DESC", {});

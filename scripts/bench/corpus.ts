@@ -3,7 +3,7 @@
 import { create as createTid } from "@atcute/tid";
 import { spaceDirectory } from "../../core/data-dir.ts";
 import { cidOfRecord } from "../../core/pds/records.ts";
-import { MAX_WRITES } from "../../core/pds/write.ts";
+import { MAX_WRITE_BYTES, MAX_WRITES } from "../../core/pds/write.ts";
 import { xrpc } from "../../core/pds/xrpc.ts";
 import type { Kind, Records, Ref } from "../../core/records/types.ts";
 import { collectionOf, pin, recordUri } from "../../core/records/uri.ts";
@@ -25,6 +25,8 @@ export interface CorpusOptions {
   members?: number | string[];
   /** How many of the records are messages on the first goal. */
   longThread?: number;
+  /** The size of each of those, if not that of a sentence. */
+  messageBytes?: number;
   private?: boolean;
   seed?: number;
 }
@@ -49,7 +51,7 @@ export function generateCorpus(options: CorpusOptions): Corpus {
   if (team.records.length > options.records) {
     throw new Error(`a space of these members takes at least ${team.records.length} records`);
   }
-  team.workOnGoal(options.longThread);
+  team.workOnGoal(options.longThread, options.messageBytes);
   while (team.records.length < options.records) team.workOnGoal();
   return { space: team.space, dids: team.dids, records: team.records.slice(0, options.records) };
 }
@@ -72,7 +74,10 @@ export async function publishCorpus(
       { $type: "com.atproto.repo.applyWrites#create", collection: collectionOf(kind), rkey, value }
     ));
     while (writes.length > 0) {
-      const json = { repo: did, writes: writes.splice(0, MAX_WRITES) };
+      let bytes = 0;
+      const fitting = writes.slice(0, MAX_WRITES)
+        .filter((write) => (bytes += JSON.stringify(write).length) < MAX_WRITE_BYTES * 0.95);
+      const json = { repo: did, writes: writes.splice(0, fitting.length) };
       await xrpc(pds, "com.atproto.repo.applyWrites", { json, token, trusted: true });
     }
   }
@@ -125,8 +130,9 @@ class Team {
     );
   }
 
-  workOnGoal(messages = this.#below(10)): void {
+  workOnGoal(messages = this.#below(10), bytes?: number): void {
     const { space } = this;
+    const filler = bytes && Array.from({ length: bytes / 20 }, () => this.#text(12)).join("\n");
     const owner = this.#pick(this.#humans);
     const project = this.#pick(this.#projects);
     const goal =
@@ -138,7 +144,7 @@ class Team {
       const message = this.#add(this.#pick(this.dids), "message", {
         space,
         goal,
-        body: this.#text(25),
+        body: filler ? `${this.#text(25)}\n${filler}`.slice(0, bytes) : this.#text(25),
         ...(parent && this.#chance(0.3) && { parent, root: parent }),
         ...(this.#chance(0.1) && { mentions: [this.#pick(this.#humans)] }),
       });

@@ -5,6 +5,7 @@ import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Bus } from "../../core/bus.ts";
+import { FIRST_GOALS } from "../../core/pds/newest-first.ts";
 import { MAX_READS_PER_HOST } from "../../core/pds/reads.ts";
 import type { PublicRecord } from "../../core/pds/records.ts";
 import { xrpc } from "../../core/pds/xrpc.ts";
@@ -22,6 +23,7 @@ import { type BenchOptions, type Figure, figure, interleave, timed } from "./fig
 
 const MEMBERS = 20;
 const ADDED_LATENCY_MS = 40;
+const SMALL_SPACE = 1000;
 const PAGE_SIZE = 100;
 /** A reader of a public space has no use for the private-space directory. */
 const POLLED_KINDS = (Object.keys(SCHEMAS) as Kind[])
@@ -37,7 +39,7 @@ type Reader = (workspace: Workspace, bus: Bus) => Promise<void>;
 export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
   const spaces: Space[] = [];
   const figures: Figure[] = [];
-  for (const records of quick ? [1000, 3000] : [1000, 100_000]) {
+  for (const records of quick ? [SMALL_SPACE, 6000] : [SMALL_SPACE, 100_000]) {
     process.stderr.write(`ingest: publishing ${records} records\n`);
     spaces.push(await publishSpace(records));
     figures.push(...await compareReaders(spaces.at(-1)!, quick ? 1 : 3));
@@ -58,6 +60,9 @@ const sync: Reader = async (_, bus) => {
   const [failure] = (await bus.sync()).failures;
   if (failure) throw new Error(failure.reason);
 };
+
+const firstGoals = ({ replica }: Bus): string =>
+  JSON.stringify(replica.index.goals({ state: "live", limit: FIRST_GOALS }));
 
 /** Allowed as many requests at once as `sync` is, with the same validation, storage and fold. */
 const poll: Reader = async (workspace, { replica }) => {
@@ -129,8 +134,26 @@ async function compareReaders({ corpus }: Space, runs: number): Promise<Figure[]
     rmSync(workspace.directory, { recursive: true });
     return first.ms;
   };
-  const ms = await interleave({ sync: firstSync(sync), poll: firstSync(poll) }, { runs });
-  if (digests.size !== 1) throw new Error("the two readers disagree about the space");
+  // A page's sync, until it has the first page of goals, which the whole space must bear out.
+  const usable = async (): Promise<number> => {
+    let shown: { ms: number; goals: string } | undefined;
+    await firstSync(async (_, bus) => {
+      const start = performance.now();
+      const onUsable = (): void =>
+        void (shown ??= { goals: firstGoals(bus), ms: performance.now() - start });
+      const [failure] = (await bus.sync({ onUsable })).failures;
+      if (failure) throw new Error(failure.reason);
+      onUsable();
+      if (shown!.goals !== firstGoals(bus)) throw new Error("the first goals shown were wrong");
+    })();
+    return shown!.ms;
+  };
+  // The small space has warmed everything up.
+  const ms = await interleave({ sync: firstSync(sync), usable, poll: firstSync(poll) }, {
+    runs,
+    warmUp: corpus.records.length > SMALL_SPACE ? 0 : 1,
+  });
+  if (digests.size !== 1) throw new Error("the readers disagree about the space");
   const [ours, theirs] = [costs.get(sync)!, costs.get(poll)!];
   if (ours.idle.rows > 0) throw new Error("an idle tick wrote to the replica");
   const size = `${count(corpus)} records`;
@@ -146,6 +169,13 @@ async function compareReaders({ corpus }: Space, runs: number): Promise<Figure[]
     figure({
       name: `first sync, ${size}`,
       value: ms.sync,
+      baseline: ms.poll,
+      unit: "ms",
+      atMost: 0.5,
+    }),
+    figure({
+      name: `first sync until the goal list is usable, ${size}`,
+      value: ms.usable,
       baseline: ms.poll,
       unit: "ms",
       atMost: 0.5,

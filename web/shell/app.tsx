@@ -50,10 +50,12 @@ const PAGES: Record<string, (props: { id: string }) => VNode> = {
   "/:space/go": GoPage,
 };
 
+const PARTIAL = "Older goals are still loading, so lists, counts and searches leave them out.";
+
 export function App(): VNode | null {
   const { data, error } = useRead("space", {});
   const trouble = useConnection();
-  const { dismissed, cloned } = useFreshness();
+  const { dismissed, cloned, partial } = useFreshness();
   const space = useMemo(
     () =>
       data &&
@@ -63,7 +65,7 @@ export function App(): VNode | null {
   if (!space) return error ? <Locked reason={error} /> : null;
   return (
     <SpaceContext.Provider value={space}>
-      <Shell space={space} trouble={trouble ?? cloned} dismissed={dismissed} />
+      <Shell space={space} trouble={trouble ?? cloned} dismissed={dismissed} partial={partial} />
     </SpaceContext.Provider>
   );
 }
@@ -84,7 +86,12 @@ export function Locked(
 }
 
 function Shell(
-  { space, trouble, dismissed }: { space: Space; trouble?: string; dismissed?: string },
+  { space, trouble, dismissed, partial }: {
+    space: Space;
+    trouble?: string;
+    dismissed?: string;
+    partial?: boolean;
+  },
 ): VNode {
   const { path, route } = useLocation();
   const [dialog, setDialog] = useState<"palette" | "shortcuts" | "goal">();
@@ -110,6 +117,7 @@ function Shell(
       <main>
         {trouble && <Notice tone="red" alert text={trouble} />}
         {!space.me && <Notice tone="grey" text={dismissed ?? whyReadOnly(space)} />}
+        {partial && <Notice tone="grey" text={PARTIAL} />}
         <CurrentPage key={path} path={path} />
       </main>
       {dialog === "palette" && <Palette commands={commands} onClose={close} />}
