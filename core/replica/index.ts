@@ -180,7 +180,7 @@ export class SpaceIndex {
 
   /** The goal or project that a record is, or is filed under. */
   targetOf(uri: string): views.TargetView | undefined {
-    if (kindOf(uri) === "project") return this.target(uri);
+    if (kindOf(uri) === "project" || kindOf(uri) === "goal") return this.target(uri);
     const table = this.#rules().roster.former(splitUri(uri).did) ? "kept" : "records";
     const part = this.#db.get<{ part: string | null }>(
       `SELECT part FROM ${table} WHERE uri = ?`,
