@@ -79,6 +79,11 @@ export function historyOf(dice) {
         basedOn: artifact && e % 2 ? [ref(artifact)] : undefined,
         subject: ref(artifact),
         after: e % 5 ? undefined : request?.uri,
+        allowance: c % 2 ? { fixUps: 2, updates: 1 } : undefined,
+        ...request && b % 3 === 0 && {
+          goal: some("goal", d).uri,
+          waitsOn: [{ request: request.uri, target: under(request).goal }],
+        },
       });
     const deliver = () =>
       request && add("artifact", {
@@ -110,6 +115,13 @@ export function historyOf(dice) {
       deliver,
       review,
       review,
+      () =>
+        request && add("ask", {
+          ...under(request),
+          under: ref(request),
+          purpose: pick(["fixUp", "update"], d),
+          slot: e % 3 + 1,
+        }, agent),
       () => add("goal", { project: some("project", b).uri, title: `goal ${e}`, body: "" }),
       () => add("goal", { project, title: "imported", body: "", issue: issueOf(d % 2, e) }),
       () => {
