@@ -113,7 +113,11 @@ function requestIn(
   { id, did: by, value: ask }: Stored<"ask">,
   { terms, withdrawn }: AllowanceView,
 ): Request {
-  const { purpose, slot, basedOn, occurrence, createdAt } = ask;
+  const { purpose, slot, basedOn, occurrence } = ask;
+  // Dated before what allows it, it could be held by a removal that has nothing to do with it.
+  const { createdAt } = Date.parse(ask.createdAt) < Date.parse(signed.value.createdAt)
+    ? signed.value
+    : ask;
   const { space, goal, project, base, baseCommit, folder } = signed.value;
   const value: Records["artifactRequest"] = purpose === "occurrence"
     ? { ...signed.value, createdAt }

@@ -109,16 +109,17 @@ Deno.test("under races, crashes and removals no allowance is exceeded, and nothi
       removed = true;
       const idle = dids.find((did) => heads.every(({ author }) => author !== did)) ?? dids[0];
       await removeMember(person, { did: idle });
+      // The last graph comes after that, so that it runs to its end.
+      world.after(1000, pursue);
     }
   }
-  for (let n = 0; n < GOALS; n++) {
-    world.after(5000 + n * 10_000, async () => {
-      const goal = repos.publish(FOUNDER, "goal", { project, title: "Goal", body: "" }).uri;
-      const { uri } = await createRequest(person, { target: goal, type: "plan", assignee: old });
-      plans.push({ goal, uri });
-      world.after(25_000, () => world.after(5000, () => attend(goal), undefined, true));
-    });
+  async function pursue() {
+    const goal = repos.publish(FOUNDER, "goal", { project, title: "Goal", body: "" }).uri;
+    const { uri } = await createRequest(person, { target: goal, type: "plan", assignee: old });
+    plans.push({ goal, uri });
+    world.after(25_000, () => world.after(5000, () => attend(goal), undefined, true));
   }
+  for (let n = 1; n < GOALS; n++) world.after(n * 10_000, pursue);
   const busy = () =>
     index.requests({ states: ["open", "parked"] }).length + index.needing("ask").length +
           index.needing("restack").length > 0 ||
