@@ -19,6 +19,8 @@ export interface Call {
 /** By method and path under `/api/v4`, as the OpenAPI description spells them. Lists are paged. */
 export type Routes = Record<string, (call: Call) => unknown>;
 
+export const TOKEN_ROUTE = "GET /personal_access_tokens/self";
+
 const TIME = "2026-01-01T00:00:00.000Z";
 const MAX_TITLE_CHARACTERS = 255;
 

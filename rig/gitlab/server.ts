@@ -1,5 +1,5 @@
 // A stand-in for GitLab: real git over HTTP, and the part of the REST API that Radial calls.
-// Every project is private.
+// Every project is private. Disposal throws if a call or a reply was off the API's description.
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
@@ -7,8 +7,9 @@ import { text } from "node:stream/consumers";
 import { createRepository, serveGit } from "../git.ts";
 import { listen } from "../listen.ts";
 import { type Files, tempDir } from "../temp.ts";
+import { checkExchange } from "./description.ts";
 import { type Json, notFound, Project, Rejected, ROLES, type User } from "./model.ts";
-import { ROUTES, type Routes } from "./routes.ts";
+import { ROUTES, type Routes, TOKEN_ROUTE } from "./routes.ts";
 
 const DEFAULT_PAGE_SIZE = 20;
 const MAX_PAGE_SIZE = 100;
@@ -34,6 +35,7 @@ export async function startGitLab(moreRoutes: Routes = {}) {
   const calls: (Reply & { method: string; path: string; route?: string; sent: Json })[] = [];
   /** Given, one each, to the next API calls in place of their answers. */
   const scripted: Reply[] = [];
+  const faults: string[] = [];
   let users = 0;
 
   const createUser = (username: string): User => ({ id: ++users, username });
@@ -57,7 +59,7 @@ export async function startGitLab(moreRoutes: Routes = {}) {
     if (!grant) throw new Rejected(401, { message: "401 Unauthorized" });
     const { user, scopes } = grant;
     const asked = `${method} ${pathname.replace("/api/v4", "")}`;
-    if (asked === "GET /personal_access_tokens/self") {
+    if (asked === TOKEN_ROUTE) {
       return { route: asked, status: 200, body: { scopes, user_id: user.id } };
     }
     if (!scopes.includes("api") && !(method === "GET" && scopes.includes("read_api"))) {
@@ -73,7 +75,13 @@ export async function startGitLab(moreRoutes: Routes = {}) {
       const [path, id = ""] = match.slice(1).map(decodeURIComponent);
       const project = visible(path, user) ?? notFound("Project");
       await project.refresh();
-      const value = await handle({ project, user, id, query, body });
+      let value;
+      try {
+        value = await handle({ project, user, id, query, body });
+      } catch (error) {
+        if (error instanceof Rejected) return { route, status: error.status, body: error.body };
+        throw error;
+      }
       if (value === undefined) return { route, status: 204 };
       if (!Array.isArray(value)) {
         return { route, status: method === "POST" ? 201 : 200, body: value };
@@ -128,6 +136,13 @@ export async function startGitLab(moreRoutes: Routes = {}) {
           : { status: 500, body: { message: String(error) } }
       );
     calls.push({ method, path, sent, ...reply });
+    const { route } = calls.at(-1)!;
+    try {
+      const query = new URL(path, server.url).searchParams;
+      if (route) checkExchange({ ...reply, route, query, sent });
+    } catch (error) {
+      faults.push(`${method} ${path}: ${(error as Error).message}`);
+    }
     const plain = typeof reply.body === "string";
     const type = plain ? "text/plain" : "application/json";
     response.writeHead(reply.status, { "content-type": type, ...reply.headers });
@@ -135,7 +150,11 @@ export async function startGitLab(moreRoutes: Routes = {}) {
   });
 
   return {
-    ...server,
+    url: server.url,
+    async [Symbol.asyncDispose]() {
+      await server[Symbol.asyncDispose]();
+      if (faults.length > 0) throw new Error(`off GitLab's description:\n${faults.join("\n")}`);
+    },
     host: new URL(server.url).host,
     owner,
     /** The owner's, with the scope `api`. */
