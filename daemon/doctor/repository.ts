@@ -26,10 +26,9 @@ export async function proveRepository(
     if (fetched.code !== 0) throw readFailure(url, fetched.stderr);
     if (!pushes) return `${url} was fetched`;
     // Each agent pushes there with a key of its own, which its first implementation publishes.
-    if (driver.pushRemote) return `${url} was fetched; pushing was not tried`;
-
+    const pushing = driver.pushRemote ? "; pushing was not tried" : ", and takes pushes";
     const obstacle = await pushObstacle(url, { settings, env, sign }, signal);
-    if (!obstacle) return `${url} was fetched, and takes pushes`;
+    if (!obstacle) return `${url} was fetched${pushing}`;
     throw new RadialError(
       `${url} can be read, but takes no implementations: ${obstacle}; ` +
         "get that access, or take implementation out of artifactTypes",
