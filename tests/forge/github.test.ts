@@ -63,6 +63,8 @@ for (const flavour of ["github.com", "an Enterprise host"]) {
       await turn.ok("gh api 'repos/{owner}/{repo}/issues/2/comments' -f body=Again");
       const { title, body, comments } = repo.pulls[1];
       assert.deepEqual([title, body, comments], ["Second", "Edited", ["Note", "Again"]]);
+      await turn.ok("gh pr edit --body '~~~\n/health returns 200\n/release returns 404\n~~~'");
+      assert.equal(repo.pulls[1].body, "~~~\n/health returns 200\n/\u2060release returns 404\n~~~");
     });
 
     await t.step("it reads this repository and public ones", async () => {

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import pLimit from "p-limit";
 import { messageOf } from "../../../../core/errors.ts";
 import { isGitHubCloud } from "../../../../core/forge/github.ts";
+import { withHarmlessCode } from "../../bot-commands.ts";
 import type { GitHubRepository } from "../pulls.ts";
 import type { Attachment, TurnSite } from "../../../broker/attachment.ts";
 import { answerJson, readBody, whileConnected } from "../../../broker/proxy.ts";
@@ -87,11 +88,15 @@ export function ghBroker({ site, repository, own }: GhBrokerOptions): Attachment
   };
 }
 
+/** Code in a `body` is made harmless first, so that what is checked is what is sent. */
 async function readJson(request: IncomingMessage): Promise<unknown> {
   const bytes = await readBody(request, MAX_GH_REQUEST_BYTES);
   if (bytes === undefined) throw new RefusedCall("the request is over 1 MiB");
   try {
-    return bytes.length === 0 ? undefined : JSON.parse(bytes.toString());
+    return bytes.length === 0 ? undefined : JSON.parse(
+      bytes.toString(),
+      (key, value) => key === "body" && typeof value === "string" ? withHarmlessCode(value) : value,
+    );
   } catch {
     throw new RefusedCall("the request's body is not JSON");
   }
