@@ -2,10 +2,10 @@
 import type { Gitea } from "./gitea.ts";
 import { until } from "./until.ts";
 
-export const WORKFLOW = {
-  ".gitea/workflows/ci.yml":
-    "on: pull_request\njobs:\n  unit:\n    runs-on: rig\n    steps:\n      - run: make test\n",
-};
+/** One job, `unit`, for each pull request that is opened. */
+export const WORKFLOW = `on: { pull_request: { types: [opened] } }
+jobs: { unit: { runs-on: rig, steps: [run: make test] } }
+`;
 
 /** Takes the repository's next job of `WORKFLOW`, and reports that it printed `log` and failed. */
 export async function failNextJob(gitea: Gitea, path: string, log: string): Promise<void> {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { MAX_LOG_CHARACTERS } from "../../daemon/forge/job-logs.ts";
 import { forgeComments } from "../../daemon/turn/comments.ts";
 import { startGitHub } from "../../rig/github/server.ts";
+import { listen } from "../../rig/listen.ts";
 import { artifact, BRANCH, operator, signal } from "./setup.ts";
 
 Deno.test("a revision gets the end of each failed job's log, without the token", async () => {
@@ -34,6 +35,20 @@ Deno.test("a revision gets the end of each failed job's log, without the token",
   assert.ok(text.endsWith(`${end} with exit code 1.\n`), text.slice(-200));
   assert.ok(text.length < 2 * MAX_LOG_CHARACTERS);
   assert.equal(await read("passed"), "");
+
+  await using storage = await listen(({ headers }, response) =>
+    response.end(`Stored, and asked for with ${headers.authorization ?? "no token"}`)
+  );
+  const repository = await side.open();
+  const failed = [{ id: 1, name: "unit", conclusion: "failure" }];
+  github.scripted.push(
+    { status: 200, body: { workflow_runs: failed } },
+    { status: 200, body: { jobs: failed } },
+    { status: 302, headers: { location: storage.url } },
+  );
+  assert.deepEqual(await repository.failedLogs(artifact({ commit }), signal), [
+    { name: "unit", tail: "Stored, and asked for with no token" },
+  ]);
   github.grants.lacks = ["actions"];
   assert.equal(await read("failed"), "");
 });
