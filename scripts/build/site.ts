@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
 import { APP_BUILD, outputOf } from "../../cli/web/app-build.ts";
@@ -15,6 +15,8 @@ export const PUBLIC_RESOLVER = "https://bsky.social";
 
 const ROOT = APP_BUILD.absWorkingDir;
 const LOOPBACK = ["http://localhost:*", "http://127.0.0.1:*"];
+const UNUSED_FILE_SYSTEM =
+  /if \(.*config\.disable\?\.vfs\?\.(kvvfs|opfs|\["opfs-wl"\]).*\) return;/g;
 
 export interface SiteOptions extends Partial<Omit<SiteSettings, "scope">> {
   /** Where it will be served. */
@@ -80,6 +82,10 @@ const inBrowser: Plugin = {
     );
     // Input comes from the app's own forms, so as in a command no schema is built, and zod stays out.
     bundler.onLoad({ filter: /operations[\\/]fields\.ts$/ }, () => ({ contents: "export {};" }));
+    // The worker turns these file systems off. Saying so here lets the bundler drop their code.
+    bundler.onLoad({ filter: /sqlite3-bundler-friendly/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(UNUSED_FILE_SYSTEM, "return;"),
+    }));
   },
 };
 
