@@ -26,6 +26,7 @@ import { createLog, type Log } from "./log.ts";
 import { hostsOf, openProfile, type ProfileOptions } from "./profiles.ts";
 import { openRunner } from "./runner/registry.ts";
 import type { Shutdown } from "./signals.ts";
+import { Standbys } from "./turn/standbys.ts";
 
 export interface DaemonOptions extends Shutdown, Partial<ProfileOptions> {
   dataDir: string;
@@ -96,7 +97,18 @@ export async function runDaemon(config: Config, options: DaemonOptions): Promise
   buses.forEach(notify);
   const environments = own(new Environments({ settings, dataDir, runner, env, log }));
   void environments.keepHarnesses([...profiles.values()].map(({ program }) => program.source));
-  const services = { settings, profiles, ledger, runner, repositories, environments, kept, log };
+  const standbys = own(new Standbys(environments, trouble));
+  const services = {
+    settings,
+    profiles,
+    ledger,
+    runner,
+    repositories,
+    environments,
+    standbys,
+    kept,
+    log,
+  };
   const dispatcher = new Dispatcher(services, buses, {
     ...options,
     judgeClock: (signal) => judgeClock(hostsOf(config, workspace), signal),

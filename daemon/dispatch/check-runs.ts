@@ -15,7 +15,7 @@ export class CheckRuns {
   private readonly stopped = new AbortController();
 
   constructor(
-    private readonly context: Pick<Context, "settings" | "environments" | "log">,
+    private readonly context: Pick<Context, "settings" | "environments" | "standbys" | "log">,
     private readonly outbox: Pick<Outbox, "post">,
   ) {}
 
@@ -24,7 +24,7 @@ export class CheckRuns {
   }
 
   async run(space: Space, actor: Actor, artifact: ArtifactSummary): Promise<void> {
-    const { environments, settings, log } = this.context;
+    const { environments, standbys, settings, log } = this.context;
     const { uri, commit, base, baseCommit } = artifact;
     const project = space.index.project(artifact.project);
     if (!project || !commit || space.index.artifact(uri)?.checks) return;
@@ -38,6 +38,7 @@ export class CheckRuns {
         baseCommit,
         repository: space.projects.repository(project.uri),
         environments,
+        standbys,
         timeoutMs: settings.checkTimeoutMs,
       };
       const results = await runChecks(job, this.stopped.signal);

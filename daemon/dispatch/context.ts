@@ -8,6 +8,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Log } from "../log.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { runTurn } from "../turn/run.ts";
+import type { Standbys } from "../turn/standbys.ts";
 
 /** A configured profile, with its identity and its model credential found. */
 export interface Profile extends ProfileConfig {
@@ -25,6 +26,7 @@ export interface Services {
   repositories: Repositories;
   environments: Environments;
   kept?: KeptStore;
+  standbys?: Standbys;
   log: Log;
   /** In place of the real one, for a program that has no sandboxes. */
   runTurn?: typeof runTurn;

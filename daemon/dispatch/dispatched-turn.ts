@@ -18,7 +18,15 @@ import type { Space } from "./space.ts";
 
 export type TurnNeeds = Pick<
   Context,
-  "settings" | "profiles" | "ledger" | "environments" | "kept" | "runTurn" | "log" | "wake"
+  | "settings"
+  | "profiles"
+  | "ledger"
+  | "environments"
+  | "kept"
+  | "standbys"
+  | "runTurn"
+  | "log"
+  | "wake"
 >;
 
 const KIB = 1024;
@@ -133,6 +141,7 @@ export class DispatchedTurn implements LiveTurn {
       harness: profile.program,
       repository: served.projects.repository(request.project),
       environments,
+      standbys: this.context.standbys,
       limits: { timeoutMs, silenceMs, budget: { tokens, costMicroUsd: microUsd(usd), day } },
       confirmed: this.confirmed.promise,
       holds: () => this.phase === "running",

@@ -139,6 +139,7 @@ export class Outbox {
       return this.keep(entry, messageOf(error));
     }
     this.finish(entry, await write(space.acting(actor), drafted));
+    if (record.kind === "artifact" && record.input.commit) space.listHeadsNow();
   }
 
   private obsolete({ index }: Space, { record, subject, since }: OutboxEntry): string | undefined {

@@ -1,14 +1,24 @@
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { ProjectView, SpaceView } from "../../core/fold/views.ts";
+import { typesIn } from "../config/schema.ts";
 import { prepareAhead } from "../environment/ahead.ts";
 import type { Access } from "../decide/situation.ts";
 import { findAllowed } from "../forge/allow.ts";
 import type { Repository } from "../forge/forge.ts";
+import { DEFAULT_IMAGE } from "../image/build.ts";
 import type { Context } from "./context.ts";
 
 type Needs = Pick<
   Context,
-  "environments" | "log" | "settings" | "repositories" | "runner" | "wake" | "signal"
+  | "environments"
+  | "log"
+  | "settings"
+  | "repositories"
+  | "runner"
+  | "wake"
+  | "signal"
+  | "standbys"
+  | "profiles"
 >;
 
 const RETRY_REFUSAL_MS = 10_000;
@@ -73,7 +83,9 @@ export class Projects {
         settle({ pushRefusal, retryAt }, repository);
         this.warm(uri);
         if (!this.allowed(space, project)) return;
-        prepareAhead(environments, { space, project, repository, log }, signal).catch((error) => {
+        prepareAhead(environments, { space, project, repository, log }, signal).then(() =>
+          this.standBy(space, project, repository)
+        ).catch((error) => {
           if (!signal.aborted) log.warn(`${project.name}: ${messageOf(error)}`);
         });
       },
@@ -91,6 +103,14 @@ export class Projects {
     if (!repository || signal.aborted) return;
     repository.warm();
     runner.warm({ image: environments.likelyImage(project), purpose: "turn" });
+  }
+
+  /** A project's first request is most often for a plan. */
+  private standBy(space: string, project: ProjectView, repository: Repository): void {
+    const { standbys, environments, profiles } = this.context;
+    const first = [...profiles.values()].find((it) => typesIn(it, space).includes("plan"));
+    if (!first?.program.waits || environments.likelyImage(project.uri) !== DEFAULT_IMAGE) return;
+    standbys?.keep({ space, project, repository, harness: first.program, writable: false });
   }
 
   private forget(project: string): void {

@@ -23,6 +23,7 @@ type Needs = Pick<
   | "repositories"
   | "runner"
   | "environments"
+  | "standbys"
   | "log"
   | "wake"
   | "signal"
@@ -137,6 +138,11 @@ export class Space {
   /** For when the notes have changed which requests are wanted. */
   invalidate(): void {
     this.seq = undefined;
+  }
+
+  /** For this daemon's own implementation, whose checks somebody is waiting for. */
+  listHeadsNow(): void {
+    this.headsDueAt = Date.now();
   }
 
   /** When an open request was first seen, given its `uri#cid`. */

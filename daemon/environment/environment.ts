@@ -4,7 +4,8 @@
 //   prepare       once there is a sandbox too: installs what is missing, and finds a cached setup
 //   enter         once the checkout is inside: starts the services, and runs or restores the setup
 //
-// A project that asks for nothing passes through all three without running a command.
+// A project that asks for nothing passes through all three without running a command. In a
+// standby another `Environment` has taken the steps, and `continues` and `takeOver` stand for them.
 import type { RepositoryFiles } from "../../core/environment/files.ts";
 import type { EnvironmentSettings } from "../../core/environment/settings.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
@@ -21,7 +22,7 @@ import { type CopiedFile, placeCopiedFiles, readCopiedFiles } from "./copied-fil
 import type { Environments, ImageChoice } from "./environments.ts";
 import { runScript } from "./script.ts";
 import { serviceScript, serviceVariables } from "./services.ts";
-import { Setup, type SetupReport, type SetupSite } from "./setup.ts";
+import { FROM_CACHE, Setup, type SetupReport, type SetupSite } from "./setup.ts";
 import { setupKey } from "./setup-key.ts";
 import type { StoredToolchain } from "./tool-store.ts";
 import type { Toolchain } from "./toolchain.ts";
@@ -80,6 +81,9 @@ export class Environment {
   #env: Record<string, string> = {};
   #setup: Setup | undefined;
   #hasSubmodules = false;
+  #entered: Entered | undefined;
+  /** All that `enter` depends on, besides the commit. */
+  #makings = "";
 
   /** Its toolchains are kept from being removed until `signal` aborts. */
   constructor(
@@ -103,6 +107,17 @@ export class Environment {
   get needsWritableCheckout(): boolean {
     const { plan, setup } = this.#blueprint;
     return setup !== undefined || plan.tools.length > 0 || this.#copied.length > 0;
+  }
+
+  /** Whether the harness is Radial's own release of it, and not one that the image has. */
+  get installsHarness(): boolean {
+    return this.#harness.length > 0;
+  }
+
+  /** Whether one like it, for that use, could be entered without running the project's setup. */
+  restores(use: "turn" | "check"): boolean {
+    const { setup } = this.#blueprint;
+    return !setup || this.#setup!.cached && (use === "turn" || setup.portable);
   }
 
   async chooseImage(checkout: Checkout): Promise<string> {
@@ -132,6 +147,26 @@ export class Environment {
 
   /** `checkout` must not be attached yet. */
   async prepare(checkout: Checkout, sandbox: Sandbox): Promise<void> {
+    await this.#plan(checkout, sandbox, checkout.dir);
+    this.#omitted.forEach((text) => this.options.notice(text));
+  }
+
+  /** Whether entering would give just what `other` has put in the sandbox. */
+  async continues(other: Environment, checkout: Checkout, sandbox: Sandbox): Promise<boolean> {
+    if (await this.chooseImage(checkout) !== other.image) return false;
+    await this.#plan(checkout, sandbox, undefined);
+    return this.#makings === other.#makings && this.restores("turn");
+  }
+
+  /** Has `enter` answer with the work of one that it continues. */
+  takeOver(other: Environment): void {
+    this.#entered = other.#entered;
+    [...this.#omitted, ...this.#setup ? [FROM_CACHE] : []].forEach((it) => this.options.notice(it));
+  }
+
+  /** A cached setup is copied to `dir`, if there is one. */
+  async #plan(checkout: Checkout, sandbox: Sandbox, dir: string | undefined): Promise<void> {
+    this.#omitted = [];
     const { shared, signal, options: { project, use, harness, notice } } = this;
     const [files, image, copied] = await Promise.all([
       shared.filesAt(checkout.trusted, checkout, signal),
@@ -146,7 +181,6 @@ export class Environment {
     this.#omitted = [...plan.omitted, ...this.#omitted.sort()].map((why) =>
       `Not provided: ${why}.`
     );
-    this.#omitted.forEach((text) => notice(text));
     this.#copied = copied;
     this.#hasSubmodules = files.entries.has(".gitmodules");
     this.#env = {
@@ -156,18 +190,23 @@ export class Environment {
     };
     const paths = [...this.#toolchains, ...this.#harness].map(({ path }) => path);
     const attached = sandbox.attachTools(paths, signal);
-    if (!setup) return await attached;
 
     const findSetup = async (): Promise<void> => {
+      this.#setup = undefined;
+      if (!setup) return;
       const cached = shared.setups.maxBytes > 0 && (use !== "check" || setup.portable);
       const commit = use === "review" ? checkout.trusted : checkout.commit;
       const { entries } = await shared.filesAt(commit, checkout, signal);
       const surroundings = [project.uri, sandbox.imageId, this.#env, copied, setup.script];
       const key = cached ? setupKey(setup.shown, entries, surroundings) : undefined;
       this.#setup = new Setup(setup, shared.setups, key, signal);
-      await this.#setup.lookUp(checkout.dir, notice);
+      await this.#setup.lookUp(dir, notice);
     };
     await Promise.all([attached, findSetup()]);
+    const placed = copied.map((file) => [file, files.entries.has(file.path)]);
+    const said = [this.#choice.note, plan.skipped, this.#omitted, setup?.named];
+    const key = this.#setup?.key?.name;
+    this.#makings = JSON.stringify([paths, this.#env, plan.services, placed, said, key]);
   }
 
   /** A setup that fails is reported and not thrown, since repairing it may be the very task. */
@@ -175,6 +214,7 @@ export class Environment {
     { sandbox, checkout, workdir: cwd }: { sandbox: Sandbox; checkout: Checkout; workdir: string },
     onRun?: SetupSite["onRun"],
   ): Promise<Entered> {
+    if (this.#entered) return this.#entered;
     const { timeoutMs, notice, use } = this.options;
     const { plan, setup: command } = this.#blueprint;
     const site = { sandbox, cwd, env: this.#env, timeoutMs, notice, onRun };
@@ -189,7 +229,7 @@ export class Environment {
     const PATH = [...new Set(path.split(":"))].join(":");
     const skipped = plan.skipped.length > 0 &&
       `Dependencies were not installed in ${plan.skipped.join(", ")}.`;
-    return {
+    return this.#entered = {
       env: { ...this.#env, ...exported, PATH },
       files: [loginProfile(PATH)],
       toolchains: this.#toolchains,

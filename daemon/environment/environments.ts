@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { abortable } from "../../core/abortable.ts";
 import {
   type Devcontainer,
@@ -7,12 +6,11 @@ import {
 } from "../../core/environment/devcontainer.ts";
 import { readFiles, type RepositoryFiles } from "../../core/environment/files.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
-import type { Environment as Variables, GitOptions } from "../../core/git/run.ts";
+import type { Environment as Variables } from "../../core/git/run.ts";
 import { timeLeft } from "../../core/recent.ts";
 import { imageFor } from "../config/image.ts";
 import type { RunSettings } from "../config/schema.ts";
-import { isolated } from "../git/environment.ts";
-import type { Checkout } from "../git/tree.ts";
+import { type Checkout, inHistory } from "../git/tree.ts";
 import type { HarnessSource } from "../harness/sources.ts";
 import { DEFAULT_IMAGE } from "../image/build.ts";
 import { IMAGE_MARK, IMAGE_NODE } from "../image/contents.ts";
@@ -99,7 +97,7 @@ export class Environments {
 
   /** `checkout` must not have been in a sandbox that could write to it. */
   async filesAt(commit: string, checkout: Checkout, signal: AbortSignal): Promise<RepositoryFiles> {
-    const files = this.#commits.get(commit) ?? await readFiles(commit, gitIn(checkout, signal));
+    const files = this.#commits.get(commit) ?? await readFiles(commit, inHistory(checkout, signal));
     this.#commits.delete(commit);
     this.#commits.set(commit, files);
     if (this.#commits.size > REMEMBERED_COMMITS) {
@@ -214,7 +212,7 @@ export class Environments {
           devcontainer,
           image,
           commit: checkout.trusted,
-          git: gitIn(checkout, signal),
+          git: inHistory(checkout, signal),
           env: this.options.env,
           onStart: () => progress(`Building ${devcontainer.path}. This happens once.`),
         }, signal);
@@ -228,8 +226,4 @@ export class Environments {
     state.built.catch(() => state.retryAt = Date.now() + BUILD_RETRY_MS);
     return await state.built;
   }
-}
-
-function gitIn({ dir }: Checkout, signal: AbortSignal): GitOptions {
-  return { cwd: "/", env: { ...isolated(), GIT_DIR: join(dir, ".git") }, signal };
 }

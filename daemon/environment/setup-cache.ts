@@ -33,15 +33,15 @@ export class SetupCache {
     this.close = keepSweeping(() => this.#sweep(), options);
   }
 
-  /** Returns whether there was an archive to copy, made no longer than `maxAgeMs` ago. */
-  async copy(key: string, to: string, maxAgeMs = Infinity): Promise<boolean> {
+  /** Returns whether there is an archive made no longer than `maxAgeMs` ago, and copies it `to`. */
+  async copy(key: string, to: string | undefined, maxAgeMs = Infinity): Promise<boolean> {
     const path = join(this.#root, key);
     try {
       // Where the file system does not say when a file was made, this reads as 0.
       const { birthtimeMs } = await stat(path);
       if (birthtimeMs > 0 && Date.now() - birthtimeMs > maxAgeMs) return false;
       await utimes(path, new Date(), new Date());
-      await copyFile(path, to, constants.COPYFILE_FICLONE);
+      if (to) await copyFile(path, to, constants.COPYFILE_FICLONE);
       return true;
     } catch (error) {
       if (codeOf(error) === "ENOENT") return false;

@@ -8,6 +8,7 @@ import type { SetupCache } from "./setup-cache.ts";
 import type { SetupKey } from "./setup-key.ts";
 import { ARCHIVE, PACK, recorded, REPORT, UNPACK } from "./setup-scripts.ts";
 
+export const FROM_CACHE = "The setup's result came from the cache.";
 const PACK_TIMEOUT_S = 300;
 const MAX_COMPLAINT_LENGTH = 500;
 const MAX_NOTE_LENGTH = 1000;
@@ -42,7 +43,8 @@ export interface SetupReport {
  * base commit and before any harness started, so nothing that an agent wrote is in it.
  */
 export class Setup {
-  #found = false;
+  /** Whether its result is in the cache. */
+  cached = false;
 
   constructor(
     readonly command: SetupCommand,
@@ -52,24 +54,25 @@ export class Setup {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Puts a copy of the stored result, if there is one, in a checkout that is not attached yet. */
-  async lookUp(dir: string, notice: SetupSite["notice"]): Promise<void> {
+  /** Looks for the stored result, and puts a copy in `dir`, a checkout that is not attached yet. */
+  async lookUp(dir: string | undefined, notice: SetupSite["notice"]): Promise<void> {
     if (!this.key) return;
-    this.#found = await this.cache.copy(this.key.name, join(dir, ARCHIVE), this.key.maxAgeMs)
+    this.cached = await this.cache.copy(this.key.name, dir && join(dir, ARCHIVE), this.key.maxAgeMs)
       .catch((error) => (notice(`The setup cache could not be read: ${messageOf(error)}`), false));
   }
 
   /** Answers nothing if the setup has to run. */
   async restore(site: SetupSite): Promise<SetupReport | undefined> {
-    if (!this.#found) return undefined;
+    if (!this.cached) return undefined;
     const { sandbox, cwd, notice } = site;
     const env = withGit(site);
     const { ok, stdout, complaint } = await runScript(sandbox, UNPACK, { cwd, env }, this.signal);
     if (ok) {
-      notice("The setup's result came from the cache.");
+      notice(FROM_CACHE);
       return reportIn(stdout);
     }
     notice(`The cached result of the setup could not be unpacked: ${complaint}`);
+    this.cached = false;
     await this.cache.forget(this.key!.name);
   }
 
@@ -85,6 +88,7 @@ export class Setup {
 
   async store(site: SetupSite): Promise<void> {
     await this.cache.store(this.key!.name, this.#pack(site), this.signal)
+      .then(() => this.cached = true)
       .catch((error) => site.notice(`The setup's result is not cached: ${messageOf(error)}`));
   }
 

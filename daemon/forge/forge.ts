@@ -1,6 +1,7 @@
 import type { ArtifactSummary, Base, ProjectView, PullView, Stack } from "../../core/fold/views.ts";
 import type { Actor } from "../../core/bus.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
+import type { Advance, LentTree } from "../git/advance.ts";
 import type { Wanted } from "../git/start.ts";
 import type { Checkout } from "../git/tree.ts";
 import type { Code } from "./code.ts";
@@ -125,6 +126,12 @@ export interface Repository {
     at: Omit<Wanted, "defaultBranch"> & { stacked?: Stacked },
     signal: AbortSignal,
   ): Promise<Checkout>;
+  /** The same with a checkout that is in a sandbox. Yields nothing if only a new one will do. */
+  advance(
+    lent: LentTree,
+    at: Parameters<Repository["checkout"]>[0],
+    signal: AbortSignal,
+  ): Promise<Advance & { checkout: Checkout } | undefined>;
   begin(site: TurnSite, options: ForgeTurnOptions): Promise<ForgeTurn>;
   /** Safe to call often: it answers nothing until the forge is due to be asked again. */
   observe(artifact: ArtifactSummary, signal: AbortSignal): Promise<Observation | undefined>;

@@ -207,6 +207,11 @@ export function openRepositories(options: RepositoriesOptions): Repositories {
           checkout.notes.push(...ground?.notes ?? []);
           return await addContents(checkout, access, sourcesFor(space, signal), signal);
         },
+        async advance(lent, { stacked, ...at }, signal): ReturnType<Repository["advance"]> {
+          await abortable(accessTo(space, project), signal);
+          if (stacked) return undefined;
+          return await store.checkouts.advance(mirror, lent, { ...at, defaultBranch }, signal);
+        },
         begin: (site, turn) =>
           turn.role.kind === "code" && pushRefusal !== undefined
             ? Promise.reject(new RadialError(pushRefusal))

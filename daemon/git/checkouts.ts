@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../core/abortable.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isRecent } from "../../core/recent.ts";
+import { type Advance, advanceTree, type LentTree } from "./advance.ts";
 import {
   type Checkout,
   createTree,
@@ -14,7 +15,7 @@ import {
 import { removeTree } from "../remove-tree.ts";
 import type { Mirror } from "./mirror.ts";
 import { baseOf, DETACHED_BRANCH, type Snapshot, tipOf } from "./snapshot.ts";
-import { checkWanted, findStart, type Wanted } from "./start.ts";
+import { checkWanted, findStart, type Start, type Wanted } from "./start.ts";
 
 export const PREPARED_PER_REPOSITORY = 2;
 export const MAX_PREPARED = 8;
@@ -84,6 +85,23 @@ export class Checkouts {
     }
   }
 
+  /** Like `take`, with a tree that is in a sandbox. Yields nothing if only a new one will do. */
+  async advance(
+    mirror: Mirror,
+    lent: LentTree,
+    at: Wanted,
+    signal: AbortSignal,
+  ): Promise<Advance & { checkout: Checkout } | undefined> {
+    checkWanted(at);
+    if (at.history?.length) return undefined;
+    const snapshot = await mirror.refresh(signal);
+    const start = await findStart(mirror, snapshot, at, signal);
+    const advance = await advanceTree(mirror, lent, { ...start, snapshot }, signal);
+    const tree = { dir: lent.dir, commit: start.commit, lfs: false, seen: snapshot };
+    const checkout = { ...this.#checkoutOf(mirror, tree, start), gitDir: mirror.directory };
+    return advance && { ...advance, checkout };
+  }
+
   /** Resolves once nothing is being prepared. */
   async idle(): Promise<void> {
     while (this.#background.size > 0) await Promise.all(this.#background);
@@ -111,7 +129,8 @@ export class Checkouts {
     signal: AbortSignal,
   ): Promise<Checkout> {
     const { owner } = this.#options;
-    const { base, trusted, commit, branch, notes } = await findStart(mirror, snapshot, at, signal);
+    const start = await findStart(mirror, snapshot, at, signal);
+    const { base, commit, branch } = start;
     const onBranch = base.name !== DETACHED_BRANCH;
     const history = [];
     for (const id of at.history ?? []) if (await mirror.obtain(id, signal)) history.push(id);
@@ -128,7 +147,12 @@ export class Checkouts {
       await removeTree(tree.dir);
       throw error;
     }
-    const atBase = commit === trusted;
+    return this.#checkoutOf(mirror, tree, start);
+  }
+
+  #checkoutOf(mirror: Mirror, tree: MirroredTree, start: Start): Checkout {
+    const { base, trusted, commit, notes } = start;
+    const [atBase, onBranch] = [commit === trusted, base.name !== DETACHED_BRANCH];
     // A tree that held unmerged work is not trusted to lose all trace of it when it is moved.
     const giveBack = atBase && onBranch ? () => this.#takeBack(mirror, tree) : undefined;
     const place = { base: base.name, baseCommit: base.commit, trusted, atBase };

@@ -8,7 +8,7 @@ import { type GitOptions, type GitResult, runGit, tryGit } from "../../core/git/
 import { isRecent } from "../../core/recent.ts";
 import { removeTree, scratchDirectory } from "../remove-tree.ts";
 import { isolated, withConfig } from "./environment.ts";
-import { Packs } from "./packs.ts";
+import { type GitFile, Packs } from "./packs.ts";
 import {
   clonedRefs,
   fastForwarded,
@@ -154,6 +154,11 @@ export class Mirror {
       await this.#packs.copyTo(gitDir, commits);
       return this.latest!;
     });
+  }
+
+  /** The files that `copyPacks` would add to those `held`, unless it would also drop or make any. */
+  packsBeyond(held: string[], commits: string[]): Promise<GitFile[] | undefined> {
+    return this.#exclusive(() => this.#packs.beyond(held, commits));
   }
 
   /** Merges the packs if there are many. */

@@ -18,6 +18,8 @@ export const MAX_PACKS = 24;
 export const KEPT_MS = 30 * 24 * 3_600_000;
 /** Commits this near the tip are often amended or rebased. */
 export const UNSETTLED_COMMITS = 20;
+/** Of new history for a checkout that is in a sandbox. More is quicker to put in a new one. */
+const MAX_ADDED_BYTES = 16 * 2 ** 20;
 export const STATE_FILE = "radial-packs-1.json";
 
 /** `packs` hold exactly what `tips` reach. */
@@ -25,6 +27,12 @@ interface State {
   packs: string[];
   tips: string[];
   settled?: { commit: string; pack: string };
+}
+
+export interface GitFile {
+  /** Within `.git`. */
+  path: string;
+  content: string | Uint8Array;
 }
 
 interface Git {
@@ -118,6 +126,24 @@ export class Packs {
     ]);
     const beyond = commits.filter((commit) => !tips.includes(commit));
     if (beyond.length > 0) await this.#write(join(gitDir, "objects"), beyond, tips);
+  }
+
+  /** What `copyTo` would add to the files `held`, if it would do nothing else. */
+  async beyond(held: string[], commits: string[]): Promise<GitFile[] | undefined> {
+    const { packs, tips } = this.#state!;
+    const wanted = packs.flatMap((name) => [`${name}.pack`, `${name}.idx`]);
+    const grows = held.every((name) => wanted.includes(name)) &&
+      !existsSync(join(this.directory, "shallow")) &&
+      !await this.#reachMore(commits.filter((commit) => !tips.includes(commit)), tips);
+    if (!grows) return undefined;
+    const files: GitFile[] = [];
+    let room = MAX_ADDED_BYTES;
+    for (const name of wanted.filter((name) => !held.includes(name))) {
+      const from = join(this.visible, "pack", name);
+      if ((room -= (await fs.stat(from)).size) < 0) return undefined;
+      files.push({ path: `objects/pack/${name}`, content: await fs.readFile(from) });
+    }
+    return files;
   }
 
   async #rewrite(tips: string[], head: string | undefined): Promise<void> {

@@ -43,6 +43,8 @@ export interface Checkout extends Tree {
   atBase: boolean;
   /** What the agent and the operator should know of it, such as a submodule that is missing. */
   notes: string[];
+  /** Where its commits can be read, if it is in a sandbox already. */
+  gitDir?: string;
   /** Takes `dir` back for another turn. Only for a directory that nothing could write to. */
   giveBack?(): void;
 }
@@ -124,7 +126,16 @@ export async function moveTree(
 }
 
 /** Writes the refs by hand, over files that exist already: no process, and no change of owner. */
-export async function position(tree: Tree, { snapshot, base, branch }: Position): Promise<void> {
+export async function position({ dir, commit }: Tree, at: Position): Promise<void> {
+  const files = Object.entries(refFiles(commit, at));
+  await Promise.all(files.map(([name, text]) => writeFile(join(dir, ".git", name), text)));
+}
+
+/** By their paths in `.git`. */
+export function refFiles(
+  commit: string,
+  { snapshot, base, branch }: Position,
+): Record<string, string> {
   const refs: Refs = new Map();
   for (const [name, id] of snapshot.branches) {
     if (name !== "HEAD") refs.set(`refs/remotes/origin/${name}`, id);
@@ -133,15 +144,17 @@ export async function position(tree: Tree, { snapshot, base, branch }: Position)
   for (const kind of base ? ["heads", "remotes/origin"] : []) {
     refs.set(`refs/${kind}/${base!.name}`, base!.commit);
   }
-  if (branch !== undefined) refs.set(`refs/heads/${branch}`, tree.commit);
-  const files = {
-    "HEAD": branch === undefined ? `${tree.commit}\n` : `ref: refs/heads/${branch}\n`,
+  if (branch !== undefined) refs.set(`refs/heads/${branch}`, commit);
+  return {
+    "HEAD": branch === undefined ? `${commit}\n` : `ref: refs/heads/${branch}\n`,
     "packed-refs": formatRefs(refs),
     ...base && { "refs/remotes/origin/HEAD": `ref: refs/remotes/origin/${base.name}\n` },
   };
-  await Promise.all(
-    Object.entries(files).map(([name, text]) => writeFile(join(tree.dir, ".git", name), text)),
-  );
+}
+
+/** How to read a checkout's commits, before a sandbox could write to it. */
+export function inHistory({ dir, gitDir }: Checkout, signal: AbortSignal): GitOptions {
+  return { cwd: "/", env: { ...isolated(), GIT_DIR: gitDir ?? join(dir, ".git") }, signal };
 }
 
 /** How to run git in a tree, whoever owns its files. */
@@ -163,7 +176,7 @@ async function newDirectory(mirror: Mirror): Promise<string> {
 }
 
 /** It names no URL: a turn's own settings say where `origin` is. */
-function configFor(commit: string): string {
+export function configFor(commit: string): string {
   const sha256 = commit.length === SHA256_DIGITS;
   return [
     "[core]",

@@ -31,10 +31,11 @@ export const claude: Program = {
   ],
 
   efforts: ["low", "medium", "high", "xhigh", "max"],
+  waits: true,
 
   launch({ site, model, effort, credential, url, setup, resume, id }): Launch {
     const cloud = credential?.cloud?.toUpperCase();
-    const { files, servers } = claudeSetup(setup, site);
+    const { files, servers, hooked } = claudeSetup(setup, site);
     return {
       argv: [
         ...["claude", "-p", "--output-format", "stream-json", "--verbose"],
@@ -48,6 +49,8 @@ export const claude: Program = {
       ],
       env: {
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        // The prompt has Radial's own steps. A branch's name here would keep it from being cached.
+        CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: "1",
         DISABLE_AUTOUPDATER: "1",
         IS_SANDBOX: "1",
         // No settings file can then choose the provider, not even one that a hook writes.
@@ -61,6 +64,8 @@ export const claude: Program = {
         }),
       },
       files: [...files, conversationAt(`${site.home}/.claude/projects`)],
+      // Hooks and servers may start with it, and would not get the variables that come later.
+      scriptVariable: servers || hooked ? undefined : "CLAUDE_ENV_FILE",
     };
   },
 

@@ -31,6 +31,8 @@ export interface RunOptions {
   folder?: string;
   /** A conversation to continue, whose files are in place. */
   resume?: ConversationState;
+  /** Of a new conversation. Default: a random one. */
+  id?: string;
   /** Takes what the turn's log should say besides the harness's own output. */
   notice?(text: string): void;
 }
@@ -38,6 +40,11 @@ export interface RunOptions {
 export interface HarnessRun extends Attachment {
   /** The program starts, and makes no model call until the first `say`. */
   argv: string[];
+  /**
+   * Present if it may start before its request is known: it holds no real credential, and starts
+   * nothing by itself. Before each command it runs the shell script that this variable names.
+   */
+  scriptVariable?: string;
   /** Its stdin. This ends when the agent has nothing more to do, and the program then exits. */
   input: Readable;
   /**
@@ -69,5 +76,7 @@ export interface Harness {
   readonly credentials: string[];
   /** The levels of reasoning that it takes, lowest first. */
   readonly efforts: string[];
+  /** Whether it can be kept ready, for a repository whose set-up allows that. */
+  readonly waits?: boolean;
   begin(site: TurnSite, budget: TurnBudget, options?: RunOptions): Promise<HarnessRun>;
 }

@@ -37,6 +37,8 @@ export interface Launch {
   argv: string[];
   env: Record<string, string>;
   files: SandboxFile[];
+  /** As for a `HarnessRun`. */
+  scriptVariable?: string;
 }
 
 /** What one event of a program's output tells us. */
@@ -73,6 +75,8 @@ export interface Program {
   noise?: RegExp;
   /** It reports too little of its usage to be held to a budget, so its key is never forwarded. */
   alwaysBrokered?: boolean;
+  /** Its launch can have a `scriptVariable`. */
+  waits?: boolean;
   /** The program must keep its conversation, and no credential, in `INSIDE.conversation`. */
   launch(options: LaunchOptions): Launch;
   /** `send` may be called at once, to open the exchange. `report` takes what no one line says. */

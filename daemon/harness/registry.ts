@@ -76,6 +76,7 @@ export async function openHarness(profile: HarnessOptions): Promise<Harness> {
     source: agent ? { command: agent.command[0], npm: agent.package } : HARNESS_SOURCES[name],
     efforts: program.efforts,
     credentials: access.names,
+    waits: program.waits && options.settings.credentials !== "forward",
     begin: (site, budget, turn = {}) =>
       beginRun({ program, access, servers, options }, site, budget, turn),
   };

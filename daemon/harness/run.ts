@@ -32,7 +32,7 @@ export async function beginRun(
   turn: RunOptions,
 ): Promise<HarnessRun> {
   const { settings } = options;
-  const { model: configured = options.model, effort, resume, notice } = turn;
+  const { model: configured = options.model, effort, resume, notice, id = randomUUID() } = turn;
   const { credential, brokered, session } = access;
   const spend = new Spend(settings.prices, (usage) => {
     if (!site.signal.aborted) budget.day?.charge(usage, model());
@@ -51,9 +51,8 @@ export async function beginRun(
 
   const url = broker ? site.endpoint.url + MODEL_PATH : access.url;
   const setup = await setupFor({ servers, options }, site, turn);
-  const id = randomUUID();
   const launch = { site, model: configured, effort, credential, url, setup, resume, id };
-  const { argv, env, files } = program.launch(launch);
+  const { argv, env, files, scriptVariable } = program.launch(launch);
   const input = new HarnessInput();
   const conversation: ConversationState = { id: resume?.id ?? id, tokens: 0 };
   const dialogue = await program.converse(input.send, launch, note);
@@ -96,6 +95,7 @@ export async function beginRun(
 
   return {
     argv,
+    scriptVariable: broker && setup.runs ? scriptVariable : undefined,
     env: {
       ...access.forwarded,
       ...env,

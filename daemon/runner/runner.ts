@@ -79,6 +79,8 @@ export interface Sandbox {
    * sandbox's files are not on this machine.
    */
   preserve?(inside: string, to: string): () => void;
+  /** Where a mounted path is on this machine. Absent if the sandbox's files are not here. */
+  outside?(inside: string): string;
   /** Kills everything inside and removes what it left. Safe to call twice. */
   destroy(): Promise<void>;
 }

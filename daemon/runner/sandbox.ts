@@ -28,6 +28,7 @@ export interface SandboxParts extends Pick<Sandbox, "attachTools" | "saveTools">
   /** Makes the host directory appear as `CHECKOUT` in the directory `parent` inside. */
   deliver(dir: string, parent: string, mount: CheckoutMount, signal: AbortSignal): Promise<void>;
   preserve?: Sandbox["preserve"];
+  outside?: Sandbox["outside"];
   /** Never rejects: what cannot be removed now is the runner's to try again. */
   remove(): Promise<void>;
 }
@@ -40,6 +41,7 @@ export class SupervisedSandbox implements Sandbox {
   readonly endpoint: SandboxEndpoint = { url: ENDPOINT_URL, socket: INSIDE.socket };
   readonly proxy: SandboxProxy;
   readonly preserve: Sandbox["preserve"];
+  readonly outside: Sandbox["outside"];
   /** Resolves once nothing more can run in it. */
   readonly ended: Promise<unknown>;
   readonly attachTools: Sandbox["attachTools"];
@@ -55,6 +57,7 @@ export class SupervisedSandbox implements Sandbox {
     this.ended = parts.supervisor.ended;
     this.proxy = parts.endpoint.proxy;
     this.preserve = parts.preserve;
+    this.outside = parts.outside;
     this.attachTools = parts.attachTools;
     this.saveTools = parts.saveTools;
     this.#parts = parts;

@@ -2,12 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { TurnSite } from "../broker/attachment.ts";
 import type { HarnessRun, RunOptions } from "../harness/harness.ts";
 import type { Keeper } from "../kept/keeper.ts";
-import type { Sandbox } from "../runner/runner.ts";
+import type { Sandbox, SandboxFile } from "../runner/runner.ts";
 import { allowanceText, budgetWarning, timeWarning, WARNING_SHARE } from "./allowance.ts";
 import { describeFor, findResumption, type Resumption } from "./conversation.ts";
 import type { TurnEnding, TurnJob } from "./job.ts";
 import type { TurnLog } from "./log.ts";
 import { buildPrompt, type PromptParts } from "./prompt.ts";
+import type { ReadyHarness } from "./ready-harness.ts";
 import type { SidecarHandler } from "./sidecar.ts";
 import type { Steering } from "./steering.ts";
 import { supervise } from "./supervise.ts";
@@ -21,6 +22,8 @@ export interface AgentOptions {
   steering: Steering;
   bundle: string;
   setup: RunOptions["setup"];
+  /** One that waits in the sandbox. It is dismissed unless it is just what this turn would start. */
+  ready?: ReadyHarness;
   /** When the time limit ends, in epoch milliseconds. */
   deadline: number;
 }
@@ -38,18 +41,26 @@ export class Agent {
   run!: HarnessRun;
   readonly #options: AgentOptions;
   #resumption: Resumption | undefined;
+  #ready: ReadyHarness | undefined;
 
   private constructor(options: AgentOptions) {
     this.#options = options;
   }
 
-  /** Chooses the conversation and puts it in place. The caller writes `run.files`. */
+  /** Chooses the conversation and puts it in place. The caller writes `files`. */
   static async prepare(options: AgentOptions): Promise<Agent> {
-    const { job, bundle, keeper } = options;
+    const { job, bundle, keeper, ready, site: { signal } } = options;
     const agent = new Agent(options);
     const found = findResumption(job, bundle);
     await agent.#begin(found && await keeper?.restoreConversation(found.from) ? found : undefined);
+    if (ready?.suits(agent.run)) agent.#ready = ready;
+    else await ready?.dismiss(signal);
     return agent;
+  }
+
+  /** What must be written before `work` is called with this environment. */
+  files(env: Briefing["env"]): SandboxFile[] {
+    return this.#ready ? [this.#ready.variables(env)] : this.run.files;
   }
 
   async work(briefing: Briefing): Promise<TurnEnding> {
@@ -67,7 +78,7 @@ export class Agent {
   }
 
   async #begin(resumption: Resumption | undefined): Promise<void> {
-    const { job: { harness, request, limits }, site, setup, log } = this.#options;
+    const { job: { harness, request, limits }, site, setup, log, ready } = this.#options;
     this.#resumption = resumption;
     this.run = await harness.begin(site, limits.budget, {
       model: request.model,
@@ -75,6 +86,7 @@ export class Agent {
       folder: request.folder,
       setup,
       resume: resumption?.state,
+      id: ready?.id,
       notice: (text) => log.add({ kind: "notice", text }),
     });
   }
@@ -86,7 +98,8 @@ export class Agent {
     const { job: { limits }, site: { workdir, signal }, sandbox, log, steering, bundle } =
       this.#options;
     const { run } = this;
-    const process = sandbox.exec({
+    if (this.#ready) log.add({ kind: "notice", text: "The harness was running already." });
+    const process = this.#ready?.take(run) ?? sandbox.exec({
       argv: run.argv,
       cwd: workdir,
       env: { ...env, ...run.env },

@@ -4,6 +4,7 @@ import { runProjectCommand } from "../environment/command.ts";
 import { Environment, type EnvironmentOptions } from "../environment/environment.ts";
 import type { Environments } from "../environment/environments.ts";
 import type { Repository } from "../forge/forge.ts";
+import type { Standbys } from "./standbys.ts";
 import { prepareWorkplace } from "./workplace.ts";
 
 export interface CheckJob extends Pick<EnvironmentOptions, "space"> {
@@ -14,6 +15,7 @@ export interface CheckJob extends Pick<EnvironmentOptions, "space"> {
   baseCommit?: string;
   repository: Repository;
   environments: Environments;
+  standbys?: Standbys;
   /** For each command. */
   timeoutMs: number;
 }
@@ -30,10 +32,9 @@ export async function runChecks(job: CheckJob, signal: AbortSignal): Promise<Che
   const options = { space, project, use: "check", timeoutMs, notice: () => {} } as const;
   const environment = new Environment(environments, options, live);
   const at = { commit, base, baseCommit };
-  const pending = prepareWorkplace(
-    { repository, environment, purpose: "check", at, writable: true },
-    live,
-  );
+  const wanted = { repository, environment, purpose: "check", at, writable: true } as const;
+  const standby = job.standbys?.take({ space, project, repository, writable: true });
+  const pending = standby?.prepare(wanted, live) ?? prepareWorkplace(wanted, live);
   try {
     const workplace = await pending.ready;
     const { sandbox, workdir: cwd } = workplace;

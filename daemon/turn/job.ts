@@ -13,6 +13,7 @@ import type { Harness, HarnessEvent } from "../harness/harness.ts";
 import type { HarnessFailure, TurnBudget } from "../broker/model/budget.ts";
 import type { KeptStore } from "../kept/store.ts";
 import type { SpaceFiles } from "./attached-files.ts";
+import type { Standbys } from "./standbys.ts";
 
 /** What a turn hands back, anchored and stamped, as the input of the action that writes it. */
 export type Submission =
@@ -47,6 +48,7 @@ export interface TurnJob {
   harness: Harness;
   repository: Repository;
   environments: Environments;
+  standbys?: Standbys;
   limits: TurnLimits;
   /** The sandbox is prepared meanwhile, but no harness starts unless this resolves to true. */
   confirmed: Promise<boolean>;

@@ -99,16 +99,20 @@ export function buildPrompt(parts: PromptParts): string {
     "If you cannot go on without a person's decision, ask instead of guessing. The request then " +
     "waits for a reply, which a later turn finds in the thread:",
     '    radial message post --body "<your question>"',
-    request.assignee && "If the request should not be done at all, add `--decline` and say why.",
+    "To show a screenshot or another file with what you hand in, add `--attach FILE`.",
     ...task(parts),
     !isBuiltInTurn(request.type) &&
     "If you find that nothing needs changing, that is a result too. Do not invent work:\n\n" +
       '    radial artifact submit --unchanged --body "<why, and how you checked>"',
-    "To show a screenshot or another file with what you hand in, add `--attach FILE`.",
     !request.producesCode && `${parts.writable ? SCRATCH : READ_ONLY} ${DRAFTS}`,
+    ...parts.environment ?? [],
+    // From here on it differs from one request to the next.
+    parts.forge,
+    !isBuiltInTurn(request.type) && request.revises && REVISE,
+    request.assignee &&
+    "If the request should not be done at all, say why with `radial message post --decline --body`.",
     parts.checkoutNotes?.length &&
     `About the checkout:\n\n${quote(parts.checkoutNotes.join("\n"))}`,
-    ...parts.environment ?? [],
     news !== undefined && RESUMED,
     parts.earlier,
     news !== undefined && news.length <= MAX_INLINE_BUNDLE_LENGTH
@@ -120,16 +124,15 @@ export function buildPrompt(parts: PromptParts): string {
   ].filter(Boolean).join("\n\n");
 }
 
-function task({ request, type, forge }: PromptParts): (string | false | undefined)[] {
-  if (request.type === "review") return [REVIEW, forge];
+function task({ request, type }: PromptParts): (string | false | undefined)[] {
+  if (request.type === "review") return [REVIEW];
   if (request.type === "answer") return [ANSWER];
   return [
     `Produce what "Request" in the bundle asks for, for the ${request.goal ? "goal" : "project"} ` +
     "described there.",
     type?.instructions &&
     `The space's admins define this type of artifact so:\n\n${quote(type.instructions)}`,
-    request.revises && REVISE,
-    ...request.producesCode ? [IMPLEMENT, forge] : [SUBMIT_DOCUMENT],
+    request.producesCode ? IMPLEMENT : SUBMIT_DOCUMENT,
     request.type === "plan" && request.goal && PROPOSE_TASKS,
   ];
 }

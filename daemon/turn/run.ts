@@ -1,5 +1,4 @@
 import { siteLink } from "../../core/site-link.ts";
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { artifactUriFor } from "../../core/actions/artifact.ts";
@@ -21,7 +20,6 @@ import {
 } from "../harness/setup/repository.ts";
 import type { Keeper } from "../kept/keeper.ts";
 import { gitIn } from "../kept/restore.ts";
-import { TURN_TOKEN_PREFIX } from "../runner/endpoint.ts";
 import { INSIDE } from "../runner/layout.ts";
 import { redact } from "../text/redact.ts";
 import type { Attachment, TurnSite } from "../broker/attachment.ts";
@@ -36,10 +34,10 @@ import type { TurnEnding, TurnJob, TurnOutcome } from "./job.ts";
 import { mapStrings, TurnLog } from "./log.ts";
 import { SidecarHandler } from "./sidecar.ts";
 import { enterWithLog } from "./setup-log.ts";
+import { newTurnToken, type StandbySpec } from "./standby.ts";
 import { Steering } from "./steering.ts";
-import { type PendingWorkplace, prepareWorkplace } from "./workplace.ts";
+import { type PendingWorkplace, prepareWorkplace, type WorkplaceOptions } from "./workplace.ts";
 
-const TOKEN_BYTES = 24;
 const MAX_CAUSE_LENGTH = 2000;
 /** Of the turn's time limit, so that a setup command that hangs leaves time for the work. */
 const SETUP_SHARE = 0.5;
@@ -53,7 +51,7 @@ export function runTurn(job: TurnJob, signal: AbortSignal): Promise<TurnOutcome>
 class SandboxedTurn {
   readonly #job: TurnJob;
   readonly #log: TurnLog;
-  readonly #token = TURN_TOKEN_PREFIX + randomBytes(TOKEN_BYTES).toString("hex");
+  #token = newTurnToken();
   readonly #ended = new AbortController();
   readonly #attachments: Attachment[] = [];
   readonly #refused: RefusedHost[] = [];
@@ -132,9 +130,17 @@ class SandboxedTurn {
     const role = forgeRole(this.#job);
     const branch = role.kind === "code" ? role.branch : undefined;
     const reviewed = role.kind === "review" ? index.artifact(request.subject!.uri) : undefined;
-    const environment = new Environment(environments, {
+    const next: StandbySpec = {
       space: index.space().uri,
       project: index.project(request.project)!,
+      repository,
+      base: request.base,
+      harness: this.#job.harness,
+      writable: branch !== undefined,
+    };
+    const environment = new Environment(environments, {
+      space: next.space,
+      project: next.project,
       use: role.kind === "review" ? "review" : "turn",
       harness: this.#job.harness.source,
       timeoutMs: limits.timeoutMs * SETUP_SHARE,
@@ -143,7 +149,7 @@ class SandboxedTurn {
     const deadline = Date.now() + limits.timeoutMs;
     let agentSetup: RepositorySetup | undefined;
     const keeper = this.#keeper = keeperFor(this.#job, log, signal);
-    this.#workplace = prepareWorkplace({
+    const wanted: WorkplaceOptions = {
       repository,
       environment,
       purpose: "turn",
@@ -160,7 +166,10 @@ class SandboxedTurn {
       beforeAttach: async (checkout) =>
         void (agentSetup = await readRepositorySetup(checkout, signal)),
       onStep: (step) => log.timing(step),
-    }, signal);
+    };
+    const standby = this.#job.standbys?.take(next);
+    this.#token = standby?.token ?? this.#token;
+    this.#workplace = standby?.prepare(wanted, signal) ?? prepareWorkplace(wanted, signal);
     const [workplace, { texts, steering }, outside] = await Promise.all([
       this.#workplace.ready,
       // The checkout and the sandbox get their requests out first.
@@ -192,6 +201,8 @@ class SandboxedTurn {
       const git = gitIn(sandbox, { cwd: workdir, env: entered.env }, signal);
       agentSetup = await withLocalChanges(agentSetup!, checkout.trusted, git);
     }
+    // It has read its instructions from the checkout as that was.
+    if (restored) await workplace.harness?.dismiss(signal);
     const { endpoint, home } = sandbox;
     const site: TurnSite = { token: this.#token, endpoint, home, workdir, signal };
     const holds = (): boolean => this.#job.holds();
@@ -205,6 +216,7 @@ class SandboxedTurn {
         steering,
         bundle,
         setup: agentSetup,
+        ready: restored ? undefined : workplace.harness,
         deadline,
       }),
       repository.begin(site, { role, actor, checkout, holds }),
@@ -214,7 +226,18 @@ class SandboxedTurn {
     this.#forge = forge;
     sandbox.proxy.grant(this.#attachments.flatMap(({ hosts }) => hosts ?? []));
     const bundlePath = `${home}/bundle.md`;
-    const files = [{ path: bundlePath, content: bundle }, ...run.files, ...forge.files];
+    const env = {
+      ...entered.env,
+      ...forge.env,
+      RADIAL_SOCKET: endpoint.socket,
+      RADIAL_URL: endpoint.url,
+      RADIAL_TURN_TOKEN: this.#token,
+      RADIAL_TURN_TYPE: request.type,
+      RADIAL_REQUEST: formatRef(request),
+      RADIAL_BUNDLE: bundlePath,
+      ...(branch && { RADIAL_BRANCH: branch }),
+    };
+    const files = [{ path: bundlePath, content: bundle }, ...agent.files(env), ...forge.files];
     await sandbox.writeFiles([...entered.files, ...files, {
       path: `${INSIDE.notes}/`,
       content: "",
@@ -248,19 +271,10 @@ class SandboxedTurn {
       if ([sidecar, agent.run, forge].some((part) => part.route(call, response))) return;
       answerJson(response, 404, { error: "this turn has no access to that" });
     });
+    this.#prepareNext(next, environment, entered.setup !== undefined);
     return await agent.work({
       sidecar,
-      env: {
-        ...entered.env,
-        ...forge.env,
-        RADIAL_SOCKET: endpoint.socket,
-        RADIAL_URL: endpoint.url,
-        RADIAL_TURN_TOKEN: this.#token,
-        RADIAL_TURN_TYPE: request.type,
-        RADIAL_REQUEST: formatRef(request),
-        RADIAL_BUNDLE: bundlePath,
-        ...(branch && { RADIAL_BRANCH: branch }),
-      },
+      env,
       prompt: {
         request,
         type: index.type(request.type),
@@ -272,6 +286,18 @@ class SandboxedTurn {
         environment: briefing(entered),
       },
     });
+  }
+
+  /** Asks for the standbys that would spare the next turn, and this turn's checks, some time. */
+  #prepareNext(next: StandbySpec, environment: Environment, hasSetup: boolean): void {
+    const { standbys, harness, index, request } = this.#job;
+    const { signal } = this.#ended;
+    const gains = hasSetup || harness.waits && environment.installsHarness;
+    if (gains && environment.restores("turn")) standbys?.keep(next, signal);
+    const checked = next.writable && index.project(request.project)!.checks.length > 0;
+    if (checked && environment.restores("check")) {
+      standbys?.keep({ ...next, harness: undefined }, signal);
+    }
   }
 }
 

@@ -3,6 +3,7 @@ import type { Repository } from "../forge/forge.ts";
 import type { Checkout } from "../git/tree.ts";
 import { removeTree } from "../remove-tree.ts";
 import type { Sandbox, SandboxSpec } from "../runner/runner.ts";
+import type { ReadyHarness } from "./ready-harness.ts";
 
 export interface WorkplaceOptions {
   repository: Repository;
@@ -13,7 +14,9 @@ export interface WorkplaceOptions {
   writable: boolean;
   /** The last chance to use the checkout on the daemon's side. */
   beforeAttach?(checkout: Checkout, sandbox: Sandbox): Promise<void>;
-  onStep?(step: "checkout" | "sandbox"): void;
+  /** In place of a read-only checkout's own. */
+  giveBack?(checkout: Checkout): void;
+  onStep?(step: "checkout" | "sandbox" | "standby" | "standby given up"): void;
 }
 
 export interface Workplace {
@@ -22,6 +25,8 @@ export interface Workplace {
   /** The checkout's path inside the sandbox. */
   workdir: string;
   writable: boolean;
+  /** The one that waits there, if it was a standby. */
+  harness?: ReadyHarness;
 }
 
 export interface PendingWorkplace {
@@ -54,7 +59,8 @@ export function prepareWorkplace(options: WorkplaceOptions, signal: AbortSignal)
     });
     await Promise.all([environment.prepare(checkout, made), beforeAttach?.(checkout, made)]);
     const writable = options.writable || environment.needsWritableCheckout;
-    const giveBack = writable ? undefined : checkout.giveBack;
+    const back = options.giveBack ? () => options.giveBack!(checkout) : checkout.giveBack;
+    const giveBack = writable ? undefined : back;
     const workdir = await made.attachCheckout(checkout.dir, { writable, giveBack }, signal);
     return { sandbox: made, checkout, workdir, writable };
   });

@@ -10,11 +10,11 @@ const FOLDERS = ["rules", "agents", "commands"];
 const NOT_THE_REPOSITORYS =
   /^(ANTHROPIC|CLAUDE|AWS|RADIAL|NODE_(OPTIONS|EXTRA|TLS)|BUN|SSL|GH|GIT|LD)_?|_PROXY$|^(HOME|PATH)$/i;
 
-/** Claude Code's user settings, and the path of its MCP servers if it has any. */
+/** Claude Code's user settings, the path of its MCP servers if it has any, and whether it has hooks. */
 export function claudeSetup(
   setup: AgentSetup,
   { home, workdir }: TurnSite,
-): { files: SandboxFile[]; servers?: string } {
+): { files: SandboxFile[]; servers?: string; hooked: boolean } {
   const user = `${home}/.claude`;
   const project = setup.settings(".claude/settings.json");
   const env = Object.entries(fields(project.env)).filter(([name]) =>
@@ -41,15 +41,19 @@ export function claudeSetup(
     return { path, content: scope + describeNested(instructions) };
   });
   const imports = ROOT_INSTRUCTIONS.map((name) => `@${workdir}/${name}\n`).join("");
+  const files = [
+    { path: `${user}/CLAUDE.md`, content: imports },
+    { path: `${user}/settings.json`, content: JSON.stringify(settings) },
+    { path: servers, content: JSON.stringify({ mcpServers: Object.fromEntries(mcpServers) }) },
+    ...FOLDERS.flatMap((folder) => setup.copy(`.claude/${folder}`, `${user}/${folder}`)),
+    ...nested,
+    ...setup.skills(`${user}/skills`),
+  ];
+  const declares = ({ path, content }: SandboxFile): boolean =>
+    path.endsWith(".md") && /^(hooks|mcpServers):/m.test(String(content));
   return {
+    files,
     servers: mcpServers.length > 0 ? servers : undefined,
-    files: [
-      { path: `${user}/CLAUDE.md`, content: imports },
-      { path: `${user}/settings.json`, content: JSON.stringify(settings) },
-      { path: servers, content: JSON.stringify({ mcpServers: Object.fromEntries(mcpServers) }) },
-      ...FOLDERS.flatMap((folder) => setup.copy(`.claude/${folder}`, `${user}/${folder}`)),
-      ...nested,
-      ...setup.skills(`${user}/skills`),
-    ],
+    hooked: Object.keys(settings.hooks).length > 0 || files.some(declares),
   };
 }

@@ -1,9 +1,7 @@
 import type { Buffer } from "node:buffer";
-import { join } from "node:path";
 import { listFiles, readBlobs } from "../../../core/git/files.ts";
 import { type GitOptions, runGit } from "../../../core/git/run.ts";
-import { isolated } from "../../git/environment.ts";
-import type { Checkout } from "../../git/tree.ts";
+import { type Checkout, inHistory } from "../../git/tree.ts";
 import { findFiles } from "./base-files.ts";
 
 export const MAX_SETUP_FILE_BYTES: number = 4 * 1024 * 1024;
@@ -48,7 +46,7 @@ export async function readRepositorySetup(
   checkout: Checkout,
   signal: AbortSignal,
 ): Promise<RepositorySetup> {
-  const git = { cwd: "/", env: { ...isolated(), GIT_DIR: join(checkout.dir, ".git") }, signal };
+  const git = inHistory(checkout, signal);
   const commit = checkout.trusted;
   const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, checkout.commit];
   const [stored, changed] = await Promise.all([
@@ -82,7 +80,7 @@ function changedPaths({ files }: Stored, listing: string): Set<string> {
   return changed;
 }
 
-function isSetup(path: string): boolean {
+export function isSetup(path: string): boolean {
   return path === ".mcp.json" || path === "GEMINI.md" || AGENT_FOLDER.test(path) ||
     (INSTRUCTION_FILE.test(path) || NESTED_SKILL.test(path)) && !VENDORED.test(path);
 }

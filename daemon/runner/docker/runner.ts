@@ -180,6 +180,7 @@ class DockerRunner implements Runner {
           await rename(made, to);
         },
         preserve: (inside, to) => notePreserved(join(this.#root, id), { inside, to }),
+        outside: (inside) => join(this.#root, id, inside),
         remove: () => this.#remove(id, salvage),
       });
     } catch (error) {
