@@ -13,8 +13,6 @@ const FILES_PER_COMMIT = 3;
 
 export interface Sample {
   url: string;
-  /** Adds a commit to the default branch, and returns what `VERSION` then says. */
-  move(): Promise<string>;
   /** Another URL with the same contents, of which no daemon has a mirror. */
   twin(): Promise<string>;
 }
@@ -28,7 +26,7 @@ function source(seed: number): string {
   return Array.from({ length: Math.round(6 * 1.037 ** next(100)) }, line).join("");
 }
 
-function pathOf(file: number): string {
+export function pathOf(file: number): string {
   const directory = Math.floor(file / FILES_PER_DIRECTORY);
   return `src/part${directory % 40}/module${directory}/file${file}.ts`;
 }
@@ -48,18 +46,17 @@ export async function createSample(server: GitServer, files: number): Promise<Sa
       ...changed.map((n) => `M 644 inline ${pathOf(n)}\n${data(`${source(n)}// ${version}\n`)}`),
     ].join("");
   }
-  const edit = (first: boolean): string =>
-    commit(Array.from({ length: FILES_PER_COMMIT }, (_, n) => (version * 97 + n) % files), first);
+  const edit = (): string =>
+    commit(Array.from({ length: FILES_PER_COMMIT }, (_, n) => (version * 97 + n) % files), false);
   const add = (input: string): Promise<string> =>
     output(["git", "fast-import", "--quiet", "--depth=0"], { cwd: path, input });
 
   const all = commit(Array.from({ length: files - 1 }, (_, n) => n), true);
-  await add(all + Array.from({ length: HISTORY }, () => edit(false)).join(""));
+  await add(all + Array.from({ length: HISTORY }, edit).join(""));
   // In one pack, as a forge keeps it, so that a clone does not compress anything again.
   await git(path, "repack", "-a", "-d", "-q", "--window=0");
   return {
     url,
-    move: () => add(edit(true)).then(() => String(version)),
     async twin() {
       const suffix = `-${++twins}.git`;
       await symlink(path, path.replace(/\.git$/, suffix));

@@ -1,8 +1,6 @@
 // A space with two running operators, and the stopwatch from a request to its harness.
 import { Buffer } from "node:buffer";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createGoal } from "../../core/actions/goal.ts";
 import { addMember } from "../../core/actions/member.ts";
 import { createProject } from "../../core/actions/project.ts";
@@ -15,17 +13,14 @@ import { type Account, createAccount } from "../../rig/accounts.ts";
 import { Machine } from "../../rig/machine.ts";
 import { createOperator, type Operator } from "../../rig/operator.ts";
 import { until } from "../../rig/until.ts";
+import { quiet } from "./desk.ts";
 
-/** The harness reads the clock itself, and reports which commit's files it was given. */
+/** The harness reads the clock itself. */
 export const HARNESS = `#!/bin/bash
 began=$EPOCHREALTIME
-read -r version <VERSION
-[ "$RADIAL_TURN_TYPE" = plan ] && exec radial artifact submit --title Plan --body "$began $version"
-exec radial message post --decline --body "$began $version"
+exec radial artifact submit --title Plan --body "$began"
 `;
 
-/** Longer than any delay before a daemon replaces a used sandbox or checkout. */
-const QUIET_MS = 450;
 const TURN_TIMEOUT_MS = 120_000;
 /** The default daily limits would stop a queue of 200. */
 const MANY = { turns: 100_000 };
@@ -35,7 +30,6 @@ export interface Start {
   ms: number;
   /** From the same moment to the write's appearance on the PDS's event stream. */
   wakeMs: number;
-  version: string;
 }
 
 export interface Site extends AsyncDisposable {
@@ -89,15 +83,12 @@ export async function openSite(image: string, repos: string[]): Promise<Site> {
     async ask(from, input, since) {
       const { uri } = await createRequest(from, input);
       const acknowledged = since ?? Date.now();
-      const body = await until(() => {
-        const { result, question } = index.request(uri)!;
-        return question
-          ? index.message(question.uri)?.body
-          : result && index.artifact(result.uri)?.body;
+      const began = await until(() => {
+        const { result } = index.request(uri)!;
+        return result && index.artifact(result.uri)?.body;
       }, { what: () => `a turn:\n${operator.daemon.output}`, timeoutMs: TURN_TIMEOUT_MS });
-      const [began, version] = body.split(" ");
       const wakeMs = Math.max(0, await heard(uri) - acknowledged);
-      return { ms: Number(began) * 1000 - acknowledged, wakeMs, version };
+      return { ms: Number(began) * 1000 - acknowledged, wakeMs };
     },
     async settle() {
       const running = [operator, rival].filter(({ daemon }) => daemon?.alive);
@@ -122,18 +113,4 @@ async function listen(
     const path = uri.split("/").slice(-2).join("/");
     return (await until(() => events.find(({ bytes }) => bytes.includes(path)))).at;
   };
-}
-
-/** No child process, no change in its directories of work, and next to no processor time. */
-async function quiet({ daemon: { pid }, machine }: Operator): Promise<void> {
-  const ticks = (): number =>
-    readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15)
-      .reduce((sum, field) => sum + Number(field), 0);
-  const sandboxes = (): string => readdirSync(`${machine.dataDir}/sandboxes`).join();
-  const childless = (): boolean => readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8") === "";
-  for (let busy = true; busy;) {
-    const before = { ticks: ticks(), sandboxes: sandboxes() };
-    await sleep(QUIET_MS);
-    busy = ticks() - before.ticks > 1 || sandboxes() !== before.sandboxes || !childless();
-  }
 }

@@ -77,16 +77,8 @@ async function measure(server: GitServer, image: string, size: Size): Promise<Fi
   progress("warm starts");
   const warm = await interleave({
     cold,
-    assigned: () => settled(site.ask(near, assigned)),
-    writable: () => settled(site.ask(near, { ...assigned, type: "implementation" })),
     open: () => settled(site.ask(near, open)),
     far: () => settled(site.ask(far, open).then((start) => (wakeUps.push(start.wakeMs), start))),
-    async moved() {
-      const version = await sample.move();
-      const start = site.ask(near, assigned);
-      if ((await start).version !== version) throw new Error("a turn was given a stale commit");
-      return settled(start);
-    },
   }, { runs, warmUp: 0 });
   await rival.stop();
 
@@ -112,18 +104,15 @@ async function measure(server: GitServer, image: string, size: Size): Promise<Fi
     figure({ name: `${name}, ${files} files`, value, baseline, unit: "ms", atMost });
   const wakeMs = Math.round(median(wakeUps));
   return [
-    row("assigned request to harness", warm.assigned, warm.cold, 0.25),
-    row("assigned implementation to harness", warm.writable, warm.cold, 0.25),
     row("open request with a rival", warm.open, warm.cold, 0.5),
     row("the same from another machine", warm.far, median(warm.cold) * 0.5 + wakeMs, 1),
-    row("after the default branch moved", warm.moved, warm.cold, 0.5),
     row("first turn on a project", first.turn, first.cold, 1.5),
     figure({
       name: `${queued} queued requests, ${files} files`,
       value: queued / queueMs * MINUTE,
       baseline: 2 * size.cold / coldMs * MINUTE,
       unit: "turns/min",
-      atLeast: 2,
+      atLeast: 3,
     }),
   ];
 }
