@@ -27,14 +27,16 @@ export async function chooseAgent(
     file.set(["profiles", name, "harness"], harness);
     // A model's name means nothing to another harness.
     if (before?.model) file.set(["profiles", name, "model"], undefined);
-    if (before) notice(`The agent now runs ${harness} in place of ${before.harness}.`);
-    else file.set(["profiles", name, "artifactTypes"], DEFAULT_TYPES);
+    if (!before) file.set(["profiles", name, "artifactTypes"], DEFAULT_TYPES);
   }
   if (choice.model?.trim()) file.set(["profiles", name, "model"], choice.model.trim());
 
   const { profiles, run: settings } = file.config;
   for (const [profile, { harness, model, acp }] of Object.entries(profiles)) {
     await openHarness({ profile, harness, model, acp, settings, env, dataDir });
+  }
+  if (before && harness !== before.harness) {
+    notice(`The agent now runs ${harness} in place of ${before.harness}.`);
   }
 }
 
