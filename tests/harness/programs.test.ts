@@ -133,6 +133,8 @@ Deno.test("the real harnesses", async (t) => {
       const harness = await open("codex", model.env);
       const { outcome, describe, log } = await shop.turn(await shop.request("plan"), harness);
       assert.equal(outcome.kind, "submitted", describe);
+      // The scripted model refuses such a call if it names no version.
+      assert.ok(model.calls[0].headers["x-openai-internal-codex-responses-lite"]);
       assert.match(model.calls[1].results[0], /Found for widgets/);
       assert.match(model.calls[2].results[1], /^Script completed/);
       assert.match(log, /^tool search widgets$/m);
