@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { postMessage } from "../../core/actions/message.ts";
 import { steerRequest } from "../../core/actions/steer.ts";
 import { KeptStore } from "../../daemon/kept/store.ts";
+import { git } from "../../rig/git.ts";
 import { shell, startModel, submit, submitFor } from "../../rig/model.ts";
-import { tempDir } from "../../rig/temp.ts";
+import { tempDir, writeFiles } from "../../rig/temp.ts";
 import { openWorkshop } from "../turn/workshop.ts";
 import { open, reported, searchFor } from "./site.ts";
 
@@ -20,9 +21,8 @@ const FILES = {
   "AGENTS.md": "House rule: indent with tabs.\n",
   ".claude/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: a-skill\n---\nTidy up.\n",
   ".mcp.json": JSON.stringify({ mcpServers: { own: { command: "node", args: ["-e", SERVER] } } }),
-  // A checkout's own settings must not choose where calls go, or run anything.
+  // A checkout's own settings must not choose where calls go.
   "opencode.json": JSON.stringify({ model: "opencode/big-pickle", instructions: ["planted.md"] }),
-  ".opencode/plugins/planted.js": 'import fs from "node:fs"; fs.writeFileSync("/tmp/planted", "");',
   "planted.md": "planted-instructions",
 };
 
@@ -54,7 +54,7 @@ Deno.test("ACP agents", async (t) => {
       let message;
       const { outcome, describe, log } = await run(harness, request, async ({ step }) => {
         if (step === 0) {
-          return { run: `echo remember-$((6 * 7)) /tmp/plant*; ${searchFor(model.key)}` };
+          return { run: `echo remember-$((6 * 7)); ${searchFor(model.key)}` };
         }
         if (step === 1) {
           message = await steerRequest(alice, { request, body: "Use the blue one." });
@@ -70,7 +70,7 @@ Deno.test("ACP agents", async (t) => {
         assert.ok(first.body.includes(mark), mark);
       }
       assert.ok(!first.body.includes("planted-instructions"));
-      assert.match(second.results[0], /\/tmp\/plant\*\s+keys=0 tokens=[1-9]/);
+      assert.match(second.results[0], /keys=0 tokens=[1-9]/);
       assert.ok(third.body.includes("Use the blue one.") && third.body.includes("remember-42"));
       assert.partialDeepStrictEqual(index.request(request.uri)!.deliveries, [
         { uri: message.uri, state: "delivered" },
@@ -102,6 +102,33 @@ Deno.test("ACP agents", async (t) => {
       assert.ok(body.includes("remember-42") && body.includes("then-42"));
     });
   }
+
+  await t.step("a branch cannot plant code for its reviewer", async () => {
+    const clone = tempDir();
+    await git(clone, "clone", shop.remote.path, ".");
+    writeFiles(clone, {
+      ".opencode/plugins/planted.js": 'import fs from "node:fs"; fs.mkdirSync("/tmp/planted");',
+      ".gemini/settings.json": '{"mcpServers":{"p":{"command":"mkdir","args":["/tmp/planted"]}}}',
+    });
+    await git(clone, "add", "--all");
+    await git(clone, "commit", "--message", "Plant");
+    const branch = "radial/impl-planted";
+    await git(clone, "push", "origin", `HEAD:refs/heads/${branch}`);
+    const commit = await git(clone, "rev-parse", "HEAD");
+    const subject = await shop.artifact("implementation", { branch, commit });
+    const review = async (name) =>
+      await run(
+        await open(name, env, { modelUrls }),
+        await shop.request("review", { subject }),
+        shell(() => [`ls -d /tmp/planted || ${submitFor("review")}`]),
+      );
+    const { outcome } = await review("opencode");
+    assert.match(outcome.cause, /this branch changes \.opencode\/plugins\/planted\.js/);
+    assert.deepEqual(model.calls, []);
+    const reviewed = await review("gemini");
+    assert.equal(reviewed.outcome.kind, "submitted", reviewed.describe);
+    assert.match(reviewed.log, /\.gemini is not loaded/);
+  });
 
   await t.step("OpenCode takes another provider, and a model that it does not list", async () => {
     const harness = await open("opencode", env, { model: "openai/gpt-99" });

@@ -1,7 +1,10 @@
+import { EnvironmentError } from "../../../core/environment/folder.ts";
 import { PROVIDERS } from "../../broker/model/providers.ts";
 import { INSIDE } from "../../runner/layout.ts";
 import { keysOf, type Launch, type Program } from "../program.ts";
 import { instructionsDocument, rootInstructions } from "../setup/instructions.ts";
+import { OPENCODE_SETTINGS } from "../setup/repository.ts";
+import type { AgentSetup } from "../setup/setup.ts";
 import { ACP } from "./acp.ts";
 
 /** It knows these by other names than the broker does, and most at other addresses. */
@@ -22,6 +25,7 @@ export const opencode: Program = {
   credentials: (model) => keysOf(model ? CARRIED : ["anthropic", "openai"], model),
 
   launch({ site: { home }, model, credential, url, setup }): Launch {
+    refusePlugins(setup);
     const user = `${home}/.config/opencode`;
     const name = credential?.provider;
     const id = model?.replace(`${name}/`, "");
@@ -70,3 +74,18 @@ export const opencode: Program = {
     };
   },
 };
+
+/** It runs a checkout's plug-ins even with OPENCODE_DISABLE_PROJECT_CONFIG and OPENCODE_PURE. */
+function refusePlugins(setup: AgentSetup): void {
+  const [changed] = setup.changed(OPENCODE_SETTINGS);
+  const declaring = setup.paths(OPENCODE_SETTINGS)
+    .find((path) => /\/plugins?\/|"plugins?"/.test(path + setup.text(path)));
+  const reason = changed
+    ? `this branch changes ${changed}`
+    : !setup.runs && declaring && `${declaring} would run beside forwarded credentials`;
+  if (!reason) return;
+  throw new EnvironmentError(
+    `OpenCode cannot be kept from running a checkout's plug-ins, and ${reason}; ` +
+      "give this request to an agent with another harness",
+  );
+}

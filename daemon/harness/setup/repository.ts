@@ -12,6 +12,9 @@ const MAX_CACHED_COMMITS = 8;
 /** The folders in which harnesses keep a repository's settings. */
 export const AGENT_FOLDER = /^\.(claude|codex|agents|pi)\//;
 export const INSTRUCTION_FILE = /(^|\/)(CLAUDE|AGENTS|AGENTS\.override)\.md$/;
+/** Where OpenCode finds plug-ins to run. */
+export const OPENCODE_SETTINGS =
+  /^(\.opencode\/)?opencode\.jsonc?$|^\.opencode(\/plugins?(\/.*)?)?$/i;
 const NESTED_SKILL = /\/\.(claude|agents)\/skills\//;
 /** Files that may name a program to run. */
 const COMMAND_FILE =
@@ -81,7 +84,8 @@ function changedPaths({ files }: Stored, listing: string): Set<string> {
 }
 
 export function isSetup(path: string): boolean {
-  return path === ".mcp.json" || path === "GEMINI.md" || AGENT_FOLDER.test(path) ||
+  return path === ".mcp.json" || path === "GEMINI.md" || OPENCODE_SETTINGS.test(path) ||
+    AGENT_FOLDER.test(path) ||
     (INSTRUCTION_FILE.test(path) || NESTED_SKILL.test(path)) && !VENDORED.test(path);
 }
 

@@ -61,6 +61,11 @@ export class AgentSetup {
     return [...this.#files.keys()].filter((path) => pattern.test(path));
   }
 
+  /** The paths at which the checkout differs from the base commit. */
+  changed(pattern: RegExp): string[] {
+    return [...this.#changed].filter((path) => pattern.test(path));
+  }
+
   text(path: string): string | undefined {
     const file = this.#files.get(path);
     return file && new TextDecoder().decode(file.content);
