@@ -5,7 +5,7 @@ import type { BuildOptions, Metafile } from "esbuild";
 
 export const APP_BUILD = {
   absWorkingDir: fileURLToPath(new URL("../..", import.meta.url)),
-  entryPoints: { app: "web/main.tsx", style: "web/styles/main.css", icon: "web/icon.svg" },
+  entryPoints: { app: "web/main.tsx", style: "web/styles/with-font.css", icon: "web/icon.svg" },
   outdir: "assets",
   entryNames: "[name]-[hash]",
   loader: { ".woff2": "file", ".svg": "copy", ".wasm": "copy" },

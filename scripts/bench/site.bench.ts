@@ -51,7 +51,8 @@ export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
     },
   }, { runs: quick ? 1 : 5 });
   if (!visits.every(({ sawProgress }) => sawProgress)) throw new Error("no progress was shown");
-  const bytes = [...site.served.values()].reduce((sum, size) => sum + size);
+  const servedKb = (): number => [...site.served.values()].reduce((sum, size) => sum + size) / 1000;
+  const listKb = servedKb();
 
   const machine = newMachine();
   await join(machine);
@@ -66,6 +67,10 @@ export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
     web: again(`${web.origin}/${shortId(corpus.space)}/goals`),
     site: again(link),
   }, { runs: quick ? 5 : 20, warmUp: 3 });
+
+  const page = await openTab(profile, { url: link });
+  await page.locator(".goal-row").first().click();
+  await page.getByRole("region", { name: "Thread" }).waitFor();
 
   const size = `${records.toLocaleString("en")} records`;
   return [
@@ -90,13 +95,17 @@ export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
       unit: "ms",
       atMost: 1,
     }),
-    figure({
-      name: "site: all that is fetched from its host until the goals show, gzipped",
-      value: bytes / 1000,
-      baseline: FIRST_SCREEN_LIMIT_KB,
-      unit: "KB",
-      atMost: 1,
-    }),
+    ...Object.entries({ "the goals show": listKb, "a goal shows": servedKb() }).map((
+      [until, value],
+    ) =>
+      figure({
+        name: `site: all that is fetched from its host until ${until}, gzipped`,
+        value,
+        baseline: FIRST_SCREEN_LIMIT_KB,
+        unit: "KB",
+        atMost: 1,
+      })
+    ),
   ];
 }
 

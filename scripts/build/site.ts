@@ -41,7 +41,6 @@ export async function buildSite({ out, ...given }: SiteOptions): Promise<void> {
     scope: OAUTH_SCOPE,
   };
   const define = { SITE_SETTINGS: JSON.stringify(settings) };
-  const { style, icon } = APP_BUILD.entryPoints;
   const wasm = await build({
     ...APP_BUILD,
     entryPoints: { sqlite: "@sqlite.org/sqlite-wasm/sqlite3.wasm" },
@@ -54,7 +53,7 @@ export async function buildSite({ out, ...given }: SiteOptions): Promise<void> {
   });
   const page = await build({
     ...APP_BUILD,
-    entryPoints: { main: "site/page/main.ts", style, icon },
+    entryPoints: { main: "site/page/main.ts", style: "web/styles/main.css", icon: "web/icon.svg" },
     plugins: [inBrowser],
     define: { ...define, SITE_WORKER: JSON.stringify(outputOf(worker.metafile, "worker")) },
   });
