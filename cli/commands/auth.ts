@@ -1,6 +1,5 @@
-import process from "node:process";
 import { type Command, Option } from "@commander-js/extra-typings";
-import { notice, printResult } from "../../core/command/output.ts";
+import { markFailed, notice, printResult } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { messageOf, RadialError, UsageError } from "../../core/errors.ts";
 import type { Profile } from "../../core/identity/profiles.ts";
@@ -77,7 +76,7 @@ export function define(auth: Command): void {
       ]);
       for (const { problem } of rows.filter(({ problem }) => problem)) {
         notice(problem!);
-        process.exitCode = 1;
+        markFailed(problem!);
       }
     });
 

@@ -1,6 +1,5 @@
-import process from "node:process";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { notice, printResult } from "../../core/command/output.ts";
+import { markFailed, notice, printResult } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import { exportArchive } from "../../core/private/archive/export.ts";
 import { importArchive, inspectArchive } from "../../core/private/archive/import.ts";
@@ -62,7 +61,9 @@ export async function restore(
   if (defaultSpace() === undefined) await setDefaultSpace(uri);
   for (const message of imported.refused) notice(`Refused ${message}`);
   const { waiting, dropped } = imported;
-  if (imported.refused.length + dropped > 0) process.exitCode = 1;
+  if (imported.refused.length + dropped > 0) {
+    markFailed("some of the archive was refused or could not be kept");
+  }
   if (waiting + dropped > 0) {
     const remedy = dropped > 0
       ? `${dropped} of them could not be kept. Import again once every member's PDS answers.`

@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import process from "node:process";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { notice, printResult } from "../../core/command/output.ts";
+import { markFailed, notice, printResult } from "../../core/command/output.ts";
 import { RadialError } from "../../core/errors.ts";
 import { cloneWarning } from "../../core/private/directory/clones.ts";
 import { exchangeOnce } from "../../core/private/endpoint/exchange.ts";
@@ -56,7 +55,7 @@ export async function sync(options: ScopeOptions & RelayOptions): Promise<void> 
   }
   const failed = ({ reached, failures, refused }: Exchange): boolean =>
     refused.length > 0 || (reached.length === 0 && failures.length > 0);
-  if (results.some(failed)) process.exitCode = 1;
+  if (results.some(failed)) markFailed(results.filter(failed).map(summary).join("\n"));
   printResult(results, () => results.map(summary).join("\n"));
   if (unsynced.length > 0) throw new RadialError(unsynced.join(". Also, "));
 }

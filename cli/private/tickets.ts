@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkedName, nameMember } from "../../core/actions/name.ts";
 import type { Actor } from "../../core/bus.ts";
 import { interruptSignal } from "../../core/command/interrupt.ts";
-import { notice, onTerminal, printResult } from "../../core/command/output.ts";
+import { markFailed, notice, onTerminal, printResult } from "../../core/command/output.ts";
 import { canPrompt } from "../../core/command/prompt.ts";
 import { RadialError, UsageError } from "../../core/errors.ts";
 import type { MemberKind, Role } from "../../core/fold/views.ts";
@@ -138,7 +137,7 @@ export async function join(options: ScopeOptions & RelayOptions & JoinOptions): 
   }
   takeSnapshot(space);
   const failed = invitation ? round && !member : !caughtUp && round?.refused.length;
-  if (failed) process.exitCode = 1;
+  if (failed) markFailed("you have not joined the space yet");
   notice(
     member
       ? `You are ${nameIn(space, actor.did)} in ${

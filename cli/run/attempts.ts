@@ -1,5 +1,4 @@
-import process from "node:process";
-import { notice, printJson, wantsJson } from "../../core/command/output.ts";
+import { markFailed, notice, printJson, wantsJson } from "../../core/command/output.ts";
 import type { ControlClient } from "../../core/control/client.ts";
 import { attemptsIn } from "../../core/fold/attempts.ts";
 import { needsRevision } from "../../core/fold/standing.ts";
@@ -50,8 +49,10 @@ export async function followAttempts(
   }
 
   const next = commandsFor(steps, flags);
+  if (delivered.every(needsRevision)) {
+    markFailed("No attempt is fit to pick", watching.signal.aborted ? "interrupted" : "failed");
+  }
   if (wantsJson()) printJson({ ...comparison, next });
   else await printAttempts(comparison);
   printNext(next);
-  if (delivered.every(needsRevision)) process.exitCode = 1;
 }

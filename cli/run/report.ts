@@ -1,5 +1,5 @@
-import process from "node:process";
-import { notice, printResult } from "../../core/command/output.ts";
+import { interruptSignal } from "../../core/command/interrupt.ts";
+import { markFailed, notice, printResult } from "../../core/command/output.ts";
 import { fixUpNotes } from "../../core/fold/fix-ups.ts";
 import type { ArtifactView, RequestView } from "../../core/fold/views.ts";
 import { obstacle } from "../../core/operations/waiting.ts";
@@ -45,6 +45,10 @@ export function report(
       ? undefined
       : obstacle(index, request) ?? stuck ?? "Stopped watching; the work goes on");
 
+  if (state !== "done" || waited && (failed || unchecked)) {
+    const stoppedWatching = interruptSignal().aborted;
+    markFailed(problem ?? `The request is ${state}`, stoppedWatching ? "interrupted" : "failed");
+  }
   const ref = result && formatRef(result);
   printResult({ state, ref, problem, request, artifact, review, message, next }, () => {
     if (artifact) return `\n${artifactPage(index, artifact)}`;
@@ -55,7 +59,6 @@ export function report(
   });
   if (problem) notice(`${problem[0].toUpperCase()}${problem.slice(1).replace(/\.$/, "")}.`);
   printNext(next);
-  if (state !== "done" || waited && (failed || unchecked)) process.exitCode = 1;
 }
 
 export function commandsFor(steps: Step[], flags: string): { command: string; purpose: string }[] {

@@ -4,7 +4,7 @@ import { UsageError } from "../errors.ts";
 import { adoptNetworkSettings } from "../network/company.ts";
 import { runAfterwards } from "./afterwards.ts";
 import { failureOf, mentionsJson } from "./failure.ts";
-import { clearProgress, notice, printJson, wantsJson } from "./output.ts";
+import { clearProgress, notice, printJson, printMarkedFailure, wantsJson } from "./output.ts";
 import type { Program } from "./program.ts";
 import { buildTree } from "./tree.ts";
 
@@ -16,6 +16,7 @@ export async function execute(program: Program, args: string[]): Promise<never> 
     const name = words.find((word, i) => !word.startsWith("-") && words[i - 1] !== "--data-dir");
     const root = await buildTree(program, name);
     await root.parseAsync(words, { from: "user" }).finally(runAfterwards);
+    printMarkedFailure();
   } catch (error) {
     process.exitCode = report(program.name, error, args);
   }

@@ -5,6 +5,7 @@ import process from "node:process";
 import { codeOf, messageOf, RadialError } from "../errors.ts";
 import type { Ref } from "../records/types.ts";
 import { formatRef } from "../records/uri.ts";
+import type { Failure } from "./failure.ts";
 import { safeLine } from "../text/terminal.ts";
 
 /** What JSON leaves bare but a terminal obeys: DEL, C1 controls and direction overrides. */
@@ -15,6 +16,8 @@ const FULL_PIPE_WAIT_MS = 2;
 const CLEAR_LINE = "\r\x1b[K";
 
 let json = false;
+/** Set by `markFailed`, until it has been printed. */
+let failure: Failure | undefined;
 let progressShown = false;
 let terminal: boolean | undefined;
 
@@ -37,7 +40,23 @@ export function print(text: string): void {
   write(STDOUT, `${text}\n`);
 }
 
+/**
+ * For a result that is bad news, before it is printed. Under `--json` the result gains `error`, or
+ * if it is a list is followed by one, so that every failure ends with an object that has it.
+ */
+export function markFailed(message: string, kind: Failure["kind"] = "failed"): void {
+  failure = { kind, message, exitCode: process.exitCode = 1 };
+}
+
+export function printMarkedFailure(): void {
+  if (json && failure) printJson({});
+}
+
 export function printJson(value: unknown, indent: number = onTerminal() ? 2 : 0): void {
+  if (failure && !Array.isArray(value)) {
+    value = { error: failure, ...value as object };
+    failure = undefined;
+  }
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   print(JSON.stringify(value, null, indent).replace(UNSAFE_IN_JSON, escape));
 }

@@ -1,6 +1,6 @@
-import process from "node:process";
 import type { Command } from "@commander-js/extra-typings";
 import { interruptSignal } from "../../core/command/interrupt.ts";
+import { markFailed } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { configOption } from "./options.ts";
 
@@ -24,6 +24,9 @@ export function define(command: Command): void {
         { header: "check", value: ({ check }) => check },
         { header: "detail", value: ({ detail }) => detail },
       ]);
-      if (found.some(({ ok }) => !ok)) process.exitCode = 1;
+      const failed = found.filter(({ ok }) => !ok).map(({ check, detail }) =>
+        `${check}: ${detail}`
+      );
+      if (failed.length > 0) markFailed(failed.join("; "));
     });
 }

@@ -1,7 +1,6 @@
-import process from "node:process";
 import { type Command, Option } from "@commander-js/extra-typings";
 import { positiveInteger } from "../../core/command/options.ts";
-import { notice, progress } from "../../core/command/output.ts";
+import { markFailed, notice, progress } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import { parseRelays, type Relays } from "../../core/private/relays.ts";
 import type { ProbeResult } from "../private/probe.ts";
@@ -38,6 +37,6 @@ export function define(command: Command): void {
       ]);
       const good = results.filter(({ outcome }) => outcome === "ok").length;
       notice(`${good} of ${results.length} starts succeeded.`);
-      if (good < results.length) process.exitCode = 1;
+      if (good < results.length) markFailed(`${results.length - good} of the starts failed`);
     });
 }

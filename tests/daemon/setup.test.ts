@@ -91,6 +91,10 @@ scenario("an operator from nothing to a real harness's turn", async (t) => {
   await t.step("run refuses to start without a credential, an engine or the image", async () => {
     const run = (env: Record<string, string | undefined>) => machine.radiald(["run"], { env });
     assertRefused(await run({ ANTHROPIC_API_KEY: undefined }), /ANTHROPIC_API_KEY/);
+    const { stdout } = await machine.radiald(["doctor", "--json"], {
+      env: { DOCKER_HOST: `unix://${machine.home}/none.sock` },
+    });
+    assert.match(JSON.parse(stdout.trim().split("\n").at(-1)!).error.message, /none\.sock/);
     assertRefused(await run({ DOCKER_HOST: `unix://${machine.home}/none.sock` }), /none\.sock/);
     const other = join(machine.home, "other.json");
     const edited = (text: string) => {

@@ -24,7 +24,9 @@ scenario("radiald probe", async (t) => {
     ]);
     return [
       code,
-      ...JSON.parse(stdout).map(({ outcome, phase }: ProbeResult) => `${outcome} at ${phase}`),
+      ...JSON.parse(stdout.split("\n")[0]).map(({ outcome, phase }: ProbeResult) =>
+        `${outcome} at ${phase}`
+      ),
     ];
   };
 
@@ -60,7 +62,10 @@ scenario("radiald probe", async (t) => {
     signalProcess(await until(() => [child()].find((next) => next !== first)), "SIGKILL");
     const { code, stdout } = await prober.exited;
     const crash = { outcome: "crashed", detail: "SIGKILL" };
-    assert.partialDeepStrictEqual([code, JSON.parse(stdout)], [1, [crash, crash]]);
+    assert.partialDeepStrictEqual(
+      [code, ...stdout.trim().split("\n").map((line) => JSON.parse(line))],
+      [1, [crash, crash], { error: { kind: "failed", message: "2 of the starts failed" } }],
+    );
   });
 });
 

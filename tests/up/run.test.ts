@@ -104,8 +104,8 @@ Deno.test("radial run", async (t) => {
   await t.step("ends when the provider refuses the credential", async () => {
     model.script = () => ({ status: 401, message: "Invalid API key" });
     const { code, stdout } = await run(["Refused", "--json"]);
-    const { problem, request } = JSON.parse(stdout);
-    assert.equal(code, 1);
+    const { problem, request, error } = JSON.parse(stdout);
+    assert.deepEqual([code, error], [1, { kind: "failed", message: problem, exitCode: 1 }]);
     assert.match(problem, /provider refused.*restart `radiald up`/);
     refusedRequest = request.id;
   });
