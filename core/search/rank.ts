@@ -1,6 +1,6 @@
 // Orders the documents that match, and cuts an excerpt from each.
 import { byCodeUnit } from "../fold/order.ts";
-import type { Described, Document } from "./documents.ts";
+import type { Described, Document, SearchKind } from "./documents.ts";
 import { isAscii, isLetter, simplify } from "./words.ts";
 
 /** BM25's usual constants, and the length in characters that it takes for ordinary. */
@@ -8,6 +8,11 @@ const [SATURATION, LENGTH_WEIGHT, USUAL_LENGTH] = [1.2, 0.75, 600];
 const BONUS = { title: 4, phrase: 2, id: 100 };
 /** What the start of a longer word is worth beside the word, and an old version beside the last. */
 const LESSER = 0.5;
+/** What was decided counts for more than the talk around it. */
+const LATEST_VERSION = 1.5;
+/** Each grade is worth this much more than the one below. */
+const GRADE_STEP = 1.15;
+const TITLED: SearchKind[] = ["goal", "artifact", "project"];
 const MAX_COUNTED = 50;
 const EXCERPT_LENGTH = 200;
 const LEAD_IN = 30;
@@ -33,20 +38,44 @@ function newestFirst(a: Described, b: Described): number {
 }
 
 function scoreOf({ described, text }: Document, terms: string[]): number {
-  const { id, title = "", labels = [], superseded } = described;
+  const { id, title = "", labels = [] } = described;
   const [heading, body] = [simplify([title, ...labels].join(" ")), simplify(text)];
-  const damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * body.length / USUAL_LENGTH);
   let score = 0;
   for (const term of terms) {
-    const count = weightIn(body, term);
-    score += count * (SATURATION + 1) / (count + damping) +
-      BONUS.title * Math.min(1, weightIn(heading, term)) + (term === id ? BONUS.id : 0);
+    score += worthOf(weightIn(body, term), weightIn(heading, term), body.length) +
+      (term === id ? BONUS.id : 0);
   }
   const phrase = terms.join(" ");
   if (terms.length > 1 && (heading.includes(phrase) || body.includes(phrase))) {
     score += BONUS.phrase;
   }
-  return superseded ? score * LESSER : score;
+  return score * standingOf(described);
+}
+
+function worthOf(inText: number, inHeading: number, length: number): number {
+  const damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / USUAL_LENGTH);
+  return inText * (SATURATION + 1) / (inText + damping) + BONUS.title * Math.min(1, inHeading);
+}
+
+function standingOf({ kind, superseded }: Pick<Described, "kind" | "superseded">): number {
+  return superseded ? LESSER : kind === "artifact" ? LATEST_VERSION : 1;
+}
+
+/** A document's score for one word, roughly, which the index can hold. The lowest is 0. */
+export function gradeOf(
+  described: Pick<Described, "kind" | "superseded">,
+  inText: number,
+  inHeading: boolean,
+  length: number,
+): number {
+  const score = worthOf(Math.min(inText, MAX_COUNTED), Number(inHeading), length) *
+    standingOf(described);
+  return Math.max(0, Math.ceil(Math.log(score) / Math.log(GRADE_STEP)));
+}
+
+/** The highest that a document of this kind can have. */
+export function topGrade(kind: SearchKind): number {
+  return gradeOf({ kind }, MAX_COUNTED, TITLED.includes(kind), 0);
 }
 
 function weightIn(simple: string, term: string): number {

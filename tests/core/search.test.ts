@@ -175,3 +175,23 @@ Deno.test("an old title or whole word is not lost among many newer matches", asy
   assert.deepEqual([items[0].uri, items[1].uri, more], [titled.uri, whole.uri, true]);
   assert.equal((await team.uris("login", { limit: 500 })).length, 110);
 });
+
+Deno.test("an old decision comes before any number of newer mentions", async () => {
+  using team = await searchable();
+  const { put, goal } = team;
+  const decide = (title, body) => {
+    const old = { goal, type: "plan", createdAt: "2020-01-01T00:00:00Z" };
+    const request = put("ann", "artifactRequest", { ...old, basedOn: [] });
+    return put("bot", "artifact", { ...old, request, title, body }).uri;
+  };
+  const filler = "Some more reasons follow here. ".repeat(8);
+  const thorough = decide("Storage", `The cache has a limit. ${filler}`.repeat(8));
+  const titled = decide("Retry policy", `${filler} There is a quota.`);
+  team.replica.db.transaction(() => {
+    for (let n = 0; n < 110; n++) team.say("Is the cache near its limit? Retry, within the quota.");
+  });
+  for (const query of ["cache", "cach", "limit cache"]) {
+    assert.equal((await team.uris(query))[0], thorough, query);
+  }
+  assert.equal((await team.uris("quota retry"))[0], titled);
+});
