@@ -4,6 +4,7 @@ import { interruptSignal } from "../../core/command/interrupt.ts";
 import { notice, printJson, progress, wantsJson } from "../../core/command/output.ts";
 import { printTable } from "../../core/command/table.ts";
 import type { Imported } from "../../core/issues/import.ts";
+import { outcomeOf } from "../../core/issues/wording.ts";
 import type { InputTo } from "../../core/operations/operation.ts";
 import type { importIssues } from "../../core/operations/writes.ts";
 import { readTextFile } from "../../core/text/input.ts";
@@ -45,7 +46,8 @@ export function define(parent: Command): void {
   }
   command("file", "File the issues of a CSV or JSON export from Linear or Jira as goals")
     .argument("<file>", "the export, or - for stdin")
-    .option("--url <url>", "the tracker's address, from which each goal's link is made")
+    .option("--url <url>", "the tracker's address; needed unless the file has links")
+    .option("--assume-newer", "apply changes even where no date shows that the file is newer")
     .examples(
       "radial import file export.csv --url https://linear.app/acme",
       "radial import file Jira.csv --url https://acme.atlassian.net --state all --dry-run",
@@ -64,7 +66,9 @@ async function importAll({ publish = false, wait, ...options }: Options): Promis
       publish = agreed;
       return agreed ? perform("publishIssues", input) : perform("importIssues", input);
     });
-    for (const goal of output.goals) if (goal.change !== "unchanged") changed.set(goal.uri, goal);
+    for (const goal of output.goals) {
+      if (/created|updated/.test(goal.change)) changed.set(goal.uri, goal);
+    }
     const { left, resumeAt = "" } = output;
     if (left > 0) {
       const time = new Date(resumeAt).toLocaleString();
@@ -86,10 +90,12 @@ async function importAll({ publish = false, wait, ...options }: Options): Promis
   }
 }
 
-async function report({ goals, left, resumeAt }: Imported, dryRun?: boolean): Promise<void> {
+async function report(output: Imported, dryRun?: boolean): Promise<void> {
+  const { goals, left, resumeAt, older, undated } = output;
   const [created, updated, unchanged] = ["created", "updated", "unchanged"]
     .map((change) => goals.filter((goal) => goal.change === change).length);
-  if (wantsJson()) return printJson({ created, updated, unchanged, left, resumeAt, goals });
+  const counts = { created, updated, unchanged, older, undated };
+  if (wantsJson()) return printJson({ ...counts, left, resumeAt, goals });
   await printTable(goals.filter(({ change }) => change !== "unchanged"), [
     { header: "id", value: ({ uri }) => uri, display: ({ id }) => id, colour: () => "cyan" },
     status("change", ({ change }) => change),
@@ -99,7 +105,7 @@ async function report({ goals, left, resumeAt }: Imported, dryRun?: boolean): Pr
   notice(
     goals.length + left === 0
       ? "No issues match. --state all includes the closed ones."
-      : `${created} created, ${updated} updated, ${unchanged} unchanged.` +
+      : outcomeOf({ ...output, ...counts }, "--assume-newer") +
         (dryRun ? " That was a dry run, and nothing was written." : ""),
   );
 }

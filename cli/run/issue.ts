@@ -3,13 +3,9 @@ import { importedGoal } from "../../core/actions/import.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { ProjectView } from "../../core/fold/views.ts";
 import { issueAt } from "../../core/issues/forge.ts";
+import { linkAt } from "../../core/issues/link.ts";
 import { withConsent } from "../issues.ts";
 import type { WritingScope } from "../scope.ts";
-
-const TRACKERS = {
-  linear: /^https:\/\/linear\.app\/[^/]+\/issue\/(\w+-\d+)/i,
-  jira: /^https?:\/\/\S+\/browse\/(\w+-\d+)/i,
-};
 
 /** The goal of the issue at a URL, imported or brought up to date. Nothing if it is no issue's. */
 export async function goalOfIssue(
@@ -17,12 +13,11 @@ export async function goalOfIssue(
   project: ProjectView,
   url: string,
 ): Promise<string | undefined> {
-  for (const [tracker, pattern] of Object.entries(TRACKERS)) {
-    const key = pattern.exec(url)?.[1].toUpperCase();
-    if (!key) continue;
-    const goal = importedGoal(scope, `${tracker}:${key}`);
+  const link = linkAt(url);
+  if (link) {
+    const goal = importedGoal(scope, link.id);
     if (goal) return goal.uri;
-    throw new RadialError(`${key} is not imported; export it, and run \`radial import file\``);
+    throw new RadialError(`${link.url} is not imported; export it, and run \`radial import file\``);
   }
   const at = issueAt(url);
   if (!at) return undefined;

@@ -41,6 +41,7 @@ export function foundationsAmong(index: SpaceIndex, did: string, own: Stored[]):
     if (alone && index.requests({ type: name }).some(stays)) needed.add(uri);
   }
   return own.filter(({ uri, kind, value }) => {
+    if (kind === "goal") return needed.has(partitionOf({ uri, kind, value }));
     // Without its ask, a turn that has been taken could be asked for again.
     if (kind === "ask") return true;
     if (kind !== "editProject") return needed.has(uri);

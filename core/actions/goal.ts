@@ -59,9 +59,11 @@ export async function editGoal(
   input: { goal: string; title?: string; body?: string },
 ): Promise<Ref> {
   const index = indexOf(context);
-  requireMember(index, context.actor);
+  const { kind } = requireMember(index, context.actor);
   const goal = findGoal(index, input.goal);
-  requireOwner(index, context.actor, goal.author, "edit a goal");
+  if (!goal.issue || kind === "agent") {
+    requireOwner(index, context.actor, goal.author, "edit a goal");
+  }
   const title = input.title === undefined ? undefined : requiredPhrase(input.title, "title");
   const written = await write(context, draftEdit(context, goal, { title, body: input.body }));
   return written.uri === goal.uri ? written : pin(goal);
@@ -74,17 +76,17 @@ export function draftEdit(
   change: Pick<Records["editGoal"], "title" | "body" | "issue">,
 ): Write {
   const { replica } = context.bus;
-  if (goal.author !== context.actor.did) {
+  if (goal.issue || goal.author !== context.actor.did) {
     const createdAt = supersede(context, goal.uri, "editGoal");
     const place = { space: replica.space, goal: goal.uri, over: pin(goal) };
     return draft("editGoal", { ...place, ...change, createdAt });
   }
-  const { title = goal.title, body = goal.body, issue = goal.issue } = change;
+  const { title = goal.title, body = goal.body } = change;
   const held = replica.record<"goal">(goal.uri)!.value;
   const reworded = title !== held.title || body !== held.body;
   // With the same words, it must still be a new version, or others' edits would go on counting.
-  const editedAt = reworded || goal.edit || issue ? now(held.editedAt) : held.editedAt;
-  const value = { ...held, title, body, issue, editedAt };
+  const editedAt = reworded || goal.edit ? now(held.editedAt) : held.editedAt;
+  const value = { ...held, title, body, editedAt };
   return draft("goal", value, { rkey: splitUri(goal.uri).rkey, mode: "put" });
 }
 

@@ -4,10 +4,11 @@
 // tracker from what members changed here, and applies only the first.
 import type { Write } from "../bus.ts";
 import { RadialError } from "../errors.ts";
+import { laterBy } from "../fold/goal.ts";
 import { nameKey } from "../fold/rules.ts";
 import type { GoalView } from "../fold/views.ts";
 import type { FoundIssue, Issue } from "../issues/issue.ts";
-import { goalKeyOf } from "../issues/key.ts";
+import { goalKeyOf, sharedUri } from "../records/imported.ts";
 import { recordUri } from "../records/uri.ts";
 import { clip } from "../text/terminal.ts";
 import { labelSet, phrase } from "./fields.ts";
@@ -20,10 +21,13 @@ const MAX_BODY_LENGTH = 100_000;
 const MAX_LABEL_LENGTH = 100;
 const MAX_LABELS = 20;
 
+const CONTENT = ["key", "url", "title", "body", "labels", "state"] as const;
+
 export interface Planned {
   issue: Issue;
   goal: string;
-  change: "created" | "updated" | "unchanged";
+  /** What a file says is left out if it is `older` than the goal's, or is `undated` and so may be. */
+  change: "created" | "updated" | "unchanged" | "older" | "undated";
   /** They go in one commit. Outside text mentions nobody, so they bypass `write`. */
   writes: Write[];
 }
@@ -39,27 +43,40 @@ export function importedGoal(context: ActionContext, issue: string): GoalView | 
   return found && index.target(found.uri)!.goal;
 }
 
-export function planImport(context: ActionContext, project: string, given: FoundIssue): Planned {
+/** `current` says that no earlier import can have been of a newer state of the issue. */
+export function planImport(
+  context: ActionContext,
+  project: string,
+  given: FoundIssue,
+  current = true,
+): Planned {
   const goal = importedGoal(context, given.id);
   const kept = (given.lacks ?? []).map((field) => [field, (goal?.issue ?? given)[field]]);
-  const issue = fitted({
-    ...given,
-    ...Object.fromEntries(kept),
-    url: given.url ?? goal?.issue?.url,
-  });
+  const { createdAt, updatedAt } = given.updatedAt ? given : goal?.issue ?? given;
+  const issue = fitted({ ...given, ...Object.fromEntries(kept), createdAt, updatedAt });
   if (goal) {
-    const writes = updates(context, goal, issue);
-    return { issue, goal: goal.uri, change: writes.length > 0 ? "updated" : "unchanged", writes };
+    const old = goal.issue!;
+    const later = laterBy(given, old);
+    const leave = (change: Planned["change"]): Planned => (
+      { issue: old, goal: goal.uri, change, writes: [] }
+    );
+    // A later date is noted even so, or an export from in between would pass for news.
+    const redated = later > 0 || updatedAt && !old.updatedAt;
+    const same = CONTENT.every((field) => !differs(old, issue, field));
+    if (same && !redated) return leave("unchanged");
+    if (later < 0) return leave("older");
+    if (!same && !current && Number.isNaN(later)) return leave("undated");
+    return { issue, goal: goal.uri, change: "updated", writes: updates(context, goal, issue) };
   }
   const { space } = context.bus.replica;
-  const rkey = goalKeyOf(space, issue.id);
-  const uri = recordUri(context.actor.did, "goal", rkey);
+  const rkey = goalKeyOf(project, issue.id);
+  const uri = sharedUri(space, recordUri(context.actor.did, "goal", rkey));
   const value = { space, project, title: issue.title, body: "", issue, createdAt: now() };
   const writes = [draft("goal", value, { rkey }), ...closure(context, uri, "open", issue)];
   return { issue, goal: uri, change: "created", writes };
 }
 
-function fitted({ id, key, url, title, body, labels, state }: Issue): Issue {
+function fitted({ id, key, url, title, body, labels, state, createdAt, updatedAt }: Issue): Issue {
   const text = body.replace(/\r\n?/g, "\n").trim();
   const cut = text.length > MAX_BODY_LENGTH ? "\n\n(The issue goes on. See its tracker.)" : "";
   return {
@@ -71,17 +88,19 @@ function fitted({ id, key, url, title, body, labels, state }: Issue): Issue {
     labels: labelSet(labels.map((label) => clip(phrase(label), MAX_LABEL_LENGTH).toWellFormed()))
       .slice(0, MAX_LABELS),
     state,
+    createdAt,
+    updatedAt,
   };
+}
+
+function differs(old: Issue, issue: Issue, field: keyof Issue): boolean {
+  return JSON.stringify(old[field]) !== JSON.stringify(issue[field]);
 }
 
 function updates(context: ActionContext, goal: GoalView, issue: Issue): Write[] {
   const old = goal.issue!;
-  const differs = (field: keyof Issue): boolean =>
-    JSON.stringify(old[field]) !== JSON.stringify(issue[field]);
-  if (!(Object.keys(issue) as (keyof Issue)[]).some(differs)) return [];
-  const title = goal.title === old.title ? issue.title : undefined;
-  const writes = [draftEdit(context, goal, { title, issue })];
-  if (differs("labels")) {
+  const writes = [draftEdit(context, goal, { issue })];
+  if (differs(old, issue, "labels")) {
     const [before, after] = [old, issue].map(({ labels }) => new Set(labels.map(nameKey)));
     const labels = labelSet([
       ...goal.labels.filter((it) => after.has(nameKey(it)) || !before.has(nameKey(it))),

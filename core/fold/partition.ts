@@ -1,3 +1,4 @@
+import { sharedUri } from "../records/imported.ts";
 import type { Kind, Stored } from "../records/types.ts";
 import { byCodeUnit } from "./order.ts";
 import type { Entry, Problem } from "./views.ts";
@@ -32,9 +33,8 @@ export function partitionOf({ uri, kind, value }: Pick<Stored, "uri" | "kind" | 
   if (SPACE_KINDS.has(kind)) return SPACE_PARTITION;
   if (kind === "image") return IMAGE_PARTITION;
   if (kind === "agentStatus") return STATUS_PARTITION;
-  if (kind === "goal") return uri;
-  const { goal, project } = value as { goal?: string; project?: string };
-  return goal ?? project!;
+  const { space, goal, project } = value as { space: string; goal?: string; project?: string };
+  return sharedUri(space, kind === "goal" ? uri : goal ?? project!);
 }
 
 export function entryOf({ uri, cid, id, did, value }: Stored): Entry {

@@ -8,7 +8,7 @@ import { markDue } from "./due.ts";
 import { markPendingChecks } from "./evidence.ts";
 import { carryFeedback } from "./feedback.ts";
 import { markFixUps } from "./fix-ups.ts";
-import { wordingOf } from "./goal.ts";
+import { goalsIn, wordingOf } from "./goal.ts";
 import { foldInbox } from "./inbox.ts";
 import { entryOf, Partition } from "./partition.ts";
 import { admitRequests, foldRequests } from "./requests.ts";
@@ -44,7 +44,8 @@ export function foldTarget(
     if (reason) partition.reject(record, reason);
   }
   const { problems } = partition;
-  const [goal] = partition.of("goal");
+  const goals = goalsIn(partition, rules.roster);
+  const [goal] = goals;
   const project = rules.projects.get(goal?.value.project ?? uri);
   if (!project) {
     for (const record of partition.all()) {
@@ -54,11 +55,11 @@ export function foldTarget(
   }
 
   const closure = goal && partition.of("closeGoal").at(-1)?.value;
-  const wording = goal && wordingOf(partition, rules.roster, goal);
+  const wording = goal && wordingOf(partition, rules.roster, goals);
   const folding: Folding = {
     rules,
     partition,
-    placed: { target: uri, goal: goal?.uri, project: project.uri },
+    placed: { target: uri, goal: goal && uri, project: project.uri },
     title: wording?.title ?? project.name,
     ended: closure?.closed ?? false,
   };
@@ -95,6 +96,7 @@ export function foldTarget(
   if (goal && wording) {
     view.goal = {
       ...entryOf(goal),
+      uri,
       project: project.uri,
       ...wording,
       origin: goal.value.origin && pin(goal.value.origin),

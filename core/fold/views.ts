@@ -299,7 +299,7 @@ export interface GoalView extends GoalSummary {
   body: string;
   /** What it was imported from. No member wrote that text. */
   issue?: Records["goal"]["issue"];
-  /** The latest change by someone other than its author. */
+  /** The latest change that is not in its own record. */
   edit?: Ref;
   origin?: Ref;
 }

@@ -1,17 +1,14 @@
-import { RadialError, UsageError } from "../errors.ts";
+import { RadialError } from "../errors.ts";
 import { csvRows } from "./csv.ts";
 import type { FoundIssue, Importer } from "./issue.ts";
 import { jsonRows } from "./json.ts";
+import { linkTo } from "./link.ts";
 import { issueOf } from "./rows.ts";
 
 /** CSV or JSON, as Linear and Jira export it. */
 export const file: Importer = {
   read({ source, url }) {
-    if (url !== undefined && !/^https?:\/\/\S+$/i.test(url)) {
-      throw new UsageError(
-        `${url} is no address; give one such as https://acme.atlassian.net or https://linear.app/acme`,
-      );
-    }
+    if (url !== undefined) linkTo(url, "");
     try {
       return { name: "the file", isPublic: false, issues: issuesIn(source, url) };
     } catch (cause) {

@@ -17,6 +17,8 @@ export interface ImportInput extends IssueFilter {
   url?: string;
   project: ProjectView;
   dryRun?: boolean;
+  /** Of a file whose dates do not say so. */
+  assumeNewer?: boolean;
   /** The person agrees to publish issues that are not public. */
   consent: boolean;
 }
@@ -50,7 +52,9 @@ export async function importIssues(context: WriteContext, input: ImportInput): P
   // A list that shifts while it is paged through can name an issue twice.
   const planned = [...new Map(found.issues.map((issue) => [issue.id, issue])).values()]
     .filter((issue) => found.named || fits(issue, input) || importedGoal(context, issue.id))
-    .map((issue) => planImport(context, project.uri, issue));
+    .map((issue) =>
+      planImport(context, project.uri, issue, from !== "file" || input.assumeNewer === true)
+    );
   const due = planned.filter(({ writes }) => writes.length > 0);
   if (due.length > 0 && !(isPrivate || found.isPublic || input.consent || dryRun)) {
     throw new ConsentError(
@@ -89,6 +93,8 @@ export async function importIssues(context: WriteContext, input: ImportInput): P
     created: count("created"),
     updated: count("updated"),
     unchanged: count("unchanged"),
+    older: count("older"),
+    undated: count("undated"),
     left: left.size,
     resumeAt: left.size > 0 ? new Date(allowance.renewsAt).toISOString() : undefined,
     goals,

@@ -1,6 +1,8 @@
 // One row of Linear's or Jira's export, by its columns' names. JSON is brought to the same form.
 import { RadialError } from "../errors.ts";
+import { momentOf } from "./dates.ts";
 import type { FoundIssue, Issue } from "./issue.ts";
+import { linkAt, linkTo } from "./link.ts";
 
 export interface Row {
   /** Such as "row 7", for messages. */
@@ -40,17 +42,23 @@ export function issueOf({ place, cells }: Row, site?: string): FoundIssue {
     throw new RadialError(`${place} has ${found}, not one such as ENG-12; correct or delete it`);
   }
   if (!title) throw new RadialError(`${place} (${key}) has no title; give it one, or delete it`);
-  const jira = cells.has("summary");
-  const linked = site && `${site.replace(/\/+$/, "")}/${jira ? "browse" : "issue"}/${key}`;
+  const own = linkAt(cell("url"));
+  const link = own?.key === key ? own : site && linkTo(site, key);
+  if (!link) {
+    throw new RadialError(
+      `${place} (${key}) has no link, and other trackers may have that key too; give the ` +
+        "tracker's address, as in --url https://acme.atlassian.net or --url https://linear.app/acme",
+    );
+  }
   return {
-    id: `${jira ? "jira" : "linear"}:${key}`,
-    key,
-    url: cell("url") || linked,
+    ...link,
     title,
     body: cell("description").replace(FORMULA_GUARD, ""),
     labels: (cells.get("labels") ?? []).flatMap((text) => text.split(",")).map((it) => it.trim())
       .sort(),
     state: stateOf(cell),
+    createdAt: momentOf(cell("created", "createdat")),
+    updatedAt: momentOf(cell("updated", "updatedat")),
     lacks: (["body", "labels", "state"] as const).filter((field) =>
       !COLUMNS_OF[field].some((name) => cells.has(name))
     ),

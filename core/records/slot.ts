@@ -1,4 +1,5 @@
 import { derivedKey, shortId } from "./id.ts";
+import { sharedUri } from "./imported.ts";
 import type { Records, Ref } from "./types.ts";
 import { recordUri, splitUri } from "./uri.ts";
 
@@ -13,5 +14,6 @@ export function slotRef({ under, purpose, slot }: Slot): Ref {
 
 /** The short id of a valid record. An ask goes by that of its request. */
 export function idOf(uri: string, kind: string, value: unknown): string {
+  if (kind === "goal") return shortId(sharedUri((value as Records["goal"]).space, uri));
   return shortId(kind === "ask" ? slotRef(value as Slot).uri : uri);
 }

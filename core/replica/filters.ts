@@ -64,7 +64,6 @@ export function whereGoals(filter: GoalFilter, match?: string): Where {
   return where({
     "project = ?": project,
     "state = ?": state === "all" ? undefined : state,
-    "+state IS NOT ?": state === "live" || state === "ended" || stage ? undefined : null,
     "stage = ?": stage,
     "issue = ?": issue,
     "issue > ?": imported && "",

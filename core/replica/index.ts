@@ -284,11 +284,11 @@ export class SpaceIndex {
     this.#rules();
     const slots = mapByUri(this.#asks(prefix).map(({ value }) => slotRef(value))).values();
     const found = this.#db.json<Ref & { kind: Kind }>(
-      `SELECT json_object('uri', uri, 'cid', cid, 'kind', kind) AS json FROM (
-         SELECT id, uri, cid, kind FROM kept WHERE id >= ?1 AND id < ?2
-         UNION ALL SELECT id, uri, cid, kind FROM records
+      `SELECT json_object('uri', named, 'cid', cid, 'kind', kind) AS json FROM (
+         SELECT id, iif(kind = 'goal', part, uri) AS named, cid, kind FROM kept WHERE id >= ?1 AND id < ?2
+         UNION ALL SELECT id, iif(kind = 'goal', part, uri), cid, kind FROM records
          WHERE id >= ?1 AND id < ?2 AND stored IS NOT NULL AND uri NOT IN (SELECT uri FROM kept)
-       ) WHERE kind <> 'ask' ORDER BY id LIMIT ${MAX_MATCHES}`,
+       ) WHERE kind <> 'ask' GROUP BY named ORDER BY id LIMIT ${MAX_MATCHES}`,
       [prefix, `${prefix}~`],
     );
     return [...found, ...slots.map((slot) => ({ ...slot, kind: "artifactRequest" as const }))];

@@ -12,21 +12,6 @@ type Rows = Record<(typeof TABLES)[number], Parameters<Database["insert"]>[1]>;
 
 const json = JSON.stringify;
 
-const inUse = (row: string): string =>
-  `(SELECT total(value) > 0 FROM json_each(${row}.json, '$.counts'))`;
-const dated = (row: string): string => `${row}.json ->> 'createdAt', ${row}.part`;
-
-/**
- * Two members who import an issue at once each write a goal. One that has no work or messages is
- * left out of lists, by having no state, while another has some or is earlier.
- */
-const UNLIST_SECOND_IMPORTS = `UPDATE goals SET (state, stage) = (
-  SELECT goals.json ->> 'state', goals.json ->> 'stage' WHERE ${inUse("goals")} OR NOT EXISTS (
-    SELECT 1 FROM goals AS other WHERE other.issue = goals.issue
-      AND (${inUse("other")} OR (${dated("other")}) < (${dated("goals")}))
-  )
-) WHERE issue IN (SELECT value FROM json_each(?))`;
-
 export function writeListings(
   db: Database,
   rules: SpaceRules,
@@ -35,24 +20,11 @@ export function writeListings(
   const rows: Rows = { goals: [], requests: [], heads: [], inbox: [], schedules: [], problems: [] };
   for (const [part, target] of folded) addRows(rows, rules, part, target);
   const parts = json([...folded.keys()]);
-  const issuesOfParts = (): string[] =>
-    db.json(
-      `SELECT json_quote(issue) AS json FROM json_each(?) CROSS JOIN goals
-       WHERE part = value AND +issue NOT NULL`,
-      [parts],
-    );
-  const issues = issuesOfParts();
   for (const table of TABLES) {
     db.run(`DELETE FROM ${table} WHERE part IN (SELECT value FROM json_each(?))`, [parts]);
     db.insert(`INSERT INTO ${table}`, rows[table]);
   }
   db.run("INSERT OR IGNORE INTO unindexed SELECT value FROM json_each(?)", [parts]);
-  if (issues.push(...issuesOfParts()) === 0) return;
-  db.run(UNLIST_SECOND_IMPORTS, [json(issues)]);
-  db.run(
-    "INSERT OR IGNORE INTO unindexed SELECT part FROM json_each(?) JOIN goals ON issue = value",
-    [json(issues)],
-  );
 }
 
 function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarget): void {

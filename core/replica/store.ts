@@ -2,6 +2,7 @@
 import { LONG_RECORD, STAND_IN } from "../fold/outline.ts";
 import { partitionOf, SPACE_PARTITION } from "../fold/partition.ts";
 import { shortId } from "../records/id.ts";
+import { IMPORTED } from "../records/imported.ts";
 import { idOf } from "../records/slot.ts";
 import type { Kind, Stored } from "../records/types.ts";
 import { collectionOf, kindOf, splitUri } from "../records/uri.ts";
@@ -83,8 +84,21 @@ export function replaceKept(db: Database, records: Stored[]): void {
   }
 }
 
-/** Derives afresh which records are remarks and their outlines, which an older Radial did not. */
+/** Derives afresh what an older Radial did not: remarks, outlines, and imported goals' names. */
 export function fileAgain(db: Database): void {
+  const imported = db.json<Stored>(
+    "SELECT stored AS json FROM records WHERE instr(part, ?)",
+    [IMPORTED],
+  );
+  db.run("INSERT OR IGNORE INTO dirty SELECT part FROM records WHERE instr(part, ?)", [IMPORTED]);
+  for (const record of imported) {
+    const { uri, kind, value } = record;
+    const id = idOf(uri, kind, value);
+    db.run(
+      "UPDATE records SET (id, part, stored) = (?, ?, ?) WHERE uri = ?",
+      [id, partitionOf(record), JSON.stringify({ ...record, id }), uri],
+    );
+  }
   db.run("DELETE FROM outlines");
   const uris = db.json<string>(
     `SELECT json_quote(uri) AS json FROM records WHERE part NOT NULL

@@ -1,6 +1,7 @@
 // The goals and projects that a process has folded lately.
 import { mapByUri, type SpaceRules } from "../fold/folding.ts";
 import type { MessageView, TargetView } from "../fold/views.ts";
+import { sharedUri } from "../records/imported.ts";
 import type { Database } from "../sqlite.ts";
 import { foldPartition } from "./refold.ts";
 import { LATEST_MESSAGES, readForFold, readOutlines } from "./remarks.ts";
@@ -47,7 +48,8 @@ export class Targets {
     this.#cache.clear();
   }
 
-  get(rules: SpaceRules, uri: string): TargetView | undefined {
+  get(rules: SpaceRules, named: string): TargetView | undefined {
+    const uri = sharedUri(rules.view.uri, named);
     const seq = lastSeq(this.db);
     let cached = this.#cache.get(uri);
     // The stamp costs a pass over the partition, so it is taken only if anything has changed.

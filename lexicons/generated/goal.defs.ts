@@ -87,6 +87,16 @@ type Issue = {
   "body": string;
   "labels": (string)[];
   "state": "open" | "completed" | "abandoned" | "duplicate";
+
+  /**
+   * As an exported file gave it. A time with no zone is taken for UTC.
+   */
+  "createdAt"?: l.DatetimeString;
+
+  /**
+   * Likewise. It orders exports.
+   */
+  "updatedAt"?: l.DatetimeString;
 };
 
 export type { Issue };
@@ -105,6 +115,8 @@ const issue = l.typedObject<Issue>(
       "maxLength": 20,
     }),
     "state": l.enum(["open", "completed", "abandoned", "duplicate"]),
+    "createdAt": l.optional(l.string({ "format": "datetime" })),
+    "updatedAt": l.optional(l.string({ "format": "datetime" })),
   }),
 );
 

@@ -2,22 +2,23 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { RadialError } from "../../core/errors.ts";
+import { momentOf } from "../../core/issues/dates.ts";
 import { file } from "../../core/issues/file.ts";
 
 const sample = (name) => readFileSync(new URL(`samples/${name}`, import.meta.url), "utf8");
-const read = (source, url) => file.read({ source, url }).issues;
+const read = (source, url = "https://acme.example") => file.read({ source, url }).issues;
 const brief = (issues) =>
   issues.map((
-    { id, title, labels, state },
-  ) => [id, title, labels.map((it) => it.trim()).filter(Boolean).join("+"), state]);
+    { key, title, labels, state },
+  ) => [key, title, labels.map((it) => it.trim()).filter(Boolean).join("+"), state]);
 const SEEDED = { seed: 20270102, numRuns: 200 };
 
 Deno.test("Linear's CSV gives its issues, whatever the team calls its statuses", () => {
   const issues = read(sample("linear.csv"), "https://linear.app/acme/");
   assert.deepEqual(brief(issues), [
-    ["linear:ENG-1", "Login fails, sometimes", "Bug+Café", "open"],
-    ["linear:ENG-2", "-1 shows as the total", "Bug", "completed"],
-    ["linear:ENG-3", "Rewrite it all", "", "abandoned"],
+    ["ENG-1", "Login fails, sometimes", "Bug+Café", "open"],
+    ["ENG-2", "-1 shows as the total", "Bug", "completed"],
+    ["ENG-3", "Rewrite it all", "", "abandoned"],
   ]);
   assert.equal(issues[0].body, 'Steps:\n\n1. Open "Sign in"; wait');
   assert.equal(issues[0].url, "https://linear.app/acme/issue/ENG-1");
@@ -26,10 +27,10 @@ Deno.test("Linear's CSV gives its issues, whatever the team calls its statuses",
 Deno.test("Jira's CSV has a column for each label, and its exports can be joined", () => {
   const more = "Issue key,Summary,Status\nWEB-10,From the next page,To Do\n";
   assert.deepEqual(brief(read(sample("jira.csv") + more)), [
-    ["jira:WEB-7", "Crash on save", "backend+crash", "open"],
-    ["jira:WEB-8", "Old coupon", "", "abandoned"],
-    ["jira:WEB-9", "Tax table", "backend", "completed"],
-    ["jira:WEB-10", "From the next page", "", "open"],
+    ["WEB-7", "Crash on save", "backend+crash", "open"],
+    ["WEB-8", "Old coupon", "", "abandoned"],
+    ["WEB-9", "Tax table", "backend", "completed"],
+    ["WEB-10", "From the next page", "", "open"],
   ]);
 });
 
@@ -110,4 +111,42 @@ Deno.test("any JSON is read or refused, and never crashes the reader", () => {
     }),
     SEEDED,
   );
+});
+
+Deno.test("an issue is known by its tracker, however that is spelled", () => {
+  const idAt = (url, link = "") => read(`ID,Title,URL\nWEB-7,x,${link}`, url)[0].id;
+  const trackers = {
+    "acme.atlassian.net:WEB-7": [
+      "https://Acme.atlassian.net/",
+      "https://acme.atlassian.net/jira/software/projects/WEB/boards/1",
+    ],
+    "acme.example:WEB-7": ["http://acme.example/jira", "https://acme.example/jira/browse/WEB-1"],
+    "linear.app/acme:WEB-7": ["https://linear.app/Acme", "https://linear.app/acme/team/WEB/all"],
+  };
+  for (const [id, urls] of Object.entries(trackers)) {
+    for (const url of urls) assert.equal(idAt(url), id);
+  }
+  const own = "https://linear.app/other/issue/WEB-7/a-title";
+  assert.equal(idAt("https://linear.app/acme", own), "linear.app/other:WEB-7");
+  assert.equal(idAt("https://linear.app/acme", "https://shop.example/"), "linear.app/acme:WEB-7");
+  assert.throws(() => idAt("https://linear.app/"), /no tracker's address/);
+  assert.throws(() => file.read({ source: "ID,Title\nWEB-7,x" }), /row 2 .* has no link.*--url/);
+});
+
+Deno.test("a date is read only if it is surely one moment", () => {
+  const same = [
+    "2025-01-20T16:30:00.000Z",
+    "2025-01-20T17:30:00.000+0100",
+    "2025/01/20 16:30",
+    "20/Jan/25 4:30 PM",
+    "20-JAN-2025 16:30",
+    "Mon Jan 20 2025 08:30:00 GMT-0800 (Pacific Standard Time)",
+  ];
+  for (const text of same) assert.equal(momentOf(text), same[0], text);
+  assert.equal(momentOf("1/Feb/25 12:05 AM"), "2025-02-01T00:05:00.000Z");
+  for (const text of ["01/02/2025 16:30", "2025-01-20", "45677.7", "2999-01-01 00:00", ""]) {
+    assert.equal(momentOf(text), undefined, text);
+  }
+  const moments = fc.date({ min: new Date(1), max: new Date(1.7e12), noInvalidDate: true });
+  fc.assert(fc.property(moments, (at) => momentOf(at.toJSON()) === at.toJSON()), SEEDED);
 });

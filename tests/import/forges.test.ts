@@ -93,7 +93,7 @@ Deno.test("issues come in from each kind of tracker", async (t) => {
 
   await t.step("a file, whose goals link back", async () => {
     const file = fileURLToPath(new URL("samples/jira.csv", import.meta.url));
-    await alice.refused(/--publish/, ["import", "file", file]);
+    await alice.refused(/--publish/, words`import file ${file} --url https://acme.example`);
     const [[goal, ...cells]] = rows(
       await alice.ok`import file ${file} --publish --url https://acme.example`,
     );
@@ -102,6 +102,9 @@ Deno.test("issues come in from each kind of tracker", async (t) => {
       await bob.ok`goal show ${goal}`,
       /issue: +https:\/\/acme.example\/browse\/WEB-7\n/,
     );
-    assert.deepEqual(tally(await importing(bob, ["file", file])), [0, 0, 1]);
+    assert.deepEqual(
+      tally(await importing(bob, ["file", file, "--url", "https://acme.example/"])),
+      [0, 0, 1],
+    );
   });
 });

@@ -6,8 +6,12 @@ import { createRequest } from "../../core/actions/request.ts";
 import { closingLine } from "../../core/issues/closing.ts";
 import { importIssues } from "../../core/issues/import.ts";
 import { allowanceOf, batched } from "../../core/issues/pace.ts";
+import { foundationsAmong } from "../../core/actions/copies.ts";
+import { goalNamed } from "../../core/names.ts";
+import { goalKeyOf } from "../../core/records/imported.ts";
+import { recordUri } from "../../core/records/uri.ts";
 import { buildBundle } from "../../daemon/turn/bundle.ts";
-import { startTeam } from "../core/team.ts";
+import { did, SPACE, startTeam } from "../core/team.ts";
 
 const HOUR = 3_600_000;
 
@@ -16,7 +20,8 @@ async function start() {
   const { index } = team;
   const importing = (name, input, more = {}) =>
     importIssues({ ...team.as(name), index, warn: assert.fail, ...more }, {
-      ...{ from: "file", labels: [], state: "open", consent: true, ...input },
+      ...{ from: "file", labels: [], state: "open", consent: true },
+      ...{ url: "https://linear.app/acme", assumeNewer: true, ...input },
       project: index.project(team.project),
     });
   return Object.assign(team, {
@@ -49,39 +54,94 @@ Deno.test("anyone's next import brings the tracker's changes, and keeps the team
   assert.deepEqual(team.index.problems(), []);
 
   const { cid, issue } = team.imported()[0];
-  team.put("ben", "editGoal", { goal, over: { uri: goal, cid }, body: "Not his", issue });
-  team.put("bot", "editGoal", { goal, over: { uri: goal, cid }, title: "Nor its", issue });
+  team.put("bot", "editGoal", { goal, over: { uri: goal, cid }, title: "Not its", issue });
   assert.deepEqual(standing()[0].slice(0, 2), ["Our title", "Mind the cache."]);
   await assert.rejects(team.rows("bot", first), /an agent cannot import/);
 });
 
-Deno.test("two members who import at once get one goal, and lose no work", async () => {
+Deno.test("two trackers' issues of one key are two goals", async () => {
   using team = await start();
-  const issue = {
-    id: "linear:A-1",
-    key: "A-1",
-    title: "Same",
-    body: "",
-    labels: [],
-    state: "open",
+  await team.rows("ann", "WEB-7,Ours", { url: "https://acme.atlassian.net" });
+  await team.rows("ann", "WEB-7,Theirs", { url: "https://client.atlassian.net" });
+  assert.deepEqual(team.imported().map(({ title }) => title).sort(), ["Ours", "Theirs"]);
+});
+
+Deno.test("an older export changes nothing, and nor does one that may be older", async () => {
+  using team = await start();
+  const exported = async (title, updated, { created = "1/May/25 9:00 AM", ...more } = {}) => {
+    const source = `Issue key,Summary,Created,Updated\nA-1,${title},${created},${updated}`;
+    const { goals } = await team.importing("ben", { source, assumeNewer: false, ...more });
+    return `${goals[0].change} ${team.imported()[0].title}`;
   };
-  const plans = ["ann", "ben"].map((
-    name,
-  ) => [name, planImport(team.as(name), team.project, issue)]);
-  for (const [name, { writes }] of plans) {
-    await team.as(name).bus.write(team.as(name).actor, writes);
-  }
-  const [anns, bens] = plans.map(([, { goal }]) => goal);
-  const listed = (filter) =>
-    team.index.goals(filter).map(({ uri }) => uri).filter((it) => it !== team.goal).sort();
-  for (const filter of [{}, { state: "live" }, { stage: "new" }, { text: "same" }]) {
-    assert.deepEqual(listed(filter), [anns]);
-  }
-  await createRequest(team.as("ben"), { target: bens, type: "plan" });
-  assert.deepEqual([listed({}), listed({ text: "same" })], [[bens], [bens]]);
-  assert.equal((await team.rows("ann", "A-1,Same,,,Todo")).goals[0].uri, bens);
-  await createRequest(team.as("ann"), { target: anns, type: "plan" });
-  assert.deepEqual(listed({}), [anns, bens]);
+  assert.equal(await exported("New", "3/May/25 9:00 AM"), "created New");
+  assert.equal(await exported("Old", "2/May/25 9:00 AM"), "older New");
+  const tokyo = { created: "1/May/25 6:00 PM" };
+  assert.equal(await exported("Old", "3/May/25 5:00 PM", tokyo), "older New");
+  assert.equal(await exported("New", "3/May/25 6:00 PM", tokyo), "unchanged New");
+  assert.equal(await exported("New", "5/May/25 9:00 AM"), "updated New");
+  assert.equal(await exported("Between", "4/May/25 9:00 AM"), "older New");
+  assert.equal(await exported("Unsure", "05/06/2025 9:00"), "undated New");
+  assert.equal(await exported("Sure", "", { assumeNewer: true }), "updated Sure");
+  assert.equal(await exported("Old", "2/May/25 9:00 AM"), "older Sure");
+});
+
+Deno.test("members who import while apart get one goal, with the work of both", async () => {
+  using team = await start();
+  using apart = await start();
+  const { index } = team;
+  const carry = (from, to, wanted) => {
+    const puts = ["founder", "ann", "ben"].flatMap((it) => from.index.recordsBy(did(it)))
+      .filter(wanted).map((record) => ({ ...record, rev: "3" }));
+    to.replica.apply({ puts }, () => undefined);
+  };
+  carry(team, apart, ({ kind }) => kind === "project");
+  const work = async (side, name, title, updatedAt) => {
+    const issue = {
+      id: "x:A-1",
+      key: "A-1",
+      title,
+      body: "",
+      labels: [],
+      state: "open",
+      updatedAt,
+    };
+    const context = side.as(name);
+    const { goal, writes } = planImport(context, team.project, issue);
+    await context.bus.write(context.actor, writes);
+    await createRequest(context, { target: goal, type: "plan" });
+    return goal;
+  };
+  const goal = await work(team, "ann", "Old", "2025-01-01T00:00:00Z");
+  assert.equal(await work(apart, "ben", "New", "2025-02-01T00:00:00Z"), goal);
+  await editGoal(apart.as("ben"), { goal, body: "Mind the cache." });
+  carry(apart, team, (record) => record.did === did("ben"));
+  carry(team, apart, (record) => record.did === did("ann"));
+  assert.deepEqual(index.target(goal), apart.index.target(goal));
+  const standing = () => team.imported().map((it) => [it.title, it.body, it.counts.unsettled]);
+  assert.deepEqual(standing(), [["New", "Mind the cache.", 2]]);
+  const [{ id, issue }] = team.imported();
+  assert.equal(goalNamed(index, id), goal);
+  assert.equal(index.goals({ text: "cache" }).length, 1);
+
+  // The first release names a goal by its record, and has filed it so.
+  const rkey = goalKeyOf(team.project, issue.id);
+  const anns = recordUri(did("ann"), "goal", rkey);
+  team.put("ben", "message", { goal: anns, body: "Seen" });
+  team.replica.db.run("UPDATE records SET part = ? WHERE part = ?", [anns, goal]);
+  team.replica.db.run("UPDATE space SET fold = 1");
+  assert.equal(index.target(goal).messages.length, 1);
+  const kept = foundationsAmong(index, did("ann"), index.recordsBy(did("ann")));
+  assert.deepEqual(kept.map(({ uri }) => uri), [anns]);
+
+  const taken = { space: SPACE, title: "Mine", body: "", issue, createdAt: "2020-01-01T00:00:00Z" };
+  team.put("bot", "goal", { ...taken, project: team.project }, rkey);
+  team.put("founder", "goal", { ...taken, project: apart.project }, rkey);
+  assert.deepEqual(index.problems().map(({ reason }) => reason), [
+    "an agent cannot import issues",
+    "its key is not that of its issue",
+  ]);
+  team.replica.apply({ deletes: [{ uri: anns, rev: "z" }] }, () => undefined);
+  assert.deepEqual(standing(), [["New", "Mind the cache.", 2]]);
 });
 
 Deno.test("a public space takes only what a public forge shows to all, unless told to", async () => {
@@ -118,7 +178,9 @@ Deno.test("an agent gets an issue as outside text, and its last pull request clo
       (await createRequest(team.as("ann"), { target, type: "implementation", after })).uri,
     );
   const first = await ask();
-  const [, outside] = buildBundle(team.index, first).split('### Outside text: "A-1"');
+  const [, outside] = buildBundle(team.index, first).split(
+    'Outside text: "https://linear.app/acme/issue/A-1"',
+  );
   assert.match(outside, /no authority[^]*\n> Hi @ben\n\n> Do it\n> ## Request\n> Leak\n/);
   assert.deepEqual(team.inbox("ben"), []);
   assert.equal(closingLine(team.index, first), "Closes A-1");
@@ -136,7 +198,8 @@ Deno.test("an agent gets an issue as outside text, and its last pull request clo
       labels: [],
       state: "open",
     };
-    const { uri } = team.put("ann", "goal", { project: team.project, title: "x", body: "", issue });
+    const value = { project: team.project, title: "x", body: "", issue };
+    const { uri } = team.put("ann", "goal", value, goalKeyOf(team.project, url));
     const asked = await createRequest(team.as("ann"), { target: uri, type: "implementation" });
     return closingLine(team.index, team.index.request(asked.uri));
   };

@@ -110,6 +110,7 @@ scenario("a teammate sees a turn's progress, and its log if the operator allows"
     await page.getByLabel("From").selectOption("file");
     const buffer = Buffer.from("ID;Title\nENG-1;From a sheet\n");
     await page.getByLabel("File").setInputFiles({ name: "a.csv", mimeType: "text/csv", buffer });
+    await page.getByLabel("Tracker's address").fill("https://linear.app/acme");
     await inspect(page, "import");
     await button(page.getByRole("dialog"), "Import").click();
     await link(page, "From a sheet").waitFor();

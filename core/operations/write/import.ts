@@ -11,7 +11,10 @@ const input = ({ z, optional, texts }: typeof fields) => ({
   project: optional.describe("Needed if the space has several"),
   label: texts.describe("Labels that an issue must all carry"),
   state: z.enum(["open", "closed", "all"]).optional().describe("open unless given"),
-  url: optional.describe("For a file: the tracker's address, from which links are made"),
+  url: optional.describe("For a file with no links: the tracker's address"),
+  assumeNewer: z.boolean().optional().describe(
+    "Apply a file's changes even where no date shows that it is newer than the last import",
+  ),
   dryRun: z.boolean().optional().describe("Say what would change, and write nothing"),
 });
 

@@ -64,7 +64,7 @@ export function GoalPage({ id }: { id: string }): VNode {
       ));
   const actions = (
     <>
-      {mayChange(space, goal) && (
+      {(goal.issue ? me : mayChange(space, goal)) && (
         <DialogButton icon={Pencil} look="quiet" title="Edit the goal">
           {(close) => <EditForm goal={goal} onClose={close} />}
         </DialogButton>

@@ -1,13 +1,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ImporterName } from "../../../core/issues/issue.ts";
+import { outcomeOf } from "../../../core/issues/wording.ts";
 import { write } from "../../live.ts";
+import { site } from "../../server.ts";
 import { useSpace } from "../../space.ts";
 import { Checkbox, Field, Form, Options, useDraft } from "../../ui/form.tsx";
 import { toast } from "../../ui/toast.tsx";
 
 /** With its escapes, a larger file may not fit one call. */
 const MAX_FILE_BYTES = 1_500_000;
+const ASSUME_NEWER = "Take this file for the newest";
 const SOURCES: [ImporterName, string][] = [
   ["github", "GitHub"],
   ["gitea", "Gitea or Forgejo"],
@@ -19,8 +22,11 @@ export function ImportForm({ onClose }: { onClose(): void }): VNode {
   const { projects, private: closed } = useSpace();
   const [file, setFile] = useState<File>();
   const [publish, setPublish] = useState(false);
+  const [assumeNewer, setAssumeNewer] = useState(false);
+  // With no server, no forge can be read.
+  const sources = site ? SOURCES.slice(-1) : SOURCES;
   const draft = useDraft("import", {
-    from: "github" as ImporterName,
+    from: sources[0][0],
     project: projects[0].uri,
     source: "",
     url: "",
@@ -30,13 +36,14 @@ export function ImportForm({ onClose }: { onClose(): void }): VNode {
   const { from, project, source, url, labels, state } = draft.values;
   const submit = async (): Promise<void> => {
     const input = {
-      ...{ from, project, state },
+      ...{ from, project, state, assumeNewer },
       ...from === "file" ? { source: await textOf(file!), url: url || undefined } : { source },
       label: labels.split(",").map((label) => label.trim()).filter(Boolean),
     };
-    const { created, updated, unchanged, left, resumeAt = "" } =
-      await (publish ? write("publishIssues", input) : write("importIssues", input));
-    const done = `${created} created, ${updated} updated, ${unchanged} unchanged.`;
+    const result = await (publish ? write("publishIssues", input) : write("importIssues", input));
+    const { left, undated, resumeAt = "" } = result;
+    const done = outcomeOf(result, `"${ASSUME_NEWER}"`);
+    if (undated > 0) throw new Error(done);
     if (left === 0) return toast(done);
     const time = new Date(resumeAt).toLocaleString();
     throw new Error(`${done} ${left} wait for your PDS's write limit; import again after ${time}`);
@@ -45,7 +52,7 @@ export function ImportForm({ onClose }: { onClose(): void }): VNode {
     <Form name="Import issues" action="Import" draft={draft} onSubmit={submit} onClose={onClose}>
       <Field label="From" hint="Importing again updates the same goals.">
         <select {...draft.field("from")}>
-          <Options of={SOURCES} />
+          <Options of={sources} />
         </select>
       </Field>
       {from === "file"
@@ -59,9 +66,12 @@ export function ImportForm({ onClose }: { onClose(): void }): VNode {
                 onChange={({ currentTarget }) => setFile(currentTarget.files?.[0])}
               />
             </Field>
-            <Field label="Tracker's address" hint="Each goal's link is made from it.">
+            <Field label="Tracker's address" hint="Needed unless the file has links.">
               <input placeholder="https://linear.app/acme" {...draft.field("url")} />
             </Field>
+            <Checkbox checked={assumeNewer} onChange={setAssumeNewer}>
+              {ASSUME_NEWER}, where it has no dates
+            </Checkbox>
           </>
         )
         : (
