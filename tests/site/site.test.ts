@@ -125,6 +125,49 @@ Deno.test("the hosted app", async (t) => {
     await page.goto(goalUrl);
   });
 
+  await t.step("a file is imported, and a search finds its text", async () => {
+    await page.goto(url);
+    await button(page, "Import issues").click();
+    const buffer = Buffer.from("ID;Title;Description\nENG-1;From a sheet;Warm the 缓存 first\n");
+    await dialog.locator("input[type=file]")
+      .setInputFiles({ name: "a.csv", mimeType: "text/csv", buffer });
+    await field(dialog, "Tracker's address").fill("https://linear.app/acme");
+    await button(dialog, "Import").click();
+    await shown(dialog, "would publish 1 issue");
+    await dialog.getByRole("checkbox", { name: "Publish them" }).check();
+    await confirm(page, "Import");
+    await link(page, "From a sheet").waitFor();
+    await page.keyboard.press("Control+k");
+    await dialog.getByRole("combobox").fill("缓存 warm");
+    await page.getByRole("option", { name: "Search everything for" }).click();
+    const results = page.getByRole("group", { name: "Results" });
+    await shown(results, "From a sheet");
+    assert.deepEqual(await results.locator("mark").allTextContents(), ["Warm", "缓存"]);
+    await results.getByRole("link").click();
+    await page.locator("a[href='https://linear.app/acme/issue/ENG-1']").waitFor();
+  });
+
+  await t.step("the browser notifies of what is new in the inbox", async () => {
+    const mention = (body) => postMessage(team.alice, { target: goal, body, mentions: [bob.did] });
+    await page.context().grantPermissions(["notifications"]);
+    // No browser lets a test read its notifications, so the real constructor is watched.
+    await page.evaluate(`heard = [], Notification = new Proxy(Notification, {
+      construct: (Real, [title, options]) => (heard.push(options.body), new Real(title, options)),
+    })`);
+    await mention("Old news");
+    await link(page, "Inbox").click();
+    await shown(page, "Old news");
+    await button(page, "Notifications").click();
+    await dialog.getByRole("checkbox", { name: "Notify me in this browser" }).check();
+    await until(() => page.evaluate(() => Object.keys(localStorage).join().includes("notified")));
+    await mention("Fresh news");
+    await until(() => page.evaluate("heard.length > 0"));
+    const heard = await page.evaluate("heard");
+    assert.deepEqual(heard.map((body) => body.split(" (")[0]), ["Fresh news"]);
+    await page.keyboard.press("Escape");
+    await page.goto(goalUrl);
+  });
+
   await t.step("a picture is uploaded, and read back", async () => {
     await page.locator(".editor input[type=file]").last()
       .setInputFiles({ name: "dot.png", mimeType: "image/png", buffer: PNG });
