@@ -34,8 +34,9 @@ export class LiveSpace {
       if (!signal.aborted) warn(`Cannot sync ${bus.replica.space}: ${messageOf(error)}`);
     };
     const onReport = ({ failures }: SyncReport): void => {
-      const same = JSON.stringify(failures) === JSON.stringify(this.failures);
+      const same = !this.partial && JSON.stringify(failures) === JSON.stringify(this.failures);
       this.failures = failures;
+      this.partial = false;
       if (!same) this.announce();
     };
     const early = Promise.withResolvers<void>();
@@ -43,10 +44,7 @@ export class LiveSpace {
       this.partial = true;
       early.resolve();
     };
-    this.firstSync = bus.sync({ signal, onProgress, onUsable }).then(onReport, report).then(() => {
-      if (this.partial) this.announce();
-      this.partial = false;
-    });
+    this.firstSync = bus.sync({ signal, onProgress, onUsable }).then(onReport, report);
     this.usable = Promise.race([early.promise, this.firstSync]);
     follow(bus, { ...options, onReport }, () => void this.#look()).catch(report);
   }

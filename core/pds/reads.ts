@@ -10,6 +10,13 @@ import { type Ingest, ingestRepo } from "./ingest.ts";
 /** Per PDS, so that a stalled one holds up only its own accounts. */
 export const MAX_READS_PER_HOST = 32;
 
+/**
+ * A PDS that makes many large exports at once ends them all late, which leaves the reader idle and
+ * can outlast its patience. So it is asked for about this many records at a time.
+ */
+const RECORDS_PER_HOST = 10_000;
+const MIN_READS_PER_HOST = 2;
+
 /** A repo that is gone or damaged this many times running is then left alone for a while. */
 export const FAULTS_BEFORE_REST = 3;
 const FIRST_REST_MS = 30_000;
@@ -36,6 +43,8 @@ export class Reads {
   readonly #queues = new Map<string, Queue>();
   readonly #limits = new Map<string, ReturnType<typeof pLimit>>();
   readonly #faults = new Map<string, { count: number; at: number; failure: string }>();
+  /** How many records a read has lately brought. */
+  #typical?: number;
 
   constructor(readonly context: Ingest) {}
 
@@ -62,6 +71,7 @@ export class Reads {
     const queue: Queue = {
       running: this.#run(did)
         .catch((error) => ({ records: 0, failure: messageOf(error) }))
+        .then((result) => (this.#pace(result.records), result))
         .finally(() => {
           if (!queue.next) this.#queues.delete(did);
         }),
@@ -70,12 +80,22 @@ export class Reads {
     return queue.running;
   }
 
+  #pace(records: number): void {
+    this.#typical = ((this.#typical ?? records) + records) / 2;
+    for (const limit of this.#limits.values()) limit.concurrency = this.#readsPerHost();
+  }
+
+  #readsPerHost(): number {
+    const fitting = Math.floor(RECORDS_PER_HOST / (this.#typical ?? 0));
+    return Math.max(MIN_READS_PER_HOST, Math.min(fitting, MAX_READS_PER_HOST));
+  }
+
   async #run(did: string): Promise<ReadResult> {
     const { home, cursors, signal } = this.context;
     signal.throwIfAborted();
     try {
       const { pds } = await home.identities.document(did, { signal });
-      if (!this.#limits.has(pds)) this.#limits.set(pds, pLimit(MAX_READS_PER_HOST));
+      if (!this.#limits.has(pds)) this.#limits.set(pds, pLimit(this.#readsPerHost()));
       const records = await this.#limits.get(pds)!(() => ingestRepo(this.context, did));
       cursors.note(did, "silent_at", null);
       this.#faults.delete(did);

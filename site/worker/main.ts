@@ -12,7 +12,7 @@ const NEVER = new AbortController().signal;
 
 /** The calls of `cli/web/machine.ts` that every page makes. The rest are refused. */
 const WITHOUT_MACHINE: Record<string, (space: OpenSpace) => unknown> = {
-  freshness: ({ live }) => ({ failures: live.failures }),
+  freshness: ({ live }) => ({ failures: live.failures, partial: live.partial }),
   daemon: () => "stopped",
   turns: () => [],
 };
@@ -70,9 +70,8 @@ function callsOn(opened: Promise<OpenSpace>, tab: () => Wire<TabCalls>): WorkerC
         );
       }
       const context = operation.writes ? await writerOf(viewer) : space.contextOf(viewer);
-      return JSON.stringify(
-        await operation.run(context as WriteContext, JSON.parse(input)) ?? null,
-      );
+      const run = (): unknown => operation.run(context as WriteContext, JSON.parse(input));
+      return JSON.stringify(await (operation.writes ? run() : space.live.read(run)) ?? null);
     },
     nextVersion: async (seen) => (await opened).live.version(seen, NEVER),
     async attachFile(viewer, file) {
@@ -89,6 +88,7 @@ function callsOn(opened: Promise<OpenSpace>, tab: () => Wire<TabCalls>): WorkerC
     },
     async describe() {
       const { live, stored } = await opened;
+      await live.firstSync;
       return { stored, digest: indexDigest(live.bus.replica.index) };
     },
   };

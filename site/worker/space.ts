@@ -20,7 +20,7 @@ const IF_PRIVATE = "a private space opens only with `radial web`, on a member's 
 
 const MIGRATIONS = [
   `CREATE TABLE site_identities (did TEXT PRIMARY KEY, json TEXT NOT NULL);
-   -- Has a row once a first sync has ended. Until then the replica is not shown.
+   -- Has a row once a first sync has ended. Until then a visit waits for the latest goals.
    CREATE TABLE site_synced (at INTEGER NOT NULL);`,
 ];
 
@@ -74,7 +74,7 @@ export async function openSpace(
   });
 
   if (!synced) {
-    await live.firstSync;
+    await live.usable;
     if (index.space().cid === undefined) {
       const [failure] = live.failures;
       await close();
@@ -84,7 +84,10 @@ export async function openSpace(
           : `there is no public space at this link; check it, or note that ${IF_PRIVATE}`,
       );
     }
-    db.run("INSERT INTO site_synced VALUES (?)", [Date.now()]);
+    live.firstSync.then(() =>
+      live.partial || db.run("INSERT INTO site_synced VALUES (?)", [Date.now()])
+    )
+      .catch(warn);
   }
 
   const finder = new CommentFinder(accounts, live, signal);
