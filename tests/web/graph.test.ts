@@ -77,6 +77,15 @@ Deno.test("a reviewer edits a plan's graph, and the goal page follows its tasks"
   });
   await graph.getByRole("link", { name: /tables.*Awaiting review.*\$0\.42/s }).waitFor();
   await graph.scrollIntoViewIfNeeded();
+  const [top, left, right, bottom] = await Promise.all(
+    [/tables/, /^Serve/, /^Export/, /^Describe/]
+      .map((name) => graph.getByRole("link", { name }).boundingBox()),
+  );
+  assert.ok(
+    top.y + top.height < left.y && left.y + left.height < bottom.y,
+    "rows follow the order",
+  );
+  assert.ok(left.y === right.y && left.x + left.width < right.x, "parallel tasks are side by side");
   await inspect(page, "graph");
 
   await button(graph, "Stop all").click();

@@ -38,6 +38,10 @@ const STATES: Record<TaskState, status.Status> = {
   "called off": ["Called off", "grey", REQUESTS.retracted[2]],
 };
 
+function pixels(lengths: Record<string, number>): Record<string, string> {
+  return Object.fromEntries(Object.entries(lengths).map(([name, length]) => [name, `${length}px`]));
+}
+
 interface Linked {
   id: string;
   after: string[];
@@ -71,7 +75,7 @@ function Drawing<Node extends Linked>(
   };
   return (
     <div class="graph" tabIndex={0} role="group" aria-label="Graph of tasks">
-      <div style={size}>
+      <div style={pixels(size)}>
         <svg {...size} aria-hidden="true">
           {nodes.flatMap(({ id, after }) =>
             after.filter((it) => places.has(it)).map((it) => (
@@ -85,7 +89,7 @@ function Drawing<Node extends Linked>(
         <ol>
           {nodes.map((node) => {
             const { x: left, y: top } = places.get(node.id)!;
-            return <li key={node.id} style={{ ...NODE, left, top }}>{children(node)}</li>;
+            return <li key={node.id} style={pixels({ ...NODE, left, top })}>{children(node)}</li>;
           })}
         </ol>
       </div>
