@@ -6,8 +6,9 @@
 import { partitionOf } from "../fold/partition.ts";
 import type { Stored } from "../records/types.ts";
 import { kindOf, splitUri } from "../records/uri.ts";
+import type { Replica } from "../replica/replica.ts";
 import type { Validator } from "../replica/store.ts";
-import type { Ingest } from "./ingest.ts";
+import type { Cursors } from "./cursors.ts";
 import type { VerifiedRecord } from "./verified.ts";
 
 /** As many live goals as any list starts with. */
@@ -26,7 +27,9 @@ export class NewestFirst {
   readonly #finishes: (() => void)[] = [];
   #validate: Validator = () => undefined;
 
-  constructor(private readonly context: Ingest) {}
+  constructor(
+    private readonly context: { replica: Replica; cursors: Cursors; signal: AbortSignal },
+  ) {}
 
   /** Takes a repo's records. `finish` stores its commit, and is called once they are all stored. */
   add(records: VerifiedRecord[], validate: Validator, finish: () => void): void {
