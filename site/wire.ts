@@ -40,7 +40,16 @@ type Calls<Of> = { [Name in keyof Of]: (...args: never[]) => Promise<unknown> };
 type Message = { id: number; name?: string; args: never[]; value?: unknown; failure?: Failure };
 type Failure = { message: string; ours: boolean };
 
+/** As Chromium and Firefox put it, and as Safari does. */
+const NOT_LOADED = /dynamically imported module|Importing a module script/;
+
 let lastId = 0;
+
+function explain(error: unknown): string {
+  return error instanceof TypeError && NOT_LOADED.test(error.message)
+    ? "this site has been updated, or cannot be reached; reload the page, which keeps your drafts"
+    : messageOf(error);
+}
 
 export class Wire<Theirs extends Calls<Theirs>> {
   readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
@@ -56,7 +65,7 @@ export class Wire<Theirs extends Calls<Theirs>> {
       }
       const answer = await (Reflect.get(ours, name)(...args) as Promise<unknown>).then(
         (value) => ({ value }),
-        (error) => ({ failure: { message: messageOf(error), ours: error instanceof RadialError } }),
+        (error) => ({ failure: { message: explain(error), ours: error instanceof RadialError } }),
       );
       if (port.onmessage) port.postMessage({ id, ...answer });
     };

@@ -1,6 +1,7 @@
 // The replica's database: in the browser's private file system, or else in memory.
 import loadSqlite, {
   type Database as Connection,
+  type PreparedStatement,
   type Sqlite3Static,
 } from "@sqlite.org/sqlite-wasm";
 import { sleep } from "../../core/abortable.ts";
@@ -14,9 +15,12 @@ declare const SITE_SQLITE: string;
 /** A worker that has been ended may keep the files for a moment. */
 const RELEASE_WAIT_MS = 4000;
 const RETRY_MS = 20;
+/** Of UTF-8, for one UTF-16 code unit. */
+const MAX_BYTES_PER_UNIT = 3;
 
+// Each page written is a slow call, so pages are large.
 // The journal undoes the write of a tab that is closed. What a power cut spoils is read again.
-const SETTINGS = `PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 8192;
+const SETTINGS = `PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 32768;
   PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
   PRAGMA cache_size = -64000`;
 const STORAGE_FAULT = /^SQLITE_(CORRUPT|NOTADB|IOERR|FULL|CANTOPEN)/;
@@ -90,7 +94,16 @@ async function poolOf(sqlite: Sqlite3Static, space: string) {
   }
 }
 
-function bindingOf({ capi }: Sqlite3Static, connection: Connection): SqliteBinding {
+function bindingOf({ capi, wasm }: Sqlite3Static, connection: Connection): SqliteBinding {
+  const encoder = new TextEncoder();
+  /** The library's own way copies each text twice, which was a tenth of a first sync. */
+  const bindText = (statement: PreparedStatement, place: number, text: string): void => {
+    const room = text.length * MAX_BYTES_PER_UNIT + 1;
+    const start = wasm.alloc(room);
+    const { written } = encoder.encodeInto(text, wasm.heap8u().subarray(start, start + room));
+    const { sqlite3_bind_text: bind } = wasm.exports;
+    connection.checkRc(bind(statement.pointer, place, start, written, capi.SQLITE_WASM_DEALLOC));
+  };
   return {
     get inTransaction(): boolean {
       return capi.sqlite3_get_autocommit(connection) === 0;
@@ -102,7 +115,11 @@ function bindingOf({ capi }: Sqlite3Static, connection: Connection): SqliteBindi
       const rows = (parameters: Parameter[], limit: number): unknown[] => {
         const found = [];
         try {
-          if (parameters.length > 0) statement.bind(parameters);
+          parameters.forEach((value, at) =>
+            typeof value === "string"
+              ? bindText(statement, at + 1, value)
+              : statement.bind(at + 1, value)
+          );
           while (found.length < limit && statement.step()) found.push(statement.get({}));
         } finally {
           // The statement's own method would throw the step's error a second time.

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ROOT } from "../../rig/cache.ts";
 
-export const SHIPPED = ["cli", "daemon", "sidecar", "core", "lexicons"];
+export const SHIPPED = ["cli", "daemon", "sidecar", "web", "site", "core", "lexicons"];
 
 const IMPORT = /(?:\bfrom|^import|\bimport\()\s*"([^"]+)"/gm;
 
