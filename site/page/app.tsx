@@ -10,6 +10,7 @@ import { answers } from "../../web/live.ts";
 import { ask, type Server, setServer } from "../../web/server.ts";
 import { App, Locked } from "../../web/shell/app.tsx";
 import { preparePage } from "../../web/shell/prepare.ts";
+import { Button } from "../../web/ui/button.tsx";
 import { Empty } from "../../web/ui/layout.tsx";
 import { toast } from "../../web/ui/toast.tsx";
 import type { Progress } from "../wire.ts";
@@ -60,7 +61,10 @@ export async function show({ open, ...start }: Start): Promise<void> {
     answers.clear();
     return draw(
       <Locked reason={messageOf(error)}>
-        <a class="button" href="#/">Go to your spaces</a>
+        <div class="row">
+          <Button look="primary" onClick={() => location.reload()}>Try again</Button>
+          <a class="button" href="#/">Go to your spaces</a>
+        </div>
       </Locked>,
     );
   }

@@ -39,9 +39,11 @@ addEventListener("message", ({ data, ports: [port] }: MessageEvent<Opening>) => 
   tabs.add(tab);
 });
 
-/** The lists that a visit starts with do not wait for the other operations to load. */
+/** The pages that a visit starts on do not wait for the other operations to load. */
 async function operationNamed(name: string): Promise<AnyOperation | undefined> {
   if (Object.hasOwn(spacePages, name)) return Reflect.get(spacePages, name);
+  const workPages = await import("../../core/operations/pages/work.ts");
+  if (Object.hasOwn(workPages, name)) return Reflect.get(workPages, name);
   return (await import("../../core/operations/catalogue.ts")).offeredBy("web").get(name);
 }
 
