@@ -69,8 +69,9 @@ export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
   }, { runs: quick ? 5 : 20, warmUp: 3 });
 
   const page = await openTab(profile, { url: link });
-  await page.locator(".goal-row").first().click();
-  await page.getByRole("region", { name: "Thread" }).waitFor();
+  const goal = shortId(corpus.records.find(({ kind }) => kind === "goal")!.uri);
+  await page.goto(siteLink(site.url, corpus.space, `/goals/${goal}`));
+  await page.locator(".unit .markdown").first().waitFor();
 
   const size = `${records.toLocaleString("en")} records`;
   return [

@@ -42,8 +42,8 @@ addEventListener("message", ({ data, ports: [port] }: MessageEvent<Opening>) => 
 /** The pages that a visit starts on do not wait for the other operations to load. */
 async function operationNamed(name: string): Promise<AnyOperation | undefined> {
   if (Object.hasOwn(spacePages, name)) return Reflect.get(spacePages, name);
-  const workPages = await import("../../core/operations/pages/work.ts");
-  if (Object.hasOwn(workPages, name)) return Reflect.get(workPages, name);
+  const reading = await import("./reading.ts");
+  if (Object.hasOwn(reading, name)) return Reflect.get(reading, name);
   return (await import("../../core/operations/catalogue.ts")).offeredBy("web").get(name);
 }
 

@@ -49,6 +49,19 @@ Deno.test("the hosted app in trouble", async (t) => {
     await debug.detach();
   });
 
+  await t.step("a return visit draws the last screen before its worker has loaded", async () => {
+    await page.goto(url);
+    await shown(page, "Add a health check");
+    await page.context().route("**/*.wasm", () => {});
+    await page.reload();
+    await shown(page, "Add a health check");
+    await page.goto(site.url);
+    await page.context().unrouteAll({ behavior: "ignoreErrors" });
+  });
+
+  // From here on, only the replica can be what is shown.
+  await page.addInitScript(() => localStorage.removeItem("radial.lastScreen"));
+
   for (const [part, from] of [["start", 0], ["pages", 8192]]) {
     await t.step(`a stored replica with damaged ${part} is read again`, async () => {
       await page.goto(site.url);
