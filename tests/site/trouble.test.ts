@@ -60,7 +60,7 @@ Deno.test("the hosted app in trouble", async (t) => {
   });
 
   // From here on, only the replica can be what is shown.
-  await page.addInitScript(() => localStorage.removeItem("radial.lastScreen"));
+  await page.addInitScript(() => location.host && localStorage.removeItem("radial.lastScreen"));
 
   for (const [part, from] of [["start", 0], ["pages", 8192]]) {
     await t.step(`a stored replica with damaged ${part} is read again`, async () => {
