@@ -1,4 +1,5 @@
 import process from "node:process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { attach } from "../../core/actions/attach.ts";
 import { interruptSignal } from "../../core/command/interrupt.ts";
@@ -6,7 +7,7 @@ import { notice } from "../../core/command/output.ts";
 import { ControlClient } from "../../core/control/client.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isUndecided } from "../../core/fold/attempts.ts";
-import type { ProjectView } from "../../core/fold/views.ts";
+import type { ProjectView, RequestView } from "../../core/fold/views.ts";
 import { currentCheckout, hasUncommittedChanges } from "../../core/git/checkout.ts";
 import { readRequest } from "../../core/operations/resolve.ts";
 import { readStdin } from "../../core/text/input.ts";
@@ -27,6 +28,8 @@ import { followRounds } from "./rounds.ts";
 import * as steps from "./steps.ts";
 
 const MAX_TEXT_BYTES = 100_000;
+/** `git status` reads every file, which would slow the turn's start. */
+const STATUS_DELAY_MS = 250;
 
 export interface RunOptions extends ScopeOptions {
   type?: string;
@@ -75,7 +78,8 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   const uri = project
     ? await steps.ask(context, project, { ...asked, type: options.type ?? "plan" })
     : await continueWith(context, options, asked);
-  await introduce(scope, uri);
+  introduce(scope, uri);
+  const warned = warnOfChanges(scope, scope.index.request(uri)!).catch(() => {});
   const watching = {
     uri,
     since,
@@ -85,7 +89,7 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   };
   const flags = await flagsFor(scope, options);
   if (isUndecided(scope.index.request(uri)!)) await followAttempts(scope, control, watching, flags);
-  else report(scope, await followRounds(scope, control, watching), flags);
+  else report(scope, await followRounds(scope, control, watching).finally(() => warned), flags);
 }
 
 async function readText(words: string[], options: RunOptions): Promise<string | undefined> {
@@ -118,14 +122,22 @@ async function continueWith(
   return readRequest(scope.index, follow!).uri;
 }
 
-async function introduce({ index }: WritingScope, uri: string): Promise<void> {
-  const { id, type, targetTitle, project, state, base, folder } = index.request(uri)!;
+function introduce({ index }: WritingScope, uri: string): void {
+  const { id, type, targetTitle, base, folder } = index.request(uri)!;
   const space = index.space();
   const where = `the ${space.private ? "private" : "public"} space ${space.name}`;
   notice(`Request ${id}: ${type} for "${targetTitle}"${base ? ` on ${base}` : ""}, in ${where}.`);
   if (folder) notice(`The agent is told that it was made from ${folder}/.`);
-  const checkout = await currentCheckout().catch(() => undefined);
-  const here = state === "open" && checkout && checkout.root === index.project(project)?.gitUrl;
+}
+
+async function warnOfChanges(
+  { index }: WritingScope,
+  { project, state }: RequestView,
+): Promise<void> {
+  if (state !== "open") return;
+  await sleep(STATUS_DELAY_MS);
+  const checkout = await currentCheckout();
+  const here = checkout.root === index.project(project)?.gitUrl;
   if (here && await hasUncommittedChanges(checkout)) {
     notice("The agent sees what is committed, not your other changes.");
   }

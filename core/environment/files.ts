@@ -28,8 +28,12 @@ export function isProjectFolder(folder: string): boolean {
   return names.length <= MAX_DEPTH && !names.some((name) => FOREIGN.test(name));
 }
 
-export async function readFiles(commit: string, git: GitOptions): Promise<RepositoryFiles> {
-  const entries = await listFiles(commit, git);
+export async function readFiles(
+  commit: string,
+  git: GitOptions,
+  listed?: RepositoryFiles["entries"],
+): Promise<RepositoryFiles> {
+  const entries = listed ?? await listFiles(commit, git);
   const wanted = [...entries.keys()].filter((path) =>
     READ_AT_ROOT.test(path) ||
     READ.test(path.slice(path.lastIndexOf("/") + 1)) && isProjectFolder(posix.dirname(path))

@@ -20,6 +20,8 @@ export class Folder {
   }
 
   has(name: string): boolean {
+    // Most folders have none of the dozens of names that are asked for, and this is quicker.
+    if (this.names.size > 0 && !name.includes("/")) return this.names.has(name);
     return this.files.entries.has(this.pathOf(name));
   }
 
@@ -41,6 +43,7 @@ export class Folder {
 
   /** The lines that say something, without comments. */
   lines(name: string): string[] {
+    if (!this.has(name)) return [];
     return this.text(name).split("\n").map((line) => line.replace(/(^|\s)#.*/, "").trim())
       .filter(Boolean);
   }
@@ -83,15 +86,16 @@ export class Folder {
 export function foldersOf(files: RepositoryFiles): Folder[] {
   const folders = new Map<string, Folder | undefined>([[".", new Folder(".", files)]]);
   for (const path of files.entries.keys()) {
-    const parent = posix.dirname(path);
+    const slash = path.lastIndexOf("/");
+    const parent = slash < 0 ? "." : path.slice(0, slash);
     if (!folders.has(parent)) {
       folders.set(parent, isProjectFolder(parent) ? new Folder(parent, files) : undefined);
     }
-    folders.get(parent)?.names.add(posix.basename(path));
+    folders.get(parent)?.names.add(path.slice(slash + 1));
   }
   const depth = ({ path }: Folder): number => path === "." ? 0 : path.split("/").length;
-  return [...folders.values()].filter((folder) => folder !== undefined)
-    .sort((a, b) => depth(a) - depth(b));
+  const found = [...folders.values()].filter((folder) => folder !== undefined);
+  return Object.values(Object.groupBy(found, depth)).flatMap((level) => level ?? []);
 }
 
 /** The table at `keys` inside `value`, or an empty one. */

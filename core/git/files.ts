@@ -15,6 +15,38 @@ export async function listFiles(commit: string, git: GitOptions): Promise<Map<st
   return new Map(entries.map(([, mode, id, path]) => [path, { id, mode }]));
 }
 
+/** How a file differs from one commit to another. It has no entry if it was deleted. */
+export interface FileChange {
+  path: string;
+  entry?: FileEntry;
+}
+
+/** In the order of a listing. */
+export async function listChanges(
+  from: string,
+  to: string,
+  git: GitOptions,
+): Promise<FileChange[]> {
+  const listing = await runGit(["diff-tree", "-r", "-z", "--no-renames", from, to], git);
+  return [...listing.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)]
+    .map(([, mode, id, status, path]) => status === "D" ? { path } : { path, entry: { id, mode } });
+}
+
+/** What `listFiles` gives for the later commit, in the same order, without asking git. */
+export function withChanges(
+  listing: ReadonlyMap<string, FileEntry>,
+  changes: FileChange[],
+): Map<string, FileEntry> {
+  const added = changes.filter(({ path }) => !listing.has(path)).reverse();
+  const result = new Map<string, FileEntry>();
+  for (const [path, entry] of listing) {
+    while (added.length > 0 && added.at(-1)!.path < path) result.set(added.pop()!.path, entry);
+    result.set(path, entry);
+  }
+  for (const { path, entry } of changes) entry ? result.set(path, entry) : result.delete(path);
+  return result;
+}
+
 /** Follows links that stay inside the commit. A path that leads to no file is left out. */
 export async function readBlobs(
   commit: string,

@@ -6,6 +6,7 @@ import {
 } from "../../core/environment/devcontainer.ts";
 import { readFiles, type RepositoryFiles } from "../../core/environment/files.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
+import { withChanges } from "../../core/git/files.ts";
 import type { Environment as Variables } from "../../core/git/run.ts";
 import { timeLeft } from "../../core/recent.ts";
 import { imageFor } from "../config/image.ts";
@@ -97,7 +98,13 @@ export class Environments {
 
   /** `checkout` must not have been in a sandbox that could write to it. */
   async filesAt(commit: string, checkout: Checkout, signal: AbortSignal): Promise<RepositoryFiles> {
-    const files = this.#commits.get(commit) ?? await readFiles(commit, inHistory(checkout, signal));
+    const { since } = checkout;
+    const before = since && commit === checkout.commit && this.#commits.get(since.commit);
+    const files = this.#commits.get(commit) ?? await readFiles(
+      commit,
+      inHistory(checkout, signal),
+      before ? withChanges(before.entries, since.changes) : undefined,
+    );
     this.#commits.delete(commit);
     this.#commits.set(commit, files);
     if (this.#commits.size > REMEMBERED_COMMITS) {

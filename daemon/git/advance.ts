@@ -1,5 +1,6 @@
 // Brings a checkout that waits in a sandbox to where a request starts. All decisions are made in
 // the mirror, since a setup may have written to the checkout and the daemon must not trust it.
+import { type FileChange, listChanges } from "../../core/git/files.ts";
 import type { Mirror } from "./mirror.ts";
 import type { GitFile } from "./packs.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -8,12 +9,6 @@ import { refFiles } from "./tree.ts";
 
 /** These decide how other files are written, or what else a checkout is given. */
 const NEEDS_NEW_TREE = /(^|\/)\.git(attributes|modules)$/i;
-
-export interface Change {
-  path: string;
-  /** `M` is an edit of a file that keeps its mode. */
-  kind: "M" | "A" | "D";
-}
 
 /** A checkout of a base, with no submodules or LFS files, that a sandbox has and no agent has used. */
 export interface LentTree {
@@ -24,11 +19,11 @@ export interface LentTree {
   packs: string[];
   write(files: GitFile[]): Promise<void>;
   /** Rewrites its files and its index, as `git read-tree` does. */
-  move(to: string, changes: Change[]): Promise<void>;
+  move(to: string, changes: FileChange[]): Promise<void>;
 }
 
 export interface Advance {
-  changes: Change[];
+  changes: FileChange[];
   /** Resolves once the tree is there. The mirror can be read meanwhile. */
   arrived: Promise<void>;
 }
@@ -42,25 +37,13 @@ export async function advanceTree(
 ): Promise<Advance | undefined> {
   const [packs, changes] = await Promise.all([
     mirror.packsBeyond(tree.packs, [commit, base.commit]),
-    commit === tree.commit ? [] : compare(mirror, tree.commit, commit, signal),
+    commit === tree.commit ? [] : listChanges(tree.commit, commit, mirror.options({ signal })),
   ]);
   if (!packs || changes.some(({ path }) => NEEDS_NEW_TREE.test(path))) return undefined;
   const refs = Object.entries(refFiles(commit, { snapshot, base, branch }))
     .map(([path, content]) => ({ path, content }));
-  const arrived = tree.write([...packs, ...refs])
-    .then(() => commit === tree.commit ? undefined : tree.move(commit, changes));
+  await tree.write([...packs, ...refs]);
+  const arrived = commit === tree.commit ? Promise.resolve() : tree.move(commit, changes);
   arrived.catch(() => {});
   return { changes, arrived };
-}
-
-async function compare(
-  mirror: Mirror,
-  from: string,
-  to: string,
-  signal: AbortSignal,
-): Promise<Change[]> {
-  const listing = await mirror.git(["diff-tree", "-r", "-z", "--no-renames", from, to], { signal });
-  return [...listing.matchAll(/:(\d+) (\d+) \w+ \w+ (\w)\0([^\0]*)\0/g)].map((
-    [, was, is, status, path],
-  ) => ({ path, kind: status === "D" ? "D" : was === is && is.startsWith("100") ? "M" : "A" }));
 }

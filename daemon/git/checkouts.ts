@@ -97,9 +97,11 @@ export class Checkouts {
     const snapshot = await mirror.refresh(signal);
     const start = await findStart(mirror, snapshot, at, signal);
     const advance = await advanceTree(mirror, lent, { ...start, snapshot }, signal);
+    if (!advance) return undefined;
+    const since = { commit: lent.commit, changes: advance.changes };
     const tree = { dir: lent.dir, commit: start.commit, lfs: false, seen: snapshot };
-    const checkout = { ...this.#checkoutOf(mirror, tree, start), gitDir: mirror.directory };
-    return advance && { ...advance, checkout };
+    const checkout = { ...this.#checkoutOf(mirror, tree, start), gitDir: mirror.directory, since };
+    return { ...advance, checkout };
   }
 
   /** Resolves once nothing is being prepared. */

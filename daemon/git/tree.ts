@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { appendFile, chmod, mkdir, mkdtemp, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import type { FileChange } from "../../core/git/files.ts";
 import { type Environment, type GitOptions, runGit, tryGit } from "../../core/git/run.ts";
 import { removeTree } from "../remove-tree.ts";
 import { formatConfig, type GitSetting, isolated, withConfig } from "./environment.ts";
@@ -45,6 +46,8 @@ export interface Checkout extends Tree {
   notes: string[];
   /** Where its commits can be read, if it is in a sandbox already. */
   gitDir?: string;
+  /** Where it was moved from, so that what is known of that commit need not be read again. */
+  since?: { commit: string; changes: FileChange[] };
   /** Takes `dir` back for another turn. Only for a directory that nothing could write to. */
   giveBack?(): void;
 }

@@ -1,6 +1,7 @@
 // The two ways to change a checkout that a sandbox has. The daemon does it if the sandbox can only
 // read it. Otherwise links, hooks and settings in it may be a setup's, so it is done from inside.
-import { lchown, utimes, writeFile } from "node:fs/promises";
+import { utimesSync } from "node:fs";
+import { lchown, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { RadialError } from "../../core/errors.ts";
 import { runGit } from "../../core/git/run.ts";
@@ -70,10 +71,11 @@ function outside({ workplace, owner }: Lending, signal: AbortSignal): Access {
     },
     async move(to, changes): Promise<void> {
       const later = Date.now() / 1000 + INDEX_AHEAD_S;
-      await utimes(join(root, ".git/index"), later, later);
+      // Git must have started before the caller sets to work on the commit's listing.
+      utimesSync(join(root, ".git/index"), later, later);
       await runGit(["read-tree", "--reset", "-u", from, to], inTree(root, signal));
       // Not what was deleted: a link may have taken the place of its folder.
-      const made = new Set(changes.filter(({ kind }) => kind !== "D").map(({ path }) => path));
+      const made = new Set(changes.filter(({ entry }) => entry).map(({ path }) => path));
       for (const path of made) made.add(posix.dirname(path));
       await handOver([...made, ".git/index"]);
     },

@@ -8,11 +8,11 @@ import { posix } from "node:path";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import type { FileChange } from "../../core/git/files.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import type { TurnSite } from "../broker/attachment.ts";
 import type { Entered } from "../environment/environment.ts";
 import { runScript } from "../environment/script.ts";
-import type { Change } from "../git/advance.ts";
 import type { Harness, HarnessRun } from "../harness/harness.ts";
 import { isSetup, type RepositorySetup } from "../harness/setup/repository.ts";
 import type { Sandbox, SandboxFile, SandboxProcess } from "../runner/runner.ts";
@@ -61,7 +61,7 @@ export class ReadyHarness {
   }
 
   /** Whether it has read nothing that differs now that the checkout has had these changes. */
-  survives(changes: Change[]): boolean {
+  survives(changes: FileChange[]): boolean {
     if (changes.length === 0) return true;
     const files = [...this.parts.setup.files];
     const read = new Set(files.map(([path, { stored = path }]) => stored));

@@ -1,10 +1,6 @@
 // The two ways from a command to the real Claude Code's first model call.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { TURN_IMAGE } from "../../daemon/environment/blueprint.ts";
-import { harnessToolchain } from "../../daemon/environment/harness.ts";
-import { commandsOf } from "../../daemon/environment/variables.ts";
-import { HARNESS_SOURCES } from "../../daemon/harness/sources.ts";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
 import { INSIDE, toolsDirectory } from "../../daemon/runner/layout.ts";
 import { output } from "../../rig/child.ts";
@@ -56,7 +52,7 @@ export async function warm(desk: Desk, model: Model): Promise<number> {
 
 /** A shallow clone, a new container, and the daemon's own copy of the harness. */
 export async function cold({ root, machine }: Desk, model: Model): Promise<number> {
-  const harness = harnessToolchain(HARNESS_SOURCES.claude, TURN_IMAGE, "any")!;
+  const harness = readdirSync(toolsDirectory(machine.dataDir)).find((it) => it.startsWith("claude"));
   const clone = tempDir();
   const variables = {
     HOME: "/tmp",
@@ -69,7 +65,7 @@ export async function cold({ root, machine }: Desk, model: Model): Promise<numbe
     ...["--volume", `${toolsDirectory(machine.dataDir)}:${INSIDE.tools}:ro`],
     ...Object.entries(variables).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
   ];
-  const claude = [`${commandsOf(harness)}/claude`, "-p", "--dangerously-skip-permissions"];
+  const claude = [`${INSIDE.tools}/${harness}/path/claude`, "-p", "--dangerously-skip-permissions"];
   const began = performance.now();
   return await firstCall(model, [], async () => {
     await git(clone, "clone", "--quiet", "--depth", "1", `file://${root}`, "repo");

@@ -39,7 +39,10 @@ export interface RepositorySetup {
   notices: string[];
 }
 
-type Stored = Omit<RepositorySetup, "changed">;
+type Stored = Omit<RepositorySetup, "changed"> & {
+  /** Whether a link or a command in it leads to other files. */
+  refers?: boolean;
+};
 
 /** By commit, least recently used first. A commit's id fixes its content, whoever asks. */
 const cache = new Map<string, Stored>();
@@ -53,7 +56,7 @@ export async function readRepositorySetup(
   const commit = checkout.trusted;
   const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, checkout.commit];
   const [stored, changed] = await Promise.all([
-    cache.get(commit) ?? read(commit, git),
+    cache.get(commit) ?? unchanged(checkout) ?? read(commit, git),
     commit === checkout.commit ? "" : runGit(diff, git),
   ]);
   cache.delete(commit);
@@ -74,6 +77,15 @@ export async function withLocalChanges(
   const diff = ["--literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", base];
   const changed = changedPaths(setup, await git([...diff, "--", ...new Set(paths)]));
   return { ...setup, changed: setup.changed.union(changed) };
+}
+
+/** That of the commit which a checkout was moved from, if the move cannot have altered it. */
+function unchanged({ since, commit, trusted }: Checkout): Stored | undefined {
+  const before = since && commit === trusted ? cache.get(since.commit) : undefined;
+  if (!before || before.refers) return undefined;
+  return since!.changes.some(({ path }) => isSetup(path) || isSetup(`${path}/`))
+    ? undefined
+    : before;
 }
 
 /** A file behind a link has changed wherever it appears. */
@@ -123,5 +135,9 @@ async function read(commit: string, git: GitOptions): Promise<Stored> {
     `${omitted.length} files of the repository's agent set-up are past its size limits and are ` +
     `not loaded, among them ${omitted[0]}.`,
   ];
-  return { files, notices };
+  let refers = named.size > 0;
+  for (const [path, { mode }] of listing) {
+    refers ||= !mode.startsWith("100") && (isSetup(path) || isSetup(`${path}/`));
+  }
+  return { files, notices, refers };
 }
