@@ -25,6 +25,8 @@ export interface ContainerSpec {
   user: string;
   env: string[];
   host: Dockerode.HostConfig;
+  /** Has the engine leave its network alone, and so `/etc/hosts` empty. It still has a loopback. */
+  unwired?: boolean;
 }
 
 /** Whose containers these are, and what they all run. */
@@ -131,7 +133,7 @@ export class Containers {
     });
   }
 
-  #options({ name, purpose, image, user, env, host }: ContainerSpec) {
+  #options({ name, purpose, image, user, env, host, unwired }: ContainerSpec) {
     const { dataDir, run, sidecar } = this.ownership;
     return {
       name,
@@ -142,6 +144,7 @@ export class Containers {
       Entrypoint: [INSIDE.sidecar],
       Cmd: [SUPERVISE],
       WorkingDir: "/",
+      NetworkDisabled: unwired,
       Labels: { [LABEL.dataDir]: dataDir, [LABEL.run]: run, [LABEL.purpose]: purpose },
       Healthcheck: { Test: ["NONE"] },
       StopSignal: "SIGKILL",

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { chmod, chown, lstat, mkdir, readdir, realpath, rename } from "node:fs/promises";
+import { chmod, chown, lstat, mkdir, readdir, realpath, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type Dockerode from "dockerode";
 import { RadialError } from "../../../core/errors.ts";
@@ -30,6 +30,9 @@ import { bind, Containers, missingImage } from "./containers.ts";
 import { findEngine } from "./engine.ts";
 import { Guard } from "./guard.ts";
 import { movePreserved, notePreserved } from "./preserve.ts";
+
+const HOSTS = "/etc/hosts";
+const LOOPBACK_NAMES = "127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n";
 
 export async function openDockerRunner(options: RunnerOptions): Promise<Runner> {
   const engine = await findEngine({ env: options.env });
@@ -64,6 +67,8 @@ class DockerRunner implements Runner {
   readonly #leftovers: Leftovers;
   readonly #guard: Guard | undefined;
   readonly #pool: Pool<SupervisedSandbox>;
+  /** Docker spends almost half of a container's start on a network, even on one that is `none`. */
+  readonly #unwired: boolean;
   #started = 0;
 
   constructor({ settings, env, log }: RunnerOptions, containers: Containers) {
@@ -72,6 +77,7 @@ class DockerRunner implements Runner {
     this.owner = owner;
     this.platform = `docker-${containers.engine.arch}`;
     this.#user = user;
+    this.#unwired = (settings.network ?? "none") === "none" && !containers.engine.podman;
     this.#settings = settings;
     this.#containers = containers;
     this.#root = join(containers.ownership.dataDir, "sandboxes");
@@ -152,10 +158,11 @@ class DockerRunner implements Runner {
         // Claude Code runs unattended as root only if it is told that it is in a sandbox.
         env: [`HOME=${INSIDE.home}`, ...this.#user.uid === 0 ? ["IS_SANDBOX=1"] : []],
         host: await this.#prepareHost(spec, outside),
+        unwired: this.#unwired,
       }, signal);
 
       const { Image: imageId, State, NetworkSettings } = await this.#containers.inspect(id);
-      if (NetworkSettings.Networks.host) throw hostNetworkRefused(this.#settings.network);
+      if (NetworkSettings.Networks?.host) throw hostNetworkRefused(this.#settings.network);
       await this.#guard?.protect(id, State.Pid, signal);
 
       await endpoint.open(supervisor, await this.#listen(endpoint, outside), signal);
@@ -217,6 +224,11 @@ class DockerRunner implements Runner {
       if (this.owner && writable.includes(path)) {
         await chown(outside(path), this.owner.uid, this.owner.gid);
       }
+    }
+    if (this.#unwired) {
+      await writeFile(outside(HOSTS), LOOPBACK_NAMES);
+      await chmod(outside(HOSTS), 0o644);
+      shared.push(HOSTS);
     }
     const { engine, ownership: { dataDir } } = this.#containers;
     const unnamed = typeof via === "object" && via.host === ENGINE_HOST && !engine.virtual;
