@@ -104,21 +104,14 @@ export async function draftRequest(
   }
   checkFit(index, type, target);
   const basedOn = input.basedOn?.map((locator) => findArtifact(index, locator)) ?? [];
-  const base = await chooseBase(context, {
-    named: input.base,
-    type,
-    target,
-    subject,
-    basedOn,
-    after,
-  });
   // Work that goes on from other work is about the same place, wherever it is asked for.
   const origins = [subject && index.artifact(subject.uri), ...basedOn]
     .map((artifact) => artifact && index.request(artifact.request.uri));
   const origin = [...origins, after].find((earlier) => earlier?.target === target.uri);
-  const folder = origin
-    ? origin.folder
-    : await context.localFolder?.(index.project(target.project)!.gitUrl);
+  const [base, folder] = await Promise.all([
+    chooseBase(context, { named: input.base, type, target, subject, basedOn, after }),
+    origin ? origin.folder : context.localFolder?.(index.project(target.project)!.gitUrl),
+  ]);
 
   // A review is of a commit, whatever its base.
   const usual = type === "review" ||

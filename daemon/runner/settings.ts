@@ -31,10 +31,10 @@ const sandbox = z.strictObject({
     "Cores that one sandbox may use. Unset, sandboxes share the machine's evenly.",
   ),
   warm: z.int().min(0).max(MAX_WARM_SANDBOXES).default(2).describe(
-    "Started, unused sandboxes kept ready in all; 0 starts each on demand.",
+    "Empty sandboxes kept ready, and standbys for turns and for checks; 0 starts each on demand.",
   ),
   warmIdleMs: z.int().min(1).max(2 ** 31 - 1).default(600_000).describe(
-    "After this long without a turn, only one warm sandbox is kept.",
+    "After this long without a turn, the standbys go and one warm sandbox is kept.",
   ),
 });
 

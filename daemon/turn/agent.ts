@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { TurnSite } from "../broker/attachment.ts";
 import type { HarnessRun, RunOptions } from "../harness/harness.ts";
 import type { Keeper } from "../kept/keeper.ts";
@@ -109,7 +109,8 @@ export class Agent {
     steering.start(run, buildPrompt({ ...prompt, ...parts }), signal);
     let exited = false;
     process.exited.then(() => exited = true);
-    await process.started;
+    // What follows writes to the ledger, which must not hold the prompt back.
+    await Promise.all([process.started, setImmediate()]);
     onStart?.();
     const warn = (text: string): void => {
       if (sidecar.submitted) return;

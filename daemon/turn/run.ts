@@ -243,6 +243,7 @@ class SandboxedTurn {
       content: "",
     }], signal);
     log.timing("files");
+    this.#prepareNext(next, environment, entered.setup !== undefined);
 
     if (!await confirmed || signal.aborted) return STOPPED;
     log.timing("claim");
@@ -271,7 +272,6 @@ class SandboxedTurn {
       if ([sidecar, agent.run, forge].some((part) => part.route(call, response))) return;
       answerJson(response, 404, { error: "this turn has no access to that" });
     });
-    this.#prepareNext(next, environment, entered.setup !== undefined);
     return await agent.work({
       sidecar,
       env,

@@ -4,14 +4,16 @@ import { reservedBranch } from "../../daemon/turn/branch.ts";
 import type { Site } from "./site.ts";
 import { type Stage, WARM_SANDBOXES } from "./stage.ts";
 
-/** What idle daemons hold beyond their warm sandboxes and their guard. */
+/** What idle daemons hold beyond their warm sandboxes, their standbys for checks and their guard. */
 export async function idleOrphans({ engine, sites }: Stage): Promise<string[]> {
   const containers = await engine.docker.listContainers({ all: true });
   return sites.flatMap(({ name, machine: { dataDir } }) => {
     const own = containers.filter(({ Labels }) => Labels["radial.data-dir"] === dataDir);
     const names = own.map(({ Names }) => Names[0].slice(1));
-    const guards = own.filter(({ Labels }) => Labels["radial.purpose"] === "guard").length;
-    const excess = guards > 1 || own.length - guards > WARM_SANDBOXES;
+    const [guards, checks] = ["guard", "check"].map((purpose) =>
+      own.filter(({ Labels }) => Labels["radial.purpose"] === purpose).length
+    );
+    const excess = guards > 1 || Math.max(checks, own.length - guards - checks) > WARM_SANDBOXES;
     return [
       ...own.filter(({ State }) => excess || State !== "running")
         .map(({ Names, State }) => `${name}, idle, has the ${State} container ${Names[0]}`),
