@@ -52,7 +52,9 @@ export async function warm(desk: Desk, model: Model): Promise<number> {
 
 /** A shallow clone, a new container, and the daemon's own copy of the harness. */
 export async function cold({ root, machine }: Desk, model: Model): Promise<number> {
-  const harness = readdirSync(toolsDirectory(machine.dataDir)).find((it) => it.startsWith("claude"));
+  const harness = readdirSync(toolsDirectory(machine.dataDir)).find((it) =>
+    it.startsWith("claude")
+  );
   const clone = tempDir();
   const variables = {
     HOME: "/tmp",
