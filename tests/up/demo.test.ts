@@ -66,7 +66,9 @@ Deno.test("the demo with --public is worked by two operators on two PDSes", asyn
   assert.equal(code, 0, demo.output);
   assert.match(stdout, new RegExp(STORY));
   const operators = [...stdout.matchAll(/\((did:plc:\w+)\), on (\S+),/g)];
-  const authors = new Set([...stdout.matchAll(/author: +(did:plc:\w+)/g)].map(([, did]) => did));
+  const authors = new Set(
+    [...stdout.matchAll(/approval: .*\n +author: +(did:plc:\w+)/g)].map(([, did]) => did),
+  );
   assert.deepEqual([...authors], operators.map(([, did]) => did));
   assert.equal(new Set(operators.map(([, , pds]) => pds)).size, 2);
   await assertNothingRuns(temp);
