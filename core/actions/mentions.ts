@@ -6,7 +6,7 @@ import { recordUri } from "../records/uri.ts";
 import { names, splitMentions } from "../text/mentions.ts";
 
 const MAX_MENTIONS = 50;
-const NAMING: Kind[] = ["goal", "artifactRequest", "artifact", "review", "message"];
+const NAMING: Kind[] = ["goal", "editGoal", "artifactRequest", "artifact", "review", "message"];
 
 /** How a writer knows the members. One that has neither, as a daemon, mentions nobody by text. */
 export interface Naming {

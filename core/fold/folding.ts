@@ -1,7 +1,7 @@
 import type { Ref, Stored, Usage } from "../records/types.ts";
 import type { Partition } from "./partition.ts";
 import { Roster } from "./rules.ts";
-import type { Placed, ProjectView, Provenance, SpaceView, TypeView } from "./views.ts";
+import type { Entry, Placed, ProjectView, Provenance, SpaceView, TypeView } from "./views.ts";
 
 /** A space's view arranged for look-ups, made once for any number of goals. */
 export class SpaceRules {
@@ -28,6 +28,8 @@ export interface Folding {
   placed: Placed;
   title: string;
   ended: boolean;
+  /** The record that holds a goal's body now, and the goal as that record has it. */
+  worded?: { record: Stored; about: Entry };
 }
 
 /** The entry for exactly this version, from a map by URI. */

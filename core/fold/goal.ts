@@ -25,11 +25,12 @@ export function goalsIn(partition: Partition, roster: Roster): Stored<"goal">[] 
   });
 }
 
+/** `source` is the record that holds the body. */
 export function wordingOf(
   partition: Partition,
   roster: Roster,
   [goal, ...others]: Stored<"goal">[],
-): Wording {
+): { wording: Wording; source: Stored } {
   const { title, body, issue } = goal.value;
   const imported = isImported(goal.uri);
   const wording: Wording = { title, body, issue: imported ? issue : undefined };
@@ -37,6 +38,7 @@ export function wordingOf(
     "editGoal",
     (edit) => (!imported || roster.isAgent(edit.did)) && roster.notAdmin(edit),
   ).filter(({ value }) => imported || sameRef(value.over, goal));
+  let source: Stored = goal;
   for (const record of new Partition([...others, ...edits]).all() as typeof edits) {
     const [held, { issue, title, body }] = [wording.issue, record.value];
     if (issue && held?.id === issue.id && !(laterBy(issue, held) < 0)) {
@@ -46,9 +48,10 @@ export function wordingOf(
     if (record.kind !== "editGoal") continue;
     wording.title = title ?? wording.title;
     wording.body = body ?? wording.body;
+    if (body !== undefined) source = record;
     wording.edit = pin(record);
   }
-  return wording;
+  return { wording, source };
 }
 
 /**

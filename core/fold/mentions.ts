@@ -18,7 +18,7 @@ export interface Mention {
 
 /** The latest first. */
 export function openMentions(
-  { partition, rules: { roster }, ended }: Folding,
+  { partition, rules: { roster }, ended, worded }: Folding,
   { requests, units, messages }: Pick<TargetView, "requests" | "units" | "messages">,
   settled: (did: string, about: Entry) => boolean,
 ): Mention[] {
@@ -27,7 +27,7 @@ export function openMentions(
   const artifacts = artifactsOf(units);
   const reviews = artifacts.flatMap(({ reviews }) => reviews);
   const wanted = requests.filter(({ state }) => state !== "retracted");
-  const goals = partition.of("goal");
+  const goals = worded ? [worded.record] : [];
   const counted = mapByUri<Ref>([...goals, ...wanted, ...artifacts, ...reviews, ...messages]);
   const answered = new Set([
     ...messages.map(({ author, parent }) => `${author} ${parent?.uri}`),
@@ -41,11 +41,11 @@ export function openMentions(
     if (!counted.has(record.uri) || ended && roster.isAgent(record.did)) return [];
     const { mentions, body = "" } = record.value as { mentions: string[]; body?: string };
     const findings = record.kind === "review" && (record.value as Records["review"]).findings || [];
-    const about = entryOf(record);
+    const about = record === worded?.record ? worded.about : entryOf(record);
     return [...new Set(mentions)].flatMap((did) => {
       const count = counts.get(did) ?? 0;
       if (count === MAX_MENTIONS || did === record.did || !roster.member(did)) return [];
-      if (answered.has(`${did} ${record.uri}`) || settled(did, about)) return [];
+      if (answered.has(`${did} ${about.uri}`) || settled(did, about)) return [];
       counts.set(did, count + 1);
       const lines = [body, ...findings.map((it) => it.body)].map(gistOf).join("\n").split("\n");
       const line = record.kind !== "message" && lines.find((it) => it.includes("@"));

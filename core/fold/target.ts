@@ -55,12 +55,13 @@ export function foldTarget(
   }
 
   const closure = goal && partition.of("closeGoal").at(-1)?.value;
-  const wording = goal && wordingOf(partition, rules.roster, goals);
+  const { wording, source } = goal ? wordingOf(partition, rules.roster, goals) : {};
   const folding: Folding = {
     rules,
     partition,
     placed: { target: uri, goal: goal && uri, project: project.uri },
     title: wording?.title ?? project.name,
+    worded: source && { record: source, about: { ...entryOf(source), uri, id: goal.id } },
     ended: closure?.closed ?? false,
   };
   const admitted = admitRequests(folding);

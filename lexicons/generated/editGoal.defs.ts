@@ -33,6 +33,11 @@ type Main = {
    * Markdown.
    */
   "body"?: string;
+
+  /**
+   * The members that its text names.
+   */
+  "mentions"?: (l.DidString)[];
   "issue"?: RadialGoal.Issue;
   "createdAt": l.DatetimeString;
 };
@@ -49,6 +54,7 @@ const main = l.record<"tid", Main>(
     "over": l.ref(() => RadialDefs.ref),
     "title": l.optional(l.string({ "minLength": 1, "maxGraphemes": 300, "maxLength": 3000 })),
     "body": l.optional(l.string({ "maxLength": 500000 })),
+    "mentions": l.optional(l.array(l.string({ "format": "did" }), { "maxLength": 50 })),
     "issue": l.optional(l.ref(() => RadialGoal.issue)),
     "createdAt": l.string({ "format": "datetime" }),
   }),

@@ -59,6 +59,18 @@ Deno.test("anyone's next import brings the tracker's changes, and keeps the team
   await assert.rejects(team.rows("bot", first), /an agent cannot import/);
 });
 
+Deno.test("a member's text on an imported goal mentions whom it names", async () => {
+  using team = await start();
+  const { goals: [{ uri: goal }] } = await team.rows("ann", "A-1,Slow");
+  const ann = { ...team.as("ann"), nameOf: (it) => it.slice("did:web:".length) };
+  const subjects = () => team.index.inbox(did("ben")).map(({ subject }) => subject.uri);
+  await editGoal(ann, { goal, body: "Ask @ben.test" });
+  await team.rows("ann", "A-1,Slower");
+  assert.deepEqual(subjects(), [goal]);
+  await editGoal(ann, { goal, body: "Ask nobody" });
+  assert.deepEqual(subjects(), []);
+});
+
 Deno.test("two trackers' issues of one key are two goals", async () => {
   using team = await start();
   await team.rows("ann", "WEB-7,Ours", { url: "https://acme.atlassian.net" });
