@@ -1,6 +1,7 @@
 // Random histories of a small space: few people and few records, so that they collide often.
 import * as fc from "fast-check";
 import { shortId } from "../../core/records/id.ts";
+import { goalKeyOf } from "../../core/records/imported.ts";
 import { recordUri, splitUri } from "../../core/records/uri.ts";
 import { typed } from "../../core/records/validate.ts";
 import { cidOf, did, SPACE } from "./team.ts";
@@ -123,7 +124,11 @@ export function historyOf(dice) {
           slot: e % 3 + 1,
         }, agent),
       () => add("goal", { project: some("project", b).uri, title: `goal ${e}`, body: "" }),
-      () => add("goal", { project, title: "imported", body: "", issue: issueOf(d % 2, e) }),
+      () => {
+        const issue = issueOf(d % 2, e);
+        const uri = recordUri(author, "goal", goalKeyOf(project, issue.id));
+        emit(author, "goal", { project, title: "imported", body: "", issue }, time % 50, uri);
+      },
       () => {
         const change = d % 2 ? { body: `body ${e}` } : { issue: issueOf(c % 2, e) };
         add("editGoal", { goal: some("goal", a).uri, over: ref(some("goal", a)), ...change });
