@@ -32,8 +32,9 @@ export interface Request extends Stored<"artifactRequest"> {
 /** Adds to `requests` those that agents have asked for, and marks the retracted ones. */
 export function foldAllowances(folding: Folding, requests: Map<string, Request>): AllowanceView[] {
   const { partition, rules: { roster }, placed: { target } } = folding;
+  // Of any member, so that a used slot stays used if a change of grants makes its asker a human.
   const asks = Map.groupBy(
-    partition.of("ask", roster.notAgent),
+    partition.of("ask"),
     ({ value }) => `${value.under.uri} ${value.purpose}`,
   );
   const retractions = Map.groupBy(partition.of("retractRequest"), ({ value }) => value.request);

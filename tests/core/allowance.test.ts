@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { ask, withdrawAllowances } from "../../core/actions/allowance.ts";
 import { postArtifact } from "../../core/actions/artifact.ts";
+import { addMember, removeMember } from "../../core/actions/member.ts";
 import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
 import { nextAsk } from "../../core/fold/allowance.ts";
 import { recordNamed } from "../../core/names.ts";
@@ -56,7 +57,7 @@ Deno.test("an ask counts only within what a person signed", async () => {
     team.put(by, "ask", { goal, under: signed, purpose: "fixUp", slot: 1, ...fields });
   assert.match(reason(asks("bot", { slot: 2 })), /ends at turn 1/);
   assert.match(reason(asks("bot", { purpose: "update" })), /no person has allowed/);
-  assert.match(reason(asks("ben", {})), /not an agent/);
+  assert.match(reason(asks("stranger", {})), /not a member/);
   const own = { goal, type: "review", subject: v1, allowance: { fixUps: 5 } };
   const under = team.put("bot", "artifactRequest", own);
   assert.match(reason(asks("bot", { under })), /no person has allowed/);
@@ -67,6 +68,15 @@ Deno.test("an ask counts only within what a person signed", async () => {
   const aimed = await ask(team.as("bot"), team.next(other));
   assert.deepEqual(index.request(aimed.uri).revises, v1);
   assert.match(reason(asks("cog", { under: aimed })), /no person has allowed/);
+});
+
+Deno.test("a slot stays used when the agent that asked is removed, or returns as a human", async () => {
+  using team = await allowing(1);
+  await ask(team.as("cog"), team.next(team.v1));
+  await removeMember(team.as("founder"), { did: did("cog") });
+  assert.equal(team.allowance().used, 1);
+  await addMember(team.as("founder"), { did: did("cog"), kind: "human", role: "member" });
+  assert.equal(team.next(team.v1), undefined);
 });
 
 Deno.test("withdrawing an allowance stops its unfinished turns and keeps its results", async () => {
