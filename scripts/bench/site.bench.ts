@@ -69,6 +69,8 @@ export default async function ({ quick }: BenchOptions): Promise<Figure[]> {
   }, { runs: quick ? 5 : 20, warmUp: 3 });
 
   const page = await openTab(profile, { url: link });
+  // Code is drawn plain first, and coloured once this has loaded.
+  await profile.route("**/highlight-*.js", (route) => route.abort());
   const goal = shortId(corpus.records.find(({ kind }) => kind === "goal")!.uri);
   await page.goto(siteLink(site.url, corpus.space, `/goals/${goal}`));
   await page.locator(".unit .markdown").first().waitFor();
