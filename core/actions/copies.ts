@@ -35,7 +35,10 @@ export function foundationsAmong(index: SpaceIndex, did: string, own: Stored[]):
   }
 
   const isType = ({ kind }: Stored): boolean => kind === "artifactType" || kind === "codeType";
-  const defined = new Set(others.filter(isType).map(({ value }) => Reflect.get(value, "name")));
+  const byAdmin = (record: Stored): boolean => index.member(record.did)?.role === "admin";
+  const defined = new Set(
+    others.filter(isType).filter(byAdmin).map(({ value }) => Reflect.get(value, "name")),
+  );
   for (const { name, uri, author } of index.space().types) {
     const alone = author === did && !defined.has(name);
     if (alone && index.requests({ type: name }).some(stays)) needed.add(uri);
