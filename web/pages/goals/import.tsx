@@ -10,7 +10,7 @@ import { toast } from "../../ui/toast.tsx";
 
 /** With its escapes, a larger file may not fit one call. */
 const MAX_FILE_BYTES = 1_500_000;
-const ASSUME_NEWER = "Take this file for the newest";
+const ASSUME_NEWER = "Take this for the newest export";
 const SOURCES: [ImporterName, string][] = [
   ["github", "GitHub"],
   ["gitea", "Gitea or Forgejo"],
