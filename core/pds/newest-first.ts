@@ -14,7 +14,7 @@ import type { VerifiedRecord } from "./verified.ts";
 /** As many live goals as any list starts with. */
 export const FIRST_GOALS = 50;
 /** Stored in one transaction, between which the process does its other work. */
-const RECORDS_PER_STEP = 2000;
+const RECORDS_PER_STEP = 1000;
 
 interface Pending {
   /** No earlier than the goal's `updatedAt` will be. */

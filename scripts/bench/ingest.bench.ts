@@ -128,7 +128,10 @@ async function compareReaders({ corpus }: Space, runs: number): Promise<Figure[]
     const workspace = new Workspace(tempDir());
     const bus = await workspace.bus(corpus.space);
     const first = await measure(bus, () => reader(workspace, bus));
-    costs.set(reader, { first, idle: await measure(bus, () => reader(workspace, bus)) });
+    // An idle tick gives only counts, which are the same each time.
+    if (!costs.has(reader)) {
+      costs.set(reader, { first, idle: await measure(bus, () => reader(workspace, bus)) });
+    }
     digests.add(indexDigest(bus.replica.index));
     await workspace.close();
     rmSync(workspace.directory, { recursive: true });

@@ -38,6 +38,9 @@ Deno.test("threads, guests and pictures", async (t) => {
     assert.deepEqual(await unanswered(), [question]);
     await alice.ok`message post --goal ${goal} --parent ${question} --body ${"The first."}`;
     assert.deepEqual(await unanswered(), []);
+    const page = await alice.ok`goal show ${goal} --offline --limit 1`;
+    assert.match(page, /2 earlier messages not shown\. Raise --limit.*\n.*\n +The first\./);
+    assert.match(await alice.ok`goal show ${goal} --offline`, /Thread\n.*\n +Which scan\?/);
     assert.equal((await alice.json`request show ${request} --offline`).state, "open");
 
     const deep = await alice
