@@ -98,7 +98,6 @@ export class Agent {
     const { job: { limits }, site: { workdir, signal }, sandbox, log, steering, bundle } =
       this.#options;
     const { run } = this;
-    if (this.#ready) log.add({ kind: "notice", text: "The harness was running already." });
     const process = this.#ready?.take(run) ?? sandbox.exec({
       argv: run.argv,
       cwd: workdir,
@@ -112,6 +111,7 @@ export class Agent {
     // What follows writes to the ledger, which must not hold the prompt back.
     await Promise.all([process.started, setImmediate()]);
     onStart?.();
+    if (this.#ready) log.add({ kind: "notice", text: "The harness was running already." });
     const warn = (text: string): void => {
       if (sidecar.submitted) return;
       run.say(text).then((heard) => heard && log.add({ kind: "notice", text }));

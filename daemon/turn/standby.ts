@@ -143,6 +143,7 @@ export class Standby {
     const advanced = await repository.advance(lentTree(this.#made!, signal), at, signal);
     if (!advanced) return void (this.#checkout = before);
     const { checkout, changes, arrived } = advanced;
+    onStep?.("checkout");
     const [alike] = await Promise.all([
       environment.continues(this.#environment, checkout, workplace.sandbox),
       beforeAttach?.(checkout, workplace.sandbox),
