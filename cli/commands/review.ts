@@ -144,7 +144,7 @@ function startedText({ tasks, turns }: { tasks: number; turns: number }, goal: s
   if (tasks === 0) return `Its tasks were started before. ${see}`;
   return `Started ${plural(tasks, "task")}, which may take ${
     plural(turns, "turn")
-  } at most. ${see}`;
+  } at most, with every fix-up, update and retry. ${see}`;
 }
 
 /** Says so if a verdict does not have the effect that its author will expect. */

@@ -64,7 +64,9 @@ export async function createAttempts(
   const contest = recordUri(context.actor.did, "artifactRequest", keys[0]);
   const drafts = [];
   for (const [at, choice] of choices.entries()) {
-    drafts.push(await draftRequest(context, { ...input, choice, contest }, keys[at]));
+    // A daemon of the first release knows of no pick, and would start an attempt that has lost.
+    const attempt = { ...input, choice, contest, guarded: true };
+    drafts.push(await draftRequest(context, attempt, keys[at]));
   }
   return await write(context, ...drafts);
 }

@@ -11,6 +11,8 @@ export interface ClaimInput {
   generation: number;
   leaseMs: number;
   progress?: Progress;
+  /** It carries on the turn of an earlier claim. */
+  noTurn?: boolean;
 }
 
 export interface HeldClaim {
@@ -23,13 +25,14 @@ export interface HeldClaim {
 /** The key follows from the generation, so repeating a write that may have landed adds nothing. */
 export async function claimRequest(
   context: ActionContext,
-  { request, generation, leaseMs, progress }: ClaimInput,
+  { request, generation, leaseMs, progress, noTurn }: ClaimInput,
 ): Promise<Ref> {
   requireAgent(indexOf(context), context.actor, "claim a request");
   const now = Date.now();
   const value = {
     ...anchor(context, request),
     generation,
+    noTurn,
     progress,
     createdAt: new Date(now).toISOString(),
     expiresAt: expiry(now, leaseMs),
@@ -63,6 +66,7 @@ async function rewrite(
   const value = {
     ...anchor(context, request),
     generation: claim.generation,
+    noTurn: claim.noTurn,
     progress,
     createdAt: claim.createdAt,
     renewedAt: new Date(now).toISOString(),

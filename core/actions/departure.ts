@@ -1,4 +1,5 @@
 // Works out all that follows from one member's going, before anything is written.
+import { countedClaims } from "../claims/turns.ts";
 import { RadialError } from "../errors.ts";
 import { foldFormer } from "../fold/former.ts";
 import { foldMembership, type Membership } from "../fold/membership.ts";
@@ -7,6 +8,7 @@ import type { MemberKind, Role } from "../fold/views.ts";
 import { canBeCopied } from "../records/copies.ts";
 import type { Kind, Records, Stored } from "../records/types.ts";
 import { splitUri } from "../records/uri.ts";
+import type { SpaceIndex } from "../replica/index.ts";
 import { foundationsAmong } from "./copies.ts";
 import { type ActionContext, indexOf, now, requireAdmin, requireMember } from "./write.ts";
 
@@ -121,13 +123,22 @@ export function planDeparture(
   }
 
   const own = recordsOf(did);
-  const kept = retired ? own : foundationsAmong(index, did, own);
+  const kept = [...retired ? own : foundationsAmong(index, did, own), ...turnsTakenBy(index, did)];
   const worthSaying = retired || gone || kept.length > 0 || earlier(did).length > 0;
   const keepings = worthSaying
     ? [...others, { ...keeping(did, standing, retired), records: kept }]
     : others;
   const alsoRemoved = dependents.map((member) => member.did);
   return { retired, own, kept, regrants, revocations, keepings, alsoRemoved, remaining };
+}
+
+/** The claims without which an unfinished request would get back turns that it has had. */
+function turnsTakenBy(index: SpaceIndex, did: string): Stored[] {
+  const counted = new Set(
+    index.requests({ states: ["open", "waiting", "parked"] }).filter(({ maxTurns }) => maxTurns)
+      .flatMap(countedClaims).map(({ uri }) => uri),
+  );
+  return index.recordsBy(did).filter(({ uri }) => counted.has(uri));
 }
 
 function checkOutcome(did: string, remaining: Set<string>, members: Set<string>): void {

@@ -1,5 +1,6 @@
 // Approving a plan files one request for each of its tasks, in the approver's name.
 import type { Write } from "../bus.ts";
+import { TURNS_PER_REQUEST } from "../claims/turns.ts";
 import { RadialError, UsageError } from "../errors.ts";
 import { allowanceFor } from "../fold/allowance.ts";
 import { isCalledOff, isUnsettled } from "../fold/rules.ts";
@@ -29,7 +30,7 @@ export interface GraphInput {
 }
 
 export interface Started {
-  /** `turns` is the most that they can take, with every fix-up and update that they allow. */
+  /** `turns` is the most that they can take, with every fix-up, update and retry. */
   started?: { tasks: number; turns: number };
   /** Why the plan's own tasks were not started, if they were not. */
   obstacle?: string;
@@ -129,7 +130,7 @@ async function draftTasks(
     const { fixUps = 0, updates = 0 } = request.value.allowance ?? {};
     started.drafts.push(request);
     started.tasks++;
-    started.turns += 1 + fixUps + updates;
+    started.turns += (1 + fixUps + updates) * TURNS_PER_REQUEST;
   }
   return started;
 }

@@ -91,19 +91,21 @@ export function isLeftOver(head: views.ArtifactSummary): boolean {
     isReservedBranch(head.branch ?? "");
 }
 
-/** The contests in which agents have done all that they can, and a person has to pick. */
+/** The contests with no turn open. One is `mending` while it has checks or a revision to come. */
 export function readyContests(
   requests: views.RequestView[],
   units: views.UnitView[],
-): { first: views.ArtifactView; count: number }[] {
+): { first: views.ArtifactView; count: number; mending: boolean }[] {
   const busy = new Set(
     requests.filter(({ state, supersededBy }) => state === "open" && !supersededBy)
       .map(({ attempt }) => attempt?.contest),
   );
   const heads = units.map(headOf).filter((head) => isUndecided(head) && !isFinished(head));
   return [...Map.groupBy(heads, ({ attempt }) => attempt!.contest)]
-    .filter(([contest, rivals]) =>
-      !busy.has(contest) && !rivals.some(({ due, checksPending }) => due ?? checksPending)
-    )
-    .map(([, rivals]) => ({ first: rivals[0], count: rivals.length }));
+    .filter(([contest]) => !busy.has(contest))
+    .map(([, rivals]) => ({
+      first: rivals[0],
+      count: rivals.length,
+      mending: rivals.some(({ due, checksPending }) => due ?? checksPending),
+    }));
 }

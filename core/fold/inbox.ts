@@ -12,6 +12,9 @@ import { artifactsOf, headOf } from "./units.ts";
 import type { Entry, InboxItem, TargetView } from "./views.ts";
 
 const SUMMARY_LENGTH = 200;
+/** Work that is left to agents comes to a person after all once its goal has been still this long. */
+const STILL_MS = 30 * 60_000;
+const STILL = "no daemon has gone on with it";
 const DISMISSIBLE: InboxItem["kind"][] = ["failure", "mention", "missed"];
 
 type Contents = Pick<TargetView, "requests" | "units" | "messages" | "schedules">;
@@ -35,7 +38,7 @@ export function foldInbox(folding: Folding, contents: Contents, goalAuthor?: str
   const heir = rules.roster.member(goalAuthor ?? "")?.kind === "human"
     ? goalAuthor!
     : rules.view.founder;
-  const add: Add = (to, kind, about, text, cause = about) => {
+  const addFrom = (from?: string): Add => (to, kind, about, text, cause = about) => {
     const { uri, cid, id, author, createdAt } = about;
     const did = rules.roster.former(to) ? heir : to;
     const key = DISMISSIBLE.includes(kind) ? `${kind} ${cause.id}` : undefined;
@@ -48,10 +51,19 @@ export function foldInbox(folding: Folding, contents: Contents, goalAuthor?: str
       subject: { uri, cid, id, author, createdAt },
       targetTitle: title,
       summary: clip(firstLine(text), SUMMARY_LENGTH),
+      from,
     });
   };
-  if (!ended) addWork(folding, contents, add);
-  const listed = new Set(items.map(({ did, subject }) => `${did} ${subject.uri}`));
+  const add = addFrom();
+  const addLater: Add = (...item) => {
+    const { createdAt } = partition.all()
+      .findLast(({ kind }) => kind !== "message" && kind !== "dismissal")!.value;
+    addFrom(new Date(Date.parse(createdAt) + STILL_MS).toISOString())(...item);
+  };
+  if (!ended) addWork(folding, contents, add, addLater);
+  const listed = new Set(
+    items.filter(({ from }) => !from).map(({ did, subject }) => `${did} ${subject.uri}`),
+  );
   const settled = (did: string, { uri, id }: Entry): boolean =>
     listed.has(`${did} ${uri}`) || dismissed.has(`${did} mention ${id}`);
   for (const { did, about, text } of openMentions(folding, contents, settled)) {
@@ -64,6 +76,7 @@ function addWork(
   { title, rules }: Folding,
   { requests, units, messages, schedules }: Contents,
   add: Add,
+  addLater: Add,
 ): void {
   const thread = mapByUri(messages);
   const artifacts = mapByUri(artifactsOf(units));
@@ -97,13 +110,10 @@ function addWork(
   }
 
   const beingRevised = new Set(requests.filter(isUnsettled).map((request) => request.unit));
-  for (const { first, count } of readyContests(requests, units)) {
-    add(
-      first.requester,
-      "review",
-      first,
-      `${first.type}: ${plural(count, "attempt")} to pick from`,
-    );
+  for (const { first, count, mending } of readyContests(requests, units)) {
+    const text = `${first.type}: ${plural(count, "attempt")} to pick from`;
+    if (mending) addLater(first.requester, "review", first, `${text} (${STILL})`);
+    else add(first.requester, "review", first, text);
   }
   for (const { state, allowance, last, author } of schedules) {
     if (state !== "spent" || allowance.turns < MAX_RUNS) continue;
@@ -113,25 +123,29 @@ function addWork(
   for (const unit of units) {
     const head = headOf(unit);
     if (beingRevised.has(head.unit) || isFinished(head) || isUndecided(head)) continue;
-    if (head.due || head.fixUp?.underway || isQuiet(unit)) continue;
-    const notes = fixUpNotes(head).map((note) => ` (${note})`).join("");
+    if (isQuiet(unit)) continue;
+    const mending = head.due ?? head.fixUp?.underway;
+    const tell = mending ? addLater : add;
+    const notes = [...mending ? [STILL] : [], ...fixUpNotes(head)].map((note) => ` (${note})`).join(
+      "",
+    );
     const name = `${head.type} v${head.version}${notes}: ${head.title}`;
     if (head.checksPassed === false) {
-      add(head.requester, "failure", head, `checks failed on ${name}`, head.checks);
+      tell(head.requester, "failure", head, `checks failed on ${name}`, head.checks);
     } else if (head.pull?.ci === "failed") {
-      add(head.requester, "failure", head, `CI failed on ${name}`, head.pull);
+      tell(head.requester, "failure", head, `CI failed on ${name}`, head.pull);
     } else if (mergeState(head) === "conflicts") {
-      add(head.requester, "failure", head, `${name} no longer merges cleanly`, head.pull);
+      tell(head.requester, "failure", head, `${name} no longer merges cleanly`, head.pull);
     }
     if (head.approval === "unreviewed" && head.requester !== head.author) {
-      add(head.requester, "review", head, head.checksPending ? `${name} (checks pending)` : name);
+      tell(head.requester, "review", head, head.checksPending ? `${name} (checks pending)` : name);
     }
     // Whoever reviewed too late for the turn is told, since only a revision passes it on.
     const told = new Set(head.approval === "unreviewed" ? [head.requester] : []);
     for (const { author, human, verdict, version } of head.carried) {
       if (!human || verdict === "approve" || told.has(author) || !isMember(author)) continue;
       told.add(author);
-      add(author, "review", head, `${name} was made without your review of v${version}`);
+      tell(author, "review", head, `${name} was made without your review of v${version}`);
     }
   }
 

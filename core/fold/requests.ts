@@ -2,6 +2,7 @@
 // wins. Take an implementation filed `after` a plan. It is `waiting` until that plan is approved,
 // then `open`. The agent's question makes it `parked`, a reply `open` again, and an artifact `done`.
 // A retraction that arrives after that changes nothing, since `done` is tried first.
+import { TURNS_PER_REQUEST } from "../claims/turns.ts";
 import type { Ref } from "../records/types.ts";
 import { pin, sameRef } from "../records/uri.ts";
 import type { Request } from "./allowance.ts";
@@ -58,6 +59,7 @@ export function foldRequests(
   const claims = foldClaims(folding, requests);
   const about = Map.groupBy(messages, ({ re }) => pinned(requests, re)?.uri);
   const replied = repliedTo(messages);
+  const repliedByPerson = repliedTo(messages, (did) => rules.roster.isHuman(did));
   const firstAsked = new Map<string, string>();
 
   const headFrom = (ref: Ref | undefined): ArtifactView | undefined =>
@@ -132,6 +134,9 @@ export function foldRequests(
       task: task && { plan: pin(task.plan), key: task.key, title: task.title, retry: task.retry },
       guarded: asked || value.waitsOn ? true : undefined,
       asked,
+      maxTurns: asked || task
+        ? TURNS_PER_REQUEST * (1 + questions.filter((it) => repliedByPerson.has(it.uri)).length)
+        : undefined,
       attempt: record.attempt,
       base,
       baseCommit,
@@ -202,7 +207,7 @@ function foldClaims(
     records.map(({ uri, cid, did, value }) => {
       const { generation, createdAt, expiresAt, renewedAt, released = false, progress } = value;
       const lease = { generation, createdAt, expiresAt, renewedAt, released };
-      return { uri, cid, author: did, ...lease, progress };
+      return { uri, cid, author: did, ...lease, noTurn: value.noTurn, progress };
     }),
   ]));
 }

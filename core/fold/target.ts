@@ -120,7 +120,7 @@ export function foldTarget(
 }
 
 function stageOf({ requests, units }: TargetView, inbox: InboxItem[]): GoalSummary["stage"] {
-  const waits = new Set(inbox.map((item) => item.kind));
+  const waits = new Set(inbox.filter(({ from }) => !from).map((item) => item.kind));
   if (waits.has("question") || waits.has("held") || waits.has("failure")) return "blocked";
   if (waits.has("review")) return "review";
   const unsettled = new Set(requests.filter(isUnsettled).map(({ unit }) => unit));

@@ -54,11 +54,14 @@ export function foldThread(
 }
 
 /** The URIs of the messages that someone other than their author has replied to or under. */
-export function repliedTo(messages: MessageView[]): Set<string> {
+export function repliedTo(
+  messages: MessageView[],
+  by: (did: string) => boolean = () => true,
+): Set<string> {
   const byUri = mapByUri(messages);
   const replied = new Set<string>();
   for (const { author, parent, root } of messages) {
-    if (!parent) continue;
+    if (!parent || !by(author)) continue;
     for (const { uri } of [parent, root ?? parent]) {
       if (byUri.get(uri)?.author !== author) replied.add(uri);
     }

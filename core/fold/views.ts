@@ -48,6 +48,8 @@ export interface ClaimView extends Ref {
   expiresAt: string;
   renewedAt?: string;
   released: boolean;
+  /** No turn started on it. */
+  noTurn?: boolean;
   /** As of `renewedAt`. An older daemon gives none. */
   progress?: Progress;
 }
@@ -85,6 +87,8 @@ export interface RequestView extends Entry, Placed, Base, Choice, Linked {
   guarded?: true;
   /** Present if an agent asked for it. Its author is then the person who allowed that. */
   asked?: Asked;
+  /** For a task, or a request that an agent asked for: how many turns may start on it. */
+  maxTurns?: number;
   /** The attempt that it is, revises or reviews. */
   attempt?: Attempt;
   state: RequestState;
@@ -328,6 +332,8 @@ export interface InboxItem extends Placed {
   subject: Entry;
   targetTitle: string;
   summary: string;
+  /** It is listed only from then on, since agents are expected to deal with it first. */
+  from?: string;
 }
 
 export interface ImageView extends Entry {

@@ -45,7 +45,8 @@ export async function keepNotifying(
     const { id, name } = destination;
     const { stamp: reached, failures = 0, dueAt = 0 } = states.get(id) ?? {};
     try {
-      const stamp = `${bus.replica.seq()} ${bus.unread().length}`;
+      // An item can also enter an inbox by time alone.
+      const stamp = `${bus.replica.seq()} ${bus.unread().length} ${new Date().getUTCMinutes()}`;
       if (stamp === reached || performance.now() < dueAt) return;
       if (!await sender.send(destination, signal)) return;
       states.set(id, { stamp, failures: 0, dueAt: 0 });

@@ -17,6 +17,11 @@ const NEVER_COPIED: ReadonlySet<string> = new Set([
   "join",
 ]);
 
+/** A claim is copied only to keep count of the turns that a request has had. */
+export function mayBeCopy(kind: string): boolean {
+  return canBeCopied(kind) || kind === "claim";
+}
+
 export function canBeCopied(kind: string): boolean {
   return !NEVER_COPIED.has(kind);
 }

@@ -2,7 +2,7 @@ import { jsonToLex, type JsonValue } from "@atproto/lex-json";
 import type { l } from "@atproto/lex-schema";
 import { messageOf } from "../errors.ts";
 import { clip } from "../text/terminal.ts";
-import { canBeCopied } from "./copies.ts";
+import { mayBeCopy } from "./copies.ts";
 import { SCHEMAS } from "./schemas.ts";
 import type { Kind, Records } from "./types.ts";
 import { collectionOf, kindOf } from "./uri.ts";
@@ -77,7 +77,7 @@ export function problemWith(kind: string, value: unknown): string | undefined {
 
 /** The fold takes each copy as it takes a record, so each must pass as one. */
 function problemInCopies({ space, kind, records }: Records["recordCopies"]): string | undefined {
-  if (!canBeCopied(kind)) return `${kind} records cannot be copied`;
+  if (!mayBeCopy(kind)) return `${kind} records cannot be copied`;
   for (const { rkey, json } of records) {
     let copy;
     try {

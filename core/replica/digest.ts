@@ -18,7 +18,7 @@ export function indexDigest(index: SpaceIndex): string {
   add(index.requests());
   add(index.artifacts());
   for (const need of ["review", "checks", "observation"] as const) add(index.needing(need));
-  for (const { did } of space.members) add(index.inbox(did));
+  for (const { did } of space.members) add(index.inbox(did, undefined, Number.MAX_SAFE_INTEGER));
   for (const { uri } of [...space.projects, ...goals]) add(index.target(uri));
   add(index.images().map(({ uri, cid }) => [uri, cid]));
   return bytesToHex(hash.digest());

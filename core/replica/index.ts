@@ -239,8 +239,9 @@ export class SpaceIndex {
   }
 
   /** Newest first. */
-  inbox(did: string, limit?: number): views.InboxItem[] {
-    const where = { sql: "did = ?", parameters: [did] };
+  inbox(did: string, limit?: number, now: number = Date.now()): views.InboxItem[] {
+    const sql = "did = ? AND ifnull(unixepoch(json ->> 'from') * 1000, 0) <= ?";
+    const where = { sql, parameters: [did, now] };
     return this.#list("inbox", where, "at DESC, uri DESC, kind DESC", { limit });
   }
 

@@ -1,5 +1,5 @@
 /** Raise this when the fold's rules or its stored views change: replicas then fold afresh. */
-export const FOLD_VERSION = 21;
+export const FOLD_VERSION = 22;
 
 // A row of `records` with no cid is a deletion, and one with a problem has no value. Everything
 // after `dirty` is derived from `records`, one partition at a time.

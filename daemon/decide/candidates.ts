@@ -5,8 +5,9 @@
 // claimed, in a repository that this operator may not use, thus shows the claim and needs no action.
 import { backoff } from "../../core/backoff.ts";
 import { leaseEnd, winningClaim } from "../../core/claims/lease.ts";
-import { capableAgents, describeChoice, suits } from "../../core/claims/rank.ts";
+import { capableAgents, describeChoice, rankAgents, suits } from "../../core/claims/rank.ts";
 import type { Hindrance } from "../../core/claims/status.ts";
+import { countedClaims, needsClaim } from "../../core/claims/turns.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { formatRef } from "../../core/records/uri.ts";
 import { clip, firstLine, withoutEscapes } from "../../core/text/terminal.ts";
@@ -16,6 +17,7 @@ import { unitLeaders, unitOf } from "./units.ts";
 
 /** No refusal to open a repository is believed for longer. */
 const MAX_REOPEN_WAIT_MS = 60_000;
+const PARK_STAGGER_MS = 30_000;
 const MAX_DETAIL_LENGTH = 200;
 
 export interface Candidate {
@@ -123,11 +125,25 @@ function consider(
     return undefined;
   }
   if (halted) return waits(halted, "machine");
-  if (skewed && !assignee) return waits(skewed, "machine");
-  const holder = assignee ? undefined : winningClaim(request.claims, capable, now);
+  if (skewed && needsClaim(request)) return waits(skewed, "machine");
+  const holder = needsClaim(request) &&
+    winningClaim(request.claims, assignee ? [assignee] : capable, now);
   if (holder) {
     decision.reached(leaseEnd(holder));
     return waits(`${holder.author} holds the claim`);
+  }
+  const taken = countedClaims(request);
+  if (taken.length >= (request.maxTurns ?? Infinity)) {
+    // Whoever had the last turn knows best how it ended, so the others give it time to say so.
+    const [worker] = workers;
+    const last = taken.reduce((a, b) => leaseEnd(a) > leaseEnd(b) ? a : b);
+    const place = last.author === worker.did
+      ? 0
+      : 1 + rankAgents(request, capable).indexOf(worker.did);
+    if (request.state === "open" && decision.reached(leaseEnd(last) + place * PARK_STAGGER_MS)) {
+      decision.steps.push({ kind: "park", space: space.uri, worker, request, note });
+    }
+    return waits("it has had all its turns; a person's reply to its question allows more");
   }
   const unread = space.unreadInputs?.get(formatRef(request));
   if (unread) {

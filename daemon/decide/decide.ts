@@ -8,6 +8,7 @@
 //   then    `confirm` if that claim wins, which starts the harness, or `stop` if a rival's does
 //   40 s on `renew`, and again on every pass until the renewed claim shows in the replica
 import { rankAgents } from "../../core/claims/rank.ts";
+import { needsClaim } from "../../core/claims/turns.ts";
 import { announceStalled, publishProfiles, reportStatus } from "./announcements.ts";
 import { askForWork } from "./asks.ts";
 import { noteOn } from "./attempts.ts";
@@ -121,10 +122,12 @@ function claimFor(
   { space, request, capable }: Candidate,
   worker: Worker,
 ): StartStep["claim"] {
-  if (request.assignee) return undefined;
+  if (!needsClaim(request)) return undefined;
   const last = request.claims
     .filter(({ author }) => author === worker.did)
     .reduce((most, claim) => Math.max(most, claim.generation), noteOn(request, notes).generation);
-  const rivals = capable.filter((did) => !space.workers.some((ours) => ours.did === did));
+  const rivals = request.assignee
+    ? []
+    : capable.filter((did) => !space.workers.some((ours) => ours.did === did));
   return { generation: last + 1, rivals };
 }

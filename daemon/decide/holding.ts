@@ -8,6 +8,7 @@
 // If the turn submits and the PDS is away, renewals go on being tried for the result that is waiting.
 import { isLive, leaseEnd, MAX_LEASE_MS, winningClaim } from "../../core/claims/lease.ts";
 import { capableAgents } from "../../core/claims/rank.ts";
+import { countedClaims, needsClaim } from "../../core/claims/turns.ts";
 import type { ClaimView } from "../../core/fold/views.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
 import type { Decision, LiveTurn, Situation, SpaceState } from "./situation.ts";
@@ -50,7 +51,7 @@ export function judgeTurn(
   }
   if (turn.phase === "claiming") return;
 
-  const { assignee, type, claims } = request;
+  const { assignee, type, claims, maxTurns = Infinity } = request;
   const capable = assignee ? [assignee] : capableAgents(space.agents, type, request);
   const winner = winningClaim(claims, capable, now);
   const ahead = aheadOnUnit(now, space, request, winner);
@@ -66,12 +67,17 @@ export function judgeTurn(
     decision.steps.push({ kind: "claim", turn: turn.id, generation, rivals });
   };
   // An assignee needs no claim. It writes one so that others can see that it is working.
-  if (assignee) return winner ? undefined : claim();
+  if (!needsClaim(request)) return winner ? undefined : claim();
 
   const { leaseMs } = settings.claims;
   if (winner && !isClaimOf(turn, winner)) return stop("lost", `${winner.author} holds the claim`);
   if (winner && !decision.reached(leaseEnd(winner) - leaseMs * SUSPEND_AT)) {
-    if (turn.phase !== "running") decision.steps.push({ kind: "confirm", turn: turn.id });
+    const others = begun ? [] : countedClaims(request).filter((claim) => claim !== winner);
+    const live = others.filter((claim) => isLive(claim, now));
+    if (others.length - live.length >= maxTurns) stop("lost", "it has had all its turns");
+    // Those that have lost to this claim are about to say that they started nothing.
+    else if (others.length >= maxTurns) live.forEach((claim) => decision.reached(leaseEnd(claim)));
+    else if (turn.phase !== "running") decision.steps.push({ kind: "confirm", turn: turn.id });
   } else if (turn.phase === "running") decision.steps.push({ kind: "suspend", turn: turn.id });
   else if (turn.suspendedAt === undefined || decision.reached(turn.suspendedAt + leaseMs)) {
     stop("lost", "the claim could not be renewed");

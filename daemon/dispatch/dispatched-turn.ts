@@ -1,5 +1,7 @@
 import { attachNow } from "../../core/actions/attach.ts";
 import { claimRequest } from "../../core/actions/claim.ts";
+import { isLive } from "../../core/claims/lease.ts";
+import { countedClaims } from "../../core/claims/turns.ts";
 import type { TurnState, TurnView } from "../../core/control/types.ts";
 import { messageOf, RadialError } from "../../core/errors.ts";
 import type { RequestView } from "../../core/fold/views.ts";
@@ -35,6 +37,8 @@ const UPLOAD_TIMEOUT_MS = 180_000;
 const CATCH_UP_MS = 1000;
 /** An assigned turn that is over by then spends no write on saying that it runs. */
 const ANNOUNCE_AFTER_MS = 1000;
+/** How long the retry of a counted request waits for a repo that may hold claims on it. */
+const COUNT_PATIENCE_MS = 30_000;
 /** As a share of the lease. */
 const CLAIM_RETRY = 1 / 30;
 
@@ -60,6 +64,8 @@ export class DispatchedTurn implements LiveTurn {
   claimAfter: number | undefined;
   suspendedAt: number | undefined;
   stopped: Stop | undefined;
+  /** Whether it was ever told to go ahead. */
+  begun = false;
   /** Set once the harness is running. */
   startupMs: number | undefined;
   private charged = { tokens: 0, costMicroUsd: 0 };
@@ -163,6 +169,7 @@ export class DispatchedTurn implements LiveTurn {
   confirm(): void {
     const { ledger } = this.context;
     this.phase = "running";
+    this.begun = true;
     if (this.suspension) {
       this.log.add({ kind: "notice", text: "The claim is held again, so the turn goes on." });
       return this.endSuspension();
@@ -246,14 +253,24 @@ export class DispatchedTurn implements LiveTurn {
       this.log.add({ kind: "timing", step, ms: Math.round(performance.now() - began) });
     };
     const acting = this.served.acting(this.profile.actor);
+    const counted = this.request.maxTurns !== undefined;
     await claimRequest(acting, {
       request: this.request,
       generation,
       leaseMs,
+      noTurn: counted && this.begun || undefined,
       progress: this.progress.now(),
     });
     timed("claim written");
-    await this.served.reader.refresh(rivals, confirmMs);
+    const { reader, index } = this.served;
+    const written = Date.now();
+    await reader.refresh(rivals, confirmMs);
+    const retry = counted && !this.begun &&
+      countedClaims(index.request(this.request.uri) ?? this.request).some((it) =>
+        !isLive(it, written)
+      );
+    const patient = (): boolean => !this.stopped && performance.now() < began + COUNT_PATIENCE_MS;
+    if (retry) await reader.insist(rivals, written, patient);
     timed("rivals read");
     if (this.phase === "claiming") this.phase = "read";
   }

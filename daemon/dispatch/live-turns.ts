@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { INTERRUPTED } from "../../core/control/ledger.ts";
 import type { TurnState } from "../../core/control/types.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { ClaimView, RequestView } from "../../core/fold/views.ts";
 import { derivedKey } from "../../core/records/id.ts";
 import type { Progress, Ref } from "../../core/records/types.ts";
 import { formatRef, sameRef } from "../../core/records/uri.ts";
@@ -26,6 +27,8 @@ export class LiveTurns {
   readonly endings: Map<TurnState, number> = new Map();
   /** Endings that the ledger could not take yet, as when its disk is full. Oldest first. */
   private readonly unrecorded: (() => void)[] = [];
+  /** By counted request, the generation of the last claim on which a turn ended before it began. */
+  private readonly unused = new Map<string, number | undefined>();
   private readonly unfinished = new Set<Promise<void>>();
 
   constructor(
@@ -92,6 +95,14 @@ export class LiveTurns {
       .now();
   }
 
+  /** False where a restart has left that unknown. */
+  startedNothingOn(request: RequestView, { generation }: ClaimView): boolean {
+    if (request.maxTurns === undefined) return false;
+    const turn = [...this.live.values()]
+      .find((turn) => sameRef(turn.request, request) && turn.generation === generation);
+    return turn ? !turn.begun : this.unused.get(formatRef(request)) === generation;
+  }
+
   stopAll(cause: string): void {
     for (const turn of this.live.values()) turn.stop({ state: "stopped", cause });
   }
@@ -125,6 +136,8 @@ export class LiveTurns {
       this.settle(turn, outcome);
     } finally {
       this.live.delete(turn.id);
+      const { request, begun, generation } = turn;
+      if (request.maxTurns && !begun) this.unused.set(formatRef(request), generation);
       this.context.wake();
       await outcome?.cleaned;
     }

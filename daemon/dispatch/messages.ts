@@ -1,5 +1,6 @@
 // What the daemon itself says to a requester. A cause may quote a harness, so it is fenced.
 import { describeHindrance, type Hindrance } from "../../core/claims/status.ts";
+import { countedClaims } from "../../core/claims/turns.ts";
 import type { RequestView } from "../../core/fold/views.ts";
 import { plural } from "../../core/text/plural.ts";
 import type { Note, Pause } from "../decide/attempts.ts";
@@ -12,10 +13,16 @@ function named({ type, id }: RequestView): string {
   return `the ${type} request ${id}`;
 }
 
-export function gaveUpText(request: RequestView, { failures, cause = "unknown" }: Note): string {
+export function gaveUpText(request: RequestView, { failures, cause }: Note): string {
+  const again = "Reply to this message to have it tried again.";
+  if (countedClaims(request).length >= (request.maxTurns ?? Infinity)) {
+    const mine = cause ? `My last attempt ended with:\n\n${fenced(cause)}\n\n` : "";
+    return `No agent finished ${named(request)} in the ${request.maxTurns} turns that it is ` +
+      `allowed. ${mine}${again}`;
+  }
   const attempts = plural(failures, "attempt");
   return `I could not finish ${named(request)} in ${attempts}. The last ended with:\n\n` +
-    `${fenced(cause)}\n\nReply to this message to have it tried again.`;
+    `${fenced(cause ?? "unknown")}\n\n${again}`;
 }
 
 export function pausedText(request: RequestView, { until, reason }: Pause): string {

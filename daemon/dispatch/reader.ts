@@ -8,6 +8,7 @@ type Needs = Pick<Context, "settings" | "log" | "wake" | "signal">;
 
 /** How long a silent member may delay a start-up or a late write. */
 const CATCH_UP_MS = 5000;
+const INSIST_EVERY_MS = 1000;
 /** A poll is one call for each member. Past this many, polls thin out to fit a PDS's rate limit. */
 const MEMBERS_PER_POLL = 40;
 
@@ -80,6 +81,15 @@ export class Reader {
     const timer = setTimeout(() => done.abort(), waitMs);
     await Promise.race([this.sync(only), once(done.signal, "abort")]);
     clearTimeout(timer);
+  }
+
+  /** Like `refresh`, but asks again of those who fail or are silent, for as long as `goOn` says. */
+  async insist(dids: string[], since: number, goOn: () => boolean): Promise<void> {
+    const unread = (): string[] => dids.filter((did) => !this.hasRead(did, since));
+    while (unread().length > 0 && goOn()) {
+      await new Promise((resolve) => setTimeout(resolve, INSIST_EVERY_MS));
+      await this.refresh(unread(), INSIST_EVERY_MS);
+    }
   }
 
   /** A read that is dated ahead, by a clock that has since been set back, proves nothing. */

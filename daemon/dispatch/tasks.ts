@@ -57,6 +57,8 @@ export function taskFor(
       // A renewal that lands after the lease has ended would revive a lapsed claim.
       const left = Math.max(1, leaseEnd(step.claim) - Date.now());
       const progress = turns.progressOn(step.request);
+      const unused = step.kind === "release" && turns.startedNothingOn(step.request, step.claim);
+      const claim = unused ? { ...step.claim, noTurn: true } : step.claim;
       return {
         key: `claim ${step.claim.uri}`,
         what: `${step.kind} the claim on ${step.request.uri}`,
@@ -65,7 +67,7 @@ export function taskFor(
         work: () =>
           step.kind === "renew"
             ? renewClaim(space.acting(actor, Math.ceil(left / 2)), { ...step, leaseMs, progress })
-            : releaseClaim(space.acting(actor), step),
+            : releaseClaim(space.acting(actor), { ...step, claim }),
       };
     }
     case "park": {

@@ -31,6 +31,11 @@ type Main = {
   "expiresAt": l.DatetimeString;
   "renewedAt"?: l.DatetimeString;
   "released"?: boolean;
+
+  /**
+   * No turn started on it: it was given up first, or carries on an earlier claim's turn.
+   */
+  "noTurn"?: boolean;
   "progress"?: Progress;
   "createdAt": l.DatetimeString;
 };
@@ -50,6 +55,7 @@ const main = l.record<"any", Main>(
     "expiresAt": l.string({ "format": "datetime" }),
     "renewedAt": l.optional(l.string({ "format": "datetime" })),
     "released": l.optional(l.boolean()),
+    "noTurn": l.optional(l.boolean()),
     "progress": l.optional(l.ref(() => progress)),
     "createdAt": l.string({ "format": "datetime" }),
   }),

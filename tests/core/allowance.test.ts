@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { ask, withdrawAllowances } from "../../core/actions/allowance.ts";
 import { postArtifact } from "../../core/actions/artifact.ts";
+import { claimRequest } from "../../core/actions/claim.ts";
+import { postMessage } from "../../core/actions/message.ts";
+import { countedClaims } from "../../core/claims/turns.ts";
 import { addMember, removeMember } from "../../core/actions/member.ts";
 import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
 import { nextAsk } from "../../core/fold/allowance.ts";
@@ -77,6 +80,23 @@ Deno.test("a slot stays used when the agent that asked is removed, or returns as
   assert.equal(team.allowance().used, 1);
   await addMember(team.as("founder"), { did: did("cog"), kind: "human", role: "member" });
   assert.equal(team.next(team.v1), undefined);
+});
+
+Deno.test("a removal gives no turn back, and only a person's reply adds any", async () => {
+  using team = await allowing(1);
+  const { index, goal } = team;
+  const re = await ask(team.as("cog"), team.next(team.v1));
+  const request = () => index.request(re.uri);
+  for (const [generation, noTurn] of [[1, undefined], [2, true]]) {
+    await claimRequest(team.as("cog"), { request: request(), generation, leaseMs: 1, noTurn });
+  }
+  const parent = await postMessage(team.as("bot"), { target: goal, re, body: "Which way?" });
+  const reply = (by) => team.put(by, "message", { goal, parent, root: parent, body: "Left." });
+  reply("cog");
+  assert.deepEqual([request().state, request().maxTurns], ["open", 3]);
+  reply("ben");
+  await removeMember(team.as("founder"), { did: did("cog") });
+  assert.deepEqual([countedClaims(request()).length, request().maxTurns], [1, 6]);
 });
 
 Deno.test("withdrawing an allowance stops its unfinished turns and keeps its results", async () => {

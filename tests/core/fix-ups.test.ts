@@ -42,6 +42,19 @@ Deno.test("failures get the project's fix-ups, and only then reach a person", as
   assert.deepEqual(team.view(again).fixUp.turns, 9, "a person's revision starts afresh");
 });
 
+Deno.test("a failure that no daemon mends reaches a person after half an hour", async () => {
+  using team = await startRounds({ fixUp: 1 });
+  const said = (minutes) =>
+    team.index.inbox(did("ann"), undefined, Date.now() + minutes * 60_000).map((it) => it.summary);
+  const version = await team.deliver(await implement(team));
+  assert.match(said(31).join(), /no daemon has gone on with it.*checks pending/);
+  await team.check(version, 1);
+  assert.deepEqual(said(29), []);
+  assert.match(said(31).join(), /checks failed on implementation v1 \(no daemon has gone on/);
+  await team.mend(version);
+  assert.deepEqual(said(31), []);
+});
+
 Deno.test("CI, a conflict and an agent's errors are due a fix-up, and lesser things are not", async () => {
   using team = await startRounds({ checks: [] });
   const pull = (seen) => (artifact) =>

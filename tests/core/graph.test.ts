@@ -51,7 +51,7 @@ async function planned() {
 Deno.test("a task starts when those before it are approved, or checked if the person chose", async () => {
   for (const startWhen of ["approved", "checked"]) {
     using team = await planned();
-    assert.deepEqual((await team.approve("ann", { startWhen })).started, { tasks: 4, turns: 16 });
+    assert.deepEqual((await team.approve("ann", { startWhen })).started, { tasks: 4, turns: 48 });
     const a = await team.deliver(team.task("a"), 1);
     assert.equal(team.task("b").state, "waiting");
     await team.check(a, 1);

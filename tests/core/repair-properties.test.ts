@@ -69,9 +69,9 @@ Deno.test("whatever is written, a contest has one winner, and nothing is due pas
       assert.ok(new Set(view.requests.flatMap(({ attempt }) => attempt?.picked ?? [])).size <= 1);
       assert.deepEqual(view.requests.filter(({ asked }) => asked?.slot > 2), []);
       for (const head of view.units.map(headOf)) {
-        const listed = inbox.some(({ subject }) => subject.uri === head.uri);
-        if (head.attempt?.outcome === "lost") assert.ok(!head.due && !listed);
-        if (head.due) assert.ok(head.due.slot <= 2 && !listed);
+        const listed = inbox.filter(({ subject }) => subject.uri === head.uri);
+        if (head.attempt?.outcome === "lost") assert.ok(!head.due && listed.length === 0);
+        if (head.due) assert.ok(head.due.slot <= 2 && listed.every(({ from }) => from));
         reached.add(head.attempt?.outcome).add(head.due?.purpose).add(head.idle && "idle");
       }
       for (const { state } of view.schedules) reached.add(state);

@@ -3,6 +3,7 @@ import { withdrawAllowances } from "../../core/actions/allowance.ts";
 import { removeMember } from "../../core/actions/member.ts";
 import { createRequest } from "../../core/actions/request.ts";
 import { reviewWithTasks } from "../../core/actions/tasks.ts";
+import { countedClaims, TURNS_PER_REQUEST } from "../../core/claims/turns.ts";
 import { isUnsettled } from "../../core/fold/rules.ts";
 import { stackObstacle } from "../../core/fold/standing.ts";
 import { headOf } from "../../core/fold/units.ts";
@@ -26,6 +27,7 @@ const TASKS = [
   { key: "left", title: "Left", after: ["top"] },
   { key: "right", title: "Right", after: ["top"] },
   { key: "bottom", title: "Bottom", after: ["left", "right"], body: "never passes" },
+  { key: "doomed", title: "Doomed", body: "impossible" },
 ];
 
 /** CI fails on a quarter of first versions and on all of one task's. A fifth of updates conflict. */
@@ -85,9 +87,6 @@ Deno.test("under races, crashes and removals no allowance is exceeded, and nothi
       const approval = { subject: plan, verdict: "approve", ...graph };
       signed.set(goal, (await reviewWithTasks(person, plan, approval)).started.turns);
     }
-    for (const { question } of requests.filter(({ state }) => state === "parked")) {
-      repos.publish(FOUNDER, "message", { goal, parent: question, root: question, body: "Again." });
-    }
     const ready = heads.find((head) =>
       head.pull?.state === "open" && head.pull.ci === "passed" && !stackObstacle(head) &&
       !requests.some((request) => request.unit === head.unit && isUnsettled(request))
@@ -121,7 +120,7 @@ Deno.test("under races, crashes and removals no allowance is exceeded, and nothi
   }
   for (let n = 1; n < GOALS; n++) world.after(n * 10_000, pursue);
   const busy = () =>
-    index.requests({ states: ["open", "parked"] }).length + index.needing("ask").length +
+    index.requests({ states: ["open"] }).length + index.needing("ask").length +
           index.needing("restack").length > 0 ||
     index.needing("observation").some(({ pull }) => (pull?.ci ?? "pending") === "pending");
   let quiet = 0;
@@ -134,7 +133,10 @@ Deno.test("under races, crashes and removals no allowance is exceeded, and nothi
   const spent = [];
   for (const { goal } of plans) {
     const here = turns.filter(({ request }) => request.goal === goal);
-    assert.ok(distinct(here) <= signed.get(goal));
+    assert.ok(here.length <= signed.get(goal));
+    for (const tries of Map.groupBy(here, ({ request }) => request.uri).values()) {
+      assert.ok(tries.length <= TURNS_PER_REQUEST, `${tries.length} turns on one request`);
+    }
     for (const { under, purpose, turns: allowed } of index.target(goal).allowances) {
       const taken = distinct(
         here.filter(({ request: { asked } }) =>
@@ -145,8 +147,14 @@ Deno.test("under races, crashes and removals no allowance is exceeded, and nothi
       if (taken === allowed) spent.push(purpose);
     }
     const deadline = (withdrawn.get(goal) ?? Infinity) + KNOWN_AFTER_MS;
+    // One that a crash cut short has no end.
+    assert.deepEqual(here.filter(({ to }) => to > deadline && to < Infinity), []);
     assert.deepEqual(here.filter(({ from }) => from > deadline), []);
   }
+  const doomed = index.requests({ target: plans.at(-1).goal }).find((it) =>
+    it.body === "impossible"
+  );
+  assert.deepEqual([doomed.state, countedClaims(doomed).length], ["parked", TURNS_PER_REQUEST]);
   assert.ok(spent.includes("fixUp"), "no allowance was used up, so the bound was not tried");
   assert.ok(index.problems().some(({ reason }) => /allowance ends/.test(reason)));
 

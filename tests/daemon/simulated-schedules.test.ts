@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createAttempts, pickAttempt } from "../../core/actions/attempts.ts";
+import { removeMember } from "../../core/actions/member.ts";
 import { createSchedule } from "../../core/actions/schedule.ts";
 import { attemptsIn } from "../../core/fold/attempts.ts";
 import { shortId } from "../../core/records/id.ts";
@@ -36,21 +37,37 @@ function start(stack: DisposableStack, forge?) {
       repos.publish(FOUNDER, "message", { goal, parent: question, root: question, body: "Again." });
     }
   });
+  /** Removes the next agent that is in the middle of a turn. */
+  const removeOne = (spared = () => []) => {
+    const watch = every(1000, () => {
+      const victim = operators.find(({ did, turns }) =>
+        turns.at(-1)?.to === Infinity && !spared().includes(did)
+      );
+      if (!victim) return;
+      watch.cancelled = true;
+      return removeMember(person, { did: victim.did });
+    });
+  };
   async function run(done: () => boolean) {
     await world.run(done, 120 * MINUTE);
     assert.ok(done());
+    assert.equal(index.space().agents.length, 2);
     for (const operator of operators) {
       operator.catchUp();
       assert.equal(indexDigest(operator.replica.index), indexDigest(index));
     }
-    return operators.flatMap(({ turns }) => turns);
+    const turns = operators.flatMap(({ turns }) => turns);
+    for (const [uri, tries] of Map.groupBy(turns, ({ request }) => request.uri)) {
+      assert.ok(tries.length <= (index.request(uri).maxTurns ?? Infinity));
+    }
+    return turns;
   }
-  return { world, repos, index, project, operators, person, every, crashing, run };
+  return { world, repos, index, project, operators, person, every, crashing, removeOne, run };
 }
 
 Deno.test("a time gets one run at most, none during a run, and one after an outage", async () => {
   using stack = new DisposableStack();
-  const { world, index, project, operators, person, crashing, run } = start(stack);
+  const { world, index, project, operators, person, crashing, removeOne, run } = start(stack);
   const [down, up] = [world.now + 5.5 * MINUTE, world.now + 15.5 * MINUTE];
   world.after(1000, () => {
     const timing = { cron: "* * * * *", timezone: "Asia/Kolkata", runs: RUNS };
@@ -60,6 +77,7 @@ Deno.test("a time gets one run at most, none during a run, and one after an outa
     crashing.cancelled = true;
     for (const operator of operators) operator.crash(up - down);
   });
+  world.after(2.5 * MINUTE, () => removeOne());
   let spentFor = 0;
   const turns = await run(() => index.schedules()[0].state === "spent" && ++spentFor > 2);
 
@@ -70,6 +88,8 @@ Deno.test("a time gets one run at most, none during a run, and one after an outa
     assert.equal(time % MINUTE, 0);
     if (at === 0) continue;
     assert.ok(time > times[at - 1], "a time ran twice");
+    // A removed agent's results go with it.
+    if (!runs[at - 1].result) continue;
     const { createdAt: ended } = index.artifact(runs[at - 1].result.uri);
     assert.ok(time > Date.parse(ended), "it fell within the run before");
   }
@@ -95,13 +115,14 @@ Deno.test("after a pick no rival's turn starts, and only the rivals are closed",
       code: { conflicts: () => Promise.resolve(false), change: () => ({ files: [], parts: [] }) },
     },
   };
-  const { world, repos, index, project, person, every, run } = start(stack, forge);
+  const { world, repos, index, project, person, every, removeOne, run } = start(stack, forge);
   const goal = repos.publish(FOUNDER, "goal", { project, title: "Goal", body: "" }).uri;
   let contest, picked, pickedAt;
   world.after(5000, async () => {
     const asked = { target: goal, type: "implementation", attempts: 4, fixUp: 10 };
     contest = (await createAttempts(person, asked)).uri;
   });
+  removeOne(() => index.artifacts().map(({ author }) => author));
   const attempts = () => attemptsIn(index.target(goal), contest);
   // Each keeps failing, so the pick comes while their fix-ups are being asked for and run.
   every(5000, () => {

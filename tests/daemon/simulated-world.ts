@@ -67,6 +67,8 @@ export class World {
       clearTimeout: cancel,
       clearInterval: cancel,
       Date: class extends Date {
+        /** Record keys then take their time from here, and not from a native clock. */
+        static isFake = true;
         static override now = local;
         constructor(time = local()) {
           super(time);
@@ -76,10 +78,14 @@ export class World {
     const real = Object.fromEntries(Object.keys(fakes).map((name) => [name, globalThis[name]]));
     Object.assign(globalThis, fakes);
     performance.now = () => this.now;
+    // A record key ends in a random number, and the key decides how agents rank.
+    const { random } = Math;
+    Math.random = () => this.between(0, 9999) / 10_000;
     return {
       [Symbol.dispose]() {
         Object.assign(globalThis, real);
         delete performance.now;
+        Math.random = random;
       },
     };
   }

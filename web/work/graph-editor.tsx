@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { Plus, Trash2 } from "lucide-preact";
+import { TURNS_PER_REQUEST } from "../../core/claims/turns.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { StartWhen, Task } from "../../core/fold/views.ts";
 import { MAX_TASKS, orderTasks, UPDATES_ALLOWED } from "../../core/records/task-graph.ts";
@@ -29,7 +30,7 @@ export function GraphEditor(
   },
 ): VNode {
   const fixUps = useSpace().projects.find(({ uri }) => uri === project)?.fixUp ?? 0;
-  const turns = plural(tasks.length * (1 + fixUps + UPDATES_ALLOWED), "turn");
+  const turns = plural(tasks.length * (1 + fixUps + UPDATES_ALLOWED) * TURNS_PER_REQUEST, "turn");
   const edit = (task: Task, to: Partial<Task>): void =>
     onChange({ tasks: tasks.map((each) => each === task ? { ...each, ...to } : each) });
   // What followed a removed task takes over its dependencies.
@@ -50,7 +51,9 @@ export function GraphEditor(
       <legend>Tasks that this approval starts</legend>
       <Field
         label="Start"
-        hint={start === "never" ? undefined : `With fix-ups and updates, at most ${turns}.`}
+        hint={start === "never"
+          ? undefined
+          : `With fix-ups, updates and retries, at most ${turns}.`}
       >
         <select
           value={start}
