@@ -8,7 +8,7 @@ import type { Config, RunSettings } from "./schema.ts";
 
 const INTERVAL_MS = 250;
 /** The keys that a running daemon follows. */
-const LIVE_KEYS = ["repos", "forges", "allowedHosts", "egress"];
+export const LIVE_KEYS = ["repos", "forges", "allowedHosts", "egress"];
 
 interface Reactions {
   onRepos(): void;

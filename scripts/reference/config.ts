@@ -1,8 +1,11 @@
 // The JSON Schema of radial.json, and its reference page, both from the schema that checks it.
 import { z } from "zod";
 import { configSchema } from "../../daemon/config/schema.ts";
+import { LIVE_KEYS } from "../../daemon/config/watch.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
+
+const LIVE = LIVE_KEYS.map((key) => `\`run.${key}\``).join(", ");
 
 const INTRODUCTION = `<!-- deno-fmt-ignore-file -->
 <!-- Generated from the schema by \`deno task generate\`. -->
@@ -12,7 +15,8 @@ const INTRODUCTION = `<!-- deno-fmt-ignore-file -->
 The daemon's configuration. \`radiald init\` and \`radiald allow\` write it, keeping your comments.
 It is read from \`--config\`, else \`RADIAL_CONFIG\`, else \`radial.json\` in the data directory.
 Comments and trailing commas are allowed; an unknown key is refused with its path. The file holds no
-secret. A change to \`run.repos\` applies to a running daemon, and any other at its next start.
+secret. A running daemon follows changes to ${LIVE}
+and additions to \`run.privateSpaces\`. Any other change applies at its next start.
 
 \`\`\`jsonc
 {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { toolsFor } from "../../cli/mcp/tools.ts";
 import { RADIAL } from "../../cli/registry.ts";
 import { duration, positiveInteger } from "../../core/command/options.ts";
 import { RADIALD } from "../../daemon/registry.ts";
@@ -22,6 +23,12 @@ Deno.test("the reference pages are current", async () => {
       `${path} is stale; run deno task generate`,
     );
   }
+});
+
+Deno.test("the MCP page's table has every tool, and no other", () => {
+  const [table] = readFileSync(join(ROOT, "docs/mcp.md"), "utf8").match(/^\| reads [^]*?\n\n/m);
+  const listed = [...table.matchAll(/`(\w+)`/g)].map(([, name]) => name);
+  assert.deepEqual(listed.sort(), toolsFor({}).map(({ name }) => name).sort());
 });
 
 Deno.test("every command has --json and an example", () => {
