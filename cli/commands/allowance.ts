@@ -6,7 +6,7 @@ import { ID, person, text } from "../show/layout.ts";
 const PURPOSES = { fixUp: "fix-ups", update: "updates", occurrence: "runs" };
 
 export function define(allowance: Command): void {
-  readCommand(allowance, "list", "List the turns that agents may still ask for")
+  readCommand(allowance, "list", "List the fix-ups, updates and runs that agents may still ask for")
     .option("--goal <goal>", "only this goal's")
     .option("--project <project>", "only this project's, with its goals'")
     .addOption(limitOption())

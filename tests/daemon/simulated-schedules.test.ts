@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createAttempts, pickAttempt } from "../../core/actions/attempts.ts";
 import { removeMember } from "../../core/actions/member.ts";
 import { createSchedule } from "../../core/actions/schedule.ts";
+import { countedClaims } from "../../core/claims/turns.ts";
 import { attemptsIn } from "../../core/fold/attempts.ts";
 import { shortId } from "../../core/records/id.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
@@ -51,7 +52,6 @@ function start(stack: DisposableStack, forge?) {
   async function run(done: () => boolean) {
     await world.run(done, 120 * MINUTE);
     assert.ok(done());
-    assert.equal(index.space().agents.length, 2);
     for (const operator of operators) {
       operator.catchUp();
       assert.equal(indexDigest(operator.replica.index), indexDigest(index));
@@ -81,6 +81,7 @@ Deno.test("a time gets one run at most, none during a run, and one after an outa
   let spentFor = 0;
   const turns = await run(() => index.schedules()[0].state === "spent" && ++spentFor > 2);
 
+  assert.equal(index.space().agents.length, 2);
   const runs = index.requests().sort((a, b) => a.asked.slot - b.asked.slot);
   assert.equal(new Set(turns.map(({ request }) => request.uri)).size, RUNS);
   const times = runs.map(({ asked }) => Date.parse(asked.occurrence));
@@ -96,6 +97,18 @@ Deno.test("a time gets one run at most, none during a run, and one after an outa
   assert.ok(times.some((time) => time < down) && times.some((time) => time > up));
   const missed = times.filter((time) => time > down && time < up);
   assert.deepEqual(missed.filter((time) => time < up - MINUTE), [], "only the last is made up");
+});
+
+Deno.test("an assignee's turns on a run are counted too, through its crashes", async () => {
+  using stack = new DisposableStack();
+  const { world, index, project, operators: [operator], person, every, run } = start(stack);
+  world.after(5000, () => {
+    const terms = { type: "plan", body: "impossible", assignee: operator.did };
+    return createSchedule(person, { ...terms, target: project, cron: "* * * * *", runs: 1 });
+  });
+  every(25_000, () => operator.crash(1000));
+  const turns = await run(() => index.requests()[0]?.round >= 2);
+  assert.ok(turns.length > 1 && countedClaims(index.requests()[0]).length >= turns.length);
 });
 
 Deno.test("after a pick no rival's turn starts, and only the rivals are closed", async () => {
@@ -132,6 +145,7 @@ Deno.test("after a pick no rival's turn starts, and only the rivals are closed",
   });
   const turns = await run(() => world.now > pickedAt + 8 * MINUTE);
 
+  assert.equal(index.space().agents.length, 2);
   const late = turns.filter(({ from }) => from > pickedAt + 2 * MINUTE);
   assert.deepEqual([...new Set(late.map(({ request }) => request.unit))], [picked]);
   const rivals = attempts().filter(({ uri, result }) => result && uri !== picked);

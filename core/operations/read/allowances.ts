@@ -28,7 +28,7 @@ export function allowancesNamed(
 }
 
 export const listAllowances = read({
-  summary: "The turns that people have allowed agents to ask for, and how many are used.",
+  summary: "The fix-ups, updates and runs that people have allowed, and how many are used.",
   input: ({ place, limit }) => ({ ...place, limit }),
   refs: ["goal", "project"],
   run: ({ index }, input) =>
