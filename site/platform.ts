@@ -15,3 +15,13 @@ export const platform: Platform = {
   textRecords: () => Promise.resolve([]),
   proxyFor: () => undefined,
 };
+
+// Safari cannot iterate over a stream, which is how every reply is read.
+ReadableStream.prototype[Symbol.asyncIterator] ??= async function* (this: ReadableStream) {
+  const reader = this.getReader();
+  try {
+    for (let next; !(next = await reader.read()).done;) yield next.value;
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+} as ReadableStream[typeof Symbol.asyncIterator];

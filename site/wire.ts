@@ -14,6 +14,8 @@ export interface Opening {
 export interface WorkerCalls {
   /** Resolves once the space can be shown. */
   open(): Promise<void>;
+  /** Resolves once each member has been read, or has failed to be. */
+  caughtUp(): Promise<void>;
   /** Input and output are JSON, as they are for `radial web`. */
   ask(viewer: string | undefined, name: string, input: string): Promise<string>;
   nextVersion(seen?: number): Promise<number>;

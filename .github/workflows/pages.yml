@@ -1,6 +1,7 @@
 name: Site
 
-# Publishes the hosted web app. In the repository's settings, set Pages' source to GitHub Actions.
+# Publishes the hosted web app. In the repository's settings, set Pages' source to GitHub Actions,
+# and give it a custom domain. docs/site.md says why.
 on:
   push:
     branches: [main]
@@ -28,7 +29,7 @@ jobs:
       - id: pages
         uses: actions/configure-pages@v5
       - run: deno install --frozen
-      - run: deno task site --url "$SITE_URL"
+      - run: deno task site --url "$SITE_URL" ${{ vars.RADIAL_SHARED_ORIGIN == 'true' && '--shared-origin' || '' }}
         env:
           SITE_URL: ${{ steps.pages.outputs.base_url }}
       - uses: actions/upload-pages-artifact@v3

@@ -12,11 +12,11 @@ import {
   type OAuthSession,
   type Session,
 } from "@atproto/oauth-client";
-import { messageOf, RadialError, UnavailableError } from "../errors.ts";
+import { messageOf, RadialError } from "../errors.ts";
 import type { Home } from "../home.ts";
-import { checkDestination } from "../identity/address.ts";
-import { type Signer, SILENCE_MS } from "../identity/http.ts";
+import type { Signer } from "../identity/http.ts";
 import type { OAuthGrant, OAuthProfile, PdsChoice } from "../identity/profiles.ts";
+import { oauthFetch, ownCause } from "./oauth-fetch.ts";
 import { OAUTH_SCOPE } from "./oauth-scope.ts";
 
 /** Where the person approves, and how to take the query that their browser brings back. */
@@ -131,19 +131,7 @@ function clientFor(
     stateStore: storeOf(new Map()),
     // `checkDestination` decides where plain http may go.
     allowHttp: true,
-    async fetch(input, init) {
-      const request = new Request(input, init);
-      const url = new URL(request.url);
-      if (!pdsChosen || url.origin !== pds) await checkDestination(url);
-      // A call to the PDS is timed by its sender, and may be a long upload.
-      const signal = url.pathname.startsWith("/xrpc/")
-        ? request.signal
-        : AbortSignal.any([request.signal, AbortSignal.timeout(SILENCE_MS)]);
-      return await fetch(request, { signal, redirect: "manual" }).catch((cause) => {
-        const message = `cannot reach ${url.origin}; check the address and the network`;
-        throw new UnavailableError(message, { cause });
-      });
-    },
+    fetch: oauthFetch(pdsChosen ? [pds] : []),
     identityResolver: {
       async resolve(name) {
         const did = name as AtprotoDid;
@@ -180,10 +168,4 @@ function storeOf<V>(
     set: (key, value) => void map.set(key, value),
     del: (key) => void map.delete(key),
   };
-}
-
-/** The library wraps what our `fetch` and resolver throw. */
-function ownCause(error: unknown): RadialError | undefined {
-  if (error instanceof RadialError) return error;
-  return error instanceof Error ? ownCause(error.cause) : undefined;
 }

@@ -22,12 +22,22 @@ export interface SiteOptions extends Partial<Omit<SiteSettings, "scope">> {
   /** Where it will be served. */
   url: string;
   out: string;
+  /** Every other page on its origin is trusted with visitors' sign-ins. */
+  sharedOrigin?: boolean;
 }
 
 /** Writes the hosted app's files to `out`, in place of an earlier build's. */
 export async function buildSite({ out, ...given }: SiteOptions): Promise<void> {
   const url = requireSiteFolder(given.url);
-  if (new URL(url).hostname === "localhost") {
+  const { hostname } = new URL(url);
+  if (/\.github\.io\.?$/.test(hostname) && !given.sharedOrigin) {
+    throw new RadialError(
+      `every project's pages on ${hostname} could act as whoever signs in here; give the site a ` +
+        "domain of its own or, if you trust them all, add --shared-origin " +
+        "(for the workflow, set the repository variable RADIAL_SHARED_ORIGIN to true)",
+    );
+  }
+  if (hostname === "localhost") {
     throw new RadialError("a PDS sends no sign-in back to localhost; use 127.0.0.1 in --url");
   }
   if (existsSync(out) && readdirSync(out).length > 0 && !existsSync(join(out, METADATA_FILE))) {

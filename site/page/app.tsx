@@ -1,5 +1,6 @@
 // Puts the app of `web/` on a replica in this browser.
 import { render, type VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { CloudDownload } from "lucide-preact";
 import { abortable } from "../../core/abortable.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -11,6 +12,7 @@ import { ask, type Server, setServer } from "../../web/server.ts";
 import { App, Locked } from "../../web/shell/app.tsx";
 import { preparePage } from "../../web/shell/prepare.ts";
 import { Button } from "../../web/ui/button.tsx";
+import { keepDraftsOf } from "../../web/ui/draft.ts";
 import { Empty } from "../../web/ui/layout.tsx";
 import { toast } from "../../web/ui/toast.tsx";
 import type { Progress } from "../wire.ts";
@@ -44,12 +46,14 @@ function draw(page: VNode): void {
 export async function show({ open, ...start }: Start): Promise<void> {
   failure = start.failure;
   preparePage();
+  keepDraftsOf(viewer() ?? "nobody");
   if (!open) return draw(<Home />);
   const { space, replica } = open;
   setServer(serverOf(space, replica));
   const app = (
     <FragmentLocation>
       <App />
+      <CatchingUp replica={replica} />
     </FragmentLocation>
   );
   opening = true;
@@ -70,6 +74,13 @@ export async function show({ open, ...start }: Start): Promise<void> {
   }
   draw(app);
   noteVisit(await ask("space", {}));
+}
+
+/** Until the members have been read, the page shows the space as it was at the last visit. */
+function CatchingUp({ replica }: { replica: SharedReplica }): VNode | null {
+  const [behind, setBehind] = useState(true);
+  useEffect(() => void replica.call("caughtUp").then(() => setBehind(false), () => {}), []);
+  return behind ? <span class="badge grey catching-up" role="status">Catching up…</span> : null;
 }
 
 export function showProgress({ done, total, records }: Partial<Progress> = {}): void {

@@ -1,9 +1,9 @@
 // The answers that the app last showed. A return visit draws them while its worker starts, and
 // each is replaced as soon as the replica has answered.
 import { answers } from "../../web/live.ts";
+import { KEYS } from "./storage.ts";
 import { viewer } from "./viewer.ts";
 
-const KEY = "radial.lastScreen";
 /** Drafts share this storage, and matter more. */
 const MAX_CHARACTERS = 300_000;
 
@@ -18,12 +18,12 @@ export function carryAnswers(space: string): boolean {
       const size = JSON.stringify(answer).length;
       return size <= room && (room -= size, true);
     });
-    if (viewer() === did) localStorage.setItem(KEY, JSON.stringify({ owner, kept }));
+    if (viewer() === did) localStorage.setItem(KEYS.lastScreen, JSON.stringify({ owner, kept }));
   };
   addEventListener("pagehide", keep);
   document.addEventListener("visibilitychange", () => document.hidden && keep());
 
-  const last = JSON.parse(localStorage.getItem(KEY) ?? "null");
+  const last = JSON.parse(localStorage.getItem(KEYS.lastScreen) ?? "null");
   if (last?.owner === owner) { for (const [key, data] of last.kept) answers.set(key, data); }
   return answers.size > 0;
 }

@@ -10,6 +10,7 @@ import { messageOf, RadialError } from "../../core/errors.ts";
 import { checkDestination } from "../../core/identity/address.ts";
 import { Identities } from "../../core/identity/identities.ts";
 import { plcUrl } from "../../core/identity/services.ts";
+import { oauthFetch, ownCause } from "../../core/pds/oauth-fetch.ts";
 import { UNSTORED } from "../accounts.ts";
 import { clientMetadata } from "../client-metadata.ts";
 import { settings } from "../settings.ts";
@@ -21,13 +22,7 @@ const client = new BrowserOAuthClient({
   plcDirectoryUrl: plcUrl(),
   handleResolver: settings.handleResolver,
   allowHttp: plcUrl().startsWith("http:"),
-  // Its addresses come from DID documents and from servers that those name.
-  async fetch(input, init) {
-    const request = new Request(input, init);
-    const url = new URL(request.url);
-    if (![plcUrl(), settings.handleResolver].includes(url.origin)) await checkDestination(url);
-    return fetch(request, { redirect: "error" });
-  },
+  fetch: oauthFetch([plcUrl(), settings.handleResolver]),
 });
 
 /** `from` comes back from `finish`. */
@@ -36,7 +31,8 @@ export async function signInPage(name: string, from: string): Promise<URL> {
   const did = await identities.resolveActor(name);
   await checkDestination(new URL((await identities.document(did)).pds));
   const page = await client.authorize(did, { state: from }).catch((cause) => {
-    throw new RadialError(`cannot start the sign-in (${messageOf(cause)}); try again`, { cause });
+    throw ownCause(cause) ??
+      new RadialError(`cannot start the sign-in (${messageOf(cause)}); try again`, { cause });
   });
   await checkDestination(page);
   return page;
@@ -60,25 +56,27 @@ export async function finish(
   }
 }
 
-/** The tokens are deleted here even if their server cannot be told. */
 export async function revoke(did: string): Promise<void> {
   await client.revoke(did).catch(() => {});
 }
 
-/** Nothing, if only signing in again can help. */
+/** If only signing in again can help, it returns what is wrong with the sign-in. */
 export async function send(
   did: string,
   url: string,
   init: RequestInit,
-): Promise<Response | undefined> {
+): Promise<Response | string> {
+  const ended = "has expired or was revoked";
   // Only the path is taken, so the tokens go to the server that they are for.
   const { pathname, search } = new URL(url);
   try {
     const response = await (await client.restore(did)).fetchHandler(pathname + search, init);
-    const tooNarrow = response.status === 403 &&
-      (await response.clone().text()).includes("ScopeMissingError");
-    return response.status === 401 || tooNarrow ? undefined : response;
+    if (response.status === 403 && (await response.clone().text()).includes("ScopeMissingError")) {
+      return "does not allow Radial to do this";
+    }
+    return response.status === 401 ? ended : response;
   } catch (error) {
-    if (!ENDED.some((kind) => error instanceof kind)) throw error;
+    if (ENDED.some((kind) => error instanceof kind)) return ended;
+    throw ownCause(error) ?? error;
   }
 }

@@ -59,7 +59,7 @@ export class SharedReplica {
       } catch (error) {
         if (!(error instanceof CutError)) throw error;
         // While nothing has gone to the PDS, the next worker can simply be asked again.
-        if (sent === this.#sent || name === "nextVersion") continue;
+        if (sent === this.#sent || name === "nextVersion" || name === "caughtUp") continue;
         throw new RadialError(
           "the tab that held this space closed before the answer came; send it again if it does not appear",
         );

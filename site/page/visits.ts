@@ -1,5 +1,6 @@
 // The spaces that this browser has opened, the latest first.
-const KEY = "radial.visits";
+import { KEYS } from "./storage.ts";
+
 const MAX_VISITS = 30;
 
 export interface Visit {
@@ -8,10 +9,13 @@ export interface Visit {
 }
 
 export function visits(): Visit[] {
-  return JSON.parse(localStorage.getItem(KEY) ?? "[]");
+  return JSON.parse(localStorage.getItem(KEYS.visits) ?? "[]");
 }
 
 export function noteVisit({ uri, name }: Visit): void {
   const others = visits().filter((visit) => visit.uri !== uri);
-  localStorage.setItem(KEY, JSON.stringify([{ uri, name }, ...others].slice(0, MAX_VISITS)));
+  localStorage.setItem(
+    KEYS.visits,
+    JSON.stringify([{ uri, name }, ...others].slice(0, MAX_VISITS)),
+  );
 }

@@ -1,4 +1,5 @@
 // The worker that has a space's replica. It answers each tab as `radial web` would.
+import { abortable } from "../../core/abortable.ts";
 import { RadialError } from "../../core/errors.ts";
 import type { AnyOperation, WriteContext } from "../../core/operations/operation.ts";
 import * as spacePages from "../../core/operations/pages/space.ts";
@@ -25,8 +26,9 @@ let opened: Promise<OpenSpace> | undefined;
 
 addEventListener("message", ({ data, ports: [port] }: MessageEvent<Opening>) => {
   opened ??= openSpace(data, {
-    async send(url, { method, headers, body }) {
-      return new Response(...await sender.call("send", url, { method, headers, body }));
+    async send(url, { method, headers, body, signal }) {
+      const answer = sender.call("send", url, { method, headers, body });
+      return new Response(...await abortable(answer, signal ?? NEVER));
     },
     onProgress: (progress) => tabs.forEach((tab) => tab.call("progress", progress).catch(() => {})),
     onBroken(discarded): void {
@@ -58,6 +60,7 @@ function callsOn(opened: Promise<OpenSpace>, tab: () => Wire<TabCalls>): WorkerC
   };
   return {
     open: async () => void await opened,
+    caughtUp: async () => (await opened).live.firstSync,
     async ask(viewer, name, input) {
       const space = await opened;
       if (viewer && !named.has(viewer)) {

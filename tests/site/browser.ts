@@ -14,6 +14,13 @@ export async function sessionsIn(page) {
   return (await page.evaluate(sessionRows, [])).map(({ value }) => value.tokenSet);
 }
 
+/** Makes the access token one whose time has run out. */
+export async function expireSignIn(page) {
+  const rows = await page.evaluateHandle(sessionRows, []);
+  await rows.evaluate(([{ value }]) => value.tokenSet.expires_at = new Date(0).toISOString());
+  await page.evaluate(sessionRows, rows);
+}
+
 /** Holds the sign-in in a tab at `url`, since its key cannot leave. Returns what puts it back. */
 export async function copySignIn(page, url) {
   const holder = await page.context().newPage();

@@ -28,7 +28,7 @@ import { signIn, startSite } from "../../rig/site.ts";
 import { until } from "../../rig/until.ts";
 import { put } from "../pds/team.ts";
 import { foundTeam } from "../web/team.ts";
-import { copyIn, copySignIn, sessionsIn } from "./browser.ts";
+import { copyIn, sessionsIn } from "./browser.ts";
 import { startBacklinks, startJetstream } from "./finders.ts";
 
 const PNG = Buffer.from(
@@ -113,6 +113,7 @@ Deno.test("the hosted app", async (t) => {
     await code.locator("a[href*='/review/']").first().click();
     await button(page, /^Comment on line/).first().click();
     await field(page, "Comment").fill("Name this better.");
+    await inspect(page, "site-review");
     await button(page, "Comment now").click();
     await until(async () =>
       (await target()).messages.some((it) => it.body === "Name this better.")
@@ -255,33 +256,11 @@ Deno.test("the hosted app", async (t) => {
     await link(page, "Bob's own").waitFor();
   });
 
-  const putBack = await copySignIn(page, `${site.url}oauth-client-metadata.json`);
-
-  await t.step("signing out removes the tokens", async () => {
-    await button(page, "Sign out").click();
-    await button(page, "Sign in").waitFor();
-    assert.deepEqual(await sessionsIn(page), []);
-  });
-
-  await t.step(
-    "those tokens are revoked, and a draft outlasts that and a new sign-in",
-    async () => {
-      await page.goto("about:blank");
-      await putBack();
-      await page.goto(goalUrl);
-      await field(page, "Comment").fill("Written while revoked");
-      await button(page, "Comment").click();
-      await shown(dialog, "Your sign-in has expired or was revoked");
-      await signIn(page, bob);
-      assert.equal(await field(page, "Comment").inputValue(), "Written while revoked");
-      await button(page, "Comment").click();
-      await until(async () => (await target()).messages.at(-1).body === "Written while revoked");
-    },
-  );
-
   await t.step("a return visit shows the space while no PDS can be reached", async () => {
     await page.context().route(/\/xrpc\//, (route) => route.abort());
-    await page.reload();
+    await page.goto("about:blank");
+    await page.setViewportSize(PHONE);
+    await page.goto(goalUrl);
     await shown(page, "After the first tab left");
     await button(page, "May be out of date").waitFor();
   });

@@ -14,6 +14,7 @@ import { listen } from "../../rig/listen.ts";
 import { program } from "../../rig/programs.ts";
 import { startSite } from "../../rig/site.ts";
 import { tempDir } from "../../rig/temp.ts";
+import { buildSite } from "../../scripts/build/site.ts";
 import { foundTeam } from "../web/team.ts";
 import { copyIn } from "./browser.ts";
 
@@ -31,6 +32,7 @@ Deno.test("the hosted app in trouble", async (t) => {
   await t.step("pages that need the search index or a reader's name work", async () => {
     await page.goto(`${url}/search?q=health`);
     await link(page, "Add a health check").waitFor();
+    await page.getByText("Catching up").waitFor({ state: "detached" });
     await link(page, "Members").click();
     await shown(page, /alice-.*\.a\.test/);
     await link(page, "Status").click();
@@ -55,6 +57,7 @@ Deno.test("the hosted app in trouble", async (t) => {
     await page.context().route("**/*.wasm", () => {});
     await page.reload();
     await shown(page, "Add a health check");
+    await shown(page, "Catching up");
     await page.goto(site.url);
     await page.context().unrouteAll({ behavior: "ignoreErrors" });
   });
@@ -99,6 +102,11 @@ Deno.test("the hosted app in trouble", async (t) => {
     assert.deepEqual(page.faults, []);
   });
 
+  await t.step("it is not built for an origin that other projects share", async () => {
+    const url = "https://Acme.github.io/radial";
+    await assert.rejects(buildSite({ url, out: tempDir() }), /acme.github.io could act as whoever/);
+  });
+
   await t.step("it does not run in a frame", async () => {
     await using other = await listen((_, response) =>
       response.writeHead(200, { "content-type": "text/html" }).end(`<iframe src="${url}"></iframe>`)
@@ -123,6 +131,19 @@ Deno.test("the hosted app in trouble", async (t) => {
     await button(page, "Continue").click();
     await shown(page, "refuses this site storage");
     assert.deepEqual(page.faults, []);
+  });
+
+  await t.step("it reads where streams cannot be iterated over, as in Safari", async () => {
+    await using context = await browser.newContext();
+    await context.route("**/worker-*.js", async (route) => {
+      const script = await (await route.fetch()).text();
+      const lack = "data:text/javascript,delete ReadableStream.prototype[Symbol.asyncIterator]";
+      await route.fulfill({ contentType: "text/javascript", body: `import "${lack}";${script}` });
+    });
+    const page = await openTab(context, { url });
+    await shown(page, "Add a health check");
+    const reader = () => ReadableStream.prototype[Symbol.asyncIterator].toString();
+    assert.doesNotMatch(await page.workers()[0].evaluate(reader), /native code/);
   });
 
   await t.step("Firefox reads the same space, and keeps it", async () => {

@@ -11,6 +11,7 @@ import {
   inspect,
   launchBrowser,
   openApp,
+  PHONE,
   shown,
   startWeb,
   visit,
@@ -86,6 +87,10 @@ Deno.test("a reviewer edits a plan's graph, and the goal page follows its tasks"
     "rows follow the order",
   );
   assert.ok(left.y === right.y && left.x + left.width < right.x, "parallel tasks are side by side");
+  await page.setViewportSize(PHONE);
+  await shown(graph, "After: Serve the orders; Add the <b>tables</b>");
+  const drawing = graph.getByRole("group", { name: "Graph of tasks" });
+  assert.ok(await drawing.evaluate((it) => it.scrollWidth <= it.clientWidth), "a phone shows all");
   await inspect(page, "graph");
 
   await button(graph, "Stop all").click();

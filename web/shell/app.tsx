@@ -21,6 +21,7 @@ import { TurnsPage } from "../pages/turns/turns.tsx";
 import { ReviewPage } from "../review/page.tsx";
 import { href, site } from "../server.ts";
 import { type Space, SpaceContext } from "../space.ts";
+import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Empty, Notice, Pending } from "../ui/layout.tsx";
 import { Sentence } from "../ui/sentence.tsx";
@@ -116,7 +117,15 @@ function Shell(
       <Sidebar onPalette={() => setDialog("palette")} onShortcuts={() => setDialog("shortcuts")} />
       <main>
         {trouble && <Notice tone="red" alert text={trouble} />}
-        {!space.me && <Notice tone="grey" text={dismissed ?? whyReadOnly(space)} />}
+        {!space.me && (
+          <Notice tone="grey" text={dismissed ?? whyReadOnly(space)}>
+            {site && !space.viewer && (
+              <span class="phone-only">
+                <Button onClick={site.signIn}>Sign in</Button>
+              </span>
+            )}
+          </Notice>
+        )}
         {partial && <Notice tone="grey" text={PARTIAL} />}
         <CurrentPage key={path} path={path} />
       </main>

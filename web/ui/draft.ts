@@ -18,6 +18,12 @@ const NOTHING: Stored = { typed: {}, bases: {} };
 /** Holds a draft too, since one may be too long for the browser's storage. */
 const held = new Map<string, Stored>();
 const changed = new EventTarget();
+let prefix = "radial.draft";
+
+/** Where people take turns to sign in, each sees only their own drafts. */
+export function keepDraftsOf(did: string): void {
+  prefix = `radial.draft ${did}`;
+}
 
 addEventListener("storage", ({ key }) => {
   if (key && held.delete(key)) changed.dispatchEvent(new Event(key));
@@ -82,7 +88,7 @@ export function useDraft<Values extends object>(
   initial: Values,
   { editing, lasting, offered }: DraftOptions<Values> = {},
 ): Draft<Values> {
-  const key = `radial.draft ${spaceId()} ${name}`;
+  const key = `${prefix} ${spaceId()} ${name}`;
   const start = initial as Fields;
   const [, redraw] = useState({});
   useLayoutEffect(() => {

@@ -88,12 +88,18 @@ export function Section({ title, count, actions, children }: SectionProps): VNod
 }
 
 export function Notice(
-  { tone, text, alert }: { tone: "red" | "amber" | "grey"; text: string; alert?: boolean },
+  { tone, text, alert, children }: {
+    tone: "red" | "amber" | "grey";
+    text: string;
+    alert?: boolean;
+    children?: ComponentChildren;
+  },
 ): VNode {
   return (
     <p class={`notice ${tone}`} role={alert ? "alert" : undefined}>
       {tone === "grey" ? <Info /> : <CircleAlert />}
       <Sentence text={text} />
+      {children}
     </p>
   );
 }

@@ -44,6 +44,7 @@ function pixels(lengths: Record<string, number>): Record<string, string> {
 
 interface Linked {
   id: string;
+  title: string;
   after: string[];
 }
 
@@ -55,6 +56,7 @@ function Drawing<Node extends Linked>(
   for (const { id, after } of nodes) {
     depths.set(id, Math.max(0, ...after.map((it) => (depths.get(it) ?? -1) + 1)));
   }
+  const titles = new Map(nodes.map(({ id, title }) => [id, title]));
   const rows = Map.groupBy(nodes, ({ id }) => depths.get(id)!);
   const [across, down] = [NODE.width + GAP.across, NODE.height + GAP.down];
   const widest = Math.max(...[...rows.values()].map((row) => row.length));
@@ -89,7 +91,13 @@ function Drawing<Node extends Linked>(
         <ol>
           {nodes.map((node) => {
             const { x: left, y: top } = places.get(node.id)!;
-            return <li key={node.id} style={pixels({ ...NODE, left, top })}>{children(node)}</li>;
+            const before = node.after.flatMap((id) => titles.get(id) ?? []).join("; ");
+            return (
+              <li key={node.id} style={pixels({ ...NODE, left, top })}>
+                {children(node)}
+                {before && <p class="phone-only hint">After: {before}</p>}
+              </li>
+            );
           })}
         </ol>
       </div>

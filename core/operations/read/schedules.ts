@@ -16,7 +16,6 @@ export const listSchedules = read({
   refs: ["goal", "project"],
   async run(context, query) {
     const { index } = context;
-    const { nextTime } = await import("../../cron.ts");
     const { target, project } = placeFilter(index, query);
     const now = Date.now();
     const wanted = index.schedules().filter((it) =>
@@ -24,11 +23,15 @@ export const listSchedules = read({
       it.project === (project ?? it.project) &&
       it.allowance.target === (target ?? it.allowance.target)
     );
+    // Every goal's page asks, and few goals have a schedule.
+    const cron = wanted.length > 0 ? await import("../../cron.ts") : undefined;
     return upTo(query.limit, (limit) =>
       wanted.slice(0, limit).map((schedule) => {
         const { state, since, last } = schedule;
         const after = state === "active" ? Date.parse(since) : now;
-        const next = ["active", "busy"].includes(state) ? nextTime(schedule, after) : undefined;
+        const next = ["active", "busy"].includes(state)
+          ? cron!.nextTime(schedule, after)
+          : undefined;
         const run = state === "busy" && last && index.request(last.uri);
         const held = run && delayOf(context, run);
         let why: string | undefined;
