@@ -1,5 +1,6 @@
 // Takes the place of `core/platform.ts` in a browser.
 import type { Platform } from "../core/platform.ts";
+import { chunksOf } from "./chunks.ts";
 import { isLocalName } from "./local-names.ts";
 import { settings } from "./settings.ts";
 
@@ -16,12 +17,6 @@ export const platform: Platform = {
   proxyFor: () => undefined,
 };
 
-// Safari cannot iterate over a stream, which is how every reply is read.
-ReadableStream.prototype[Symbol.asyncIterator] ??= async function* (this: ReadableStream) {
-  const reader = this.getReader();
-  try {
-    for (let next; !(next = await reader.read()).done;) yield next.value;
-  } finally {
-    reader.cancel().catch(() => {});
-  }
-} as ReadableStream[typeof Symbol.asyncIterator];
+// Not every Safari can iterate over a stream, which is how each reply is read.
+ReadableStream.prototype[Symbol.asyncIterator] ??=
+  chunksOf as ReadableStream[typeof Symbol.asyncIterator];

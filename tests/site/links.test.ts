@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { recordUri } from "../../core/records/uri.ts";
 import { siteLink, spaceOfLink } from "../../core/site-link.ts";
+import { chunksOf } from "../../site/chunks.ts";
 import { clientMetadata } from "../../site/client-metadata.ts";
 import { isLocalName } from "../../site/local-names.ts";
 
@@ -38,4 +39,15 @@ Deno.test("a PDS's own rules accept how the site describes itself", async () => 
   assertOAuthDiscoverableClientId(metadata.client_id);
   assert.equal(metadata.client_id, "https://acme.example/radial/oauth-client-metadata.json");
   assert.deepEqual(metadata.redirect_uris, ["https://acme.example/radial/"]);
+});
+
+Deno.test("a stream is read in a browser that cannot iterate over one", async () => {
+  assert.deepEqual(await Array.fromAsync(chunksOf.call(ReadableStream.from([1, 2]))), [1, 2]);
+  let cancelled = false;
+  const endless = new ReadableStream({
+    pull: (queue) => queue.enqueue(1),
+    cancel: () => void (cancelled = true),
+  });
+  for await (const _ of chunksOf.call(endless)) break;
+  assert.ok(cancelled);
 });

@@ -113,7 +113,6 @@ Deno.test("the hosted app", async (t) => {
     await code.locator("a[href*='/review/']").first().click();
     await button(page, /^Comment on line/).first().click();
     await field(page, "Comment").fill("Name this better.");
-    await inspect(page, "site-review");
     await button(page, "Comment now").click();
     await until(async () =>
       (await target()).messages.some((it) => it.body === "Name this better.")

@@ -133,19 +133,6 @@ Deno.test("the hosted app in trouble", async (t) => {
     assert.deepEqual(page.faults, []);
   });
 
-  await t.step("it reads where streams cannot be iterated over, as in Safari", async () => {
-    await using context = await browser.newContext();
-    await context.route("**/worker-*.js", async (route) => {
-      const script = await (await route.fetch()).text();
-      const lack = "data:text/javascript,delete ReadableStream.prototype[Symbol.asyncIterator]";
-      await route.fulfill({ contentType: "text/javascript", body: `import "${lack}";${script}` });
-    });
-    const page = await openTab(context, { url });
-    await shown(page, "Add a health check");
-    const reader = () => ReadableStream.prototype[Symbol.asyncIterator].toString();
-    assert.doesNotMatch(await page.workers()[0].evaluate(reader), /native code/);
-  });
-
   await t.step("Firefox reads the same space, and keeps it", async () => {
     await using firefox = await launchFirefox();
     const page = await openInFirefox(firefox, { url });
