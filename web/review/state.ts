@@ -6,7 +6,8 @@ import { messageOf } from "../../core/errors.ts";
 import type { ArtifactSummary, ReviewView, StartWhen, Task } from "../../core/fold/views.ts";
 import type { Finding } from "../../core/records/types.ts";
 import type { Reading } from "../live.ts";
-import { ask, type CallName, type InputOf, type OutputOf, spaceId } from "../server.ts";
+import { ask, type CallName, type InputOf, type OutputOf, site, spaceId } from "../server.ts";
+import { useSpace } from "../space.ts";
 import { type Draft, useDraft } from "../ui/form.tsx";
 
 const RETRY_MS = 2000;
@@ -87,7 +88,10 @@ export interface Ticks {
 
 /** A tick names the content that was seen, so it lasts through versions until that file changes. */
 export function useTicks({ unit }: ArtifactSummary): Ticks {
-  const [entries, keep] = useKept<[string, string][]>(`viewed ${spaceId()} ${unit}`, []);
+  const { viewer } = useSpace();
+  // On the hosted site, people may take turns in one browser.
+  const whose = site ? ` ${viewer?.did}` : "";
+  const [entries, keep] = useKept<[string, string][]>(`viewed ${spaceId()} ${unit}${whose}`, []);
   const seen = new Map(entries);
   const stamp = ({ after, modes }: ChangedFile): string => `${after} ${modes[1]}`;
   return {
