@@ -53,8 +53,8 @@ export class PdsBus implements Bus {
     const reads = new Reads({ ...this.#context, newestFirst });
     const report = await syncSpace(reads, () => this.#readable(), options)
       .finally(() => this.#closing.signal.aborted ? reads.idle() : undefined);
-    await newestFirst.store(onUsable);
-    return report;
+    if (await newestFirst.store(onUsable)) return report;
+    return await syncSpace(this.#reads, () => this.#readable(), options);
   }
 
   unread(): string[] {

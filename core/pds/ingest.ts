@@ -108,7 +108,7 @@ async function applyCommit(
     });
 
   signal.throwIfAborted();
-  if (held || !newestFirst) return store(puts);
-  newestFirst.add(puts, problemWith, () => store([]));
+  if (held || !newestFirst?.collecting) return store(puts);
+  newestFirst.add(puts, problemWith, () => store([]) !== "raced");
   return puts.length;
 }

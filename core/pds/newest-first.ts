@@ -23,16 +23,18 @@ interface Pending {
 }
 
 export class NewestFirst {
+  /** Ends when `store` fixes the order. A read that the sync passed over may come later. */
+  collecting = true;
   readonly #goals = new Map<string, Pending>();
-  readonly #finishes: (() => void)[] = [];
+  readonly #finishes: (() => boolean)[] = [];
   #validate: Validator = () => undefined;
 
   constructor(
     private readonly context: { replica: Replica; cursors: Cursors; signal: AbortSignal },
   ) {}
 
-  /** Takes a repo's records. `finish` stores its commit, and is called once they are all stored. */
-  add(records: VerifiedRecord[], validate: Validator, finish: () => void): void {
+  /** Takes a repo's records. Once all are stored, `finish` stores its commit, and says if it could. */
+  add(records: VerifiedRecord[], validate: Validator, finish: () => boolean): void {
     this.#validate = validate;
     const others: VerifiedRecord[] = [];
     for (const record of records) {
@@ -53,8 +55,12 @@ export class NewestFirst {
     this.#finishes.push(finish);
   }
 
-  /** Calls `onUsable` once the first live goals are those of the whole space, if more are to come. */
-  async store(onUsable: () => void): Promise<void> {
+  /**
+   * Calls `onUsable` once the first live goals are those of the whole space, if more are to come.
+   * Returns false if another process has meanwhile stored an older commit of some repo.
+   */
+  async store(onUsable: () => void): Promise<boolean> {
+    this.collecting = false;
     const { replica: { index }, signal } = this.context;
     const order = [...this.#goals].sort(([, a], [, b]) => a.latest - b.latest).map(([uri]) => uri);
     const pending = (): Pending | undefined => {
@@ -79,7 +85,7 @@ export class NewestFirst {
       await new Promise((resolve) => setTimeout(resolve));
       signal.throwIfAborted();
     }
-    for (const finish of this.#finishes.splice(0)) finish();
+    return this.#finishes.splice(0).map((finish) => finish()).every(Boolean);
   }
 
   /** Also stores the goals that they wait on. Returns whether any was still to be stored. */

@@ -1,11 +1,22 @@
 import assert from "node:assert/strict";
 import { LiveSpace } from "../../core/live-space.ts";
 import { target } from "../../core/operations/pages/work.ts";
+import { Cursors } from "../../core/pds/cursors.ts";
+import { ingestRepo } from "../../core/pds/ingest.ts";
 import { shortId } from "../../core/records/id.ts";
 import { indexDigest } from "../../core/replica/digest.ts";
 import { createAccount } from "../../rig/accounts.ts";
+import { until } from "../../rig/until.ts";
 import { generateCorpus, publishCorpus, storeCorpus } from "../../scripts/bench/corpus.ts";
-import { interceptFetch, openWorkspace, put, remove } from "./team.ts";
+import {
+  assertMirrors,
+  foundSpace,
+  interceptFetch,
+  openWorkspace,
+  put,
+  remove,
+  say,
+} from "./team.ts";
 
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
@@ -72,5 +83,61 @@ Deno.test("a first sync that somebody watches", async (t) => {
     assert.deepEqual(await bus.sync(), { failures: [] });
     assert.equal(bus.replica.record(gone.uri), undefined);
     assert.equal(bus.replica.index.countGoals(), goals.length);
+  });
+});
+
+Deno.test("a watched first sync ends as a plain one would", async (t) => {
+  const member = await createAccount("b");
+  const { founder, space } = await foundSpace(member);
+  await say(member, space, "first");
+  /** Holds back an account's next export, as it was when asked for. */
+  function holdExport({ did }) {
+    const [asked, release] = [Promise.withResolvers(), Promise.withResolvers()];
+    let held = false;
+    const net = interceptFetch(async (url, send) => {
+      const holds = !held && url.pathname.endsWith("getRepo") &&
+        url.searchParams.get("did") === did;
+      held ||= holds;
+      const reply = await send();
+      if (!holds) return reply;
+      const body = await reply.arrayBuffer();
+      asked.resolve();
+      await release.promise;
+      return new Response(body, reply);
+    });
+    return { ...net, asked: asked.promise, release: release.resolve };
+  }
+
+  await t.step("if a repo that it passed over arrives late", async () => {
+    await using workspace = openWorkspace();
+    const bus = await workspace.bus(space);
+    new Cursors(bus.replica).note(member.did, "silent_at", Date.now());
+    using slow = holdExport(member);
+    const { failures } = await bus.sync({ onUsable() {} });
+    assert.deepEqual(failures.map(({ did }) => did), [member.did]);
+    slow.release();
+    await until(() => bus.unread().length === 0);
+    await assertMirrors(workspace, bus.replica, member.did);
+  });
+
+  await t.step("if another process stores an older commit meanwhile", async () => {
+    await using workspace = openWorkspace();
+    await using other = openWorkspace(workspace.directory);
+    const bus = await workspace.bus(space);
+    const { replica } = await other.bus(space);
+    const { signal } = new AbortController();
+    using early = holdExport(founder);
+    const rival = { home: other, replica, cursors: new Cursors(replica), signal };
+    const older = ingestRepo(rival, founder.did);
+    await early.asked;
+    await say(founder, space, "second");
+    using slow = holdExport(member);
+    const watched = bus.sync({ onUsable() {} });
+    await slow.asked;
+    early.release();
+    await older;
+    slow.release();
+    await watched;
+    await assertMirrors(workspace, bus.replica, founder.did);
   });
 });
