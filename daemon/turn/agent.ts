@@ -53,7 +53,7 @@ export class Agent {
     const agent = new Agent(options);
     const found = findResumption(job, bundle);
     await agent.#begin(found && await keeper?.restoreConversation(found.from) ? found : undefined);
-    if (ready?.suits(agent.run)) agent.#ready = ready;
+    if (ready?.suits(agent.run, options.setup)) agent.#ready = ready;
     else await ready?.dismiss(signal);
     return agent;
   }

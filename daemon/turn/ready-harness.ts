@@ -8,7 +8,7 @@ import { posix } from "node:path";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { FileChange } from "../../core/git/files.ts";
+import type { FileChange, FileEntry } from "../../core/git/files.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import type { TurnSite } from "../broker/attachment.ts";
 import type { Entered } from "../environment/environment.ts";
@@ -19,6 +19,7 @@ import type { Sandbox, SandboxFile, SandboxProcess } from "../runner/runner.ts";
 
 const EXIT_WAIT_MS = 2000;
 const NO_BUDGET = { tokens: 0, costMicroUsd: 0 };
+const LINK_MODE = "120000";
 const IMPORT = /(?<=^|\s)@\S+/g;
 
 export interface ReadyParts {
@@ -27,6 +28,8 @@ export interface ReadyParts {
   sandbox: Sandbox;
   entered: Entered;
   setup: RepositorySetup;
+  /** Every file of the checkout. */
+  entries: ReadonlyMap<string, FileEntry>;
 }
 
 export class ReadyHarness {
@@ -35,6 +38,7 @@ export class ReadyHarness {
   readonly #script: string;
   /** A harness tells its model the date. */
   readonly #day = today();
+  readonly #mayReadAnyFile: boolean;
   #exited = false;
 
   private constructor(
@@ -44,6 +48,7 @@ export class ReadyHarness {
     private readonly parts: ReadyParts,
   ) {
     const { sandbox, site, entered } = parts;
+    this.#mayReadAnyFile = leadsElsewhere(parts);
     this.#script = `${site.home}/.radial/variables.sh`;
     const env = { ...entered.env, ...run.env, [run.scriptVariable!]: this.#script };
     this.#process = sandbox.exec({ argv: run.argv, cwd: site.workdir, env, stdin: this.#input });
@@ -63,25 +68,18 @@ export class ReadyHarness {
   /** Whether it has read nothing that differs now that the checkout has had these changes. */
   survives(changes: FileChange[]): boolean {
     if (changes.length === 0) return true;
-    const files = [...this.parts.setup.files];
-    const read = new Set(files.map(([path, { stored = path }]) => stored));
-    // An instruction can import any file, which can import another.
-    const imports = files.some(([path, { content }]) =>
-      path.endsWith(".md") &&
-      String(content).match(IMPORT)?.some((word) =>
-        !this.parts.setup.files.has(posix.join(posix.dirname(path), word.slice(1)))
-      )
-    );
-    return !imports && !changes.some(({ path }) => read.has(path) || isSetup(path));
+    const read = new Set([...this.parts.setup.files].map(([path, { stored = path }]) => stored));
+    return !this.#mayReadAnyFile && !changes.some(({ path }) => read.has(path) || isSetup(path));
   }
 
-  /** Whether it is the process that `run` would start now. */
-  suits(run: HarnessRun): boolean {
+  /** Whether it is the process that `run` would start now, and would find the same behind links. */
+  suits(run: HarnessRun, setup: RepositorySetup | undefined): boolean {
     const launch = (
       { argv, env, files, scriptVariable }: HarnessRun,
     ): unknown => [argv, env, files, scriptVariable];
     return !this.#exited && this.#day === today() &&
-      isDeepStrictEqual(launch(run), launch(this.run));
+      isDeepStrictEqual(launch(run), launch(this.run)) &&
+      isDeepStrictEqual(setup?.files, this.parts.setup.files);
   }
 
   /** The file that gives its commands the rest of `env`. */
@@ -112,6 +110,21 @@ export class ReadyHarness {
     );
     if (!ok) throw new Error(`could not remove an unused harness's settings: ${complaint}`);
   }
+}
+
+/** Whether an import or a link in the set-up goes beyond the files that it is known to hold. */
+function leadsElsewhere({ setup: { files }, entries }: ReadyParts): boolean {
+  const imports = [...files].some(([path, { content }]) =>
+    path.endsWith(".md") &&
+    String(content).match(IMPORT)?.some((word) =>
+      !files.has(posix.join(posix.dirname(path), word.slice(1)))
+    )
+  );
+  return imports ||
+    entries.entries().some(([path, { mode }]) =>
+      mode === LINK_MODE && (isSetup(path) || isSetup(`${path}/`)) &&
+      !files.keys().some((known) => `${known}/`.startsWith(`${path}/`))
+    );
 }
 
 function today(): string {

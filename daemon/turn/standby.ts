@@ -13,11 +13,11 @@ import type { Environments } from "../environment/environments.ts";
 import type { Repository } from "../forge/forge.ts";
 import type { Checkout } from "../git/tree.ts";
 import type { Harness } from "../harness/harness.ts";
-import { readRepositorySetup, type RepositorySetup } from "../harness/setup/repository.ts";
+import { readRepositorySetup } from "../harness/setup/repository.ts";
 import { removeTree } from "../remove-tree.ts";
 import { TURN_TOKEN_PREFIX } from "../runner/endpoint.ts";
 import { type Lending, lentTree } from "./lent-tree.ts";
-import { ReadyHarness } from "./ready-harness.ts";
+import { ReadyHarness, type ReadyParts } from "./ready-harness.ts";
 import {
   type PendingWorkplace,
   prepareWorkplace,
@@ -104,7 +104,7 @@ export class Standby {
     const { spec: { project, repository, base, harness, writable }, environments } = this;
     const [environment, { signal }] = [this.#environment, this.#ended];
     let packs: string[] = [];
-    let setup: RepositorySetup | undefined;
+    let read: Pick<ReadyParts, "setup" | "entries"> | undefined;
     this.#pending = prepareWorkplace({
       repository,
       environment,
@@ -113,7 +113,10 @@ export class Standby {
       writable,
       async beforeAttach(checkout): Promise<void> {
         packs = await readdir(join(checkout.dir, ".git/objects/pack"));
-        if (harness) setup = await readRepositorySetup(checkout, signal);
+        if (!harness) return;
+        const setup = await readRepositorySetup(checkout, signal);
+        const { entries } = await environments.filesAt(checkout.trusted, checkout, signal);
+        read = { setup, entries };
       },
       giveBack: ({ dir }) =>
         (this.#checkout?.giveBack ?? (() => removeTree(dir).catch(() => {})))(),
@@ -122,15 +125,17 @@ export class Standby {
     const { sandbox, checkout, workdir } = workplace;
     this.#checkout = checkout;
     // Only a plain checkout of a base can be given back, and only such a one can be moved.
-    if (!checkout.giveBack || !environment.restores(harness ? "turn" : "check")) return undefined;
+    // A note tells of something missing from it, and a moved one would not repeat that.
+    if (!checkout.giveBack || checkout.notes.length > 0) return undefined;
+    if (!environment.restores(harness ? "turn" : "check")) return undefined;
     sandbox.proxy.purpose = { project: project.uri };
     const entered = await environment.enter(workplace);
     if (entered.setup?.result) return undefined;
     const made = { workplace, packs, path: entered.env.PATH, owner: environments.runner.owner };
-    if (!harness || !environment.installsHarness) return made;
+    if (!harness?.waits || !environment.installsHarness) return made;
     const { endpoint, home } = sandbox;
     const site = { token: this.token, endpoint, home, workdir, signal };
-    const parts = { harness, site, sandbox, entered, setup: setup! };
+    const parts = { harness, site, sandbox, entered, ...read! };
     return { ...made, harness: await ReadyHarness.start(parts) };
   }
 

@@ -1,6 +1,6 @@
 // What is kept ready changes how soon a turn starts, and nothing else. The harness is Claude Code.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { editProject } from "../../core/actions/project.ts";
@@ -35,10 +35,10 @@ Deno.test("a standby", async (t) => {
     standbys.keep({ space, project: project(), repository, harness, writable: false, ...changes });
     await standbys.settled();
   }
-  async function turn(type, command, { input = {}, ...options } = {}) {
+  async function turn(type, command, { choice, ...options } = {}) {
     model.calls.length = 0;
     model.script = shell(() => [command, submitFor(type)]);
-    const request = await shop.request(type, input);
+    const request = { ...await shop.request(type, {}), ...choice };
     const ran = await shop.turn(request, harness, { standbys, ...options });
     return { ...ran, request, first: model.calls[0]?.body, saw: model.calls[1]?.results[0] };
   }
@@ -61,6 +61,13 @@ Deno.test("a standby", async (t) => {
     assert.match(log, READY);
     assert.match(saw, new RegExp(`^two\nb\n${commit}\n.*Read-only.*\n${request.uri}#`));
     assert.equal(outcome.kind, "submitted");
+  });
+
+  await t.step("gives up a harness that has another model than the request's", async () => {
+    await standBy();
+    const { log, first } = await turn("plan", "true", { choice: { model: "claude-haiku-4-5" } });
+    assert.match(log, STANDBY);
+    assert.equal(JSON.parse(first).model, "claude-haiku-4-5");
   });
 
   await t.step("gives up a harness whose instructions, imports or skills changed", async () => {
@@ -89,6 +96,28 @@ Deno.test("a standby", async (t) => {
     const removed = await turn("plan", "true");
     assert.match(removed.log, STANDBY);
     assert.doesNotMatch(removed.first, /Peel pears|quince/);
+  });
+
+  await t.step("gives up a harness whose instructions are behind a link that moved", async () => {
+    const link = (target, path) => symlinkSync(target, join(shop.remote.workDir, path));
+    link("guide/rules.txt", "AGENTS.md");
+    link("old", "guide");
+    await git(shop.remote.workDir, "add", "--all");
+    await shop.remote.commit({ "old/rules.txt": "Say damson.", "next/rules.txt": "Say sloe." });
+    await standbys.take({ space, project: project(), repository, harness, writable: false })
+      ?.discard();
+    await standBy();
+    await git(shop.remote.workDir, "rm", "-q", "guide");
+    link("next", "guide");
+    await git(shop.remote.workDir, "add", "--all");
+    await shop.remote.commit({ "d.txt": "d\n" });
+    const { log, first, saw } = await turn("plan", "getent hosts 127.0.0.1; ls /sys/class/net");
+    assert.match(log, STANDBY);
+    assert.doesNotMatch(log, READY);
+    assert.deepEqual(first.match(/damson|sloe/g), ["sloe"]);
+    assert.match(saw, /^127\.0\.0\.1 +localhost\n(.*\n)*lo\b/);
+    await git(shop.remote.workDir, "rm", "-q", "AGENTS.md");
+    await shop.remote.commit({ "d.txt": "e\n" });
   });
 
   await t.step("is not used once a branch that it has was deleted", async () => {
