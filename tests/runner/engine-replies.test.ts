@@ -44,6 +44,14 @@ Deno.test("a sandbox is asked for in the terms that its engine takes", async () 
   }
 });
 
+Deno.test("an engine sets up the network unless its runtime is known to bring up a loopback", async () => {
+  const cases = [["Engine", "runc", true], ["Engine", "runsc", false], ["Podman", "runc", false]];
+  for (const [product, DefaultRuntime, own] of cases) {
+    await using engine = await scriptedEngine(product, [], { DefaultRuntime });
+    assert.equal((await findEngine({ env: engine.env })).ownLoopback, own);
+  }
+});
+
 Deno.test("rootless Podman is known by its own field", async () => {
   await using engine = await scriptedEngine("Podman Engine", [], { Rootless: true });
   assert.match((await findEngine({ env: engine.env })).description, /^rootless Podman/);

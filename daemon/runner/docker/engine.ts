@@ -18,6 +18,8 @@ export interface Engine {
   arch: string;
   cpus: number;
   podman: boolean;
+  /** Its containers have a loopback even if it sets up no network. Under gVisor they would not. */
+  ownLoopback: boolean;
   /** It confines containers with SELinux. */
   selinux: boolean;
   /** Root in its containers is the user who runs it. */
@@ -121,7 +123,13 @@ async function connect(
       });
     const [info, version] = await Promise.all([
       get<
-        { NCPU: number; OperatingSystem: string; SecurityOptions?: string[]; Rootless?: boolean }
+        {
+          NCPU: number;
+          OperatingSystem: string;
+          SecurityOptions?: string[];
+          Rootless?: boolean;
+          DefaultRuntime?: string;
+        }
       >("/info"),
       get<Dockerode.DockerVersion>("/version"),
     ]);
@@ -142,6 +150,7 @@ async function connect(
       arch: version.Arch === "amd64" ? "x64" : version.Arch,
       cpus: info.NCPU,
       podman,
+      ownLoopback: !podman && info.DefaultRuntime === "runc",
       selinux: security.includes("name=selinux"),
       rootless,
       remapsUsers: security.includes("name=userns"),

@@ -77,7 +77,7 @@ class DockerRunner implements Runner {
     this.owner = owner;
     this.platform = `docker-${containers.engine.arch}`;
     this.#user = user;
-    this.#unwired = (settings.network ?? "none") === "none" && !containers.engine.podman;
+    this.#unwired = (settings.network ?? "none") === "none" && containers.engine.ownLoopback;
     this.#settings = settings;
     this.#containers = containers;
     this.#root = join(containers.ownership.dataDir, "sandboxes");
