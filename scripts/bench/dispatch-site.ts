@@ -18,7 +18,8 @@ import { quiet } from "./desk.ts";
 /** The harness reads the clock itself. */
 export const HARNESS = `#!/bin/bash
 began=$EPOCHREALTIME
-exec radial artifact submit --title Plan --body "$began"
+[ "$RADIAL_TURN_TYPE" = plan ] && exec radial artifact submit --title Plan --body "$began"
+exec radial message post --decline --body "$began"
 `;
 
 const TURN_TIMEOUT_MS = 120_000;
@@ -84,8 +85,10 @@ export async function openSite(image: string, repos: string[]): Promise<Site> {
       const { uri } = await createRequest(from, input);
       const acknowledged = since ?? Date.now();
       const began = await until(() => {
-        const { result } = index.request(uri)!;
-        return result && index.artifact(result.uri)?.body;
+        const { result, question } = index.request(uri)!;
+        return question
+          ? index.message(question.uri)?.body
+          : result && index.artifact(result.uri)?.body;
       }, { what: () => `a turn:\n${operator.daemon.output}`, timeoutMs: TURN_TIMEOUT_MS });
       const wakeMs = Math.max(0, await heard(uri) - acknowledged);
       return { ms: Number(began) * 1000 - acknowledged, wakeMs };

@@ -77,6 +77,8 @@ async function measure(server: GitServer, image: string, size: Size): Promise<Fi
   progress("warm starts");
   const warm = await interleave({
     cold,
+    assigned: () => settled(site.ask(near, assigned)),
+    writable: () => settled(site.ask(near, { ...assigned, type: "implementation" })),
     open: () => settled(site.ask(near, open)),
     far: () => settled(site.ask(far, open).then((start) => (wakeUps.push(start.wakeMs), start))),
   }, { runs, warmUp: 0 });
@@ -104,6 +106,8 @@ async function measure(server: GitServer, image: string, size: Size): Promise<Fi
     figure({ name: `${name}, ${files} files`, value, baseline, unit: "ms", atMost });
   const wakeMs = Math.round(median(wakeUps));
   return [
+    row("assigned request to harness", warm.assigned, warm.cold, 0.25),
+    row("assigned implementation to harness", warm.writable, warm.cold, 0.25),
     row("open request with a rival", warm.open, warm.cold, 0.5),
     row("the same from another machine", warm.far, median(warm.cold) * 0.5 + wakeMs, 1),
     row("first turn on a project", first.turn, first.cold, 1.5),
