@@ -147,7 +147,8 @@ function clientFor(
     },
     runtimeImplementation: {
       requestLock: lock,
-      createKey: (algorithms) => JoseKey.generate(algorithms),
+      // Every PDS must take this one, and every runtime can sign with it.
+      createKey: () => JoseKey.generate(["ES256"]),
       getRandomValues: randomBytes,
       digest: (bytes, { name }) => createHash(name).update(bytes).digest(),
     },
