@@ -61,11 +61,13 @@ export function preflight(
 }
 
 /** Whether a ruleset would refuse an unsigned commit on a reserved branch, which need not exist. */
-export function requiresSignatures(
+export async function requiresSignatures(
   { api, path }: GitHubRepository,
   signal: AbortSignal,
 ): Promise<boolean> {
-  return api.poll(
+  // Plans on a public repository need no token.
+  if (!await api.login.find(signal)) return false;
+  return await api.poll(
     `/repos/${path}/rules/branches/${encodeURIComponent("radial/impl-0")}?per_page=100`,
     (rules: { type: string }[]) => rules.some(({ type }) => type === "required_signatures"),
     signal,
