@@ -251,6 +251,14 @@ export class SpaceIndex {
     return this.#db.json("SELECT DISTINCT json_quote(other) AS json FROM awaits");
   }
 
+  /** The live goals and the projects in which someone has signed an allowance. */
+  allowing(project?: string): string[] {
+    this.settle();
+    const sql =
+      "SELECT json_quote(part) AS json FROM allowances WHERE project = ifnull(?, project)";
+    return this.#db.json(sql, [project ?? null]);
+  }
+
   /** Newest first. */
   schedules(): views.ScheduleView[] {
     return this.#list("schedules", { sql: "1", parameters: [] }, "at DESC, uri DESC", {});

@@ -6,7 +6,15 @@ import type { FoldedTarget } from "../fold/target.ts";
 import { headOf } from "../fold/units.ts";
 import type { Database } from "../sqlite.ts";
 
-const TABLES = ["goals", "requests", "heads", "inbox", "schedules", "problems"] as const;
+const TABLES = [
+  "goals",
+  "requests",
+  "heads",
+  "inbox",
+  "schedules",
+  "allowances",
+  "problems",
+] as const;
 
 type Rows = Record<(typeof TABLES)[number], Parameters<Database["insert"]>[1]>;
 
@@ -17,7 +25,15 @@ export function writeListings(
   rules: SpaceRules,
   folded: Map<string, FoldedTarget>,
 ): void {
-  const rows: Rows = { goals: [], requests: [], heads: [], inbox: [], schedules: [], problems: [] };
+  const rows: Rows = {
+    goals: [],
+    requests: [],
+    heads: [],
+    inbox: [],
+    schedules: [],
+    allowances: [],
+    problems: [],
+  };
   for (const [part, target] of folded) addRows(rows, rules, part, target);
   const parts = json([...folded.keys()]);
   for (const table of TABLES) {
@@ -34,7 +50,8 @@ function addRows(rows: Rows, rules: SpaceRules, part: string, target: FoldedTarg
     rows.inbox.push([part, item.did, Date.parse(createdAt), uri, item.kind, json(item)]);
   }
   if (!target.view) return;
-  const { goal, project, requests, units, schedules } = target.view;
+  const { goal, project, requests, units, schedules, allowances } = target.view;
+  if (allowances.length > 0 && goal?.state !== "ended") rows.allowances.push([part, project]);
   for (const it of schedules) {
     rows.schedules.push([part, it.uri, Date.parse(it.createdAt), json(it)]);
   }

@@ -58,6 +58,7 @@ export const MIGRATIONS: string[] = [
   CREATE INDEX heads_restack ON heads (at, uri) WHERE instr(needs, 'restack');
   CREATE TABLE schedules (part TEXT, uri TEXT, at INTEGER, json TEXT);
   CREATE INDEX schedules_part ON schedules (part);
+  CREATE TABLE allowances (part TEXT PRIMARY KEY, project TEXT) WITHOUT ROWID;
 
   ALTER TABLE goals RENAME COLUMN text TO title;
   CREATE INDEX goals_title ON goals (title);

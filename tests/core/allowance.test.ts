@@ -2,12 +2,14 @@ import assert from "node:assert/strict";
 import { ask, withdrawAllowances } from "../../core/actions/allowance.ts";
 import { postArtifact } from "../../core/actions/artifact.ts";
 import { claimRequest } from "../../core/actions/claim.ts";
+import { closeGoal } from "../../core/actions/goal.ts";
 import { postMessage } from "../../core/actions/message.ts";
 import { countedClaims } from "../../core/claims/turns.ts";
 import { addMember, removeMember } from "../../core/actions/member.ts";
 import { createRequest, reviseArtifact } from "../../core/actions/request.ts";
 import { nextAsk } from "../../core/fold/allowance.ts";
 import { recordNamed } from "../../core/names.ts";
+import { allowancesNamed } from "../../core/operations/read/allowances.ts";
 import { did, startTeam } from "./team.ts";
 
 async function allowing(fixUps) {
@@ -108,4 +110,14 @@ Deno.test("withdrawing an allowance stops its unfinished turns and keeps its res
   assert.equal(team.state(second), "retracted");
   assert.equal(team.index.artifact(v2.uri).head, true);
   assert.equal(team.next(v2), undefined);
+});
+
+Deno.test("allowances are listed by space and project, while their goal is live", async () => {
+  using team = await allowing(2);
+  const { index, goal, signed } = team;
+  const listed = (names) => allowancesNamed(index, names).map(({ under }) => under.uri);
+  assert.deepEqual(listed({}), [signed.uri]);
+  assert.deepEqual(listed({ project: index.target(goal).project }), [signed.uri]);
+  await closeGoal(team.as("ann"), { goal });
+  assert.deepEqual(listed({}), []);
 });

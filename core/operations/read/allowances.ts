@@ -14,10 +14,7 @@ export function allowancesNamed(
 ): AllowanceView[] {
   const request = name === undefined ? undefined : readRequest(index, name);
   const { target = request?.target, project } = placeFilter(index, names);
-  const projects = project ? [project] : index.space().projects.map(({ uri }) => uri);
-  const targets = target
-    ? [target]
-    : [...index.goals({ project, state: "live" }).map(({ uri }) => uri), ...projects];
+  const targets = target ? [target] : index.allowing(project);
   return targets.flatMap((uri) => index.target(uri)?.allowances ?? []).filter(({ under }) => {
     const signed = index.request(under.uri);
     if (request) return under.uri === request.asked?.under || signed?.unit === request.unit;
