@@ -10,6 +10,8 @@ export interface Said {
   /** A call of a tool. One that takes free text, as codex's code mode does, has that as its input. */
   tool?: { name: string; input: object | string };
   usage: { input: number; cached: number; output: number };
+  /** Asked to, OpenAI reports usage in a chunk of its own. Mistral puts it in the last one. */
+  usageApart?: boolean;
 }
 
 interface Format {
@@ -151,21 +153,19 @@ export const FORMATS: Record<Wire, Format> = {
         .map((message: any) => joined(message.content)),
     }),
     shell: bash,
-    events({ id, model, text, tool, usage }) {
+    events({ id, model, text, tool, usage, usageApart }) {
       const chunk = { id: `chatcmpl-${id}`, object: "chat.completion.chunk", model };
       const call = tool && { name: tool.name, arguments: JSON.stringify(tool.input) };
       const delta = call
         ? { tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: call }] }
         : { content: text };
+      const choices = [{ index: 0, delta: {}, finish_reason: tool ? "tool_calls" : "stop" }];
       return [
         { ...chunk, choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
+        ...usageApart ? [{ ...chunk, choices }] : [],
         {
           ...chunk,
-          choices: [{ index: 0, delta: {}, finish_reason: tool ? "tool_calls" : "stop" }],
-        },
-        {
-          ...chunk,
-          choices: [],
+          choices: usageApart ? [] : choices,
           usage: {
             prompt_tokens: usage.input + usage.cached,
             prompt_tokens_details: { cached_tokens: usage.cached },

@@ -188,6 +188,7 @@ async function answer(model: Model, request: IncomingMessage, response: ServerRe
     id: randomBytes(8).toString("hex"),
     model: reply.model ?? call.model,
     usage: call.usage,
+    usageApart: json.stream_options?.include_usage,
     ...("run" in reply
       ? { tool: FORMATS[wire].shell(json, reply.run) }
       : "tool" in reply

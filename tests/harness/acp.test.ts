@@ -131,10 +131,16 @@ Deno.test("ACP agents", async (t) => {
   });
 
   await t.step("OpenCode takes another provider, and a model that it does not list", async () => {
-    const harness = await open("opencode", env, { model: "openai/gpt-99" });
-    const script = shell(() => [submitFor("plan")]);
-    const { outcome, describe } = await run(harness, await shop.request("plan"), script);
-    assert.partialDeepStrictEqual(outcome, { kind: "submitted", model: "gpt-99" }, describe);
+    for (const provider of ["openai", "mistral"]) {
+      const harness = await open("opencode", { ...env, MISTRAL_API_KEY: model.key }, {
+        model: `${provider}/gpt-99`,
+        modelUrls: { mistral: model.url },
+      });
+      const script = shell(() => [submitFor("plan")]);
+      const { outcome, describe } = await run(harness, await shop.request("plan"), script);
+      assert.partialDeepStrictEqual(outcome, { kind: "submitted", model: "gpt-99" }, describe);
+      assert.partialDeepStrictEqual(outcome.usage, reported(model, 2));
+    }
   });
 
   await t.step("a profile describes its own agent, whose refusal is the turn's cause", async () => {

@@ -77,9 +77,16 @@ export const opencode: Program = {
 
 /** It runs a checkout's plug-ins even with OPENCODE_DISABLE_PROJECT_CONFIG and OPENCODE_PURE. */
 function refusePlugins(setup: AgentSetup): void {
-  const [changed] = setup.changed(OPENCODE_SETTINGS);
-  const declaring = setup.paths(OPENCODE_SETTINGS)
-    .find((path) => /\/plugins?\/|"plugins?"/.test(path + setup.text(path)));
+  const settings = setup.paths(OPENCODE_SETTINGS);
+  const declaring = settings.find((path) =>
+    /\/plugins?\/|"plugins?"/.test(path + setup.text(path))
+  );
+  const written = settings.map((path) => setup.text(path)).join();
+  // The base commit's plug-ins load what lies beside them, and what they name.
+  const isLoaded = (path: string): boolean =>
+    path.startsWith(".opencode/") || written.includes(`./${path}`);
+  const changed = setup.changed(OPENCODE_SETTINGS).at(0) ??
+    (declaring && setup.changed(/\.([cm]?[jt]sx?|json)$/).find(isLoaded));
   const reason = changed
     ? `this branch changes ${changed}`
     : !setup.runs && declaring && `${declaring} would run beside forwarded credentials`;

@@ -14,11 +14,18 @@ export const AGENT_FOLDER = /^\.(claude|codex|agents|pi)\//;
 export const INSTRUCTION_FILE = /(^|\/)(CLAUDE|AGENTS|AGENTS\.override)\.md$/;
 /** Where OpenCode finds plug-ins to run. */
 export const OPENCODE_SETTINGS =
-  /^(\.opencode\/)?opencode\.jsonc?$|^\.opencode(\/plugins?(\/.*)?)?$/i;
+  /^(\.opencode\/)?opencode\.jsonc?$|^\.opencode(\/|\/plugins?(\/.*)?)?$/i;
+/** The same for git. The last matches a link by that name, and nothing in a folder. */
+const OPENCODE_PATHSPECS = [
+  "opencode.json*",
+  ".opencode/opencode.json*",
+  ".opencode/plugin*",
+  ":(glob).opencod[e]",
+];
 const NESTED_SKILL = /\/\.(claude|agents)\/skills\//;
 /** Files that may name a program to run. */
 const COMMAND_FILE =
-  /^(\.mcp\.json|\.claude\/settings\.json|\.codex\/(hooks\.json|config\.toml)|\.pi\/mcp\.json)$/;
+  /^(\.mcp\.json|\.claude\/settings\.json|\.codex\/(hooks\.json|config\.toml)|\.pi\/mcp\.json|opencode\.jsonc?)$/;
 /** Other people's instructions, which are not the project's. */
 const VENDORED = /(^|\/)(node_modules|vendor|third_party)\//;
 
@@ -73,10 +80,13 @@ export async function withLocalChanges(
 ): Promise<RepositorySetup> {
   const paths = [...setup.files].filter(([path]) => !INSTRUCTION_FILE.test(path))
     .map(([path, { stored = path }]) => AGENT_FOLDER.exec(stored)?.[0] ?? stored);
-  if (paths.length === 0) return setup;
-  const diff = ["--literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", base];
-  const changed = changedPaths(setup, await git([...diff, "--", ...new Set(paths)]));
-  return { ...setup, changed: setup.changed.union(changed) };
+  const diff = ["--literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", base, "--"];
+  // OpenCode alone loads files that the base commit lacks, tracked or not.
+  const listings = await Promise.all([
+    git([...diff, ...new Set(paths), "opencode.json", "opencode.jsonc", ".opencode"]),
+    git(["ls-files", "-z", "--others", "--", ...OPENCODE_PATHSPECS]),
+  ]);
+  return { ...setup, changed: setup.changed.union(changedPaths(setup, listings.join("\0"))) };
 }
 
 /** That of the commit which a checkout was moved from, if the move cannot have altered it. */
