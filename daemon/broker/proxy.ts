@@ -18,6 +18,8 @@ const PER_HOP = [
   "upgrade",
 ];
 const NOT_SENT = new Set([...PER_HOP, ...KEY_HEADERS, "authorization", "cookie", "expect", "host"]);
+/** With these a turn could bill another project, or spoil a signature and so pause its profile. */
+const CLOUD_HEADER = /^x-(amz-|goog-user-project$|http-method-override$)/;
 /** `fetch` has already undone any content encoding. */
 const NOT_RELAYED = new Set([...PER_HOP, "content-encoding", "set-cookie"]);
 
@@ -38,7 +40,8 @@ export interface Upstream {
 export async function send(request: IncomingMessage, upstream: Upstream): Promise<Response> {
   const headers = new Headers();
   for (const [name, value] of Object.entries(request.headers)) {
-    if (value !== undefined && !NOT_SENT.has(name)) headers.set(name, String(value));
+    if (value === undefined || NOT_SENT.has(name) || CLOUD_HEADER.test(name)) continue;
+    headers.set(name, String(value));
   }
   headers.set("accept-encoding", "identity");
   for (const [name, value] of Object.entries(upstream.headers)) headers.set(name, value);

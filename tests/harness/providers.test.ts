@@ -46,6 +46,17 @@ Deno.test("cache reads and writes are priced wherever a provider reports them", 
   }
 });
 
+Deno.test("counts in a list are read, and counts under unknown names are estimated", async () => {
+  const usageMetadata = { promptTokenCount: 10, candidatesTokenCount: 3, thoughtsTokenCount: 90 };
+  let reply = JSON.stringify([{ usageMetadata: {} }, { usageMetadata }], null, 2);
+  await using turn = await turnWith((response) => response.end(reply));
+  await turn.call();
+  assert.partialDeepStrictEqual(turn.run.usage(), { inputTokens: 10, outputTokens: 93 });
+  reply = JSON.stringify({ text: "12345678", usage: { tokensIn: 4, tokensOut: 2 } });
+  await turn.call();
+  assert.partialDeepStrictEqual(turn.run.usage(), { inputTokens: 14, outputTokens: 95 });
+});
+
 Deno.test("a call that OpenAI turns down inside a stream is free, and a broken one is not", async () => {
   let code = "rate_limit_exceeded";
   await using turn = await turnWith((response) =>

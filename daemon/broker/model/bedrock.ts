@@ -1,9 +1,20 @@
+import { unescape } from "node:querystring";
 import { AwsV4Signer } from "aws4fetch";
 import { messageOf, RadialError } from "../../../core/errors.ts";
 import type { AuthHeaders, Cloud, CloudOptions } from "./credential.ts";
 
 /** The id may be a profile's ARN, with its slash escaped. */
-const INFERENCE_PATH = /^\/model\/\w[\w.:%-]*\/(invoke|invoke-with-response-stream|count-tokens)$/;
+const INFERENCE_PATH =
+  /^\/model\/(\w[\w.:%-]*)\/(invoke|invoke-with-response-stream|count-tokens)$/;
+/**
+ * Claude, or an account's own name for a model. The same path also runs stored prompts, SageMaker's
+ * endpoints and models that are billed by the picture, none of which the meter can follow.
+ */
+const METERED = new RegExp(
+  "^(arn:[^/]+:(inference-profile|foundation-model)/)?([\\w-]+\\.)?anthropic\\.|^claude|" +
+    "^arn:[^/]+:(application-inference-profile|provisioned-model)/",
+);
+const SIGN_IN_TIMEOUT_MS = 30_000;
 
 interface Keys {
   accessKeyId: string;
@@ -20,9 +31,12 @@ export async function openBedrock({ read, url: given }: CloudOptions): Promise<C
   const url = (given ?? `https://bedrock-runtime.${region}.amazonaws.com`).replace(/\/+$/, "");
   const place = {
     url,
-    storageFields: ["s3Location"],
+    storageFields: () => ["s3Location"],
     settings: { AWS_REGION: region },
-    locate: (target: string) => INFERENCE_PATH.test(target) ? url + target : undefined,
+    locate(target: string): string | undefined {
+      const [, id = ""] = INFERENCE_PATH.exec(target) ?? [];
+      return METERED.test(unescape(id)) ? url + target : undefined;
+    },
   };
   const key = read("AWS_BEARER_TOKEN_BEDROCK");
   if (key) {
@@ -63,7 +77,10 @@ async function findKeys(read: CloudOptions["read"]): Promise<() => Promise<Keys>
     return () => Promise.resolve({ accessKeyId, secretAccessKey, sessionToken });
   }
   const { defaultProvider } = await import("@aws-sdk/credential-provider-node");
+  const { FetchHttpHandler } = await import("@smithy/fetch-http-handler");
   return defaultProvider({
+    // For SSO and STS. The daemon's own `fetch` knows its proxy and its authorities.
+    clientConfig: { requestHandler: new FetchHttpHandler({ requestTimeout: SIGN_IN_TIMEOUT_MS }) },
     profile,
     filepath: read("AWS_SHARED_CREDENTIALS_FILE"),
     configFilepath: read("AWS_CONFIG_FILE"),

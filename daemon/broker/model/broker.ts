@@ -84,7 +84,7 @@ export class ModelBroker {
     try {
       const body = await readBody(request, MAX_REQUEST_BYTES);
       if (!body) return refuse(response, 413, `a call may be ${MAX_REQUEST_BYTES} bytes at most`);
-      const call = readCall(body.toString(), url, credential.storageFields);
+      const call = readCall(body.toString(), url, credential.storageFields?.(url));
       if ("refusal" in call) return refuse(response, 400, call.refusal);
       const free = COUNTS_TOKENS.test(url);
       const input = Math.ceil(body.length / BYTES_PER_TOKEN);

@@ -10,7 +10,7 @@ export interface ModelCredential {
   /** For a service with paths of its own, in place of `inferenceUrl`. */
   locate?(target: string): string | undefined;
   /** Fields, at any depth, by which a call would have the service read the account's storage. */
-  storageFields?: string[];
+  storageFields?(url: string): string[];
   /** Asked before each try, since a signature is good for minutes only. */
   headers(
     request: IncomingMessage,

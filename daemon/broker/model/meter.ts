@@ -43,7 +43,7 @@ export class Meter {
 
   #line(line: string): void {
     if (line.startsWith("data:")) return this.#read(line.slice("data:".length));
-    if (line.startsWith("{")) this.#document ??= "";
+    if (/^[{[]/.test(line)) this.#document ??= "";
     if (this.#document !== undefined && this.#document.length < MAX_LINE_LENGTH) {
       this.#document += line;
     }
@@ -53,7 +53,8 @@ export class Meter {
     for (const [, fragment] of json.matchAll(FRAGMENT)) this.#uncounted += fragment.length;
     // Nearly all events are fragments of text, which are not worth parsing.
     if (!json.includes('"usage') && !json.includes('"response.failed"')) return;
-    const event = fields(parseJson(json));
+    // Without `alt=sse`, Gemini streams one list, whose last item has the totals.
+    const event = fields([parseJson(json)].flat().at(-1));
     const reply = fields(event.message ?? event.response ?? event);
     this.model = text(reply.model ?? reply.modelVersion) || this.model;
     if (REFUSALS.includes(text(fields(reply.error).code))) this.counted = true;
@@ -62,6 +63,8 @@ export class Meter {
     if (!usage) return;
     const added = growth(this.#tokens, tokensOf(usage));
     this.#tokens = sum(this.#tokens, added);
+    // Counts under names that are not known here must not make a call free.
+    if (!Object.values(this.#tokens).some(Boolean)) return;
     this.counted = true;
     this.#uncounted = 0;
     this.#charge(this.model, added, this.#tokens);

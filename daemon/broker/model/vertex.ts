@@ -3,9 +3,11 @@ import { messageOf, RadialError, UnavailableError } from "../../../core/errors.t
 import { count, fields } from "../../../core/text/json.ts";
 import type { AuthHeaders, Cloud, CloudOptions } from "./credential.ts";
 
-/** Whatever a turn puts before this is dropped: the project and the region are the daemon's. */
-const INFERENCE_PATH =
-  /\/publishers\/(anthropic|google)\/models\/\w[\w.@-]*:(rawPredict|streamRawPredict|generateContent|streamGenerateContent|countTokens)(\?alt=sse)?$/;
+// Whatever a turn puts before these is dropped: the project and the region are the daemon's.
+const CLAUDE_PATH = /\/publishers\/anthropic\/models\/\w[\w.@-]*:(raw|streamRaw)Predict$/;
+/** Google's other methods reach models that report no tokens, and can write to Cloud Storage. */
+const GEMINI_PATH =
+  /\/publishers\/google\/models\/\w[\w.@-]*:(generateContent|streamGenerateContent|countTokens)(\?alt=sse)?$/;
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 
 /** Vertex AI, with Google's Application Default Credentials. */
@@ -48,9 +50,9 @@ export async function openVertex({ read, url: given }: CloudOptions): Promise<Cl
     url,
     name: `Google credentials for Vertex AI in ${projectId}, ${region}`,
     settings: { ANTHROPIC_VERTEX_PROJECT_ID: projectId, CLOUD_ML_REGION: region },
-    storageFields: ["fileUri", "file_uri", "retrieval"],
+    storageFields: (url) => GEMINI_PATH.test(url) ? ["fileUri", "file_uri", "retrieval"] : [],
     locate(target): string | undefined {
-      const [call] = INFERENCE_PATH.exec(target) ?? [];
+      const [call] = CLAUDE_PATH.exec(target) ?? GEMINI_PATH.exec(target) ?? [];
       return call && `${url}/projects/${projectId}/locations/${region}${call}`;
     },
     secrets: () => [last.authorization.replace("Bearer ", "")],
