@@ -94,10 +94,10 @@ export async function buildDevcontainer(
   }
 }
 
-/** The CLI ends with its own stack trace, below what Docker said. */
+/** The CLI ends with its own stack trace, below what Docker said, and npx may add notices. */
 function reasonIn(stderr: string): string {
   const lines = stderr.split("\n").map((line) => line.replace(/^\[\S+Z\]/, "").trim())
-    .filter((line) => line && !/^at |^Error: Command failed/.test(line));
+    .filter((line) => line && !/^at |^Error: Command failed|^npm (notice|warn)/.test(line));
   return (lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? "it ran out of time")
     .slice(0, 300);
 }

@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { DEFAULT_IMAGE } from "../../daemon/image/build.ts";
-import provision from "../../daemon/image/provision.sh" with { type: "text" };
+import { IMAGE_PROGRAMS } from "../../daemon/image/contents.ts";
 import { docker } from "../../rig/docker.ts";
 
-Deno.test("the turn image gives any user its tools and pinned harnesses in a login shell", async () => {
-  const script = "set -e; for tool in git gh node claude codex pi; do $tool --version; done; " +
-    "ip -V; ssh -V";
+Deno.test("the turn image gives any user its tools in a login shell", async () => {
+  const script = `set -e; for tool in ${[...IMAGE_PROGRAMS].join(" ")} jq; do $tool --version; done
+    ip -V; ssh -V`;
   const terminal = new PassThrough();
   const printed = text(terminal);
   const [{ StatusCode }] = await docker().run(DEFAULT_IMAGE, ["bash", "-lc", script], terminal, {
@@ -16,7 +16,4 @@ Deno.test("the turn image gives any user its tools and pinned harnesses in a log
   });
   const output = await printed;
   assert.equal(StatusCode, 0, output);
-  const pinned = provision.match(/(?<=@)\d+\.\d+\.\d+/g);
-  assert.equal(pinned.length, 3);
-  for (const version of pinned) assert.ok(output.includes(version), `no ${version} in ${output}`);
 });

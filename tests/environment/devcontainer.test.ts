@@ -25,7 +25,7 @@ Deno.test("a devcontainer", async (t) => {
       postCreateCommand: "echo created >/tmp/made",
     }),
     ".devcontainer/Dockerfile": `FROM ${DEFAULT_IMAGE}\nUSER root\nARG WORD
-      RUN echo $WORD >/built && rm /usr/local/bin/codex && echo ${host} >/unique`,
+      RUN echo $WORD >/built && echo ${host} >/unique`,
   };
   const { DOCKER_HOST, PATH } = process.env;
   const env = { DOCKER_HOST, PATH, HOME: tempDir(), ...wayOut() };
@@ -45,6 +45,8 @@ Deno.test("a devcontainer", async (t) => {
   await t.step("gets nothing of the host's, and is given the harness that it lacks", async () => {
     const log = await turn(`${REPORT}; which codex; codex --version`, "codex");
     const image = shop.place.environments.likelyImage(shop.project.uri);
+    // After a failed build this would be the turn image, which other tests share.
+    assert.match(image, /^radial-devcontainer:/, log);
     await docker().getImage(image).remove({ force: true });
     assert.match(log, /without its initializeCommand, mounts, privileged/);
     assert.match(log, /saw default created \$\(hi\) C.UTF-8 end/);
@@ -67,6 +69,7 @@ Deno.test("a devcontainer", async (t) => {
         ".devcontainer/Broken": `FROM ${DEFAULT_IMAGE}\nRUN false`,
       });
       const log = await turn(REPORT);
+      assert.doesNotMatch(log, /npm notice/);
       assert.match(log, /devcontainer.json is not used[^]*saw +end/);
       assert.match(log, cause);
     }

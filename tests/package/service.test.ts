@@ -6,6 +6,7 @@ import { scenario, startTeam } from "../daemon/team.ts";
 import { createAccount } from "../../rig/accounts.ts";
 import { Child } from "../../rig/child.ts";
 import { startGitServer } from "../../rig/git.ts";
+import { provideHarness } from "../../rig/harnesses.ts";
 import { Machine } from "../../rig/machine.ts";
 import { quote, shell, startModel, submit } from "../../rig/model.ts";
 import { rig, rigEnv } from "../../rig/state.ts";
@@ -55,6 +56,10 @@ scenario("the .deb, in a clean Debian under systemd", async (t) => {
   });
 
   const running = await t.step("runs a plan turn as the service user", async () => {
+    // Its files are links to those of other tests, and so keep their owner.
+    await provideHarness(`${shared}/data/daemon`, "claude");
+    await ok(`find ${shared}/data/daemon -type d -exec chown radial:radial {} +
+      chown radial:radial ${shared}/data/daemon/tool-receipts/*`);
     const { DOCKER_HOST: _, ...variables } = { ...rigEnv(), ...model.env };
     const lines = Object.entries(variables).map(([name, value]) => ` ${name} = "${value}" \r\n`);
     await ok(`printf %s ${quote(lines.join(""))} >>/etc/radial/radiald.env

@@ -5,6 +5,7 @@ import { growth, NO_TOKENS, sum, type Tokens } from "./spend.ts";
 export const BYTES_PER_TOKEN = 4;
 /** Where each format puts a piece of what the model writes. */
 const FRAGMENT = /"(?:text|delta|content|thinking|partial_json|arguments)": ?"([^"]*)/g;
+const KNOWN_COUNT = /_tokens$|TokenCount$/;
 /** OpenAI turns a streamed call down with status 200 and one of these, before any work is done. */
 const REFUSALS = ["rate_limit_exceeded", "insufficient_quota", "context_length_exceeded"];
 
@@ -60,11 +61,10 @@ export class Meter {
     if (REFUSALS.includes(text(fields(reply.error).code))) this.counted = true;
     const usage = reply.usage ?? reply.usageMetadata ?? fields(reply.x_groq).usage ??
       items(reply.choices).at(0)?.usage;
-    if (!usage) return;
+    // Counts under names that are not known here must not make a call free.
+    if (!Object.keys(fields(usage)).some((name) => KNOWN_COUNT.test(name))) return;
     const added = growth(this.#tokens, tokensOf(usage));
     this.#tokens = sum(this.#tokens, added);
-    // Counts under names that are not known here must not make a call free.
-    if (!Object.values(this.#tokens).some(Boolean)) return;
     this.counted = true;
     this.#uncounted = 0;
     this.#charge(this.model, added, this.#tokens);
