@@ -57,9 +57,9 @@ scenario("the .deb, in a clean Debian under systemd", async (t) => {
 
   const running = await t.step("runs a plan turn as the service user", async () => {
     // Its files are links to those of other tests, and so keep their owner.
-    await provideHarness(`${shared}/data/daemon`, "claude");
-    await ok(`find ${shared}/data/daemon -type d -exec chown radial:radial {} +
-      chown radial:radial ${shared}/data/daemon/tool-receipts/*`);
+    await provideHarness(`${shared}/data`, "claude");
+    await ok(`find ${shared}/data/tool* -type d -exec chown radial:radial {} +
+      chown radial:radial ${shared}/data/tool-receipts/*`);
     const { DOCKER_HOST: _, ...variables } = { ...rigEnv(), ...model.env };
     const lines = Object.entries(variables).map(([name, value]) => ` ${name} = "${value}" \r\n`);
     await ok(`printf %s ${quote(lines.join(""))} >>/etc/radial/radiald.env
