@@ -3,6 +3,9 @@ import { RadialError } from "./errors.ts";
 /** Few sizes, because each is a prepared statement that is kept. */
 const ROWS_PER_INSERT = [100, 10, 1];
 
+/** A large page cache speeds a bulk write. Left alone, it would fill in any long-lived process. */
+const CACHE_LIFE_MS = 10_000;
+
 export type Parameter = string | number | bigint | Uint8Array | null;
 
 /** What a SQLite binding must give: libsql does, and a browser's can. Calls are synchronous. */
@@ -24,6 +27,7 @@ export class Database {
   #connection: SqliteBinding;
   readonly #statements = new Map<string, Statement>();
   #depth = 0;
+  #cachedSince = performance.now();
   #committed: (() => void)[] = [];
   /** Gives the error to throw in place of the binding's. */
   explain: (error: unknown) => unknown = (error) => error;
@@ -125,6 +129,10 @@ export class Database {
       throw error;
     } finally {
       this.#depth--;
+    }
+    if (performance.now() - this.#cachedSince > CACHE_LIFE_MS) {
+      this.exec("PRAGMA shrink_memory");
+      this.#cachedSince = performance.now();
     }
     for (const callback of this.#committed.splice(0)) callback();
     return result;
