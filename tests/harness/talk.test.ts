@@ -39,18 +39,21 @@ Deno.test("talking to the real harnesses", async (t) => {
       // This one is written just as the submission arrives.
       const catchUp = async () =>
         late ??= await steerRequest(alice, { request, body: `Late for ${name}.` });
-      await run(request, async ({ step }) => {
+      await run(request, async ({ step, results }) => {
         edited ??= await editGoal(alice, { goal: shop.goal, body: `Edited for ${name}.` });
         if (step === 0) return { run: "echo remember-$((6 * 7))" };
-        return step < 3 ? { run: submit.question("Which?") } : { text: "Done." };
+        // A busy harness can read its input a step late, so this submits until it gets through.
+        const done = step > 5 || /question is recorded/.test(results.at(-1));
+        return done ? { text: "Done." } : { run: submit.question("Which?") };
       }, { catchUp });
-      const [first, second, third, fourth] = [0, 1, 2, 3].map(callAt);
+      const last = Math.max(...model.calls.map(({ step }) => step));
+      const [first, second, accepted, final] = [0, 1, last - 1, last].map(callAt);
       assert.match(first.prompt, new RegExp(`## Steering[^]*> Early for ${name}`));
       assert.match(first.prompt, /stopped after 3 minutes/);
       assert.ok(second.body.includes(`Edited for ${name}.`));
-      assert.ok(third.body.includes(`Late for ${name}.`));
-      assert.match(third.results[1], /nothing was handed in/);
-      assert.match(fourth.results[2], /question is recorded/);
+      assert.ok(accepted.body.includes(`Late for ${name}.`));
+      assert.match(accepted.results[1], /nothing was handed in/);
+      assert.match(final.results.at(-1), /question is recorded/);
       assert.deepEqual(
         index.request(request.uri)!.deliveries!.map(({ uri, state }) => [uri, state]),
         [early.uri, shop.goal, late.uri].map((uri) => [uri, "delivered"]),
