@@ -41,6 +41,7 @@ scenario("a stacked pull request follows the one below it, on a real Gitea", asy
   let lower = await turn(first, "seq 20 > numbers");
   // It edits the lower one's own lines, which a plain merge would find in conflict after a squash.
   const upper = await turn(second, "sed -i 's/^20$/twenty/' numbers; echo upper > upper");
+  const outdated = upper().commit;
 
   await t.step("it is opened against that one's branch", async () => {
     assert.deepEqual(await upperPull(), [lower().branch, "numbers\nupper"]);
@@ -73,8 +74,9 @@ scenario("a stacked pull request follows the one below it, on a real Gitea", asy
       await alice.bus.sync();
       const { commit, base, baseCommit, stack: { key: onto } } = upper();
       const genuine = { artifact: upper(), onto, commit, base, baseCommit };
-      await recordRestack(agent, { ...genuine, commit: lower().commit });
-      await sees(() => upper().commit === lower().commit);
+      // Not a commit that has landed, which the daemon would then see as merged.
+      await recordRestack(agent, { ...genuine, commit: outdated });
+      await sees(() => upper().commit === outdated);
       await git(
         team.machine.home,
         "config",
