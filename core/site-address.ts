@@ -1,4 +1,4 @@
-import { UsageError } from "./errors.ts";
+import { RadialError, UsageError } from "./errors.ts";
 
 /** The folder that `text` names, ending in a slash, if the app can sign people in from there. */
 export function siteFolder(text: string): string | undefined {
@@ -17,4 +17,8 @@ export function requireSiteFolder(text: string): string {
     `${JSON.stringify(text.slice(0, 100))} is not a site's address; give a plain https URL, ` +
       "such as https://acme.example/radial/",
   );
+}
+
+export function requireSiteCanRead(space: { private: boolean }): void {
+  if (space.private) throw new RadialError("a site cannot read a private space; use `radial web`");
 }

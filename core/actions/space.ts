@@ -1,10 +1,9 @@
 import type { Write } from "../bus.ts";
-import { RadialError } from "../errors.ts";
 import { SPACE_PARTITION } from "../fold/partition.ts";
 import { nextTid } from "../records/tid.ts";
 import type { Ref } from "../records/types.ts";
 import { recordUri, splitUri } from "../records/uri.ts";
-import { requireSiteFolder } from "../site-address.ts";
+import { requireSiteCanRead, requireSiteFolder } from "../site-address.ts";
 import { BUILTIN_TYPES } from "./builtin-types.ts";
 import { requiredPhrase } from "./fields.ts";
 import {
@@ -65,9 +64,7 @@ export async function setGuestComments(
 export async function setSite(context: ActionContext, { url }: { url?: string }): Promise<Ref> {
   const index = indexOf(context);
   requireAdmin(index, context.actor, "choose the space's site");
-  if (index.space().private) {
-    throw new RadialError("a site cannot read a private space; use `radial web`");
-  }
+  requireSiteCanRead(index.space());
   return await writeOne(context, "site", {
     url: url === undefined ? undefined : requireSiteFolder(url),
     createdAt: supersede(context, SPACE_PARTITION, "site"),

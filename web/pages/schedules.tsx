@@ -16,6 +16,7 @@ import { Badge, type Status, WORKING } from "../ui/status.tsx";
 import { ChoiceFields, choiceIn, choicesFor, NO_CHOICE } from "../work/choice-fields.tsx";
 import { FixUpField, numberIn } from "../work/fix-up.tsx";
 import { LEASE_POLL_MS } from "../work/request.tsx";
+import { ProjectField } from "../work/project-field.tsx";
 
 const MOST_LISTED = 500;
 
@@ -165,13 +166,7 @@ function ScheduleForm({ onClose }: { onClose(): void }): VNode {
             <Options of={names.map((name) => [name, typeTitle(name)])} />
           </select>
         </Field>
-        {projects.length > 1 && (
-          <Field label="Project">
-            <select {...draft.field("project")}>
-              <Options of={projects.map(({ uri, name }) => [uri, name])} />
-            </select>
-          </Field>
-        )}
+        <ProjectField draft={draft} />
         <FixUpField draft={draft} unset="As the project says" />
       </div>
       <ChoiceFields type={type} draft={draft} unset="Default" />

@@ -1,7 +1,7 @@
 import { RadialError } from "../../errors.ts";
 import { goalNamed, typeNamed, viewNamed } from "../../names.ts";
 import { shortId } from "../../records/id.ts";
-import { requireSiteFolder } from "../../site-address.ts";
+import { requireSiteCanRead, requireSiteFolder } from "../../site-address.ts";
 import { siteLink } from "../../site-link.ts";
 import { read } from "../operation.ts";
 import { didOf } from "../resolve.ts";
@@ -19,9 +19,7 @@ export const showLink = read({
   notIn: { web: "a page's address is its link" },
   run({ index }, { goal, site: given }) {
     const space = index.space();
-    if (space.private) {
-      throw new RadialError("a site cannot read a private space; use `radial web`");
-    }
+    requireSiteCanRead(space);
     const site = given === undefined ? space.site : requireSiteFolder(given);
     if (!site) {
       throw new RadialError(

@@ -7,6 +7,7 @@ import { site } from "../../server.ts";
 import { useSpace } from "../../space.ts";
 import { Checkbox, Field, Form, Options, useDraft } from "../../ui/form.tsx";
 import { toast } from "../../ui/toast.tsx";
+import { ProjectField } from "../../work/project-field.tsx";
 
 /** With its escapes, a larger file may not fit one call. */
 const MAX_FILE_BYTES = 1_500_000;
@@ -87,13 +88,7 @@ export function ImportForm({ onClose }: { onClose(): void }): VNode {
           <Options of={[["open", "Open"], ["closed", "Closed"], ["all", "All"]]} />
         </select>
       </Field>
-      {projects.length > 1 && (
-        <Field label="Project">
-          <select {...draft.field("project")}>
-            <Options of={projects.map(({ uri, name }) => [uri, name])} />
-          </select>
-        </Field>
-      )}
+      <ProjectField draft={draft} />
       {!closed && (
         <Checkbox checked={publish} onChange={setPublish}>
           Publish them even if they are not public. Anyone can read this space.

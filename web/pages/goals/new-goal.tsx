@@ -4,7 +4,8 @@ import { write } from "../../live.ts";
 import { href } from "../../server.ts";
 import { useSpace } from "../../space.ts";
 import { Editor } from "../../text/editor.tsx";
-import { Field, Form, Options, useDraft } from "../../ui/form.tsx";
+import { Field, Form, useDraft } from "../../ui/form.tsx";
+import { ProjectField } from "../../work/project-field.tsx";
 
 export function NewGoalForm({ onClose }: { onClose(): void }): VNode {
   const { projects } = useSpace();
@@ -32,13 +33,7 @@ export function NewGoalForm({ onClose }: { onClose(): void }): VNode {
         placeholder="Context and acceptance criteria, in Markdown"
         draft={draft}
       />
-      {projects.length > 1 && (
-        <Field label="Project">
-          <select {...draft.field("project")}>
-            <Options of={projects.map(({ uri, name }) => [uri, name])} />
-          </select>
-        </Field>
-      )}
+      <ProjectField draft={draft} />
     </Form>
   );
 }
